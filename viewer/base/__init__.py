@@ -1,0 +1,1 @@
+"""What every package needs: arrays, errors, files, threads, progress and the Numba set-up."""

@@ -1,0 +1,44 @@
+"""Small NumPy idioms that several packages share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+#: Corner k of a box takes its high bound on the axes whose bit is set in k.
+_CORNER_BITS = np.array([[k >> axis & 1 for axis in range(3)] for k in range(8)])
+
+
+def offsets(counts: Array | list[int]) -> Array:
+    """Where each of the runs starts when they are laid end to end, and lastly where they end."""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def ranges(starts: Array, counts: Array) -> Array:
+    """`arange(start, start + count)` for every pair, concatenated."""
+    placed = offsets(counts)
+    numbers: Array = np.repeat(starts - placed[:-1], counts)
+    numbers += np.arange(placed[-1])
+    return numbers
+
+
+def unit(vectors: Array) -> Array:
+    """The vectors along the last axis scaled to length one. Zero vectors stay zero."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: Array = vectors / np.where(lengths > 0, lengths, 1)
+    return scaled
+
+
+def box_corners(boxes: Array) -> Array:
+    """The eight corners (..., 8, 3) of boxes (..., 2, 3)."""
+    return np.where(_CORNER_BITS, boxes[..., 1:, :], boxes[..., :1, :])
+
+
+def enclosing_box(points: Array) -> Array:
+    """The box (2, 3) round any array of points; a point at the origin if there are none."""
+    columns = points.reshape(-1, 3).T  # NumPy reduces long columns far faster than short rows
+    return np.array([(column.min(), column.max()) for column in columns], float).T if points.size else np.zeros((2, 3))

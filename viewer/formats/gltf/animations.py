@@ -1,0 +1,43 @@
+"""glTF animations."""
+
+import numpy as np
+
+from viewer.base.errors import SapwoodError
+from viewer.formats.gltf import schema
+from viewer.formats.gltf.accessors import Source
+from viewer.formats.gltf.schema_base import lookup
+from viewer.scene.animation import Channel, Clip
+
+_WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
+
+
+def read_clips(source: Source) -> list[Clip]:
+    clips = []
+    for number, animation in enumerate(source.gltf.animations):
+        read = (_channel(source, animation, index, f"animations[{number}]") for index in range(len(animation.channels)))
+        clips.append(Clip(animation.name or f"clip {number}", [channel for channel in read if channel]))
+    return clips
+
+
+def _channel(source: Source, animation: schema.Animation, index: int, where: str) -> Channel | None:
+    """None where it moves nothing that is drawn."""
+    channel = animation.channels[index]
+    node, path = channel.target.node, channel.target.path
+    if node is None or path not in _WIDTHS:
+        return None
+    lookup(source.gltf.nodes, node, f"{where}.channels[{index}].target.node")
+    keys = lookup(animation.samplers, channel.sampler, f"{where}.channels[{index}].sampler")
+    where = f"{where}.samplers[{channel.sampler}]"
+    times = source.floats(keys.input, (1,), f"{where}.input")[:, 0]
+    values = source.floats(keys.output, (_WIDTHS[path],), f"{where}.output")
+    if not len(times) or not len(values):
+        return None
+    shape = (len(times), 3) if keys.interpolation == "CUBICSPLINE" else (len(times),)
+    each, spare = divmod(len(values), int(np.prod(shape)))
+    if spare or (each != 1 and path != "weights"):
+        raise SapwoodError(f"{where}: {len(values):,} output values do not fit {len(times):,} input times")
+    if not (np.isfinite(times).all() and np.isfinite(values).all() and (times[1:] >= times[:-1]).all()):
+        source.notes.append(f"{where} left out: its keys are out of order or not finite")
+        return None
+    source.budget.spend(values.size * 8, where)
+    return Channel(node, path, keys.interpolation, times.copy(), values.astype(float).reshape(*shape, -1))

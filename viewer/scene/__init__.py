@@ -1,0 +1,1 @@
+"""Scenes as plain data: the node graph, meshes, materials, animation and cameras."""

@@ -1,0 +1,151 @@
+"""A camera, its projection, and the ways a person moves it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from pyrr import matrix33
+
+from viewer.base.arrays import Array, box_corners, enclosing_box, unit
+from viewer.scene.content import Lens
+
+Y_UP = np.array([0.0, 1.0, 0.0])
+DEFAULT_FOV = 35.0
+#: From the target towards the eye when a scene opens: the front, a little from the right and above.
+DEFAULT_BEARING = unit(np.array([0.45, 0.38, 1.0]))
+FRAMING_MARGIN = 1.08
+MAX_PITCH = math.radians(89.9)
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """An orthographic camera shows the same extent at the target as a perspective one with the same `fov`."""
+
+    eye: Array
+    target: Array
+    up: Array
+    fov: float = DEFAULT_FOV  # vertical, in degrees
+    orthographic: bool = False
+    near: float = 0.0
+    far: float = math.inf
+
+    @classmethod
+    def from_lens(cls, lens: Lens, world: Array, box: Array) -> "Camera":
+        """A file's camera on its node. Its target lies level with the middle of the scene's box."""
+        eye, forward = world[3, :3], -unit(world[2, :3])
+        if not forward.any():
+            forward = np.array([0.0, 0.0, -1.0])
+        reach = max(float((box.mean(axis=0) - eye) @ forward), 0.1 * _diagonal(box))
+        fov = lens.yfov or 2 * math.atan((lens.ymag or 1) / reach)
+        return cls(eye, eye + forward * reach, unit(world[1, :3]), math.degrees(fov), not lens.yfov, lens.near, lens.far)
+
+    @cached_property
+    def distance(self) -> float:
+        return float(np.linalg.norm(self.target - self.eye))
+
+    @cached_property
+    def axes(self) -> Array:
+        """Rows: right, up and forward."""
+        forward = unit(self.target - self.eye)
+        sideways = (np.cross(forward, up) for up in (unit(self.up), (0, 0, -1), Y_UP))
+        right = unit(next(side for side in sideways if np.linalg.norm(side) > 1e-9))
+        return np.array([right, np.cross(right, forward), forward])
+
+    @property
+    def slope(self) -> float:
+        """Half the height of the view, for each unit of distance."""
+        return math.tan(math.radians(self.fov) / 2)
+
+    @property
+    def viewpoint(self) -> Array:
+        """The eye as a homogeneous point. An orthographic eye is infinitely far back."""
+        return np.append(-self.axes[2], 0.0) if self.orthographic else np.append(self.eye, 1.0)
+
+    def projection(self, aspect: float) -> Array:
+        """From world space less the eye to clip space, for row vectors.
+
+        Depth is reversed, 1 at the near plane and 0 at the far one, which is where floats are most precise.
+        """
+        right, up, forward = self.axes
+        half_height = self.slope * (self.distance if self.orthographic else 1)
+        matrix = np.zeros((4, 4))
+        matrix[:3, 0], matrix[:3, 1] = right / (half_height * aspect), up / half_height
+        if self.orthographic:
+            matrix[:3, 2], matrix[3, 2:] = -forward / (self.far - self.near), (self.far / (self.far - self.near), 1)
+        else:
+            beyond = self.near / (self.far - self.near)
+            matrix[:3, 2], matrix[3, 2], matrix[:3, 3] = -forward * beyond, self.near * (1 + beyond), forward
+        return matrix
+
+    def rays(self, xs: Array, ys: Array, aspect: float) -> tuple[Array, Array]:
+        """Origins and directions of the rays through a grid of screen positions, each from -1 to 1, row by row.
+
+        Whichever of the two is the same for all rays has a single row.
+        """
+        right, up, forward = self.axes
+        across, down = np.outer(xs * self.slope * aspect, right), np.outer(ys * self.slope, up)
+        if self.orthographic:
+            starts = across * self.distance + (down * self.distance + self.eye + forward * self.near)[:, None]
+            return starts.reshape(-1, 3), forward[None]
+        return self.eye[None], (across + (down + forward)[:, None]).reshape(-1, 3)
+
+    def point_at(self, x: float, y: float, depth: float, aspect: float) -> Array:
+        """The point at a screen position and a distance along the view direction."""
+        origins, directions = self.rays(np.array([x]), np.array([y]), aspect)
+        point: Array = origins[0] + directions[0] * (depth - self.near if self.orthographic else depth)
+        return point
+
+    def clipped_to(self, box: Array) -> "Camera":
+        """With clip planes that keep all of a box, and waste little depth precision outside it."""
+        depths = (box_corners(box) - self.eye) @ self.axes[2]
+        if self.orthographic:
+            slack = 0.01 * _diagonal(box)
+            return replace(self, near=float(depths.min()) - slack, far=float(depths.max()) + slack)
+        nearest = 1e-3 * min(self.distance, _diagonal(box))
+        return replace(self, near=max(0.9 * float(depths.min()), nearest), far=math.inf)
+
+    def framing(self, boxes: Array, aspect: float) -> "Camera":
+        """Looking the same way, from just far enough to see all the boxes."""
+        whole = enclosing_box(boxes)
+        centre = whole.mean(axis=0)
+        corners = box_corners(boxes if 0 < len(boxes) <= 2000 else whole).reshape(-1, 3)
+        x, y, z = self.axes @ (corners - centre).T
+        spread = np.maximum(np.abs(x) / aspect, np.abs(y)) * FRAMING_MARGIN / self.slope
+        distance = max(float((spread if self.orthographic else spread - z).max()), 0.6 * _diagonal(whole))
+        return replace(self, eye=centre - self.axes[2] * distance, target=centre)
+
+    def orbited(self, yaw: float, pitch: float) -> "Camera":
+        """Carried round the target, as on a turntable."""
+        return replace(self, eye=self.target - self._turned(yaw, pitch), up=Y_UP)
+
+    def turned(self, yaw: float, pitch: float) -> "Camera":
+        """Looking elsewhere from the same spot."""
+        return replace(self, target=self.eye + self._turned(yaw, pitch), up=Y_UP)
+
+    def moved(self, right: float, up: float, forward: float) -> "Camera":
+        shift = np.array([right, up, forward]) @ self.axes
+        return replace(self, eye=self.eye + shift, target=self.target + shift)
+
+    def zoomed(self, factor: float, anchor: Array) -> "Camera":
+        """Scaled about a point, which stays where it is on screen. The target moves to that point's depth."""
+        eye = anchor + (self.eye - anchor) * factor
+        depth = self.distance if self.orthographic else float((anchor - self.eye) @ self.axes[2])
+        if not 1e-12 * float(np.abs(eye).max()) < depth * factor < 1e18:
+            return self
+        return replace(self, eye=eye, target=eye + self.axes[2] * depth * factor)
+
+    def _turned(self, yaw: float, pitch: float) -> Array:
+        """The vector from eye to target, turned left by `yaw` and up by `pitch`, short of the poles."""
+        _, up, forward = self.axes
+        level = forward * (1, 0, 1)
+        heading = unit(level if np.linalg.norm(level) > 1e-6 else up * (1, 0, 1) * -np.sign(forward[1]))
+        elevation = np.clip(math.asin(np.clip(forward[1], -1, 1)) + pitch, -MAX_PITCH, MAX_PITCH)
+        heading = matrix33.create_from_axis_rotation(Y_UP, yaw) @ heading
+        turned: Array = (heading * math.cos(elevation) + Y_UP * math.sin(elevation)) * self.distance
+        return turned
+
+
+def _diagonal(box: Array) -> float:
+    """The size of a box, taking a point as one unit."""
+    return float(np.linalg.norm(box[1] - box[0])) or 1.0

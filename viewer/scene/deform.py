@@ -1,0 +1,46 @@
+"""Morph targets and skinning. They run on the CPU, so that trees, picking and the picture share one result."""
+
+import numpy as np
+
+from viewer.base.arrays import Array, unit
+from viewer.scene.stage import Deformer
+
+
+def deform(deformer: Deformer, weights: Array, world: Array) -> tuple[dict[str, Array], Array]:
+    """The primitive's attributes in this pose, and the point that its positions are measured from.
+
+    A skinned primitive comes out in world space, any other in its node's space.
+    """
+    attributes = dict(deformer.primitive.attributes)
+    for weight, target in zip(weights.tolist(), deformer.primitive.targets, strict=False):
+        if weight:
+            attributes |= {name: attributes[name] + weight * offset for name, offset in target.items()}
+    joints, influence = deformer.primitive.joints, deformer.primitive.weights
+    if deformer.skin and joints is not None and influence is not None:
+        attributes |= _skinned(attributes, deformer.skin.inverse_binds @ world[deformer.skin.joints], joints, influence)
+    origin = attributes["POSITION"][0].astype(float)
+    attributes["POSITION"] = attributes["POSITION"] - origin
+    return {name: values.astype(np.float32, copy=False) for name, values in attributes.items()}, origin
+
+
+def _skinned(attributes: dict[str, Array], palette: Array, joints: Array, influence: Array) -> dict[str, Array]:
+    # Weights sum to one only roughly, so measure from near the skeleton, where the error moves nothing.
+    anchor = palette[0, 3, :3]
+    nearby = palette[:, :, :3].copy()
+    nearby[:, 3] -= anchor
+    blended = (influence[:, None, :] @ nearby.reshape(-1, 12).take(joints, axis=0)).reshape(-1, 4, 3)
+    axes = blended[:, :3]
+    moved = {"POSITION": _times(attributes["POSITION"], axes) + blended[:, 3] + anchor}
+    if "NORMAL" in attributes:
+        cofactors = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
+        handedness = np.sign(np.einsum("ni,ni->n", cofactors[:, 0], axes[:, 0]))[:, None]
+        moved["NORMAL"] = unit(_times(attributes["NORMAL"], cofactors)) * handedness
+        if "TANGENT" in attributes:
+            tangents = attributes["TANGENT"]
+            moved["TANGENT"] = np.hstack([unit(_times(tangents[:, :3], axes)), tangents[:, 3:] * handedness])
+    return moved
+
+
+def _times(vectors: Array, matrices: Array) -> Array:
+    products: Array = np.einsum("ni,nij->nj", vectors, matrices)
+    return products

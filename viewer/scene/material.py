@@ -1,0 +1,90 @@
+"""Materials and their textures. Defaults are those of glTF; colours are linear."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from viewer.base.arrays import Array
+
+Rgb = tuple[float, float, float]
+
+UV_SETS = 4
+
+#: What a texture can feed, most important first.
+TEXTURE_SLOTS = (
+    "base_color",
+    "metal_rough",
+    "specular_gloss",
+    "normal",
+    "emissive",
+    "occlusion",
+    "transmission",
+    "thickness",
+    "specular",
+    "specular_color",
+    "clearcoat",
+    "clearcoat_roughness",
+    "clearcoat_normal",
+    "sheen_color",
+    "sheen_roughness",
+)
+SRGB_SLOTS = frozenset({"base_color", "specular_gloss", "emissive", "specular_color", "sheen_color"})
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    pixels: Array  # (height, width, 4) bytes, top row first
+
+
+class Sampler(NamedTuple):
+    """OpenGL's enums, which glTF shares."""
+
+    mag_filter: int
+    min_filter: int
+    wrap_s: int
+    wrap_t: int
+
+
+class TextureUse(NamedTuple):
+    image: Image
+    sampler: Sampler
+    uv_set: int
+    uv_transform: tuple[Rgb, Rgb]  # the rows that turn (u, v, 1) into u and v
+
+
+@dataclass(eq=False)
+class Material:
+    name: str = ""
+    base_color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
+    metallic: float = 1.0
+    roughness: float = 1.0
+    emissive: Rgb = (0.0, 0.0, 0.0)
+    normal_scale: float = 1.0
+    occlusion_strength: float = 1.0
+    alpha_mode: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    unlit: bool = False
+    ior: float = 1.5
+    specular: float = 1.0
+    specular_color: Rgb = (1.0, 1.0, 1.0)
+    clearcoat: float = 0.0
+    clearcoat_roughness: float = 0.0
+    clearcoat_normal_scale: float = 1.0
+    sheen_color: Rgb = (0.0, 0.0, 0.0)
+    sheen_roughness: float = 0.0
+    transmission: float = 0.0
+    thickness: float = 0.0
+    attenuation_color: Rgb = (1.0, 1.0, 1.0)
+    attenuation_distance: float = math.inf
+    textures: dict[str, TextureUse] = field(default_factory=dict)
+
+    @property
+    def transparent(self) -> bool:
+        """Whether what lies behind shows through, so that drawing order matters."""
+        return self.alpha_mode == "BLEND" or self.transmission > 0
+
+    @property
+    def refracts(self) -> bool:
+        """Whether what shows through is bent or blurred."""
+        return self.transmission > 0 and (self.thickness > 0 or self.roughness > 0 or "specular_gloss" in self.textures)

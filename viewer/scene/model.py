@@ -1,0 +1,110 @@
+"""A loaded file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SettingError
+from viewer.scene.animation import Clip
+from viewer.scene.content import Layout, Lens, Light, Mesh, Node, Primitive, Skin
+from viewer.scene.graph import Graph
+from viewer.scene.material import Material
+from viewer.scene.pose import Pose
+from viewer.scene.stage import Stage
+
+ALL_CLIPS = "all"
+
+
+class Choice(NamedTuple):
+    """Which of a file's scenes, material variants and animation clips to show, each by name or number."""
+
+    scene: str | int | None = None
+    variant: str | int | None = None
+    clip: str | int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Scene:
+    """Everything in one file. It never changes; a `Stage` and a `Pose` say what is drawn, and where."""
+
+    graph: Graph
+    nodes: list[Node]
+    meshes: list[Mesh]
+    materials: list[Material]
+    layouts: list[Layout]  # glTF's scenes; there is always at least one
+    default_layout: int = 0
+    skins: list[Skin] = field(default_factory=list)
+    clips: list[Clip] = field(default_factory=list)
+    cameras: list[Lens] = field(default_factory=list)
+    lights: list[Light] = field(default_factory=list)
+    variants: list[str] = field(default_factory=list)
+    path: Path | None = None
+    notes: list[str] = field(default_factory=list)  # what was left out, and why
+
+    def __post_init__(self) -> None:
+        self._staged: tuple[tuple[int, int | None], Stage] | None = None
+
+    def __repr__(self) -> str:
+        return f"<Scene {self.name}: {len(self.nodes)} nodes, {len(self.meshes)} meshes>"
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "triangles"
+
+    @classmethod
+    def from_triangles(cls, triangles: Array) -> "Scene":
+        """A scene of plain grey triangles, from an (n, 3, 3) array."""
+        corners = triangles[np.isfinite(triangles).all(axis=(1, 2))].reshape(-1, 3)
+        centre = corners.mean(axis=0, keepdims=True) if len(corners) else np.zeros((1, 3))
+        local = np.eye(4)[None]
+        local[:, 3, :3] = centre
+        graph = Graph([[]], np.array([-1]), centre, np.array([[0.0, 0, 0, 1]]), np.ones((1, 3)), local)
+        faces = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3)
+        primitives = [Primitive({"POSITION": (corners - centre).astype(np.float32)}, faces, 0)] if len(faces) else []
+        grey = Material(base_color=(0.6, 0.6, 0.6, 1), metallic=0, roughness=0.6, double_sided=True)
+        return cls(graph, [Node("triangles", mesh=0)], [Mesh(primitives)], [grey], [Layout("", [0])])
+
+    def stage(self, scene: str | int | None = None, variant: str | int | None = None) -> Stage:
+        """What one of the file's scenes draws, in one of its material variants."""
+        names = [layout.name for layout in self.layouts]
+        layout = self.default_layout if scene is None else _find("scene", scene, names)
+        key = layout, None if variant is None else _find("variant", variant, self.variants)
+        staged = self._staged
+        if staged is None or staged[0] != key:
+            placed = self.graph.below(self.layouts[layout].roots)
+            stage = Stage(self.graph, self.nodes, placed, self.meshes, self.materials, self.skins, variant=key[1])
+            staged = self._staged = key, stage
+        return staged[1]
+
+    def clip(self, clip: str | int | None = None) -> Clip:
+        """A clip by name or number, all of them at once, or by default the first."""
+        if clip == ALL_CLIPS:
+            return Clip(ALL_CLIPS, [channel for each in self.clips for channel in each.channels])
+        if clip is None:
+            return self.clips[0] if self.clips else Clip("", [])
+        return self.clips[_find("clip", clip, [each.name for each in self.clips])]
+
+    def pose(self, choice: Choice, time: float | None) -> Pose:
+        """Where everything is at a time; without one, at rest."""
+        stage, clip = self.stage(choice.scene, choice.variant), self.clip(choice.clip)
+        return Pose(stage, [] if time is None else clip.channels, time or 0.0)
+
+    def triangles(
+        self, *, time: float | None = None, clip: str | int | None = None, scene: str | int | None = None
+    ) -> Array:
+        """Every triangle drawn, (n, 3, 3) in world space, counter-clockwise from the front."""
+        pose = self.pose(Choice(scene, None, clip), time)
+        return pose.triangles(pose.stage.triangle_parts)
+
+
+def _find(kind: str, wanted: str | int, names: list[str]) -> int:
+    """The place of a name or number among names. A number wins, so that every entry can be reached."""
+    if str(wanted).isdecimal() and int(wanted) < len(names):
+        return int(wanted)
+    if wanted in names:
+        return names.index(wanted)
+    choices = ", ".join(f"{number} ({name})" if name else str(number) for number, name in enumerate(names[:12]))
+    raise SettingError(f"there is no {kind} {wanted!r}; the file has {choices or 'none'}{', ...' * (len(names) > 12)}")

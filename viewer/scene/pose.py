@@ -1,0 +1,106 @@
+"""Where every part of a stage is at one moment."""
+
+from functools import cached_property
+
+import numpy as np
+
+from viewer.base.arrays import Array, enclosing_box, offsets
+from viewer.base.errors import SapwoodError
+from viewer.scene.animation import Channel
+from viewer.scene.deform import deform
+from viewer.scene.graph import compose
+from viewer.scene.stage import Stage
+
+#: The most triangles that are ever listed one by one, as trees need them: 72 bytes each.
+MAX_LISTED_TRIANGLES = 50_000_000
+#: Beyond this, squared distances overflow the GPU's floats.
+MAX_COORDINATE = 1e18
+
+
+class Pose:
+    def __init__(self, stage: Stage, channels: list[Channel], time: float) -> None:
+        self.stage = stage
+        sampled = {(channel.node, channel.path): channel.sample(time) for channel in channels}
+        self.attributes = dict(stage.pool.attributes)  # pooled vertex attributes, deformed
+        with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with there
+            self.world = self._node_matrices(sampled)
+            self.matrices = self.world[stage.part_node]  # for each part, from its shape's space to the world
+            boxes, centres = self._deform(sampled)
+            if stage.part_instance is not None:
+                self.matrices = stage.part_instance @ self.matrices
+            axes = self.matrices[:, :3, :3]
+            self.matrices[:, 3, :3] += np.einsum("pi,pij->pj", centres[stage.part_shape], axes)
+            self.boxes = _transformed_boxes(boxes[stage.part_shape], self.matrices)
+        lost = ~(np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))
+        self.lost_parts = int(lost.sum())  # these collapse to a point and draw nothing
+        self.box = enclosing_box(self.boxes[~lost])
+        self.boxes[lost], self.matrices[lost] = self.box[0], 0
+        self.matrices[lost, 3] = (*self.box[0], 1)
+
+    @cached_property
+    def mirrored(self) -> Array:
+        """For each part, whether its transform turns it inside out."""
+        x, y, z = self.matrices[:, :3, :3].transpose(1, 0, 2)
+        flipped: Array = np.einsum("pi,pi->p", np.cross(x, y), z) < 0
+        return flipped
+
+    def triangles(self, parts: Array) -> Array:
+        """The parts' triangles, (n, 3, 3) in world space, counter-clockwise from the front."""
+        if (count := self.stage.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
+            raise SapwoodError(f"{count:,} triangles are past the limit of {MAX_LISTED_TRIANGLES:,} for a tree")
+        copies = self.stage.pool.copies(self.stage.part_shape[parts])
+        points = self.attributes["POSITION"].take(copies.sources, axis=0).astype(float)
+        starts = offsets(copies.vertex_counts).tolist()
+        for start, end, matrix in zip(starts, starts[1:], self.matrices[parts], strict=False):
+            points[start:end] = points[start:end] @ matrix[:3, :3] + matrix[3, :3]
+        return points.take(self.unmirrored(parts, copies.indices), axis=0)
+
+    def unmirrored(self, parts: Array, indices: Array) -> Array:
+        """The faces (n, 3) of the parts laid end to end, with those of mirrored parts wound the other way."""
+        faces = indices.reshape(-1, 3)
+        if not self.mirrored[parts].any():
+            return faces
+        flip = np.repeat(self.mirrored[parts], self.stage.pool.index_counts[self.stage.part_shape[parts]] // 3)
+        return np.where(flip[:, None], faces[:, ::-1], faces)
+
+    def same_shape(self, other: "Pose", parts: Array) -> bool:
+        """Whether the parts are exactly where they are in another pose of the same stage."""
+        if not np.array_equal(self.matrices[parts], other.matrices[parts]):
+            return False
+        starts, shapes = self.stage.pool.vertex_starts, set(self.stage.part_shape[parts].tolist())
+        spans = (slice(*starts[each.shape : each.shape + 2]) for each in self.stage.deformers if each.shape in shapes)
+        pairs = [(ours, other.attributes[name]) for name, ours in self.attributes.items()]
+        return all(ours is theirs or np.array_equal(ours[span], theirs[span]) for span in spans for ours, theirs in pairs)
+
+    def _node_matrices(self, sampled: dict[tuple[int, str], Array]) -> Array:
+        graph = self.stage.graph
+        nodes = sorted({node for node, path in sampled if path != "weights"})
+        if not nodes:
+            return graph.world
+        rest = {"translation": graph.translation, "rotation": graph.rotation, "scale": graph.scale}
+        posed = (np.array([sampled.get((node, path), rest[path][node]) for node in nodes]) for path in rest)
+        return graph.moved(np.array(nodes), compose(*posed))
+
+    def _deform(self, sampled: dict[tuple[int, str], Array]) -> tuple[Array, Array]:
+        """Write the deformed vertices into `attributes`, and return every shape's box and centre."""
+        stage, pool = self.stage, self.stage.pool
+        boxes, centres = pool.boxes.copy(), pool.centres.copy()
+        for each in stage.deformers:
+            weights = sampled.get((each.node, "weights"), each.rest_weights)
+            attributes, centres[each.shape] = deform(each, weights, self.world)
+            boxes[each.shape] = enclosing_box(attributes["POSITION"])
+            for name, values in attributes.items():
+                if values is not each.primitive.attributes[name]:
+                    if self.attributes[name] is pool.attributes[name]:
+                        self.attributes[name] = pool.attributes[name].copy()
+                    self.attributes[name][slice(*pool.vertex_starts[each.shape : each.shape + 2])] = values
+        # A skin places its mesh in the world; the node that holds the mesh has no say.
+        self.matrices[np.isin(stage.part_shape, [each.shape for each in stage.deformers if each.skin])] = np.eye(4)
+        return boxes, centres
+
+
+def _transformed_boxes(boxes: Array, matrices: Array) -> Array:
+    axes = matrices[:, :3, :3]
+    centre = np.einsum("pi,pij->pj", (boxes[:, 0] + boxes[:, 1]) / 2, axes) + matrices[:, 3, :3]
+    reach = np.einsum("pi,pij->pj", (boxes[:, 1] - boxes[:, 0]) / 2, np.abs(axes))
+    return np.stack([centre - reach, centre + reach], axis=1)
