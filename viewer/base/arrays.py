@@ -42,3 +42,12 @@ def enclosing_box(points: Array) -> Array:
     """The box (2, 3) round any array of points; a point at the origin if there are none."""
     columns = points.reshape(-1, 3).T  # NumPy reduces long columns far faster than short rows
     return np.array([(column.min(), column.max()) for column in columns], float).T if points.size else np.zeros((2, 3))
+
+
+def far_off_origin(boxes: Array) -> Array:
+    """An origin (..., 3) for the contents of boxes: their low corner on the axes where they lie far off, else zero.
+
+    That close to every coordinate it subtracts exactly, and leaves float32 the digits that matter.
+    """
+    low, high = boxes[..., 0, :], boxes[..., 1, :]
+    return np.where(np.abs(low) > 16 * (high - low).max(axis=-1, keepdims=True), low, 0.0)

@@ -28,5 +28,5 @@ def helper(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A helper for inner loops: always inlined, and unable to allocate, which spares it all reference counting."""
+    """A helper for inner loops: always inlined and free of reference counting. It must not make or return an array."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function))

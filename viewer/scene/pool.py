@@ -4,11 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, offsets, ranges
+from viewer.base.arrays import Array, far_off_origin, offsets, ranges
 from viewer.scene.content import ATTRIBUTES, Primitive
-
-#: Vertices this many times their own extent from the origin are moved to it before float32 arithmetic sees them.
-FAR_OFF = 16
 
 
 class Copies(NamedTuple):
@@ -60,8 +57,7 @@ class Pool:
         for axis in range(3):
             boxes[:, 0, axis] = np.minimum.reduceat(positions[:, axis], starts)
             boxes[:, 1, axis] = np.maximum.reduceat(positions[:, axis], starts)
-        far_off = np.abs(boxes[:, 0]) > FAR_OFF * (boxes[:, 1] - boxes[:, 0]).max(axis=1, keepdims=True)
-        centres = np.where(far_off, boxes[:, 0], 0)  # a float32 this close to each vertex subtracts exactly
-        if far_off.any():
+        centres = far_off_origin(boxes)
+        if centres.any():
             positions -= np.repeat(centres.astype(np.float32), self.vertex_counts, axis=0)
         return boxes - centres[:, None], centres

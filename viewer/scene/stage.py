@@ -35,6 +35,7 @@ class Stage:
         variant: int | None,
     ) -> None:
         self.graph, self.nodes, self.placed, self.materials = graph, nodes, placed, materials
+        self.lit_nodes = [(number, light) for number in placed if (light := nodes[number].light) is not None]
         self.deformers: list[Deformer] = []
         primitives: list[Primitive] = []
         shapes: dict[object, int] = {}

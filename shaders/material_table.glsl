@@ -1,0 +1,45 @@
+// One draw can hold many materials. Each is a row of fields in a table; see viewer/render/materials.py.
+
+uniform vec4 u_material[FIELD_COUNT];  // the fields on which all of the draw's materials agree
+uniform sampler2D u_materials;
+
+vec4 field(int number) {
+    int group = number < FIRST_SLOT_FIELD ? number : (number + FIRST_SLOT_FIELD) / 2;
+    if ((VARIED_FIELDS >> group & 1) == 0) return u_material[number];
+    ivec2 at = ivec2(v_material % MATERIALS_PER_ROW * FIELD_COUNT + number, v_material / MATERIALS_PER_ROW);
+    return texelFetch(u_materials, at, 0);
+}
+
+// A texture slot has two fields: the rows of its UV transform, with its UV set and its texture unit in w.
+vec2 slot_uv(int slot) {
+    vec4 u_row = field(FIRST_SLOT_FIELD + 2 * slot), v_row = field(FIRST_SLOT_FIELD + 2 * slot + 1);
+    vec4 pair = u_row.w < 1.5 ? v_uv01 : v_uv23;
+    vec3 uv = vec3(u_row.w == 0.0 || u_row.w == 2.0 ? pair.xy : pair.zw, 1.0);
+    return vec2(dot(u_row.xyz, uv), dot(v_row.xyz, uv));
+}
+
+int slot_unit(int slot) {
+    return int(field(FIRST_SLOT_FIELD + 2 * slot + 1).w);  // -1 where the material has no such texture
+}
+
+// GLSL 330 cannot index samplers. `units` is a constant mask of those that the slot uses, so the rest compile away.
+#define EACH_UNIT(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13)
+#define DECLARE(N) uniform sampler2D u_texture##N;
+#define SAMPLE_IF_ONLY(N) if (units == 1 << N) texel = texture(u_texture##N, uv);
+#define SAMPLE_IF_CHOSEN(N) if ((units >> N & 1) != 0 && unit == N) texel = textureGrad(u_texture##N, uv, du, dv);
+EACH_UNIT(DECLARE)
+
+vec4 slot_texel(int slot, int units) {
+    vec4 texel = vec4(1.0);
+    if (units == 0) return texel;
+    vec2 uv = slot_uv(slot), du = dFdx(uv), dv = dFdy(uv);
+    int unit = slot_unit(slot);
+    if ((units & units - 1) == 0) {
+        EACH_UNIT(SAMPLE_IF_ONLY)
+        return unit < 0 ? vec4(1.0) : texel;
+    }
+    EACH_UNIT(SAMPLE_IF_CHOSEN)
+    return texel;
+}
+
+#define TEXEL(NAME) slot_texel(SLOT_##NAME, UNITS_##NAME)

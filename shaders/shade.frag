@@ -1,0 +1,29 @@
+// A surface, lit or as one of its channels.
+
+#include "material.glsl"
+#include "lighting.glsl"
+#include "blend.glsl"
+#include "peel.glsl"
+
+uniform float u_exposure;
+
+vec3 channel_view(Surface s) {
+    if (CHANNEL == CHANNEL_NORMALS) return from_srgb(s.normal * 0.5 + 0.5);
+    if (CHANNEL == CHANNEL_ROUGHNESS) return from_srgb(vec3(s.roughness));
+    if (CHANNEL == CHANNEL_METAL) return from_srgb(vec3(s.metallic));
+    if (CHANNEL == CHANNEL_UV) return from_srgb(vec3(fract(v_uv01.xy), 0.0));
+    return s.base_color;
+}
+
+void main() {
+    bool in_layer = !PEELING || in_this_layer();
+    Surface s = read_surface();
+    float roughness = filtered_roughness(s.roughness, s.normal);
+    if (!s.visible || !in_layer) discard;
+    if (CHANNEL != CHANNEL_SHADED || ALL_UNLIT || (SOME_UNLIT && s.unlit)) {
+        emit(channel_view(s), 1.0, vec3(0.0), s.alpha);
+    } else {
+        Shading shading = shade(s, roughness);
+        emit(shading.light * u_exposure, 0.0, shading.passed, s.alpha);
+    }
+}

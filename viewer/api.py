@@ -1,0 +1,83 @@
+"""The Python API."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from viewer.app import headless
+from viewer.app.document import Document
+from viewer.app.jobs import Jobs
+from viewer.app.opening import open_scene
+from viewer.base.arrays import Array
+from viewer.base.errors import SettingError
+from viewer.render.state import ViewState, checked_size
+from viewer.scene.model import Scene
+from viewer.trees import registry
+from viewer.trees.tree import Tree, as_triangles
+
+Showable = str | PathLike[str] | Scene | Tree | ArrayLike | None
+
+
+def load(path: str | PathLike[str] | None = None) -> Scene:
+    """Read a .gltf or .glb file, or without a path the demo. `scene.notes` lists anything that was left out."""
+    return open_scene(None if path is None else Path(path))
+
+
+def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
+    """Build a tree over a scene or an (n, 3, 3) array, on all cores."""
+    return registry.build(kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, **parameters)
+
+
+def render(what: Showable = None, size: tuple[int, int] = headless.DEFAULT_SIZE, ui: bool = False, **view: Any) -> Array:
+    """Draw a path, scene, triangle array or tree without a display. Returns (height, width, 3) sRGB bytes.
+
+    The keywords are the view settings. With `ui` the window's panels are drawn too.
+    """
+    size, state = checked_size(size), _state(what, view)
+    document = Document(_scene(what), Jobs(wait=True), what if isinstance(what, Tree) else None)
+    if ui:
+        from viewer.ui.offscreen import render_with_panels
+
+        return render_with_panels(document, state, size)
+    return headless.render(document, state, size)
+
+
+def show(what: Showable = None, size: tuple[int, int] | None = None, **view: Any) -> None:
+    """Open the window on a path, scene, triangle array or tree, and return when it closes."""
+    from viewer.ui.window import run_window
+
+    state = _state(what, view)
+    source = Path(what) if isinstance(what, str | PathLike) else _scene(what)
+    run_window(source, what if isinstance(what, Tree) else None, state, size and checked_size(size))
+
+
+def optimize_vertex_cache(faces: ArrayLike) -> Array:
+    """The same (n, 3) faces in an order that a vertex cache does better on, or no worse."""
+    from viewer.mesh.optimize import order_for_cache
+
+    given = np.asarray(faces)
+    if given.shape[1:] != (3,) or given.dtype.kind not in "iu" or given.min(initial=0) < 0:
+        raise SettingError("faces must be an (n, 3) array of vertex numbers")
+    indices, numbers = given.ravel(), None
+    if given.max(initial=0) > 4 * given.size:  # the tables grow with the highest number, so close the gaps
+        numbers, indices = np.unique(indices, return_inverse=True)
+    ordered = order_for_cache(indices.astype(np.uint32), int(indices.max(initial=0)) + 1).indices
+    return (ordered.astype(given.dtype) if numbers is None else numbers[ordered]).reshape(-1, 3)
+
+
+def _scene(what: Showable) -> Scene:
+    if what is None or isinstance(what, str | PathLike):
+        return load(what)
+    if isinstance(what, Scene):
+        return what
+    return Scene.from_triangles(what.triangles if isinstance(what, Tree) else as_triangles(what))
+
+
+def _state(what: Showable, view: dict[str, Any]) -> ViewState:
+    state = ViewState()
+    if isinstance(what, Tree):
+        state = state.edit(tree=what.kind, method=what.method, overlay="heatmap" not in view)
+    return state.edit(**view)

@@ -1,0 +1,107 @@
+"""Pictures and timings without a window."""
+
+import statistics
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from math import radians
+from pathlib import Path
+
+from viewer.app.cameras import with_camera
+from viewer.app.document import Document, View
+from viewer.app.jobs import Jobs
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+from viewer.base.files import atomic_write
+from viewer.render.gl import headless_context
+from viewer.render.renderer import Renderer, read_pixels
+from viewer.render.state import ViewState
+from viewer.scene.model import Scene
+
+DEFAULT_SIZE = (1280, 720)
+ORBIT_STEP = radians(3)
+
+_one_at_a_time = threading.RLock()
+
+
+@cache
+def _shared_renderer() -> Renderer:
+    context = headless_context()
+    renderer = Renderer(context)
+    context.__exit__(None, None, None)  # a context is current on one thread at most, so let go of it between uses
+    return renderer
+
+
+@contextmanager
+def headless_renderer() -> Iterator[Renderer]:
+    """One for the whole process, so that shaders are compiled once."""
+    with _one_at_a_time, (renderer := _shared_renderer()).device.context:
+        yield renderer
+
+
+def render(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
+    with headless_renderer() as renderer:
+        return read_pixels(renderer.draw(document.view(state, size, max(size[1] / 900, 1.0)).frame))
+
+
+def save_png(pixels: Array, path: Path) -> None:
+    from PIL import Image
+
+    with atomic_write(path) as file:
+        Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+
+
+def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) -> dict[str, object]:
+    """Draws as the window does: at once, and then again as the background work comes in."""
+    document = Document(scene, Jobs())
+    with headless_renderer() as renderer:
+
+        def draw(state: ViewState) -> View:
+            view = document.view(state, size)
+            renderer.draw(view.frame)
+            renderer.device.context.finish()
+            return view
+
+        view, first_frame = draw(state), seconds_since_start()
+        while document.jobs.in_progress or view.ordered.settling:
+            document.jobs.dispatch()
+            document.jobs.join()
+            view = draw(state)
+        if error := view.tree.error or view.environment_error:
+            raise SapwoodError(error)
+        document.jobs.wait, times = True, []  # from here on, a frame includes all the work that its view needs
+        for _ in range(frames):
+            started = time.perf_counter()
+            view = draw(with_camera(state, view.frame.camera.orbited(ORBIT_STEP, 0)))
+            times.append(time.perf_counter() - started)
+        return {
+            "first_frame_s": round(first_frame, 3),
+            "frame_ms": round(1000 * statistics.median(times), 2),
+            "peak_rss_mb": round(_peak_memory() / 2**20),
+            "draw_calls": renderer.device.draw_calls,
+            "transparency": view.ordered.mode,
+            "renderer": renderer.device.context.info["GL_RENDERER"],
+        }
+
+
+def seconds_since_start() -> float:
+    """The age of this process, so that the interpreter's own start counts."""
+    now, boot_clock = time.time(), time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else None
+    import psutil
+
+    born: float = psutil.Process().create_time()
+    # Linux knows its boot time only to the second, but a process's start since boot to the hundredth.
+    return now - born if boot_clock is None else boot_clock - (born - float(psutil.boot_time()))
+
+
+def _peak_memory() -> int:
+    if sys.platform == "win32":
+        import psutil
+
+        return int(psutil.Process().memory_info().peak_wset)
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

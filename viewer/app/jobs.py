@@ -1,0 +1,124 @@
+"""Derived data, cached by key and computed in the background.
+
+Each frame asks for what it needs and draws with what it gets. Work that no frame asks for any more is cancelled.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from viewer.app.warmup import compile_in_child
+from viewer.base.errors import SapwoodError
+from viewer.base.progress import Cancelled, Progress
+
+Value = TypeVar("Value")
+
+
+class Derived(NamedTuple, Generic[Value]):
+    value: Value | None = None
+    current: bool = False  # false while the value is missing, or is from an earlier moment
+    error: str | None = None
+
+
+@dataclass(eq=False)
+class _Job:
+    key: Hashable
+    moment: Hashable
+    work: Callable[[], Any] | None
+    progress: Progress
+    kernels: str | None
+    thread: threading.Thread | None = None
+    value: Any = None
+    error: str | None = None
+
+
+class Jobs:
+    """With `wait`, as for headless output, work runs at once and errors are raised."""
+
+    def __init__(self, wait: bool = False, wake: Callable[[], None] = lambda: None) -> None:
+        self.wait, self._wake = wait, wake
+        self.finished = 0  # rises whenever there is something new to draw
+        self._lock = threading.Lock()
+        self._done: dict[Hashable, _Job] = {}
+        self._running: dict[Hashable, _Job] = {}
+        self._asked: set[Hashable] = set()
+
+    def request(
+        self,
+        slot: Hashable,
+        key: Hashable,
+        work: Callable[[], Value],
+        label: str = "",
+        moment: Hashable = None,
+        kernels: str | None = None,
+    ) -> Derived[Value]:
+        """The slot's value for a key. A new key cancels the old work.
+
+        A new `moment` does not, or nothing would finish during an animation: the last value is returned meanwhile.
+        """
+        if self.wait:
+            if not self.peek(slot, key, moment).current:
+                self._done[slot] = _Job(key, moment, None, Progress(label), kernels, value=work())
+            return self.peek(slot, key, moment)
+        with self._lock:
+            result: Derived[Value] = self.peek(slot, key, moment)
+            if not result.current:
+                self._asked.add(slot)
+                if slot in self._running and self._running[slot].key != key:
+                    self._running.pop(slot).progress.cancelled = True
+                self._running.setdefault(slot, _Job(key, moment, work, Progress(label), kernels))
+        return result
+
+    def peek(self, slot: Hashable, key: Hashable, moment: Hashable = None) -> Derived[Any]:
+        done = self._done.get(slot)
+        return Derived(done.value, done.moment == moment, done.error) if done and done.key == key else Derived()
+
+    def dispatch(self) -> None:
+        """Start what was asked for since the last call, and cancel the rest. Call it once the frame is on screen."""
+        with self._lock:
+            for slot, job in list(self._running.items()):
+                if slot not in self._asked:
+                    self._running.pop(slot).progress.cancelled = True
+                elif job.thread is None:
+                    job.thread = threading.Thread(target=self._run, args=(slot, job), name=f"sapwood {slot}")
+                    job.thread.start()
+            self._asked.clear()
+
+    def cancel_all(self) -> None:
+        self._asked.clear()
+        self.dispatch()
+
+    def join(self) -> None:
+        for job in list(self._running.values()):
+            if job.thread:
+                job.thread.join()
+
+    @property
+    def in_progress(self) -> list[Progress]:
+        return [job.progress for job in list(self._running.values())]
+
+    def _run(self, slot: Hashable, job: _Job) -> None:
+        assert job.work
+        try:
+            with job.progress.watch():
+                if job.kernels:
+                    compile_in_child(job.kernels, job.progress)
+                job.value = job.work()
+        except Cancelled:
+            return
+        except SapwoodError as error:
+            job.error = str(error)
+        except MemoryError:
+            job.error = f"{job.progress.label}: there is not enough memory"
+        except Exception as error:  # a fault of ours must not leave the window waiting for ever
+            if not job.progress.cancelled:
+                logging.getLogger("sapwood").exception("%s failed", job.progress.label)
+            job.error = f"{job.progress.label} failed: {error!r}"
+        job.work = None
+        with self._lock:
+            if self._running.get(slot) is job:
+                self._done[slot] = self._running.pop(slot)
+                self.finished += 1
+                self._wake()

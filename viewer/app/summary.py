@@ -1,0 +1,35 @@
+"""A scene in numbers."""
+
+import numpy as np
+
+from viewer.render.batches import make_batches, optimized
+from viewer.scene.model import Scene
+from viewer.scene.pose import Pose
+
+
+def summarize(scene: Scene, pose: Pose) -> dict[str, object]:
+    """Triangles count every node and instance. ACMR is simulated: a FIFO cache of 16, over the buffers as drawn."""
+    stage = pose.stage
+    blends = np.array([material.alpha_mode == "BLEND" for material in scene.materials])[stage.part_material]
+    batches = optimized(make_batches(stage))
+    before, after = batches.acmr or (0.0, 0.0)
+    return {
+        "file": scene.name,
+        "triangles": stage.count_triangles(stage.triangle_parts),
+        "blend_triangles": stage.count_triangles(np.flatnonzero(blends)),
+        "transparent_triangles": stage.count_triangles(stage.glass_parts),
+        "vertices": int(stage.pool.vertex_counts[stage.part_shape].sum()),
+        "nodes": len(scene.nodes),
+        "meshes": len(scene.meshes),
+        "materials": len(scene.materials) - 1,  # the last is the default one
+        "batches": len(batches.all),
+        "acmr_before": round(before, 4),
+        "acmr_after": round(after, 4),
+        "bounds": pose.box.tolist(),
+        "cameras": len(scene.cameras),
+        "lights": len(scene.lights),
+        "scenes": [layout.name for layout in scene.layouts],
+        "variants": scene.variants,
+        "clips": [clip.name for clip in scene.clips],
+        "notes": scene.notes,
+    }

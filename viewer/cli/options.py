@@ -1,0 +1,55 @@
+"""Command-line flags, made from the declarations of the view settings."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from viewer.base.errors import SettingError
+from viewer.render.state import SETTINGS, ViewState, about, checked_size, choices
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SEPARATORS = {"X,Y,Z": ",", "A:B": ":"}
+
+
+def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for name in reversed(list(names)):
+            command = _option(name)(command)
+        return command
+
+    return decorate
+
+
+def given(settings: dict[str, Any]) -> dict[str, Any]:
+    """The view settings that were on the command line, as the Python API takes them."""
+    values = {name: value for name, value in settings.items() if value is not None}
+    for name, text in values.items():
+        form = _form(name)
+        if separator := _SEPARATORS.get(form):
+            try:
+                values[name] = [float(part) for part in text.split(separator)]
+            except ValueError:
+                values[name] = []
+            if len(values[name]) != len(form.split(separator)):
+                raise SettingError(f"{name} cannot be {text!r}: write it as {form}")
+    return values
+
+
+def size_option(default: str | None) -> Callable[[Command], Command]:
+    def parse(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int, int] | None:
+        return None if text is None else checked_size(text.lower().split("x"))
+
+    return click.option("--size", metavar="WxH", default=default, show_default=True, callback=parse, help="In pixels.")
+
+
+def _form(name: str) -> str:
+    return str((about(name).extra or {})["form"]) or "|".join(choices(name))
+
+
+def _option(name: str) -> Callable[[Command], Command]:
+    flag, default, text = name.replace("_", "-"), ViewState().get(name), about(name).description
+    if isinstance(default, bool):
+        return click.option(f"--{flag}/--no-{flag}" if default else f"--{flag}", name, is_flag=True, default=None, help=text)
+    return click.option(f"--{flag}", metavar=_form(name), help=text if default is None else f"{text}  [default: {default}]")

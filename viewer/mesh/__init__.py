@@ -1,0 +1,1 @@
+"""Algorithms on indexed meshes: arrays in, arrays out."""

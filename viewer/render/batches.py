@@ -1,0 +1,119 @@
+"""A stage's geometry as a few interleaved, indexed buffers. Draw calls grow with materials, not with nodes."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base import progress
+from viewer.base.arrays import Array
+from viewer.scene.content import ATTRIBUTES
+from viewer.scene.pose import Pose
+from viewer.scene.stage import Stage
+
+#: A shape whose copies would come to more vertices than this is instanced instead of merged.
+MAX_MERGED_COPIES = 16_384
+WIDTHS = {name: len(blank) for name, blank in ATTRIBUTES.items()} | {"PART": 1, "MATERIAL": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Either parts merged, each with its own range of indices, or one shape with an instance for each part."""
+
+    parts: Array
+    materials: tuple[int, ...]  # where there are several, the MATERIAL attribute says which
+    corners: int
+    columns: tuple[str, ...]  # the attributes in a vertex, in order
+    vertices: Array  # float32, one row a vertex
+    sources: Array | None  # the pool vertex behind each, if they follow a skin or morph targets
+    indices: Array
+    index_starts: Array | None  # None where instanced
+    flat_normals: bool  # whether any vertex lacks a normal
+
+    def vertices_in(self, pose: Pose) -> Array:
+        if self.sources is None:
+            return self.vertices
+        vertices = self.vertices.copy()
+        _fill(vertices, self.columns, pose.attributes, self.sources)
+        return vertices
+
+
+class Batches(NamedTuple):
+    solid: list[Batch]  # everything but transparent triangles
+    glass: Batch | None  # those, in file order
+    acmr: tuple[float, float] | None = None  # before and after optimising
+
+    @property
+    def all(self) -> list[Batch]:
+        return [*self.solid, self.glass] if self.glass else self.solid
+
+
+def make_batches(stage: Stage) -> Batches:
+    pool, shapes = stage.pool, stage.part_shape
+    solid = np.delete(np.arange(len(shapes)), stage.glass_parts)
+    uses = np.bincount(shapes[solid], minlength=len(pool.corners))
+    instanced = (uses > 1) & (uses * pool.vertex_counts > MAX_MERGED_COPIES)
+    deforms = np.isin(np.arange(len(uses)), [each.shape for each in stage.deformers])
+    traits = [np.where(instanced, np.arange(len(uses)), -1), deforms, pool.corners, *pool.has.values()]
+    _, shape_kind = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True)
+    keys = shape_kind.ravel()[shapes[solid]] * len(stage.materials) + stage.part_material[solid]
+    order = np.argsort(keys, kind="stable")
+    groups = np.split(solid[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(solid) else []
+    groups.sort(key=lambda parts: (stage.materials[stage.part_material[parts[0]]].transparent, parts[0]))
+    batches = [_batch(stage, parts, bool(instanced[shapes[parts[0]]]), deforms) for parts in groups]
+    return Batches(batches, _batch(stage, stage.glass_parts, False, deforms) if len(stage.glass_parts) else None)
+
+
+def optimized(batches: Batches) -> Batches:
+    """With triangles in vertex-cache order and vertices in order of first use. Transparent ones keep file order."""
+    from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
+    from viewer.mesh.optimize import order_for_cache, order_for_fetch
+
+    solid, triangles, before, after = [], 0, 0, 0
+    for batch in batches.solid:
+        progress.report(len(solid) / len(batches.solid))
+        if batch.corners == 3:
+            reordered = order_for_cache(batch.indices, len(batch.vertices))
+            indices, old = order_for_fetch(reordered.indices, len(batch.vertices))
+            sources = None if batch.sources is None else batch.sources[old]
+            batch = replace(batch, vertices=batch.vertices.take(old, axis=0), sources=sources, indices=indices)
+            triangles += len(indices) // 3
+            before, after = before + reordered.misses_before, after + reordered.misses_after
+        solid.append(batch)
+    if glass := batches.glass:
+        misses = fifo_misses(glass.indices, len(glass.vertices), CACHE_SIZE)
+        triangles, before, after = triangles + len(glass.indices) // 3, before + misses, after + misses
+    return Batches(solid, glass, (before / max(triangles, 1), after / max(triangles, 1)))
+
+
+def _batch(stage: Stage, parts: Array, instanced: bool, deforms: Array) -> Batch:
+    pool, shapes = stage.pool, stage.part_shape[parts[:1] if instanced else parts]
+    materials, part_rows = np.unique(stage.part_material[parts], return_inverse=True)
+    copies = pool.copies(shapes)
+    per_part = {} if instanced else {"PART": parts} | ({"MATERIAL": part_rows} if len(materials) > 1 else {})
+    columns = (*(name for name in ATTRIBUTES if pool.has[name][shapes].any()), *per_part)
+    vertices = np.empty((len(copies.sources), sum(WIDTHS[name] for name in columns)), np.float32)
+    _fill(vertices, columns, pool.attributes, copies.sources)
+    for column, values in enumerate(per_part.values(), -len(per_part)):
+        vertices[:, column] = np.repeat(values.astype(np.float32), copies.vertex_counts)
+    # Exporters write zero for normals that they could not compute.
+    flat_normals = "NORMAL" not in columns or not np.einsum("ni,ni->n", vertices[:, 3:6], vertices[:, 3:6]).all()
+    return Batch(
+        parts,
+        tuple(materials.tolist()),
+        int(pool.corners[shapes[0]]),
+        columns,
+        vertices,
+        copies.sources if deforms[shapes].any() else None,
+        copies.indices,
+        None if instanced else copies.index_starts,
+        flat_normals,
+    )
+
+
+def _fill(vertices: Array, columns: tuple[str, ...], attributes: dict[str, Array], sources: Array) -> None:
+    start = 0
+    for name in columns:
+        if name in attributes:
+            vertices[:, start : start + WIDTHS[name]] = attributes[name].take(sources, axis=0)
+        start += WIDTHS[name]

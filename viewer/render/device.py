@@ -1,0 +1,95 @@
+"""A context with its programs, and the GPU's copies of plain data."""
+
+import re
+from collections.abc import Callable, Hashable, Mapping
+from enum import IntEnum
+from functools import cache
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+import moderngl
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.files import resource
+from viewer.render.gl import Gl
+
+Resident = TypeVar("Resident")
+Defines = Mapping[str, bool | int]
+
+
+class Unit(IntEnum):
+    """Texture units. Each serves the sampler of its name, with `u_` in front."""
+
+    TRANSFORMS = 0
+    MATERIALS = 1
+    ENVIRONMENT = 2
+    BACKDROP = PREVIOUS_LAYER = LIGHT = DEPTH = PICTURE = 3  # no program uses two of these
+    THIS_LAYER = 4
+    TEXTURE0 = 5
+
+
+#: As many as material_table.glsl declares.
+MAX_MATERIAL_UNITS = 14
+
+
+class Device:
+    def __init__(self, context: moderngl.Context) -> None:
+        self.context, self.gl = context, Gl(context)
+        context.gc_mode = "context_gc"  # objects die on any thread, but are released only by `context.gc()`
+        self.material_units = min(context.info["GL_MAX_TEXTURE_IMAGE_UNITS"] - Unit.TEXTURE0, MAX_MATERIAL_UNITS)
+        self.in_software = "llvmpipe" in context.info["GL_RENDERER"]
+        self.anisotropy = 1.0 if self.in_software else min(context.max_anisotropy, 8.0)
+        self.draw_calls = 0
+        self._programs: dict[Hashable, moderngl.Program] = {}
+        self._residents: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
+
+    def program(self, vertex: str, fragment: str, defines: Defines) -> moderngl.Program:
+        """A pair of shaders, specialised by constants. Branches on these compile away."""
+        key = vertex, fragment, frozenset(defines.items())
+        if key not in self._programs:
+            head = "#version 330 core\n" + "".join(f"#define {n} {str(v).lower()}\n" for n, v in sorted(defines.items()))
+            program = self._programs[key] = self.context.program(head + _source(vertex), head + _source(fragment))
+            units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
+            set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MAX_MATERIAL_UNITS)})
+        return self._programs[key]
+
+    def resident(self, owner: object, key: Hashable, make: Callable[[], Resident]) -> Resident:
+        """Something made once and kept as long as its owner lives. It must not refer to the owner."""
+        owned = self._residents.setdefault(owner, {})
+        if key not in owned:
+            owned[key] = make()
+        return cast(Resident, owned[key])
+
+    def table(self, rows: Array, per_line: int, old: moderngl.Texture | None = None) -> moderngl.Texture:
+        """Rows of vec4s (n, k, 4) as a texture, `per_line` of them to a line. `old` is reused if it fits."""
+        lines = max(-(-len(rows) // per_line), 1)
+        padded = np.zeros((per_line * lines if lines > 1 else max(len(rows), 1), *rows.shape[1:]), np.float32)
+        padded[: len(rows)] = rows
+        size = padded.size // 4 // lines, lines
+        if old is None or old.size != size:
+            old = self.context.texture(size, 4, dtype="f4")
+            old.filter = moderngl.NEAREST, moderngl.NEAREST
+        old.write(padded)
+        return old
+
+    def fill_viewport(self, fragment: str, defines: Defines) -> None:
+        program = self.program("rectangle.vert", fragment, defines)
+        array = self.resident(self, program.glo, lambda: self.context.vertex_array(program, []))
+        array.render(moderngl.TRIANGLE_STRIP, vertices=4)
+
+
+def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
+    """Set those that the program uses."""
+    for name, value in values.items():
+        if isinstance(uniform := program.get(name, None), moderngl.Uniform):
+            if isinstance(value, np.ndarray):  # drivers drop the unused end of an array
+                uniform.write(value.astype(np.float32).ravel()[: uniform.array_length * uniform.dimension].tobytes())
+            else:
+                uniform.value = value
+
+
+@cache
+def _source(name: str) -> str:
+    text = resource("shaders", name).read_text(encoding="utf-8")
+    return re.sub(r'^#include "(.+)"$', lambda match: _source(match[1]), text, flags=re.MULTILINE)

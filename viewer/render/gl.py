@@ -1,0 +1,93 @@
+"""Getting an OpenGL 3.3 context, and the few calls that moderngl lacks."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import moderngl
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+
+SRC1_COLOR, SRC1_ALPHA, SRGB8_ALPHA8 = 0x88F9, 0x8589, 0x8C43
+COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
+_TEXTURE_2D, _TEXTURE_2D_MULTISAMPLE, _DEPTH_COMPONENT, _DEPTH_COMPONENT32F = 0x0DE1, 0x9100, 0x1902, 0x8CAC
+_RGB, _RGBA16F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x881A, 0x140B, 0x813D
+_FLOAT, _UNSIGNED_INT, _NEAREST, _WRAP_S, _WRAP_T = 0x1406, 0x1405, 0x2600, 0x2802, 0x2803
+_READ_FRAMEBUFFER, _LOWER_LEFT, _MINUS_ONE_TO_ONE, _ZERO_TO_ONE = 0x8CA8, 0x8CA1, 0x935E, 0x935F
+
+
+def no_opengl(cause: object) -> SapwoodError:
+    remedy = "update the graphics driver"
+    if sys.platform == "linux":
+        remedy = "install Mesa (Debian, Ubuntu: apt install libegl1 libgl1 libgl1-mesa-dri) or a graphics driver"
+    return SapwoodError(f"no usable OpenGL 3.3 ({str(cause).strip()}); {remedy}")
+
+
+def headless_context() -> moderngl.Context:
+    """A context that needs no display."""
+    linux: dict[str, Any] = {"backend": "egl", "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+    try:
+        return moderngl.create_context(330, standalone=True, **(linux if sys.platform == "linux" else {}))
+    except Exception as error:  # glcontext raises plain exceptions
+        raise no_opengl(error) from None
+
+
+class Gl:
+    def __init__(self, context: moderngl.Context) -> None:
+        self._context = context
+        self._function = cache(self._load)
+
+    def precise_depth(self, enabled: bool) -> None:
+        """Keep clip depth as it is. Without this, as on macOS, it is squeezed into 0.5 to 1 and loses digits."""
+        if "GL_ARB_clip_control" in self._context.extensions:
+            self._function("glClipControl", "ii")(_LOWER_LEFT, _ZERO_TO_ONE if enabled else _MINUS_ONE_TO_ONE)
+
+    def float_depth_texture(self, size: tuple[int, int], samples: int) -> moderngl.Texture:
+        """moderngl makes only 24-bit depth, so the storage is replaced."""
+        texture = self._context.depth_texture(size, samples=samples if samples > 1 else 0)
+        texture.use(self._context.default_texture_unit)
+        if samples > 1:
+            self._function("glTexImage2DMultisample", "iiiiii")(_TEXTURE_2D_MULTISAMPLE, samples, _DEPTH_COMPONENT32F, *size, 1)
+        else:
+            replace = self._function("glTexImage2D", "iiiiiiiip")
+            replace(_TEXTURE_2D, 0, _DEPTH_COMPONENT32F, *size, 0, _DEPTH_COMPONENT, _FLOAT, None)
+            texture.compare_func, texture.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
+        return texture
+
+    def set_wrap(self, texture: moderngl.Texture, wrap_s: int, wrap_t: int) -> None:
+        texture.use(self._context.default_texture_unit)
+        for axis, wrap in ((_WRAP_S, wrap_s), (_WRAP_T, wrap_t)):
+            self._function("glTexParameteri", "iii")(_TEXTURE_2D, axis, wrap)
+
+    def set_levels(self, texture: moderngl.Texture, levels: list[Array]) -> None:
+        """Give a texture its mip levels, as RGB half floats."""
+        texture.use(self._context.default_texture_unit)
+        for number, level in enumerate(levels):
+            upload = self._function("glTexImage2D", "iiiiiiiip")
+            upload(_TEXTURE_2D, number, _RGBA16F, *level.shape[1::-1], 0, _RGB, _HALF_FLOAT, level.tobytes())
+        self._function("glTexParameteri", "iii")(_TEXTURE_2D, _MAX_LEVEL, len(levels) - 1)
+
+    def write_depth(self, enabled: bool) -> None:
+        self._function("glDepthMask", "i")(enabled)
+
+    def copy(self, source: moderngl.Framebuffer, target: moderngl.Framebuffer, bits: int) -> None:
+        """Copy colour, depth or both, resolving samples. The target is left in use."""
+        target.use()
+        self._function("glBindFramebuffer", "ii")(_READ_FRAMEBUFFER, source.glo)
+        self._function("glBlitFramebuffer", "iiiiiiiiii")(0, 0, *source.size, 0, 0, *source.size, bits, _NEAREST)
+        target.use()
+
+    def draw_ranges(self, array: moderngl.VertexArray, starts: Array, counts: Array) -> None:
+        """Several ranges of an index buffer in one call."""
+        offsets, counts = (4 * starts).astype(ctypes.c_ssize_t), counts.astype(ctypes.c_int)
+        self._function("glUseProgram", "i")(array.program.glo)
+        self._function("glBindVertexArray", "i")(array.glo)
+        draw = self._function("glMultiDrawElements", "ipipi")
+        draw(array.mode, counts.ctypes.data, _UNSIGNED_INT, offsets.ctypes.data, len(counts))
+
+    def _load(self, name: str, signature: str) -> Callable[..., None]:
+        types = [ctypes.c_void_p if letter == "p" else ctypes.c_int for letter in signature]
+        return ctypes.CFUNCTYPE(None, *types)(self._context.mglo._context.load_opengl_function(name))

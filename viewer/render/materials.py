@@ -1,0 +1,138 @@
+"""Materials as the shaders see them: a table of fields, a few textures, and the features to compile in."""
+
+import math
+from collections.abc import Sequence
+
+import moderngl
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.render.device import Defines, Device, Unit, set_uniforms
+from viewer.render.gl import SRGB8_ALPHA8
+from viewer.scene.material import SRGB_SLOTS, TEXTURE_SLOTS, Image, Material, Sampler
+
+FIELDS = ("BASE_COLOR", "FINISH", "COVERAGE", "EMISSIVE", "SPECULAR", "COAT", "SHEEN", "VOLUME")
+FIELD_COUNT = len(FIELDS) + 2 * len(TEXTURE_SLOTS)
+MATERIALS_PER_ROW = 64
+
+#: One texture on the GPU: a picture, how it is sampled, and whether it is sRGB.
+Binding = tuple[Image, Sampler, bool]
+
+
+def _fields(m: Material) -> list[tuple[float, ...]]:
+    """In the order of FIELDS. `read_surface` in material.glsl takes them apart again."""
+    absorption = (-math.log(min(max(kept, 1e-9), 1)) / max(m.attenuation_distance, 1e-20) for kept in m.attenuation_color)
+    return [
+        m.base_color,
+        (m.metallic, m.roughness, m.normal_scale, m.occlusion_strength),
+        (m.alpha_cutoff if m.alpha_mode == "MASK" else -1, m.alpha_mode == "BLEND", m.double_sided, m.unlit),
+        (*m.emissive, min(m.ior, 1e6)),
+        (*m.specular_color, m.specular),
+        (m.clearcoat, m.clearcoat_roughness, m.clearcoat_normal_scale, m.transmission),
+        (*m.sheen_color, m.sheen_roughness),
+        (*absorption, m.thickness),
+    ]
+
+
+def _bindings(material: Material, units: int) -> dict[str, Binding]:
+    """By slot. A material with more textures than the driver has units loses the least important."""
+    bindings: dict[str, Binding] = {}
+    for slot in TEXTURE_SLOTS:
+        if use := material.textures.get(slot):
+            binding = use.image, use.sampler, slot in SRGB_SLOTS
+            if len({*bindings.values(), binding}) <= units:
+                bindings[slot] = binding
+    return bindings
+
+
+class Palette:
+    """Materials that one draw can mix, because all their textures fit the texture units together."""
+
+    def __init__(self, device: Device, materials: Sequence[Material], members: list[int]) -> None:
+        chosen = [materials[row] for row in members]
+        bindings = [_bindings(material, device.material_units) for material in chosen]
+        units = list(dict.fromkeys(binding for each in bindings for binding in each.values()))
+        table = np.zeros((len(materials), FIELD_COUNT, 4), np.float32)
+        table[members, : len(FIELDS)] = [_fields(material) for material in chosen]
+        table[:, len(FIELDS) + 1 :: 2, 3] = -1
+        slot_units = dict.fromkeys(TEXTURE_SLOTS, 0)
+        for row, material, each in zip(members, chosen, bindings, strict=True):
+            for slot, binding in each.items():
+                use, field = material.textures[slot], len(FIELDS) + 2 * TEXTURE_SLOTS.index(slot)
+                table[row, field] = *use.uv_transform[0], use.uv_set
+                table[row, field + 1] = *use.uv_transform[1], units.index(binding)
+                slot_units[slot] |= 1 << units.index(binding)
+
+        varied = (table[members] != table[members[0]]).any(axis=(0, 2))
+        varied_groups = [*varied[: len(FIELDS)], *varied[len(FIELDS) :].reshape(-1, 2).any(axis=1)]
+        self.single_sided = not any(material.double_sided for material in chosen)
+        self.refracts = any(material.refracts for material in chosen)
+        self.defines: Defines = {
+            **_LAYOUT,
+            **_features(chosen),
+            **{f"UNITS_{slot.upper()}": mask for slot, mask in slot_units.items()},
+            "VARIED_FIELDS": sum(int(differs) << bit for bit, differs in enumerate(varied_groups)),
+        }
+        self._shared = {"u_material": table[members[0]]}
+        self._table = device.table(table, MATERIALS_PER_ROW) if varied.any() else None
+        self._textures = [_texture(device, *binding) for binding in units]
+
+    def use(self, program: moderngl.Program) -> None:
+        set_uniforms(program, self._shared)
+        if self._table:
+            self._table.use(Unit.MATERIALS)
+        for unit, texture in enumerate(self._textures, Unit.TEXTURE0):
+            texture.use(unit)
+
+
+def make_palettes(device: Device, materials: Sequence[Material]) -> tuple[list[Palette], Array]:
+    """As few palettes as hold the materials, and the number of each material's palette."""
+    groups: list[tuple[list[int], set[Binding]]] = []
+    numbers = np.zeros(len(materials), np.int32)
+    for row, material in enumerate(materials):
+        needed = set(_bindings(material, device.material_units).values())
+        fitting = (n for n, (_, held) in enumerate(groups) if len(held | needed) <= device.material_units)
+        if (number := next(fitting, len(groups))) == len(groups):
+            groups.append(([], set()))
+        groups[number][0].append(row)
+        groups[number][1].update(needed)
+        numbers[row] = number
+    return [Palette(device, materials, members) for members, _ in groups], numbers
+
+
+_LAYOUT = {
+    **{f"FIELD_{name}": number for number, name in enumerate(FIELDS)},
+    **{f"SLOT_{slot.upper()}": number for number, slot in enumerate(TEXTURE_SLOTS)},
+    "FIRST_SLOT_FIELD": len(FIELDS),
+    "FIELD_COUNT": FIELD_COUNT,
+    "MATERIALS_PER_ROW": MATERIALS_PER_ROW,
+}
+
+
+def _features(materials: list[Material]) -> dict[str, bool]:
+    return {
+        "MASKED": any(each.alpha_mode == "MASK" for each in materials),
+        "MIXED_SIDES": len({each.double_sided for each in materials}) > 1,
+        "ALL_UNLIT": all(each.unlit for each in materials),
+        "SOME_UNLIT": any(each.unlit for each in materials),
+        "HAS_CLEARCOAT": any(each.clearcoat > 0 for each in materials),
+        "HAS_SHEEN": any(max(each.sheen_color) > 0 for each in materials),
+        "HAS_TRANSMISSION": any(each.transmission > 0 for each in materials),
+        "HAS_VOLUME": any(each.thickness > 0 for each in materials),
+    }
+
+
+def _texture(device: Device, image: Image, sampler: Sampler, srgb: bool) -> moderngl.Texture:
+    def upload() -> moderngl.Texture:
+        step = -(-max(image.pixels.shape) // device.context.info["GL_MAX_TEXTURE_SIZE"])
+        pixels = np.ascontiguousarray(image.pixels[::step, ::step])
+        texture = device.context.texture(pixels.shape[1::-1], 4, pixels, internal_format=SRGB8_ALPHA8 if srgb else 0)
+        if sampler.min_filter not in (moderngl.NEAREST, moderngl.LINEAR):
+            texture.build_mipmaps()
+        texture.filter = sampler.min_filter, sampler.mag_filter
+        if sampler.mag_filter == moderngl.LINEAR and sampler.min_filter == moderngl.LINEAR_MIPMAP_LINEAR:
+            texture.anisotropy = device.anisotropy
+        device.gl.set_wrap(texture, sampler.wrap_s, sampler.wrap_t)
+        return texture
+
+    return device.resident(image, (sampler, srgb), upload)

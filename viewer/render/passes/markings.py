@@ -1,0 +1,35 @@
+"""The selection's tint and the wireframe, painted on the surfaces."""
+
+import moderngl
+import numpy as np
+
+from viewer.render.device import Device
+from viewer.render.frame import Frame
+from viewer.render.surfaces import Surfaces
+from viewer.render.targets import Target
+
+SELECTION = (1.0, 0.42, 0.06, 0.42)
+WIRE = (0.01, 0.012, 0.02, 0.7)
+
+
+def draw_markings(device: Device, frame: Frame, surfaces: Surfaces, target: Target) -> None:
+    if frame.selected_parts is None and not frame.state.wireframe:
+        return
+    context = device.context
+    target.framebuffer.use()
+    context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+    context.polygon_offset = (1.0, 16.0)
+    device.gl.write_depth(False)
+    if frame.selected_parts is not None:
+        selected = np.zeros_like(surfaces.in_view)
+        selected[frame.selected_parts] = True
+        for batch in frame.batches.all:
+            surfaces.draw(batch, "paint.frag", surfaces.in_view & selected, u_paint=SELECTION)
+    if frame.state.wireframe:
+        context.wireframe = True
+        for batch in frame.batches.all:
+            if batch.corners == 3:
+                surfaces.draw(batch, "paint.frag", surfaces.in_view, u_paint=WIRE)
+        context.wireframe = False
+    device.gl.write_depth(True)
+    context.polygon_offset = (0.0, 0.0)

@@ -1,0 +1,24 @@
+"""The background, and everything whose order does not matter."""
+
+import moderngl
+
+from viewer.render import colormaps, gl
+from viewer.render.device import Device
+from viewer.render.frame import Frame
+from viewer.render.surfaces import Surfaces
+from viewer.render.targets import Target
+
+#: See blend.glsl.
+ADD_AND_PASS = (moderngl.ONE, gl.SRC1_COLOR, moderngl.ONE, gl.SRC1_ALPHA)
+
+
+def draw_opaque(device: Device, frame: Frame, surfaces: Surfaces, target: Target) -> None:
+    context = device.context
+    target.framebuffer.use()
+    target.framebuffer.clear(*colormaps.to_linear(colormaps.from_hex(frame.state.background)), 1.0, depth=0.0)
+    context.enable_only(moderngl.DEPTH_TEST)
+    context.depth_func, context.blend_func = ">=", ADD_AND_PASS
+    for batch in frame.batches.solid:
+        if frame.pose.stage.materials[batch.materials[0]].transparent:  # points and lines; they come last
+            context.enable(moderngl.BLEND)
+        surfaces.draw(batch, "shade.frag", surfaces.in_view)

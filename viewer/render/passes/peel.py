@@ -1,0 +1,48 @@
+"""Depth peeling, far to near and to the last layer. It needs no preparation, but draws everything twice a layer."""
+
+from itertools import count
+
+import moderngl
+import numpy as np
+
+from viewer.render import gl
+from viewer.render.device import Device, Unit
+from viewer.render.frame import Frame, Layers
+from viewer.render.surfaces import Surfaces
+from viewer.render.targets import Target, Targets
+
+#: Depths this close are one layer: by a fraction of a pixel's slope, and by a share of the depth itself.
+SLOPE_TOLERANCE, DEPTH_TOLERANCE = 1 / 256, 1e-6
+
+
+def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces, targets: Targets) -> Target:
+    """Works at one sample a pixel, so it returns the target that now holds the frame."""
+    context, target = device.context, targets.resolved
+    # Orthographic depth is linear, so its rounding does not shrink with it.
+    tolerance = np.array([SLOPE_TOLERANCE, *((0, DEPTH_TOLERANCE) if frame.camera.orthographic else (DEPTH_TOLERANCE, 0))])
+    previous, previous_tolerance = target.depth, -tolerance  # a decal counts as in front of its opaque face
+    if target is not targets.scene:
+        device.gl.copy(targets.scene.framebuffer, target.framebuffer, gl.COLOR_BIT | gl.DEPTH_BIT)
+        previous_tolerance[0] = -0.5  # that depth is from a sample, not from the middle of the pixel
+    canvas = device.resident(target, "light alone", lambda: context.framebuffer(target.light))
+    query = device.resident(device, "samples", lambda: context.query(samples=True))
+    context.depth_func = "<"
+    for number in count():
+        found = targets.peeled[number % 2]
+        found.use()
+        found.clear(depth=1.0)
+        previous.use(Unit.PREVIOUS_LAYER)
+        context.enable_only(moderngl.DEPTH_TEST)
+        with query:
+            surfaces.draw_layers(layers, "peel_depth.frag", u_previous_tolerance=previous_tolerance)
+        if not query.samples:
+            break
+        assert isinstance(found.depth_attachment, moderngl.Texture)
+        canvas.use()
+        found.depth_attachment.use(Unit.THIS_LAYER)
+        context.enable_only(moderngl.BLEND)
+        tolerances = {"u_previous_tolerance": previous_tolerance, "u_this_tolerance": tolerance}
+        surfaces.draw_layers(layers, "shade.frag", peeling=True, **tolerances)
+        previous, previous_tolerance = found.depth_attachment, tolerance
+    context.depth_func = ">="
+    return target

@@ -1,0 +1,21 @@
+"""Blends transparent triangles in a given order."""
+
+import moderngl
+
+from viewer.render.device import Device
+from viewer.render.frame import Layers
+from viewer.render.surfaces import Surfaces
+from viewer.render.targets import Target
+
+#: Lifts a decal off the opaque face that it lies in: by a fraction of a pixel's slope, and by some steps of depth.
+DECAL_OFFSET = (1 / 256, 16.0)
+
+
+def draw_in_order(device: Device, layers: Layers, surfaces: Surfaces, target: Target) -> None:
+    target.framebuffer.use()
+    device.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+    device.context.polygon_offset = DECAL_OFFSET
+    device.gl.write_depth(False)
+    surfaces.draw_layers(layers, "shade.frag")
+    device.gl.write_depth(True)
+    device.context.polygon_offset = (0.0, 0.0)

@@ -1,0 +1,154 @@
+"""Draws a frame's batches with any of the surface shaders. Every pass over the scene goes through here."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, get_args
+
+import moderngl
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.render.batches import WIDTHS, Batch
+from viewer.render.buffers import Buffers, refill
+from viewer.render.device import Device, Unit, set_uniforms
+from viewer.render.environment import LEVELS, Environment
+from viewer.render.frame import Frame, Layers
+from viewer.render.materials import Palette, make_palettes
+from viewer.render.state import Channel
+from viewer.scene.pose import Pose
+
+PARTS_PER_ROW = 1024
+CHANNELS = {f"CHANNEL_{name.upper()}": number for number, name in enumerate(get_args(Channel))}
+#: With lights of its own a scene needs less from its surroundings.
+ENVIRONMENT_BESIDE_LIGHTS = 0.5
+
+
+class Surfaces:
+    def __init__(self, device: Device, frame: Frame, projection: Array) -> None:
+        self._device, self._frame, self._projection = device, frame, projection
+        camera, state = frame.camera, frame.state
+        self._uniforms = {
+            "u_projection": projection,
+            "u_viewpoint": camera.viewpoint * ((1, 1, 1, 1) if camera.orthographic else (0, 0, 0, 1)),
+            "u_forward": camera.axes[2],
+            "u_exposure": 2.0**state.exposure,
+            "u_irradiance": frame.environment.irradiance,
+            "u_environment_strength": ENVIRONMENT_BESIDE_LIGHTS if len(frame.lights) else 1.0,
+        }
+        self._ready: set[int] = set()  # programs that have this frame's uniforms
+        self._bind_transforms()
+        device.resident(frame.environment, "texture", lambda: _upload(device, frame.environment)).use(Unit.ENVIRONMENT)
+        if len(frame.lights):
+            block = device.resident(device, "lights", lambda: device.context.buffer(reserve=4, dynamic=True))
+            refill(block, frame.lights)
+            block.bind_to_uniform_block(0)
+        device.context.point_size = max(2.0 * frame.scale, 1.0)
+
+    @cached_property
+    def in_view(self) -> Array:
+        """For each part, whether its box touches the frustum."""
+        return _in_frustum(self._frame.pose, self._frame.camera.eye, self._projection)
+
+    def palettes(self, batch: Batch) -> tuple[list[Palette], Array]:
+        stage = self._frame.pose.stage
+        materials = [stage.materials[number] for number in batch.materials]
+        return self._device.resident(stage, batch.materials, lambda: make_palettes(self._device, materials))
+
+    def draw(self, batch: Batch, shader: str, wanted: Array, **uniforms: Any) -> None:
+        """Those of a batch's parts that are wanted. Mirrored ones are wound the other way, so they go separately."""
+        chosen, pose = wanted[batch.parts], self._frame.pose
+        if not chosen.any():
+            return
+        palettes, numbers = self.palettes(batch)
+        mirrored = pose.mirrored[batch.parts]
+        for number, palette in enumerate(palettes):
+            mine = chosen
+            if len(palettes) > 1:
+                mine = chosen & np.isin(pose.stage.part_material[batch.parts], np.array(batch.materials)[numbers == number])
+            array = self._buffers(batch).array(self._prepare(batch, palette, shader, False, uniforms))
+            for winding, some in (("cw", mine & mirrored), ("ccw", mine & ~mirrored)):
+                self._device.context.front_face = winding
+                if some.any():
+                    self._draw_parts(batch, array, some)
+
+    def draw_layers(self, layers: Layers, shader: str, peeling: bool = False, **uniforms: Any) -> None:
+        """Transparent triangles in their order: one call, unless their textures outnumber the texture units."""
+        buffers = self._buffers(layers.batch)
+        buffers.set_order(layers.faces)
+        for palette, start, end in self._runs(layers):
+            array = buffers.array(self._prepare(layers.batch, palette, shader, peeling, uniforms), ordered=True)
+            array.render(vertices=3 * (end - start), first=3 * start)
+            self._device.draw_calls += 1
+
+    def _runs(self, layers: Layers) -> Iterator[tuple[Palette, int, int]]:
+        palettes, numbers = self.palettes(layers.batch)
+        if len(palettes) == 1 or not len(layers.faces):
+            yield palettes[0], 0, len(layers.faces)
+            return
+        by_face = numbers[layers.batch.vertices[layers.faces[:, 0], -1].astype(int)]  # MATERIAL is the last column
+        starts = np.flatnonzero(np.diff(by_face, prepend=-1)).tolist()
+        for start, end in zip(starts, [*starts[1:], len(by_face)], strict=True):
+            yield palettes[by_face[start]], start, end
+
+    def _draw_parts(self, batch: Batch, array: moderngl.VertexArray, chosen: Array) -> None:
+        self._device.draw_calls += 1
+        if batch.index_starts is None:
+            refill(self._buffers(batch).instances, batch.parts[chosen].astype(np.float32))
+            array.render(vertices=len(batch.indices), instances=int(chosen.sum()))
+        elif chosen.all():
+            array.render(vertices=len(batch.indices))
+        else:
+            edges = batch.index_starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
+            self._device.gl.draw_ranges(array, edges[::2], edges[1::2] - edges[::2])
+
+    def _buffers(self, batch: Batch) -> Buffers:
+        buffers = self._device.resident(batch, "buffers", lambda: Buffers(self._device.context, batch))
+        buffers.follow(batch, self._frame.pose)
+        return buffers
+
+    def _prepare(
+        self, batch: Batch, palette: Palette, shader: str, peeling: bool, uniforms: dict[str, Any]
+    ) -> moderngl.Program:
+        device, frame = self._device, self._frame
+
+        def compiled() -> moderngl.Program:
+            defines = {f"HAS_{name}": name in batch.columns for name in WIDTHS} | {"PARTS_PER_ROW": PARTS_PER_ROW}
+            if shader != "paint.frag":
+                defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
+                defines["ALL_UNLIT"] |= batch.corners < 3 and "NORMAL" not in batch.columns
+            if shader == "shade.frag":
+                defines |= CHANNELS | {"CHANNEL": CHANNELS[f"CHANNEL_{frame.state.channel.upper()}"]}
+                defines |= {"PEELING": peeling, "LIGHT_COUNT": len(frame.lights), "ENVIRONMENT_LEVELS": LEVELS}
+            return device.program("surface.vert", shader, defines)
+
+        program = device.resident(batch, (palette, shader, peeling, frame.state.channel, len(frame.lights)), compiled)
+        if program.glo not in self._ready:
+            self._ready.add(program.glo)
+            set_uniforms(program, self._uniforms)
+        set_uniforms(program, uniforms)
+        palette.use(program)
+        (device.context.enable if palette.single_sided else device.context.disable)(moderngl.CULL_FACE)
+        return program
+
+    def _bind_transforms(self) -> None:
+        """Subtracting the eye while still in float64 is what keeps a far-off scene steady."""
+        rows = self._frame.pose.matrices[:, :, :3].transpose(0, 2, 1).copy()
+        rows[:, :, 3] -= self._frame.camera.eye
+        held: list[moderngl.Texture | None] = self._device.resident(self._device, "transforms", lambda: [None])
+        table = held[0] = self._device.table(rows, PARTS_PER_ROW, held[0])
+        table.use(Unit.TRANSFORMS)
+
+
+def _in_frustum(pose: Pose, eye: Array, projection: Array) -> Array:
+    x, y, z, w = projection.T
+    planes = np.array([w + x, w - x, w + y, w - y, z, w - z]).T
+    low, high = pose.boxes[:, 0] - eye, pose.boxes[:, 1] - eye
+    farthest_inside = low @ planes[:3].clip(max=0) + high @ planes[:3].clip(min=0) + planes[3]
+    return np.asarray((farthest_inside >= 0).all(axis=1))
+
+
+def _upload(device: Device, environment: Environment) -> moderngl.Texture:
+    texture = device.context.texture(environment.levels[0].shape[1::-1], 4, dtype="f2")
+    device.gl.set_levels(texture, environment.levels)
+    texture.filter, texture.repeat_y = (moderngl.LINEAR_MIPMAP_LINEAR, moderngl.LINEAR), False
+    return texture

@@ -1,0 +1,97 @@
+"""The convex polygons that a BSP is built from. Each remembers the triangle that it was cut out of."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.jit import helper, inline, kernel
+from viewer.base.tables import scramble
+from viewer.trees.polygons import CORNER, PLANE, cross, dot, minus, plane_through, set_corner, set_plane
+from viewer.trees.rays import Vector
+from viewer.trees.tree import Soup
+
+POLYGON = np.dtype([("first", np.int32), ("count", np.int32), ("source", np.int32)])
+
+#: However large the scene, no triangle is given more slack than this many times the sliver share of its own size.
+OWN_SIZE_SLACK = 1000
+
+
+class Fragments(NamedTuple):
+    """A triangle's edge lies on a line named after its two ends, as its neighbour's does. Cuts have negative lines."""
+
+    polygons: Array
+    corners: Array
+
+
+class Faces(NamedTuple):
+    """What every fragment inherits, by the number of its triangle. Its plane is never computed again."""
+
+    planes: Array
+    areas: Array
+    slack: Array  # how far it may cross a plane and not be cut
+
+
+def describe_faces(soup: Soup, sliver: float) -> Faces:
+    return _describe(soup.triangles, sliver, float((soup.box[1] - soup.box[0]).max()))
+
+
+@kernel
+def _describe(triangles: Array, sliver: float, extent: float) -> Faces:
+    faces = Faces(np.empty(len(triangles), PLANE), np.empty(len(triangles)), np.empty(len(triangles)))
+    for at in range(len(triangles)):
+        a = corner_of(triangles, at, 0)
+        to_b, to_c = minus(corner_of(triangles, at, 1), a), minus(corner_of(triangles, at, 2), a)
+        normal, size_squared = cross(to_b, to_c), max(dot(to_b, to_b), dot(to_c, to_c))
+        area = np.sqrt(dot(normal, normal)) / 2
+        set_plane(faces.planes, at, plane_through(a, normal))
+        faces.areas[at] = area if area > 1e-12 * size_squared else 0  # thinner than that, its normal is noise
+        faces.slack[at] = sliver * min(extent, OWN_SIZE_SLACK * np.sqrt(size_squared))
+    return faces
+
+
+@kernel
+def whole_triangles(triangles: Array, numbers: Array) -> Fragments:
+    polygons, corners = np.empty(len(numbers), POLYGON), np.empty(3 * len(numbers), CORNER)
+    for row, at in enumerate(numbers):
+        polygons[row]["first"], polygons[row]["count"], polygons[row]["source"] = 3 * row, 3, at
+        for k in range(3):
+            here, there = corner_of(triangles, at, k), corner_of(triangles, at, (k + 1) % 3)
+            set_corner(corners, 3 * row + k, here, _name_of(here) // 2 + _name_of(there) // 2)
+    return Fragments(polygons, corners)
+
+
+@inline
+def corner_of(triangles: Array, triangle: int, k: int) -> Vector:
+    return triangles[triangle, k, 0], triangles[triangle, k, 1], triangles[triangle, k, 2]
+
+
+@inline
+def _name_of(point: Vector) -> int:
+    name = 0
+    for coordinate in point:
+        name = scramble(name + int(np.float64(coordinate + 0.0).view(np.int64)))  # adding zero turns -0 into 0
+    return name
+
+
+@helper
+def packed(polygons: Array, corners: Array, chosen: Array) -> Fragments:
+    """Some polygons with their corners in order and nothing between them."""
+    total = 0
+    for at in chosen:
+        total += polygons[at]["count"]
+    result, written = Fragments(np.empty(len(chosen), POLYGON), np.empty(total, CORNER)), 0
+    for row, at in enumerate(chosen):
+        result.polygons[row] = polygons[at]
+        result.polygons[row]["first"] = written
+        for corner in range(polygons[at]["first"], polygons[at]["first"] + polygons[at]["count"]):
+            result.corners[written] = corners[corner]
+            written += 1
+    return result
+
+
+def joined(parts: list[Fragments]) -> Fragments:
+    """Packed fragments laid end to end."""
+    polygons = np.concatenate([part.polygons.view(np.int32) for part in parts]).view(POLYGON)
+    polygons["first"] = np.cumsum(polygons["count"]) - polygons["count"]
+    return Fragments(polygons, np.concatenate([part.corners.view(np.int64) for part in parts]).view(CORNER))

@@ -1,0 +1,87 @@
+"""Building a binary tree on all cores.
+
+A builder grows a *piece* from a task: a whole subtree if the task is small, otherwise one split that leaves two tasks.
+Sizes alone decide this, so the tree is the same on any number of threads.
+"""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from viewer.base import progress
+from viewer.base.arrays import Array, offsets
+from viewer.base.errors import SapwoodError
+from viewer.base.threads import pool
+
+Task = TypeVar("Task")
+Tables = TypeVar("Tables")
+
+#: 16 bytes. `split` is an axis or a row of a table of planes, and negative in a leaf.
+#: The children are `child` and `child + 1`; the node's own items start at `first`.
+NODE = np.dtype([("split", np.int32), ("child", np.int32), ("first", np.int32), ("count", np.int32)])
+LEAF = -1
+
+
+class TooLarge(SapwoodError):
+    """Cutting or duplicating has run away."""
+
+
+class Piece(NamedTuple, Generic[Task, Tables]):
+    nodes: Array  # numbered from 0, as are the items that they hold
+    item_count: int
+    tables: Tables  # whatever else the builder wants to keep
+    pending: list[tuple[int, Task, int]]  # leaves that are still to grow: node, task, size
+
+
+class Grown(NamedTuple, Generic[Tables]):
+    nodes: Array
+    tables: list[Tables]  # in the order of their items
+    places: list[Array]  # for each piece, where its nodes went
+
+
+def grow(
+    root: Task, size: int, step: Callable[[Task, bool], Piece[Task, Tables]], small: int, max_items: int = 2**31 - 1
+) -> Grown[Tables]:
+    """`step(task, whole)` grows one piece; tasks up to `small` are grown whole."""
+    pieces: list[Piece[Task, Tables]] = []
+    places: list[Array] = []
+    waiting, node_count, items = [(0, root, size)], 1, 0
+    while waiting:
+        # Small tasks wait until the end, when there are enough of them to keep every core busy.
+        whole = all(task_size <= small for *_, task_size in waiting)
+        batch = [entry for entry in waiting if whole or entry[2] > small]
+        waiting = [entry for entry in waiting if not whole and entry[2] <= small]
+        sockets, tasks = [entry[0] for entry in batch], [entry[1] for entry in batch]
+        results = (map if len(tasks) == 1 else pool.map)(step, tasks, [whole] * len(tasks))
+        del batch, tasks
+        for done, (socket, piece) in enumerate(zip(sockets, results, strict=True)):
+            place = np.arange(node_count - 1, node_count - 1 + len(piece.nodes))
+            place[0] = socket  # a piece's root takes the place of the leaf that it grew from
+            node_count += len(piece.nodes) - 1
+            waiting += [(int(place[node]), task, task_size) for node, task, task_size in piece.pending]
+            pieces.append(piece._replace(pending=[]))
+            places.append(place)
+            items += piece.item_count
+            if items + sum(entry[2] for entry in piece.pending) > max_items:
+                raise TooLarge(f"the tree grew past its limit of {max_items:,} items")
+            progress.report(0.2 + 0.8 * done / len(sockets) if whole else None)
+        if items + sum(entry[2] for entry in waiting) > max_items:
+            raise TooLarge(f"the tree grew past its limit of {max_items:,} items")
+    return Grown(_stitched(pieces, places, node_count), [piece.tables for piece in pieces], places)
+
+
+def _stitched(pieces: list[Piece[Task, Tables]], places: list[Array], node_count: int) -> Array:
+    nodes = np.empty(node_count, NODE)
+    for piece, place, first in zip(pieces, places, offsets([piece.item_count for piece in pieces]), strict=False):
+        own = piece.nodes
+        own["child"] = np.where(own["split"] >= 0, place.take(own["child"], mode="clip"), -1)
+        own["first"] += first
+        nodes[place[0]] = own[0]
+        nodes[place[-1] - len(own) + 2 : place[-1] + 1] = own[1:]
+    return nodes
+
+
+def child_pairs(nodes: Array) -> Array:
+    """The `children` array of a tree of NODEs."""
+    return np.stack([nodes["child"], nodes["child"] + (nodes["split"] >= 0)], axis=1)

@@ -1,0 +1,45 @@
+"""The kinds of tree, and the front door to their builders. A builder is imported only when it is used."""
+
+import time
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from viewer.base.errors import SettingError
+from viewer.trees.tree import Parameters, Soup, Tree
+
+
+class Kind(NamedTuple):
+    title: str
+    module: str  # has `build(soup, method, parameters) -> Tree`
+    methods: tuple[str, ...]  # the default first
+    defaults: Parameters
+
+
+KINDS = {
+    "bvh": Kind("BVH", "viewer.trees.bvh", ("sah",), Parameters(leaf_size=4, bins=16)),
+    "kd": Kind("kd-tree", "viewer.trees.kd", ("sah",), Parameters(leaf_size=4, bins=32)),
+    "bsp": Kind("BSP", "viewer.trees.bsp.build", ("cost", "axis", "random", "input"), Parameters(leaf_size=8)),
+}
+
+
+def choose_method(kind: str, method: str | None) -> str:
+    if kind not in KINDS:
+        raise SettingError(f"there is no tree {kind!r}; choose from {', '.join(KINDS)}")
+    methods = KINDS[kind].methods
+    if method is not None and method not in methods:
+        raise SettingError(f"the {KINDS[kind].title} has no method {method!r}; choose from {', '.join(methods)}")
+    return method or methods[0]
+
+
+def build(kind: str, triangles: ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
+    method = choose_method(kind, method)
+    chosen = KINDS[kind].defaults.changed(**parameters)
+    builder = import_module(KINDS[kind].module)
+    started = time.perf_counter()
+    with np.errstate(all="ignore"):
+        tree: Tree = builder.build(Soup.of(triangles), method, chosen)
+    tree.kind, tree.method, tree.build_seconds = kind, method, time.perf_counter() - started
+    return tree
