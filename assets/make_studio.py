@@ -13,10 +13,10 @@ from viewer.render.environment import WIDTH, directions, prefilter
 #: Direction, half the width and height as tangents, and radiance.
 SOFT_BOXES = [
     ((-0.55, 0.75, 0.65), (0.34, 0.26), (7.4, 7.0, 6.4)),  # key
-    ((0.95, 0.25, 0.45), (0.13, 0.42), (2.3, 2.45, 2.7)),  # fill
+    ((0.95, 0.25, 0.45), (0.13, 0.42), (1.7, 1.8, 2.0)),  # fill
     ((0.35, 0.55, -0.9), (0.5, 0.1), (5.0, 5.1, 5.4)),  # rim
     ((-0.9, 0.2, -0.5), (0.1, 0.4), (2.6, 2.6, 2.7)),
-    ((0.15, 0.12, 1.0), (0.3, 0.16), (0.9, 0.9, 0.9)),  # by the camera, so that flat metal is not black
+    ((0.15, 0.12, 1.0), (0.3, 0.16), (0.7, 0.7, 0.7)),  # by the camera, so that flat metal is not black
 ]
 
 
@@ -28,8 +28,8 @@ def ease(low: float, high: float, value: Array) -> Array:
 def panorama() -> Array:
     looks = directions(WIDTH)
     up = looks[..., 1:2]
-    floor = (0.2 + 0.2 * ease(-0.9, -0.05, up)) * (1.02, 1.0, 0.97)
-    walls = (0.2 + 0.42 * ease(0.0, 0.9, up)) * (0.97, 1.0, 1.05)
+    floor = (0.12 + 0.2 * ease(-0.9, -0.05, up)) * (1.02, 1.0, 0.97)
+    walls = (0.16 + 0.34 * ease(0.0, 0.9, up)) * (0.97, 1.0, 1.05)
     radiance = floor + (walls - floor) * ease(-0.03, 0.03, up)
     for towards, (half_width, half_height), light in SOFT_BOXES:
         forward = unit(np.array(towards))

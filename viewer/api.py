@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from viewer.app import headless
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
-from viewer.app.opening import open_scene
+from viewer.app.opening import DEMO, open_scene
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.render.state import ViewState, checked_size
@@ -28,15 +28,19 @@ def load(path: str | PathLike[str] | None = None) -> Scene:
 
 def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
     """Build a tree over a scene or an (n, 3, 3) array, on all cores."""
-    return registry.build(kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, **parameters)
+    return registry.build(
+        kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, **parameters
+    )
 
 
-def render(what: Showable = None, size: tuple[int, int] = headless.DEFAULT_SIZE, ui: bool = False, **view: Any) -> Array:
+def render(
+    what: Showable = None, size: tuple[int, int] = headless.DEFAULT_SIZE, ui: bool = False, **view: Any
+) -> Array:
     """Draw a path, scene, triangle array or tree without a display. Returns (height, width, 3) sRGB bytes.
 
     The keywords are the view settings. With `ui` the window's panels are drawn too.
     """
-    size, state = checked_size(size), _state(what, view)
+    size, state = checked_size(size), ViewState().edit(**_settings(what, view))
     document = Document(_scene(what), Jobs(wait=True), what if isinstance(what, Tree) else None)
     if ui:
         from viewer.ui.offscreen import render_with_panels
@@ -49,9 +53,8 @@ def show(what: Showable = None, size: tuple[int, int] | None = None, **view: Any
     """Open the window on a path, scene, triangle array or tree, and return when it closes."""
     from viewer.ui.window import run_window
 
-    state = _state(what, view)
-    source = Path(what) if isinstance(what, str | PathLike) else _scene(what)
-    run_window(source, what if isinstance(what, Tree) else None, state, size and checked_size(size))
+    source = DEMO if what is None else Path(what) if isinstance(what, str | PathLike) else _scene(what)
+    run_window(source, what if isinstance(what, Tree) else None, _settings(what, view), size and checked_size(size))
 
 
 def optimize_vertex_cache(faces: ArrayLike) -> Array:
@@ -76,8 +79,8 @@ def _scene(what: Showable) -> Scene:
     return Scene.from_triangles(what.triangles if isinstance(what, Tree) else as_triangles(what))
 
 
-def _state(what: Showable, view: dict[str, Any]) -> ViewState:
-    state = ViewState()
-    if isinstance(what, Tree):
-        state = state.edit(tree=what.kind, method=what.method, overlay="heatmap" not in view)
-    return state.edit(**view)
+def _settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
+    """A tree that is handed over is there to be seen."""
+    if isinstance(what, Tree) and view.get("tree", what.kind) == what.kind:
+        return {"tree": what.kind, "method": what.method, "overlay": not view.get("heatmap")} | view
+    return view

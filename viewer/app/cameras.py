@@ -21,7 +21,7 @@ def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) ->
     else:
         camera = Camera(DEFAULT_BEARING, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
         if not (state.eye and state.target):
-            camera = camera.framing(pose.boxes, aspect)
+            camera = camera.framing(pose.outline, aspect)
     target = np.array(state.target) if state.target else camera.target
     eye = np.array(state.eye) if state.eye else camera.eye
     if state.target and not state.eye and state.camera is None:

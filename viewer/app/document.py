@@ -10,7 +10,7 @@ from viewer.app.heat import LiveHeat
 from viewer.app.jobs import Derived, Jobs
 from viewer.app.transparency import Ordered, Orderer
 from viewer.base.arrays import Array
-from viewer.base.errors import SettingError
+from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.panorama import load_panorama
 from viewer.render.batches import Batches, make_batches, optimized
 from viewer.render.environment import Environment, prefilter, studio
@@ -19,6 +19,7 @@ from viewer.render.heatmap import Heatmap
 from viewer.render.lights import light_block
 from viewer.render.overlay import Overlay, make_overlay
 from viewer.render.state import Pane, ViewState
+from viewer.scene.camera import Camera
 from viewer.scene.model import Choice, Scene
 from viewer.scene.pose import Pose
 from viewer.scene.stage import Stage
@@ -37,7 +38,7 @@ class View:
     tree: Derived[Tree]
     overlay: Overlay | None
     heatmap: Heatmap | None
-    environment_error: str | None
+    environment_error: SapwoodError | None
 
 
 class Document:
@@ -52,20 +53,26 @@ class Document:
         choice = Choice(state.scene, state.variant, state.clip)
         return self._remembered("pose", (choice, state.time), lambda: self.scene.pose(choice, state.time))
 
+    def camera(self, state: ViewState, aspect: float) -> Camera:
+        return resolve_camera(self.scene, self.pose(state), state, aspect)
+
     def batches(self, stage: Stage) -> Batches:
         """In file order at first. A picture does not depend on the order, so headless output never waits for better."""
         better: Derived[Batches] = self.jobs.peek("batches", stage)
         if better.value:
             self._latest.pop("batches", None)
             return better.value
-        plain = self._remembered("batches", stage, lambda: make_batches(stage))
         if not self.jobs.wait:
-            self.jobs.request("batches", stage, lambda: optimized(plain), "Optimising buffers", kernels="mesh")
-        return plain
+            self.optimize(stage)
+        return self._in_file_order(stage)
+
+    def optimize(self, stage: Stage) -> None:
+        plain = self._in_file_order(stage)
+        self.jobs.request("batches", stage, lambda: optimized(plain), "Optimising buffers", kernels="mesh")
 
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         pose, pane = self.pose(state), state.pane
-        camera = resolve_camera(self.scene, pose, state, size[0] / size[1])
+        camera = self.camera(state, size[0] / size[1])
         tree = self._tree(pose, pane) if pane.overlay or pane.heatmap else Derived()
         heatmap = self._heat.heatmap(tree.value if pane.heatmap else None, camera, size, pane.heatmap or "")
         if heatmap:
@@ -94,6 +101,9 @@ class Document:
         stage = self.pose(state).stage
         return self._remembered("selection", (stage, node), lambda: stage.parts_below(node))
 
+    def _in_file_order(self, stage: Stage) -> Batches:
+        return self._remembered("batches", stage, lambda: make_batches(stage))
+
     def _tree(self, pose: Pose, pane: Pane) -> Derived[Tree]:
         method, glass_only = registry.choose_method(pane.tree, pane.method), pane.scope == "transparent"
         if self._given and (self._given.kind, self._given.method, glass_only) == (pane.tree, method, False):
@@ -119,7 +129,9 @@ class Document:
     def _environment(self, name: str | None) -> Derived[Environment]:
         if name is None:
             return Derived()
-        return self.jobs.request("environment", name, lambda: prefilter(load_panorama(Path(name))), "Reading the lighting")
+        return self.jobs.request(
+            "environment", name, lambda: prefilter(load_panorama(Path(name))), "Reading the lighting"
+        )
 
     def _remembered(self, name: str, key: Hashable, make: Callable[[], Value]) -> Value:
         """For what no frame can do without, and so is made on the spot."""

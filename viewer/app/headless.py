@@ -14,7 +14,6 @@ from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
 from viewer.app.jobs import Jobs
 from viewer.base.arrays import Array
-from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write
 from viewer.render.gl import headless_context
 from viewer.render.renderer import Renderer, read_pixels
@@ -31,7 +30,8 @@ _one_at_a_time = threading.RLock()
 def _shared_renderer() -> Renderer:
     context = headless_context()
     renderer = Renderer(context)
-    context.__exit__(None, None, None)  # a context is current on one thread at most, so let go of it between uses
+    # A context is current on one thread at most, so let go of it between uses.
+    context.__exit__(None, None, None)  # type: ignore[no-untyped-call]
     return renderer
 
 
@@ -71,7 +71,7 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
             document.jobs.join()
             view = draw(state)
         if error := view.tree.error or view.environment_error:
-            raise SapwoodError(error)
+            raise error
         document.jobs.wait, times = True, []  # from here on, a frame includes all the work that its view needs
         for _ in range(frames):
             started = time.perf_counter()

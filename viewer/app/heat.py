@@ -26,7 +26,9 @@ class LiveHeat:
         if not jobs.wait and not jobs.peek("exact heat", (metric, view)).current:
             step = max(math.sqrt(size[0] * size[1] / (self._rays_per_second * MOVING_SECONDS)), 1)
             fewer = math.ceil(size[0] / step), math.ceil(size[1] / step)
-            coarse = jobs.request("heat", metric, lambda: trace_heatmap(tree, camera, aspect, fewer, metric), moment=view)
+            coarse = jobs.request(
+                "heat", metric, lambda: trace_heatmap(tree, camera, aspect, fewer, metric), moment=view
+            )
             if coarse.value and coarse.value is not self._shown:
                 self._shown = coarse.value
                 self._rays_per_second = math.sqrt(self._rays_per_second * coarse.value.rays_per_second)

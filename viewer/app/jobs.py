@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 class Derived(NamedTuple, Generic[Value]):
     value: Value | None = None
     current: bool = False  # false while the value is missing, or is from an earlier moment
-    error: str | None = None
+    error: SapwoodError | None = None
 
 
 @dataclass(eq=False)
@@ -31,7 +31,7 @@ class _Job:
     kernels: str | None
     thread: threading.Thread | None = None
     value: Any = None
-    error: str | None = None
+    error: SapwoodError | None = None
 
 
 class Jobs:
@@ -109,13 +109,13 @@ class Jobs:
         except Cancelled:
             return
         except SapwoodError as error:
-            job.error = str(error)
+            job.error = error.with_traceback(None)
         except MemoryError:
-            job.error = f"{job.progress.label}: there is not enough memory"
+            job.error = SapwoodError(f"{job.progress.label}: there is not enough memory")
         except Exception as error:  # a fault of ours must not leave the window waiting for ever
             if not job.progress.cancelled:
                 logging.getLogger("sapwood").exception("%s failed", job.progress.label)
-            job.error = f"{job.progress.label} failed: {error!r}"
+            job.error = SapwoodError(f"{job.progress.label} failed: {error!r}")
         job.work = None
         with self._lock:
             if self._running.get(slot) is job:

@@ -15,7 +15,7 @@ def summarize(scene: Scene, pose: Pose) -> dict[str, object]:
     before, after = batches.acmr or (0.0, 0.0)
     return {
         "file": scene.name,
-        "triangles": stage.count_triangles(stage.triangle_parts),
+        "triangles": stage.triangle_count,
         "blend_triangles": stage.count_triangles(np.flatnonzero(blends)),
         "transparent_triangles": stage.count_triangles(stage.glass_parts),
         "vertices": int(stage.pool.vertex_counts[stage.part_shape].sum()),

@@ -44,11 +44,11 @@ class Orderer:
         except SapwoodError as error:
             if mode == "bsp":
                 raise
-            built = Derived(error=str(error))
+            built = Derived(error=error)
         if built.value and (built.current or mode == "bsp"):
             lag = "" if built.current else "the tree lags behind the animation"
             return Ordered(built.value.layers(camera.viewpoint), "bsp", lag, built.value)
-        reason = built.error or "the tree is being built"
+        reason = str(built.error or "the tree is being built")
         return Ordered(None, None, reason) if mode == "bsp" else Ordered(glass.in_file_order(peel=True), "peel", reason)
 
     def tree(self, batch: Batch, pose: Pose) -> Derived[Tree]:

@@ -18,3 +18,7 @@ class SapwoodError(Exception):
 
 class SettingError(SapwoodError, ValueError):
     """An option or argument that makes no sense, by itself or for the open scene."""
+
+
+class NoDisplay(SapwoodError):
+    """There is nowhere to open a window. Pictures can still be drawn."""

@@ -4,10 +4,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 from viewer.base.kernel_cache import kernel_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+#: For indices in inner loops: an unsigned one needs no check for counting from the end.
+unsigned = cast(Callable[[int], int], np.uint32)
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 

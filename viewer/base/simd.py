@@ -37,7 +37,9 @@ def _primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`."""
 
     def typed(*given: Any) -> Any:
-        return result(*given), lambda context, builder, _, values: emit(context, builder, *zip(values, given, strict=True))
+        return result(*given), lambda context, builder, _, values: emit(
+            context, builder, *zip(values, given, strict=True)
+        )
 
     by_arity = (lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c))
     return intrinsic(by_arity[arity - 1])
@@ -85,7 +87,8 @@ maximum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.f
 #: One in the lanes where the first is the greater, zero elsewhere.
 exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _VECTOR)))
 swap_halves = cast(
-    Callable[[Lanes], Lanes], _primitive(_LANES, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3]))
+    Callable[[Lanes], Lanes],
+    _primitive(_LANES, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])),
 )
 
 _as_operator(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b)))

@@ -10,7 +10,7 @@ import click
 from viewer import api
 from viewer.app import headless
 from viewer.app.summary import summarize
-from viewer.base.errors import SapwoodError, SettingError, printable
+from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_picture_path
 from viewer.cli.options import given, size_option, view_options
 from viewer.render.state import ViewState
@@ -43,14 +43,12 @@ def sapwood() -> None:
 @view_options()
 def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> None:
     """Open the window on FILE, or on the demo scene."""
-    from viewer.ui.window import NoDisplay
-
     try:
         api.show(file, size, **given(settings))
     except NoDisplay as reason:
         pixels = api.render(_load(file), size or headless.DEFAULT_SIZE, **given(settings))
         headless.save_png(pixels, path := new_picture_path(Path.cwd()))
-        click.echo(printable(f"No window can open, because {reason}. The picture is in {path}"))
+        click.echo(printable(f"{reason}, so the picture went to {path}"))
 
 
 @sapwood.command()

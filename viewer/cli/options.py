@@ -51,5 +51,9 @@ def _form(name: str) -> str:
 def _option(name: str) -> Callable[[Command], Command]:
     flag, default, text = name.replace("_", "-"), ViewState().get(name), about(name).description
     if isinstance(default, bool):
-        return click.option(f"--{flag}/--no-{flag}" if default else f"--{flag}", name, is_flag=True, default=None, help=text)
-    return click.option(f"--{flag}", metavar=_form(name), help=text if default is None else f"{text}  [default: {default}]")
+        return click.option(
+            f"--{flag}/--no-{flag}" if default else f"--{flag}", name, is_flag=True, default=None, help=text
+        )
+    return click.option(
+        f"--{flag}", metavar=_form(name), help=text if default is None else f"{text}  [default: {default}]"
+    )

@@ -22,7 +22,7 @@ def load_panorama(path: Path) -> Array:
     try:
         data = read_file(path)
         with decoding("the panorama"):
-            return _read_exr(path) if data[:4] == _EXR_MAGIC else _read_radiance(bytes(data))
+            return _read_exr(path) if bytes(data[:4]) == _EXR_MAGIC else _read_radiance(bytes(data))
     except SapwoodError as error:
         raise SapwoodError(f"{path}: {error}") from None
 

@@ -69,7 +69,8 @@ def optimized(batches: Batches) -> Batches:
     from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
     from viewer.mesh.optimize import order_for_cache, order_for_fetch
 
-    solid, triangles, before, after = [], 0, 0, 0
+    solid: list[Batch] = []
+    triangles = before = after = 0
     for batch in batches.solid:
         progress.report(len(solid) / len(batches.solid))
         if batch.corners == 3:

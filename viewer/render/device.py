@@ -48,7 +48,9 @@ class Device:
         """A pair of shaders, specialised by constants. Branches on these compile away."""
         key = vertex, fragment, frozenset(defines.items())
         if key not in self._programs:
-            head = "#version 330 core\n" + "".join(f"#define {n} {str(v).lower()}\n" for n, v in sorted(defines.items()))
+            head = "#version 330 core\n" + "".join(
+                f"#define {n} {str(v).lower()}\n" for n, v in sorted(defines.items())
+            )
             program = self._programs[key] = self.context.program(head + _source(vertex), head + _source(fragment))
             units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
             set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MAX_MATERIAL_UNITS)})
@@ -73,8 +75,9 @@ class Device:
         old.write(padded)
         return old
 
-    def fill_viewport(self, fragment: str, defines: Defines) -> None:
+    def fill_viewport(self, fragment: str, defines: Defines, **uniforms: Any) -> None:
         program = self.program("rectangle.vert", fragment, defines)
+        set_uniforms(program, uniforms)
         array = self.resident(self, program.glo, lambda: self.context.vertex_array(program, []))
         array.render(moderngl.TRIANGLE_STRIP, vertices=4)
 

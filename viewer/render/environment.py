@@ -33,7 +33,9 @@ def directions(width: int) -> Array:
     """Where each pixel of a panorama looks, (width / 2, width, 3)."""
     down = (np.arange(width // 2)[:, None] + 0.5) * (2 * np.pi / width)
     around = (np.arange(width) + 0.5) * (2 * np.pi / width) - np.pi
-    return np.stack(np.broadcast_arrays(np.sin(down) * np.sin(around), np.cos(down), -np.sin(down) * np.cos(around)), -1)
+    return np.stack(
+        np.broadcast_arrays(np.sin(down) * np.sin(around), np.cos(down), -np.sin(down) * np.cos(around)), -1
+    )
 
 
 def prefilter(panorama: Array) -> Environment:
@@ -80,4 +82,4 @@ def _irradiance(panorama: Array) -> Array:
     arriving = (panorama * _solid_angles(looks)[..., None]).reshape(-1, 3)
     exact = (normals.reshape(-1, 3) @ looks.reshape(-1, 3).T).clip(0) @ arriving / np.pi
     weights = np.sqrt(_solid_angles(normals)).reshape(-1, 1)
-    return np.linalg.lstsq(_quadratic(normals.reshape(-1, 3)) * weights, exact * weights)[0]
+    return np.asarray(np.linalg.lstsq(_quadratic(normals.reshape(-1, 3)) * weights, exact * weights)[0])

@@ -50,7 +50,9 @@ class Gl:
         texture = self._context.depth_texture(size, samples=samples if samples > 1 else 0)
         texture.use(self._context.default_texture_unit)
         if samples > 1:
-            self._function("glTexImage2DMultisample", "iiiiii")(_TEXTURE_2D_MULTISAMPLE, samples, _DEPTH_COMPONENT32F, *size, 1)
+            self._function("glTexImage2DMultisample", "iiiiii")(
+                _TEXTURE_2D_MULTISAMPLE, samples, _DEPTH_COMPONENT32F, *size, 1
+            )
         else:
             replace = self._function("glTexImage2D", "iiiiiiiip")
             replace(_TEXTURE_2D, 0, _DEPTH_COMPONENT32F, *size, 0, _DEPTH_COMPONENT, _FLOAT, None)

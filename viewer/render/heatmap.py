@@ -22,6 +22,7 @@ class Heatmap(NamedTuple):
     camera: Camera
     nodes: Array  # (height, width), top row first
     tests: Array
+    means: tuple[float, float]
     image: Image
     top: int  # the count at the hot end of the scale
     title: str
@@ -35,7 +36,9 @@ class Heatmap(NamedTuple):
 
     def legend(self, scale: float) -> Image:
         ticks = tuple((step / 4, f"{self.top * step // 4:,}{'+' * (step == 4)}") for step in range(5))
-        return draw_legend(self.title, as_colors(colormaps.sample(colormaps.HEAT, np.linspace(0, 1, 128))), ticks, scale)
+        return draw_legend(
+            self.title, as_colors(colormaps.sample(colormaps.HEAT, np.linspace(0, 1, 128))), ticks, scale
+        )
 
 
 def trace_heatmap(tree: Tree, camera: Camera, aspect: float, size: tuple[int, int], metric: str) -> Heatmap:
@@ -52,7 +55,16 @@ def trace_heatmap(tree: Tree, camera: Camera, aspect: float, size: tuple[int, in
     palette[:, :3] = np.rint(255 * colormaps.sample(colormaps.HEAT, np.arange(len(histogram)) / top))
     image = Image(palette.view(np.uint32).take(counts).view(np.uint8).reshape(*counts.shape, 4))
     title = f"{KINDS[tree.kind].title}: {TITLES[metric]} per pixel"
-    return Heatmap(camera, nodes, tests, image, top, title, counts.size / (time.perf_counter() - started))
+    return Heatmap(
+        camera,
+        nodes,
+        tests,
+        (nodes.mean(), tests.mean()),
+        image,
+        top,
+        title,
+        counts.size / (time.perf_counter() - started),
+    )
 
 
 def _top_of_scale(histogram: Array) -> int:

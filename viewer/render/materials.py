@@ -21,7 +21,9 @@ Binding = tuple[Image, Sampler, bool]
 
 def _fields(m: Material) -> list[tuple[float, ...]]:
     """In the order of FIELDS. `read_surface` in material.glsl takes them apart again."""
-    absorption = (-math.log(min(max(kept, 1e-9), 1)) / max(m.attenuation_distance, 1e-20) for kept in m.attenuation_color)
+    absorption = (
+        -math.log(min(max(kept, 1e-9), 1)) / max(m.attenuation_distance, 1e-20) for kept in m.attenuation_color
+    )
     return [
         m.base_color,
         (m.metallic, m.roughness, m.normal_scale, m.occlusion_strength),

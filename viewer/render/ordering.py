@@ -48,7 +48,7 @@ class BspOrder:
     def __init__(self, glass: Glass) -> None:
         from viewer.trees.bsp.tree import Bsp
 
-        tree = registry.build("bsp", glass.pose.triangles(glass.batch.parts), leaf_size=CONVEX_SET)
+        tree = registry.build("bsp", glass.pose.triangles(glass.batch.parts), leaf_size=CONVEX_SET).indexed()
         assert isinstance(tree, Bsp)
         self.tree, mesh = tree, tree.triangulate()
         vertices = glass.batch.vertices_in(glass.pose)
@@ -61,7 +61,9 @@ class BspOrder:
     def layers(self, viewpoint: Array) -> Layers:
         from viewer.trees.bsp.order import faces_in_order
 
-        return Layers(self.batch, faces_in_order(self.tree.back_to_front(viewpoint), self._starts, self.faces), peel=False)
+        return Layers(
+            self.batch, faces_in_order(self.tree.back_to_front(viewpoint), self._starts, self.faces), peel=False
+        )
 
 
 def _far_first(points: Array, camera: Camera) -> Array:

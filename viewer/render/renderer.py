@@ -20,6 +20,9 @@ from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target, Targets
 
 
+MUTING = 0.72
+
+
 class Renderer:
     def __init__(self, context: moderngl.Context) -> None:
         self.device = Device(context)
@@ -38,13 +41,19 @@ class Renderer:
                 draw_image(device, frame.cover, (0, 0, *frame.size))
             else:
                 scene.light.use(Unit.LIGHT)
-                device.fill_viewport("develop.frag", {"SAMPLES": scene.samples, "TONE_MAP": frame.state.tonemap != "none"})
+                defines = {"SAMPLES": scene.samples, "TONE_MAP": frame.state.tonemap != "none"}
+                device.fill_viewport("develop.frag", defines, u_muting=MUTING if frame.state.pane.overlay else 0.0)
             device.context.enable_only(moderngl.BLEND)
             device.context.blend_func = OVER
             for shapes in frame.shapes:
                 draw_shapes(device, frame, shapes, projection, scene)
             draw_legends(device, frame)
         return targets.screen
+
+    @property
+    def picture(self) -> moderngl.Texture | None:
+        """The last frame drawn."""
+        return self._targets.picture if self._targets else None
 
     def pick(self, frame: Frame, x: float, y: float) -> Picked | None:
         with self._drawing():

@@ -81,7 +81,8 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         for_pane = {name: values.pop(name) for name in Pane.__struct_fields__ if name in values}
         if for_pane.get("tree", self.pane.tree) != self.pane.tree:
             for_pane.setdefault("method", None)
-        return ViewState(**structs.asdict(self) | values | {"pane": Pane(**structs.asdict(self.pane) | for_pane)})
+        values["pane"] = Pane(**structs.asdict(self.pane) | for_pane)
+        return ViewState(**structs.asdict(self) | values)
 
     def get(self, name: str) -> Any:
         return getattr(self.pane if name in Pane.__struct_fields__ else self, name)

@@ -64,7 +64,9 @@ class Surfaces:
         for number, palette in enumerate(palettes):
             mine = chosen
             if len(palettes) > 1:
-                mine = chosen & np.isin(pose.stage.part_material[batch.parts], np.array(batch.materials)[numbers == number])
+                mine = chosen & np.isin(
+                    pose.stage.part_material[batch.parts], np.array(batch.materials)[numbers == number]
+                )
             array = self._buffers(batch).array(self._prepare(batch, palette, shader, False, uniforms))
             for winding, some in (("cw", mine & mirrored), ("ccw", mine & ~mirrored)):
                 self._device.context.front_face = winding

@@ -14,7 +14,7 @@ Y_UP = np.array([0.0, 1.0, 0.0])
 DEFAULT_FOV = 35.0
 #: From the target towards the eye when a scene opens: the front, a little from the right and above.
 DEFAULT_BEARING = unit(np.array([0.45, 0.38, 1.0]))
-FRAMING_MARGIN = 1.08
+FRAMING_MARGIN = 1.15
 MAX_PITCH = math.radians(89.9)
 
 
@@ -38,7 +38,9 @@ class Camera:
             forward = np.array([0.0, 0.0, -1.0])
         reach = max(float((box.mean(axis=0) - eye) @ forward), 0.1 * _diagonal(box))
         fov = lens.yfov or 2 * math.atan((lens.ymag or 1) / reach)
-        return cls(eye, eye + forward * reach, unit(world[1, :3]), math.degrees(fov), not lens.yfov, lens.near, lens.far)
+        return cls(
+            eye, eye + forward * reach, unit(world[1, :3]), math.degrees(fov), not lens.yfov, lens.near, lens.far
+        )
 
     @cached_property
     def distance(self) -> float:
@@ -105,15 +107,18 @@ class Camera:
         nearest = 1e-3 * min(self.distance, _diagonal(box))
         return replace(self, near=max(0.9 * float(depths.min()), nearest), far=math.inf)
 
-    def framing(self, boxes: Array, aspect: float) -> "Camera":
-        """Looking the same way, from just far enough to see all the boxes."""
-        whole = enclosing_box(boxes)
+    def framing(self, points: Array, aspect: float) -> "Camera":
+        """Looking the same way, from just far enough to see all the points."""
+        whole = enclosing_box(points)
         centre = whole.mean(axis=0)
-        corners = box_corners(boxes if 0 < len(boxes) <= 2000 else whole).reshape(-1, 3)
-        x, y, z = self.axes @ (corners - centre).T
-        spread = np.maximum(np.abs(x) / aspect, np.abs(y)) * FRAMING_MARGIN / self.slope
-        distance = max(float((spread if self.orthographic else spread - z).max()), 0.6 * _diagonal(whole))
-        return replace(self, eye=centre - self.axes[2] * distance, target=centre)
+        x, y, z = self.axes @ (points - centre).T
+        slope, z = self.slope / FRAMING_MARGIN, 0 * z if self.orthographic else z
+        top, bottom, side = (y - slope * z).max(), (-y - slope * z).max(), (np.abs(x) - slope * aspect * z).max()
+        distance = max((top + bottom) / (2 * slope), side / (slope * aspect), 0.6 * _diagonal(whole))
+        # Perspective enlarges the near side, so the middle of the box may have to give way to fit it in.
+        level = np.clip(0, top - distance * slope, distance * slope - bottom)
+        target = centre + self.axes[1] * level
+        return replace(self, eye=target - self.axes[2] * distance, target=target)
 
     def orbited(self, yaw: float, pitch: float) -> "Camera":
         """Carried round the target, as on a turntable."""

@@ -52,7 +52,7 @@ class Scene:
 
     @property
     def name(self) -> str:
-        return self.path.name if self.path else "triangles"
+        return self.path.name if self.path else "untitled"
 
     @classmethod
     def from_triangles(cls, triangles: Array) -> "Scene":
@@ -67,10 +67,12 @@ class Scene:
         grey = Material(base_color=(0.6, 0.6, 0.6, 1), metallic=0, roughness=0.6, double_sided=True)
         return cls(graph, [Node("triangles", mesh=0)], [Mesh(primitives)], [grey], [Layout("", [0])])
 
+    def layout_number(self, scene: str | int | None) -> int:
+        return self.default_layout if scene is None else _find("scene", scene, [each.name for each in self.layouts])
+
     def stage(self, scene: str | int | None = None, variant: str | int | None = None) -> Stage:
         """What one of the file's scenes draws, in one of its material variants."""
-        names = [layout.name for layout in self.layouts]
-        layout = self.default_layout if scene is None else _find("scene", scene, names)
+        layout = self.layout_number(scene)
         key = layout, None if variant is None else _find("variant", variant, self.variants)
         staged = self._staged
         if staged is None or staged[0] != key:

@@ -4,17 +4,19 @@ from functools import cached_property
 
 import numpy as np
 
-from viewer.base.arrays import Array, enclosing_box, offsets
+from viewer.base.arrays import Array, box_corners, enclosing_box, offsets
 from viewer.base.errors import SapwoodError
 from viewer.scene.animation import Channel
 from viewer.scene.deform import deform
 from viewer.scene.graph import compose
+from viewer.scene.pool import Copies
 from viewer.scene.stage import Stage
 
 #: The most triangles that are ever listed one by one, as trees need them: 72 bytes each.
 MAX_LISTED_TRIANGLES = 50_000_000
 #: Beyond this, squared distances overflow the GPU's floats.
 MAX_COORDINATE = 1e18
+MAX_FRAMED_PARTS, MAX_FRAMED_VERTICES = 5000, 300_000
 
 
 class Pose:
@@ -49,11 +51,20 @@ class Pose:
         if (count := self.stage.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
             raise SapwoodError(f"{count:,} triangles are past the limit of {MAX_LISTED_TRIANGLES:,} for a tree")
         copies = self.stage.pool.copies(self.stage.part_shape[parts])
-        points = self.attributes["POSITION"].take(copies.sources, axis=0).astype(float)
-        starts = offsets(copies.vertex_counts).tolist()
-        for start, end, matrix in zip(starts, starts[1:], self.matrices[parts], strict=False):
-            points[start:end] = points[start:end] @ matrix[:3, :3] + matrix[3, :3]
-        return points.take(self.unmirrored(parts, copies.indices), axis=0)
+        return self._world_points(parts, copies).take(self.unmirrored(parts, copies.indices), axis=0)
+
+    def landmarks(self, parts: Array) -> Array:
+        """Points whose hull holds the parts: their vertices if those are few, or else the corners of boxes."""
+        if len(parts) > MAX_FRAMED_PARTS or not len(parts):
+            return box_corners(enclosing_box(self.boxes[parts]))
+        if self.stage.pool.vertex_counts[self.stage.part_shape[parts]].sum() > MAX_FRAMED_VERTICES:
+            return box_corners(self.boxes[parts]).reshape(-1, 3)
+        return self._world_points(parts, self.stage.pool.copies(self.stage.part_shape[parts]))
+
+    @cached_property
+    def outline(self) -> Array:
+        """The landmarks of everything."""
+        return self.landmarks(np.arange(len(self.boxes)))
 
     def unmirrored(self, parts: Array, indices: Array) -> Array:
         """The faces (n, 3) of the parts laid end to end, with those of mirrored parts wound the other way."""
@@ -70,7 +81,16 @@ class Pose:
         starts, shapes = self.stage.pool.vertex_starts, set(self.stage.part_shape[parts].tolist())
         spans = (slice(*starts[each.shape : each.shape + 2]) for each in self.stage.deformers if each.shape in shapes)
         pairs = [(ours, other.attributes[name]) for name, ours in self.attributes.items()]
-        return all(ours is theirs or np.array_equal(ours[span], theirs[span]) for span in spans for ours, theirs in pairs)
+        return all(
+            ours is theirs or np.array_equal(ours[span], theirs[span]) for span in spans for ours, theirs in pairs
+        )
+
+    def _world_points(self, parts: Array, copies: Copies) -> Array:
+        points = self.attributes["POSITION"].take(copies.sources, axis=0).astype(float)
+        starts = offsets(copies.vertex_counts).tolist()
+        for start, end, matrix in zip(starts, starts[1:], self.matrices[parts], strict=False):
+            points[start:end] = points[start:end] @ matrix[:3, :3] + matrix[3, :3]
+        return points
 
     def _node_matrices(self, sampled: dict[tuple[int, str], Array]) -> Array:
         graph = self.stage.graph

@@ -68,6 +68,7 @@ class Stage:
         are_triangles = self.pool.corners[self.part_shape] == 3
         transparent = np.array([material.transparent for material in materials], bool)[self.part_material]
         self.triangle_parts = np.flatnonzero(are_triangles)
+        self.triangle_count = self.count_triangles(self.triangle_parts)
         self.glass_parts = np.flatnonzero(are_triangles & transparent)
 
     def count_triangles(self, parts: Array) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, box_corners
-from viewer.base.jit import inline, kernel
+from viewer.base.jit import inline, kernel, unsigned
 from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, nearer_hit, ray_at
 from viewer.trees.tree import Hits, Outlines, Soup, Tree
 
@@ -17,13 +17,13 @@ class _Arrays(NamedTuple):
     bounds: Array
     children: Array
     first: Array
-    count: Array
+    held: Array
     items: Array
     axis: Array
 
 
 class BoxTree(Tree):
-    """`bounds` (m, 2, 3) are measured from the soup's origin. A node's children are in rising order along its `axis`."""
+    """`bounds` (m, 2, 3) are measured from the soup's origin. Children are in rising order along `axis`."""
 
     def __init__(
         self, soup: Soup, bounds: Array, children: Array, first: Array, count: Array, items: Array, axis: Array
@@ -42,7 +42,9 @@ class BoxTree(Tree):
 
 
 @kernel
-def _trace_many(tree: _Arrays, stack: Array, origins: Array, directions: Array, hits: Hits, start: int, end: int) -> None:
+def _trace_many(
+    tree: _Arrays, stack: Array, origins: Array, directions: Array, hits: Hits, start: int, end: int
+) -> None:
     for at in range(start, end):
         hit, hits.nodes[at], hits.tests[at] = _trace_one(tree, ray_at(origins, directions, at), stack)
         hits.triangle[at], hits.t[at] = hit
@@ -57,18 +59,18 @@ def _trace_one(tree: _Arrays, ray: Ray, stack: Array) -> tuple[Hit, int, int]:
     stack[0], height = 0, 1 if is_sound(ray) else 0
     while height:
         height -= 1
-        node = np.uint32(stack[height])
+        node = unsigned(stack[height])
         visited += 1
         enter, leave = clip_to_box(ray, tree.bounds, node, 0.0, best.t)
         if enter > leave:
             continue
-        for item in range(tree.first[node], tree.first[node] + tree.count[node]):
+        for item in range(tree.first[node], tree.first[node] + tree.held[node]):
             best = nearer_hit(ray, tree.triangles, tree.items[item], best)
             tested += 1
         # Boxes overlap, so any child may hold the hit. The nearest goes on last, to come off first.
         reverse = backwards >> (tree.axis[node] & 3) & 1
         for place in range(width):
-            child = tree.children[node, np.uint32(place if reverse else width - 1 - place)]
+            child = tree.children[node, unsigned(place if reverse else width - 1 - place)]
             stack[height] = child
             height += child >= 0
     return best, visited, tested

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel
+from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, minimum, splat, store
 from viewer.trees.box_tree import BoxTree
 from viewer.trees.boxes import HIGH, centre, half_area, low_and_high, nothing, sides, triangle_boxes
@@ -127,7 +127,7 @@ def _fill_bins(boxes: Array, start: int, end: int, spread: Lanes, bins: Bins, co
         box = load(boxes, row)
         place = (centre(box) - spread) * scale
         for axis in range(3):
-            number = np.uint32(axis * count + np.int32(place[axis]))
+            number = unsigned(axis * count + int(place[axis]))
             store(bins.boxes, number, minimum(load(bins.boxes, number), box))
             bins.counts[number] += 1
 

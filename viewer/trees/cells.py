@@ -32,7 +32,9 @@ def plane_sections(
 
 
 @kernel
-def _sections(nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int) -> tuple[Array, Array]:
+def _sections(
+    nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int
+) -> tuple[Array, Array]:
     room = levels + 12  # every cut adds at most one corner
     work, result, counts = np.empty(2 * room, CORNER), np.empty(room, CORNER), np.zeros(len(chosen), np.int64)
     written = 0

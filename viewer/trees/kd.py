@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel
+from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, maximum, minimum, splat, store
 from viewer.base.tables import enlarged
 from viewer.trees.boxes import HIGH, nothing, sides, triangle_boxes
@@ -61,7 +61,12 @@ def _grow(boxes: Array, task: Cell, whole: bool, parameters: Parameters) -> tupl
     store(cells, 0, load(task.box, 0))
     top, node_count, plane_count, item_count = 0, 1, 0, 0
     while top >= 0:
-        at, start, count, depth = waiting[top]["node"], waiting[top]["start"], waiting[top]["count"], waiting[top]["depth"]
+        at, start, count, depth = (
+            waiting[top]["node"],
+            waiting[top]["start"],
+            waiting[top]["count"],
+            waiting[top]["depth"],
+        )
         axis, position = -1, 0.0
         if count > parameters.leaf_size and depth < parameters.max_depth and (whole or at == 0):
             axis, position = _best_split(boxes, members, start, count, load(cells, top), tallies, parameters)
@@ -99,7 +104,7 @@ def _wait(waiting: Array, place: int, node: int, start: int, count: int, depth: 
 def _best_split(
     boxes: Array, members: Array, start: int, count: int, cell: Lanes, tallies: Array, parameters: Parameters
 ) -> tuple[int, float]:
-    """The cheapest axis and position, or -1 where a leaf is cheaper. The bins span just the occupied part of the cell."""
+    """The cheapest axis and position, or -1 where a leaf is cheaper. Bins span the occupied part of the cell."""
     occupied = nothing()
     for member in range(start, start + count):
         occupied = minimum(occupied, load(boxes, members[member]))
@@ -133,8 +138,8 @@ def _tally(boxes: Array, members: Array, start: int, count: int, occupied: Lanes
     for member in range(start, start + count):
         place = minimum(maximum((load(boxes, members[member]) - occupied) * scale, 0.0), bins - 1)
         for axis in range(3):
-            tallies[axis, np.uint32(np.int32(place[axis]))] += 1
-            tallies[HIGH + axis, np.uint32(np.int32(place[HIGH + axis]))] += 1
+            tallies[axis, unsigned(int(place[axis]))] += 1
+            tallies[HIGH + axis, unsigned(int(place[HIGH + axis]))] += 1
 
 
 @inline

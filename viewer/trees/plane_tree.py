@@ -1,11 +1,11 @@
 """A tree that halves space at every inner node, and its traversal. A kd-tree is one whose planes follow the axes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel
+from viewer.base.jit import inline, kernel, unsigned
 from viewer.trees.cells import plane_sections
 from viewer.trees.growth import Grown, child_pairs
 from viewer.trees.polygons import PLANE, dot, height, plane_at
@@ -54,7 +54,9 @@ class PlaneTree(Tree):
         place, at = np.full(len(nodes), 0.5), nodes
         while (climbing := at > 0).any():
             above = np.maximum(self.parent[at], 0)
-            eye_in_front = self.planes[self.nodes["split"][above]].view(float).reshape(-1, 4) @ self.local(viewpoint) > 0
+            eye_in_front = (
+                self.planes[self.nodes["split"][above]].view(float).reshape(-1, 4) @ self.local(viewpoint) > 0
+            )
             near = (at != self.nodes["child"][above]) == eye_in_front
             place, at = np.where(climbing, (place + near) / 2, place), above
         return np.argsort(place, kind="stable")
@@ -63,7 +65,7 @@ class PlaneTree(Tree):
         _trace_many(self._arrays, np.empty(len(self.levels) + 1, _DEFERRED), origins, directions, hits, start, end)
 
 
-def joined_planes(grown: Grown[object], tables: list[Array]) -> Array:
+def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
     """One table of planes from those of the pieces, with the nodes renumbered to match."""
     owner_start = np.zeros(len(grown.nodes), np.int32)
     start = 0
@@ -74,7 +76,9 @@ def joined_planes(grown: Grown[object], tables: list[Array]) -> Array:
 
 
 @kernel
-def _trace_many(tree: _Arrays, stack: Array, origins: Array, directions: Array, hits: Hits, start: int, end: int) -> None:
+def _trace_many(
+    tree: _Arrays, stack: Array, origins: Array, directions: Array, hits: Hits, start: int, end: int
+) -> None:
     for at in range(start, end):
         hit, hits.nodes[at], hits.tests[at] = _trace_one(tree, ray_at(origins, directions, at), stack)
         hits.triangle[at], hits.t[at] = hit
@@ -90,7 +94,7 @@ def _trace_one(tree: _Arrays, ray: Ray, stack: Array) -> tuple[Hit, int, int]:
         return best, visited, tested
     at, deferred = 0, 0
     while True:
-        node = tree.nodes[np.uint32(at)]
+        node = tree.nodes[unsigned(at)]
         visited += 1
         if node["split"] >= 0:
             plane = plane_at(tree.planes, node["split"])
@@ -113,7 +117,7 @@ def _trace_one(tree: _Arrays, ray: Ray, stack: Array) -> tuple[Hit, int, int]:
             return best, visited, tested
         deferred -= 1
         at, enter, leave = stack[deferred]["node"], stack[deferred]["enter"], stack[deferred]["leave"]
-        node = tree.nodes[np.uint32(at)]
+        node = tree.nodes[unsigned(at)]
         best, tested = _test_items(tree, at, ray, best), tested + node["count"]
         plane = plane_at(tree.planes, node["split"])
         rate = dot(plane, ray.direction)

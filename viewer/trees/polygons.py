@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline
+from viewer.base.jit import inline, unsigned
 from viewer.trees.rays import Vector
 
 #: The points where x, y, z (a unit normal) and w sum to zero against (x, y, z, 1). The normal points to the front.
@@ -24,7 +24,7 @@ def point_of(corner: Any) -> Vector:
 
 @inline
 def plane_at(planes: Array, row: int) -> Plane:
-    plane = planes[np.uint32(row)]
+    plane = planes[unsigned(row)]
     return plane["x"], plane["y"], plane["z"], plane["w"]
 
 
@@ -81,7 +81,10 @@ def clip(corners: Array, first: int, count: int, plane: Plane, side: int, slack:
     """
     written = out
     here = corners[first]
-    last_height, here_height = height(plane, point_of(corners[first + count - 1])) * side, height(plane, point_of(here)) * side
+    last_height, here_height = (
+        height(plane, point_of(corners[first + count - 1])) * side,
+        height(plane, point_of(here)) * side,
+    )
     for step in range(1, count + 1):
         there = corners[first + (step if step < count else 0)]
         there_height = height(plane, point_of(there)) * side

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline
+from viewer.base.jit import inline, unsigned
 
 Vector = tuple[float, float, float]
 
@@ -84,13 +84,13 @@ def nearer_hit(ray: Ray, triangles: Array, triangle: int, best: Hit) -> Hit:
     if (min(u, v, w) < 0) & (max(u, v, w) > 0):
         return best
     t = (u * az + v * bz + w * cz) * ray.shear[2] / (u + v + w)
-    return Hit(np.int64(triangle), t) if t > 0 and (t < best.t or (t == best.t and triangle < best.triangle)) else best
+    return Hit(triangle + 0, t) if t > 0 and (t < best.t or (t == best.t and triangle < best.triangle)) else best
 
 
 @inline
 def _sheared(ray: Ray, triangles: Array, triangle: int, corner: int) -> Vector:
-    at = np.uint32(triangle)  # unsigned indices need no check for counting from the end
-    x = triangles[at, corner, np.uint32(ray.axes[0])] - ray.shifted[0]
-    y = triangles[at, corner, np.uint32(ray.axes[1])] - ray.shifted[1]
-    z = triangles[at, corner, np.uint32(ray.axes[2])] - ray.shifted[2]
+    at = unsigned(triangle)
+    x = triangles[at, corner, unsigned(ray.axes[0])] - ray.shifted[0]
+    y = triangles[at, corner, unsigned(ray.axes[1])] - ray.shifted[1]
+    z = triangles[at, corner, unsigned(ray.axes[2])] - ray.shifted[2]
     return x - ray.shear[0] * z, y - ray.shear[1] * z, z

@@ -1,6 +1,8 @@
 """The kinds of tree, and the front door to their builders. A builder is imported only when it is used."""
 
 import time
+from functools import cache
+from types import ModuleType
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -34,10 +36,18 @@ def choose_method(kind: str, method: str | None) -> str:
     return method or methods[0]
 
 
+@cache
+def _builder(kind: str, method: str) -> ModuleType:
+    """Imported and tried once, so that loading its kernels does not count as the time of a build."""
+    builder = import_module(KINDS[kind].module)
+    builder.build(Soup.of(np.eye(3)[None]), method, KINDS[kind].defaults)
+    return builder
+
+
 def build(kind: str, triangles: ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
     method = choose_method(kind, method)
     chosen = KINDS[kind].defaults.changed(**parameters)
-    builder = import_module(KINDS[kind].module)
+    builder = _builder(kind, method)
     started = time.perf_counter()
     with np.errstate(all="ignore"):
         tree: Tree = builder.build(Soup.of(triangles), method, chosen)

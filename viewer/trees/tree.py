@@ -147,7 +147,7 @@ class Tree(ABC):
 
     def indexed(self) -> Self:
         """Find the levels and parents now, so that no frame has to."""
-        _ = self.depth, self.parent
+        _ = self.depth, self.parent, self.figures
         return self
 
     def intersect(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
@@ -166,6 +166,11 @@ class Tree(ABC):
         tasks = range(0, total, RAYS_PER_TASK)
         parallel_map(lambda start: self._trace(starts, ways, hits, start, min(start + RAYS_PER_TASK, total)), tasks)
         return Hits(*(column.reshape(shape) for column in hits))
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        """`stats`, computed once."""
+        return self.stats()
 
     def stats(self) -> dict[str, Any]:
         leaves = (self.children < 0).all(axis=1)
@@ -187,4 +192,4 @@ def _rows(vectors: Array, shape: tuple[int, ...]) -> Array:
     if vectors.shape[-1:] != (3,):
         raise ValueError
     spread = vectors if vectors.size == 3 or vectors.shape[:-1] == shape else np.broadcast_to(vectors, (*shape, 3))
-    return np.require(spread, float, "CW").reshape(-1, 3)
+    return np.require(spread, float, ["C", "W"]).reshape(-1, 3)

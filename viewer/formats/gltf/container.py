@@ -48,8 +48,8 @@ _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 def parse(data: memoryview) -> tuple[Gltf, memoryview | None]:
     if not data:
         raise SapwoodError("the file is empty")
-    text, binary = _glb_chunks(data) if data[:4] == b"glTF" else (data, None)
-    if text[:3] == codecs.BOM_UTF8:
+    text, binary = _glb_chunks(data) if bytes(data[:4]) == b"glTF" else (data, None)
+    if bytes(text[:3]) == codecs.BOM_UTF8:
         text = text[3:]
     try:
         gltf = _decode(text)

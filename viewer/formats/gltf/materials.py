@@ -125,7 +125,9 @@ def _first_readable(source: Source, candidates: dict[int, list[int]]) -> dict[in
 
 def _texture_use(source: Source, info: schema.TextureInfo, image: Image) -> TextureUse:
     index = source.gltf.textures[info.index].sampler
-    given = schema.Sampler() if index is None else lookup(source.gltf.samplers, index, f"textures[{info.index}].sampler")
+    given = (
+        schema.Sampler() if index is None else lookup(source.gltf.samplers, index, f"textures[{info.index}].sampler")
+    )
     sampler = Sampler(
         NEAREST if given.mag_filter == NEAREST else LINEAR,
         given.min_filter if given.min_filter in MIN_FILTERS else LINEAR_MIPMAP_LINEAR,

@@ -42,7 +42,7 @@ def _primitive(source: Source, given: schema.Primitive, where: str) -> Primitive
     elements = _assemble(np.arange(count, dtype=np.uint32) if indices is None else indices, given.mode)
     used = _used_vertices(elements, count, where)
     if not np.isfinite(attributes["POSITION"]).all():
-        sound = np.isfinite(attributes["POSITION"]).all(axis=1)[elements].all(axis=1)
+        sound = np.isfinite(attributes["POSITION"].sum(axis=1, dtype=float)[elements].sum(axis=1))
         if lost := len(sound) - int(sound.sum()):
             kind = ("points", "lines", "triangles")[elements.shape[1] - 1]
             source.notes.append(f"{where}: {lost:,} {kind} left out: their positions are not finite")
@@ -53,7 +53,9 @@ def _primitive(source: Source, given: schema.Primitive, where: str) -> Primitive
     source.budget.spend(elements.nbytes + len(used) * 16 * len(attributes), where)
     if len(used) < count:  # CAD exporters point many primitives at one long vertex list
         elements = used.searchsorted(elements).astype(np.uint32)
-        attributes, *targets = ({name: each[used] for name, each in arrays.items()} for arrays in (attributes, *targets))
+        attributes, *targets = (
+            {name: each[used] for name, each in arrays.items()} for arrays in (attributes, *targets)
+        )
     joints, weights = _take_skinning(attributes, where) if "JOINTS_0" in attributes else (None, None)
     drawn = {name: values for name, values in attributes.items() if name in ATTRIBUTES}
     return Primitive(drawn, elements, *_materials(source, given, where), targets, joints, weights)
@@ -131,7 +133,9 @@ def _used_vertices(elements: Array, count: int, where: str) -> Array:
     try:
         used[elements] = True
     except IndexError:
-        raise SapwoodError(f"{where}.indices: index {elements.max():,} is out of range for {count:,} vertices") from None
+        raise SapwoodError(
+            f"{where}.indices: index {elements.max():,} is out of range for {count:,} vertices"
+        ) from None
     return used.nonzero()[0]
 
 
@@ -149,7 +153,8 @@ def _take_skinning(attributes: dict[str, Array], where: str) -> tuple[Array, Arr
 
 def _materials(source: Source, given: schema.Primitive, where: str) -> tuple[int, dict[int, int]]:
     """The primitive's own material, and those of its variants."""
-    materials, by_variant = source.gltf.materials, {}
+    materials = source.gltf.materials
+    by_variant: dict[int, int] = {}
     for mapping in given.extensions.variants.mappings:
         lookup(materials, mapping.material, f"{where}.extensions.KHR_materials_variants")
         by_variant |= dict.fromkeys(mapping.variants, mapping.material)

@@ -32,7 +32,9 @@ def read_graph(gltf: schema.Gltf) -> Graph:
     local = compose(translation, rotation, scale)
     if with_matrix := [number for number, node in enumerate(nodes) if node.matrix]:
         # glTF's column-major order, read by rows, is already the matrix for row vectors.
-        local[with_matrix, :, :3] = np.array([nodes[number].matrix for number in with_matrix]).reshape(-1, 4, 4)[..., :3]
+        local[with_matrix, :, :3] = np.array([nodes[number].matrix for number in with_matrix]).reshape(-1, 4, 4)[
+            ..., :3
+        ]
         translation[with_matrix] = local[with_matrix, 3, :3]
     graph = Graph(children, np.array(parent, np.int64), translation, rotation, scale, local)
     if unreached := set(range(len(nodes))).difference(graph.below(np.flatnonzero(graph.parent < 0).tolist())):
@@ -72,7 +74,9 @@ def read_nodes(source: Source, meshes: list[Mesh], skins: list[Skin]) -> list[No
             if node.skin is not None:
                 _check_joints(mesh, lookup(skins, node.skin, f"{where}.skin"), where)
             if node.extensions.instancing:
-                instances = _instances(source, node.extensions.instancing, f"{where}.extensions.EXT_mesh_gpu_instancing")
+                instances = _instances(
+                    source, node.extensions.instancing, f"{where}.extensions.EXT_mesh_gpu_instancing"
+                )
         nodes.append(Node(name or f"node {number}", node.mesh, node.skin, node.camera, light, node.weights, instances))
     return nodes
 

@@ -1,5 +1,7 @@
 """What is drawn on the developed picture: overlay shapes, heatmaps and legends."""
 
+from typing import Any
+
 import moderngl
 import numpy as np
 
@@ -11,7 +13,7 @@ from viewer.render.shapes import Shapes
 from viewer.render.targets import Target
 from viewer.scene.material import Image
 
-OVER = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
+OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
 LEGEND_MARGIN = 14
 
 

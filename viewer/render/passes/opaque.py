@@ -1,5 +1,7 @@
 """The background, and everything whose order does not matter."""
 
+from typing import Any
+
 import moderngl
 
 from viewer.render import colormaps, gl
@@ -9,13 +11,14 @@ from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target
 
 #: See blend.glsl.
-ADD_AND_PASS = (moderngl.ONE, gl.SRC1_COLOR, moderngl.ONE, gl.SRC1_ALPHA)
+ADD_AND_PASS: Any = (moderngl.ONE, gl.SRC1_COLOR, moderngl.ONE, gl.SRC1_ALPHA)
 
 
 def draw_opaque(device: Device, frame: Frame, surfaces: Surfaces, target: Target) -> None:
     context = device.context
     target.framebuffer.use()
-    target.framebuffer.clear(*colormaps.to_linear(colormaps.from_hex(frame.state.background)), 1.0, depth=0.0)
+    red, green, blue = colormaps.to_linear(colormaps.from_hex(frame.state.background))
+    target.framebuffer.clear(red, green, blue, 1.0, depth=0.0)
     context.enable_only(moderngl.DEPTH_TEST)
     context.depth_func, context.blend_func = ">=", ADD_AND_PASS
     for batch in frame.batches.solid:

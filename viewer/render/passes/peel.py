@@ -19,7 +19,9 @@ def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces
     """Works at one sample a pixel, so it returns the target that now holds the frame."""
     context, target = device.context, targets.resolved
     # Orthographic depth is linear, so its rounding does not shrink with it.
-    tolerance = np.array([SLOPE_TOLERANCE, *((0, DEPTH_TOLERANCE) if frame.camera.orthographic else (DEPTH_TOLERANCE, 0))])
+    tolerance = np.array(
+        [SLOPE_TOLERANCE, *((0, DEPTH_TOLERANCE) if frame.camera.orthographic else (DEPTH_TOLERANCE, 0))]
+    )
     previous, previous_tolerance = target.depth, -tolerance  # a decal counts as in front of its opaque face
     if target is not targets.scene:
         device.gl.copy(targets.scene.framebuffer, target.framebuffer, gl.COLOR_BIT | gl.DEPTH_BIT)

@@ -19,7 +19,12 @@ from viewer.trees.plane_tree import joined_planes
 from viewer.trees.polygons import PLANE, set_plane
 from viewer.trees.tree import Parameters, Soup
 
-STRATEGIES = {"cost": choose.BY_COST, "axis": choose.BY_AXIS, "random": choose.AT_RANDOM, "input": choose.IN_INPUT_ORDER}
+STRATEGIES = {
+    "cost": choose.BY_COST,
+    "axis": choose.BY_AXIS,
+    "random": choose.AT_RANDOM,
+    "input": choose.IN_INPUT_ORDER,
+}
 WHOLE_SUBTREE = 4096
 #: Sheets that all cross each other need a cubic number of fragments, so a build is given up past this.
 MAX_FRAGMENTS = 40_000_000

@@ -35,12 +35,12 @@ def choose_plane(
 ) -> tuple[Plane, int]:
     """A plane, and the member whose face it is, or NO_FACE."""
     if strategy in (AT_RANDOM, IN_INPUT_ORDER):
-        member = seed % group.count if strategy == AT_RANDOM else 0
+        member = seed % group.size if strategy == AT_RANDOM else 0
         return face_plane(group, faces, member), member
     sample = take_sample(group, SAMPLE_SIZE, scratch.sample)
-    total, scale = sample.polygon_count, group.count / max(sample.polygon_count, 1)
+    total, scale = sample.polygon_count, group.size / max(sample.polygon_count, 1)
     best_plane, best_member, best_cost = face_plane(group, faces, 0), 0, np.inf
-    for batch in range(1 if group.count <= 3 else 2 if group.count <= 8 else 4):
+    for batch in range(1 if group.size <= 3 else 2 if group.size <= 8 else 4):
         for lane in range(WIDTH):
             plane = _candidate(group, faces, _kind(strategy, group, lane), scramble(seed + batch * WIDTH + lane))
             set_plane(scratch.candidates, lane, plane)
@@ -57,7 +57,7 @@ def choose_plane(
                 cost += _weight(on_plane)
             if cost < best_cost:
                 best_plane, best_cost = plane_at(scratch.candidates, lane), cost
-                best_member = _pick(scramble(seed + batch * WIDTH + lane), group.count) if is_face else NO_FACE
+                best_member = _pick(scramble(seed + batch * WIDTH + lane), group.size) if is_face else NO_FACE
     return best_plane, best_member
 
 
@@ -69,7 +69,7 @@ def _weight(count: float) -> float:
 
 @inline
 def _kind(strategy: int, group: Group, lane: int) -> int:
-    return _AXIS if strategy == BY_AXIS else _FACE if group.count <= 3 and lane < 6 else _MIX[lane]
+    return _AXIS if strategy == BY_AXIS else _FACE if group.size <= 3 and lane < 6 else _MIX[lane]
 
 
 @inline
@@ -80,7 +80,7 @@ def _pick(random: int, count: int) -> int:
 
 @inline
 def _candidate(group: Group, faces: Faces, kind: int, random: int) -> Plane:
-    member = _pick(random, group.count)
+    member = _pick(random, group.size)
     own = face_plane(group, faces, member)
     if kind == _FACE:
         return own
@@ -91,7 +91,7 @@ def _candidate(group: Group, faces: Faces, kind: int, random: int) -> Plane:
     if kind == _UPRIGHT_ON_EDGE:
         return plane_through(start, cross(minus(end, start), own))
     other = scramble(random)
-    far, _ = _edge(group, _pick(other, group.count), other >> 26)
+    far, _ = _edge(group, _pick(other, group.size), other >> 26)
     return plane_through(start, cross(minus(end, start), minus(far, start)))
 
 
@@ -111,7 +111,7 @@ def steadiest_plane(group: Group, faces: Faces, member: int) -> Plane:
     """
     polygon, best = group.polygons[group.members[group.start + member]], face_plane(group, faces, member)
     best_area = 2 * faces.areas[polygon["source"]]
-    for other in range(group.count):
+    for other in range(group.size):
         area = faces.areas[group.polygons[group.members[group.start + other]]["source"]]
         if area > best_area:
             plane = face_plane(group, faces, other)

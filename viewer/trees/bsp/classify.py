@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline
+from viewer.base.jit import inline, unsigned
 from viewer.base.simd import WIDTH, Lanes, exceeds, load, maximum, minimum, splat
 from viewer.trees.bsp.fragments import Faces
 from viewer.trees.polygons import Plane, dot, height, minus, plane_at, point_of
@@ -20,13 +20,13 @@ SAMPLED = np.dtype([("x", np.float32), ("y", np.float32), ("z", np.float32), ("e
 
 
 class Group(NamedTuple):
-    """The polygons of one node: `polygons[members[start : start + count]]`."""
+    """The polygons of one node: `polygons[members[start : start + size]]`."""
 
     polygons: Array
     corners: Array
     members: Array
     start: int
-    count: int
+    size: int
     slack: float
 
 
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
 def side_of(corners: Array, first: int, count: int, plane: Plane, slack: float) -> int:
     side = ON
     for corner in range(first, first + count):
-        rise = height(plane, point_of(corners[np.uint32(corner)]))
+        rise = height(plane, point_of(corners[unsigned(corner)]))
         side |= (rise < -slack) * BEHIND | (rise > slack) * IN_FRONT
     return side
 
@@ -51,8 +51,8 @@ def side_of(corners: Array, first: int, count: int, plane: Plane, slack: float) 
 def take_sample(group: Group, wanted: int, scratch: Array) -> Sample:
     """Up to `wanted` polygons, evenly spread, and as many as the scratch space holds."""
     origin = point_of(group.corners[group.polygons[group.members[group.start]]["first"]])
-    wanted, length = min(wanted, group.count), 0
-    stride = group.count / wanted
+    wanted, length = min(wanted, group.size), 0
+    stride = group.size / wanted
     for number in range(wanted):
         polygon = group.polygons[group.members[group.start + int(number * stride)]]
         if length + polygon["count"] > len(scratch):
@@ -95,9 +95,9 @@ def convexity(group: Group, faces: Faces, scratch: Array, lanes: Array) -> int:
     A ray meets such a set at most twice, once from each side, so facing alone orders it.
     """
     # Most groups are far from convex, and a small sample shows it.
-    if group.count > 4 * WIDTH and _convex_kind(group, faces, WIDTH, scratch, lanes) == NOT_CONVEX:
+    if group.size > 4 * WIDTH and _convex_kind(group, faces, WIDTH, scratch, lanes) == NOT_CONVEX:
         return NOT_CONVEX
-    return _convex_kind(group, faces, group.count, scratch, lanes)
+    return _convex_kind(group, faces, group.size, scratch, lanes)
 
 
 @inline
@@ -108,7 +108,7 @@ def _convex_kind(group: Group, faces: Faces, plane_count: int, scratch: Array, l
     any_behind = any_in_front = False
     for batch in range(0, plane_count, WIDTH):
         for lane in range(WIDTH):
-            set_lane(lanes, lane, face_plane(group, faces, min(batch + lane, group.count - 1)), sample)
+            set_lane(lanes, lane, face_plane(group, faces, min(batch + lane, group.size - 1)), sample)
         behind, in_front, _ = count_sides(lanes, scratch, sample, group.slack)
         for lane in range(WIDTH):
             any_behind, any_in_front = any_behind or behind[lane] > 0, any_in_front or in_front[lane] > 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel
+from viewer.base.jit import inline, kernel, unsigned
 from viewer.trees.bsp.classify import ROOM
 from viewer.trees.polygons import Plane, dot, plane_at
 
@@ -15,7 +15,7 @@ def back_to_front(nodes: Array, planes: Array, face_planes: Array, items: Array,
     passed, near_sides, height = np.empty(levels, np.int32), np.empty(levels, np.int32), 0
     at = 0
     while True:
-        node = nodes[np.uint32(at)]
+        node = nodes[unsigned(at)]
         if node["split"] >= 0:
             in_front = _sees_front(plane_at(planes, node["split"]), eye)
             passed[height], near_sides[height], height = at, node["child"] + in_front, height + 1
@@ -29,7 +29,7 @@ def back_to_front(nodes: Array, planes: Array, face_planes: Array, items: Array,
         if not height:
             return order[:written]
         height -= 1
-        node, at = nodes[np.uint32(passed[height])], near_sides[height]
+        node, at = nodes[unsigned(passed[height])], near_sides[height]
         for polygon in range(node["first"], node["first"] + node["count"]):
             order[written], written = polygon, written + 1
 
@@ -47,7 +47,11 @@ def faces_in_order(order: Array, starts: Array, faces: Array) -> Array:
         total += starts[polygon + 1] - starts[polygon]
     ordered, written = np.empty((total, 3), faces.dtype), 0
     for polygon in order:
-        for face in range(np.uint32(starts[polygon]), np.uint32(starts[polygon + 1])):
-            ordered[written, 0], ordered[written, 1], ordered[written, 2] = faces[face, 0], faces[face, 1], faces[face, 2]
+        for face in range(unsigned(starts[polygon]), unsigned(starts[polygon + 1])):
+            ordered[written, 0], ordered[written, 1], ordered[written, 2] = (
+                faces[face, 0],
+                faces[face, 1],
+                faces[face, 2],
+            )
             written += 1
     return ordered

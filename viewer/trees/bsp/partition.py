@@ -27,9 +27,11 @@ class Used(NamedTuple):
 def mark_sides(group: Group, plane: Plane, splitter: int, sides: Array) -> Tally:
     """Note each member's side. The splitter is on its plane by identity: a test could say otherwise by rounding."""
     behind = in_front = cuts = new_corners = 0
-    for member in range(group.count):
+    for member in range(group.size):
         polygon = group.polygons[group.members[group.start + member]]
-        side = ON if member == splitter else side_of(group.corners, polygon["first"], polygon["count"], plane, group.slack)
+        side = (
+            ON if member == splitter else side_of(group.corners, polygon["first"], polygon["count"], plane, group.slack)
+        )
         sides[member] = side
         behind, in_front = behind + (side & BEHIND > 0), in_front + (side & IN_FRONT > 0)
         if side == ACROSS:
@@ -45,8 +47,8 @@ def partition(group: Group, plane: Plane, sides: Array, tally: Tally, held: Arra
     """
     polygons, members = group.polygons, group.members
     polygon_count, corner_count, held_count = used
-    front, back = group.start, group.start + group.count
-    for member in range(group.count):
+    front, back = group.start, group.start + group.size
+    for member in range(group.size):
         at, side = members[group.start + member], sides[member]
         members[front] = members[back] = held[held_count] = at
         if side == ACROSS:
@@ -54,11 +56,13 @@ def partition(group: Group, plane: Plane, sides: Array, tally: Tally, held: Arra
             polygons[polygon_count] = polygons[at]
             for piece, keep in ((polygon_count, BACK), (at + 0, FRONT)):
                 polygons[piece]["first"] = corner_count
-                polygons[piece]["count"] = clip(group.corners, first, count, plane, keep, group.slack, line, corner_count)
+                polygons[piece]["count"] = clip(
+                    group.corners, first, count, plane, keep, group.slack, line, corner_count
+                )
                 corner_count += polygons[piece]["count"]
             members[back] = polygon_count
             polygon_count, line = polygon_count + 1, line - 1
         front, back, held_count = front + (side & IN_FRONT > 0), back + (side & BEHIND > 0), held_count + (side == ON)
     for member in range(tally.behind):
-        members[front + member] = members[group.start + group.count + member]
+        members[front + member] = members[group.start + group.size + member]
     return Used(polygon_count, corner_count, held_count)

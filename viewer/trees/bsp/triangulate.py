@@ -36,13 +36,17 @@ def triangulate(fragments: Fragments, triangles: Array, faces: Faces) -> Triangu
         numbers, firsts = number_rows(made)
         return _renumbered(indices, numbers, originals), counts, made[firsts]
 
-    indices, counts, made = zip(*parallel_map(work, range(0, len(fragments.polygons) or 1, POLYGONS_PER_TASK)), strict=True)
+    indices, counts, made = zip(
+        *parallel_map(work, range(0, len(fragments.polygons) or 1, POLYGONS_PER_TASK)), strict=True
+    )
     for part, earlier in zip(indices, offsets([len(each) for each in made]).tolist(), strict=False):
         part += (part >= originals) * np.int32(earlier)
     rows = np.concatenate(made)
     u, v = rows[:, 1] / _WEIGHT_ONE, rows[:, 2] / _WEIGHT_ONE
     starts = offsets(np.concatenate(counts)).astype(np.int32)
-    return Triangulation(np.concatenate(indices).reshape(-1, 3), starts, rows[:, 0], np.stack([1 - u - v, u, v], axis=1))
+    return Triangulation(
+        np.concatenate(indices).reshape(-1, 3), starts, rows[:, 0], np.stack([1 - u - v, u, v], axis=1)
+    )
 
 
 @kernel
@@ -87,7 +91,7 @@ def _triangulate(fragments: Fragments, triangles: Array, slack: Array, seams: Se
 
 @inline
 def _fill_ring(ring: Array, corners: Array, first: int, count: int, seams: Seams, slack: float) -> int:
-    """List a polygon's corners and the seam points between them. Returns how many there are, even if they do not fit."""
+    """List a polygon's corners and the seam points between them. Returns their number, even if they do not fit."""
     size = 0
     for at in range(first, first + count):
         previous, end = point_of(corners[at]), point_of(corners[at + 1 if at + 1 < first + count else first])
@@ -148,11 +152,15 @@ def _best_ear(ring: Array, size: int, remaining: float) -> int:
 
 @inline
 def _measure_ear(ring: Array, size: int, corners: Array, place: int) -> None:
-    ring[place]["ear"] = _area(ring, corners, place - 1 if place else size - 1, place, place + 1 if place + 1 < size else 0)
+    ring[place]["ear"] = _area(
+        ring, corners, place - 1 if place else size - 1, place, place + 1 if place + 1 < size else 0
+    )
 
 
 @inline
 def _area(ring: Array, corners: Array, a: int, b: int, c: int) -> float:
     origin = point_of(corners[ring[a]["corner"]])
-    normal = cross(minus(point_of(corners[ring[b]["corner"]]), origin), minus(point_of(corners[ring[c]["corner"]]), origin))
+    normal = cross(
+        minus(point_of(corners[ring[b]["corner"]]), origin), minus(point_of(corners[ring[c]["corner"]]), origin)
+    )
     return float(np.sqrt(dot(normal, normal)))

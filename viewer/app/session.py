@@ -1,0 +1,178 @@
+"""What a person has open in the window, and what they can do to it. Nothing here knows of ImGui."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from viewer.app.cameras import with_camera
+from viewer.app.document import Document, View
+from viewer.app.headless import save_png
+from viewer.app.jobs import Jobs
+from viewer.app.opening import DEMO, open_scene
+from viewer.app.playback import Playback
+from viewer.app.preferences import REMEMBERED, Preferences
+from viewer.base.errors import SapwoodError, printable
+from viewer.base.files import new_picture_path
+from viewer.base.progress import Progress
+from viewer.formats import panorama
+from viewer.render.renderer import Renderer, read_pixels
+from viewer.render.state import ViewState
+from viewer.scene.camera import Camera
+
+#: Settings that point into one file, and mean nothing in the next.
+PER_FILE = ("camera", "eye", "target", "up", "fov", "scene", "variant", "clip", "time", "selection", "depth")
+FRAMES_TIMED = 120
+
+
+class Message(NamedTuple):
+    text: str
+    is_error: bool
+    posted: float
+
+
+class Session:
+    def __init__(
+        self,
+        renderer: Renderer,
+        document: Document,
+        state: ViewState,
+        preferences: Preferences,
+        wake: Callable[[], None],
+    ) -> None:
+        self.renderer, self.document, self.state, self.preferences = renderer, document, state, preferences
+        self.view: View = document.view(ViewState().edit(transparency="none"), (1, 1))
+        self.playback = Playback()
+        self.message: Message | None = None
+        self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
+        self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
+        self._wake, self._loads = wake, Jobs(wake=wake)
+        self._opening: tuple[Path, ViewState, object] | None = None
+        self._must_open = False
+        self._drawn: tuple[object, ...] = ()
+
+    @property
+    def camera(self) -> Camera:
+        """The one that the state asks for. A heatmap on screen may be a moment behind it."""
+        return self.document.camera(self.state, self.view.frame.aspect)
+
+    @property
+    def in_progress(self) -> list[Progress]:
+        return self._loads.in_progress + self.document.jobs.in_progress
+
+    @property
+    def restless(self) -> bool:
+        """Whether the picture will change with no input and no job finishing."""
+        return self.playback.playing or self.view.ordered.settling
+
+    @property
+    def opening(self) -> bool:
+        return self._opening is not None
+
+    @property
+    def outdated(self) -> bool:
+        """Whether a job has brought something that is not on screen yet."""
+        return self.opening or self._drawn[-1:] != (self.document.jobs.finished,)
+
+    def edit(self, **settings: Any) -> None:
+        try:
+            self.state = self.state.edit(**settings)
+        except SapwoodError as error:
+            self.say(str(error), is_error=True)
+            return
+        self.preferences.view |= {name: self.state.get(name) for name in REMEMBERED if name in settings}
+
+    def look_from(self, camera: Camera) -> None:
+        try:
+            self.state = with_camera(self.state, camera)
+        except SapwoodError:
+            return  # it has flown out of the range of numbers, so it stays where it was
+
+    def set_time(self, seconds: float | None) -> None:
+        if self.state.camera is None:
+            self.look_from(self.camera)  # or the framing would follow every move
+        self.edit(time=seconds)
+
+    def say(self, text: str, is_error: bool = False) -> None:
+        self.message = Message(printable(text), is_error, time.monotonic())
+
+    def open(self, path: Path, first: bool = False) -> None:
+        """Load in the background; the open scene stays until that succeeds. A panorama becomes the lighting.
+
+        The `first` file keeps the settings that it was asked for with, and its faults are raised.
+        """
+        if path.suffix.lower() in panorama.SUFFIXES and not first:
+            self.edit(environment=path)
+            return
+        state = self.state if first else self.state.edit(**dict.fromkeys(PER_FILE))
+        self.state = self.state.edit(**dict.fromkeys(PER_FILE)) if first else self.state
+        self._opening, self._must_open = (path, state, object()), first
+
+    def cancel_opening(self) -> None:
+        self._opening = None
+
+    def update(self, size: tuple[int, int], scale: float, seconds: float) -> None:
+        """Bring the picture up to date, if anything has changed."""
+        self._finish_opening(size)
+        if self.playback.playing:
+            duration = self.document.scene.clip(self.state.clip).duration
+            self.set_time(self.playback.advanced(self.state.time or 0.0, seconds, duration))
+        wanted = self.document, self.state, size, scale, self.document.jobs.finished
+        if wanted == self._drawn and not self.view.ordered.settling:
+            return
+        started = time.perf_counter()
+        self.view, self._drawn = self.document.view(self.state, size, scale), wanted
+        self.renderer.draw(self.view.frame)
+        self.renderer.device.context.finish()
+        self.frame_ms.append(1000 * (time.perf_counter() - started))
+        if self.view.environment_error:
+            self.say(str(self.view.environment_error), is_error=True)
+            self.edit(environment=None)
+        self.document.jobs.dispatch()
+
+    def save_screenshot(self) -> None:
+        pictures = platformdirs.user_pictures_path()
+        try:
+            path = new_picture_path(pictures if pictures.is_dir() else Path.cwd())
+            save_png(read_pixels(self.renderer.draw(self.view.frame)), path)
+        except SapwoodError as error:
+            self.say(str(error), is_error=True)
+        else:
+            self.say(f"Saved {path}")
+
+    def close(self) -> None:
+        self._loads.cancel_all()
+        self.document.jobs.cancel_all()
+
+    def _finish_opening(self, size: tuple[int, int]) -> None:
+        if self._opening:
+            path, state, attempt = self._opening
+
+            def load() -> Document:
+                document = Document(open_scene(path), Jobs(wake=self._wake))
+                document.view(state, size)  # lays out the buffers, so that the window does not have to
+                return document
+
+            loaded = self._loads.request("file", attempt, load, f"Opening {printable(path.name)}")
+            if loaded.error:
+                if self._must_open:
+                    raise loaded.error
+                self._opening = None
+                self.say(str(loaded.error), is_error=True)
+            elif loaded.value:
+                self._opening = None
+                self._show(loaded.value, self.state.edit(**{name: state.get(name) for name in PER_FILE}))
+        self._loads.dispatch()
+
+    def _show(self, document: Document, state: ViewState) -> None:
+        self.document.jobs.cancel_all()
+        self.document, self.state, self.playback, self.message = document, state, Playback(), None
+        self.frame_ms.clear()
+        scene = document.scene
+        if scene.notes:
+            self.say(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
+        if scene.path and scene.path != DEMO:
+            self.preferences.add_recent(scene.path)

@@ -1,0 +1,79 @@
+"""What keys, menus and buttons do to a session."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from viewer.app.cameras import with_file_camera
+from viewer.app.session import Session
+from viewer.trees.registry import KINDS
+
+
+def cycle(session: Session, setting: str, values: Sequence[Any]) -> None:
+    current = session.state.get(setting)
+    session.edit(**{setting: values[(values.index(current) + 1) % len(values) if current in values else 0]})
+
+
+def toggle(session: Session, setting: str) -> None:
+    session.edit(**{setting: not session.state.get(setting)})
+
+
+def uses_bsp(session: Session) -> bool:
+    return session.state.pane.transparency in ("auto", "bsp")
+
+
+def toggle_bsp(session: Session) -> None:
+    session.edit(transparency="object" if uses_bsp(session) else "auto")
+
+
+def show_tree(session: Session, kind: str) -> None:
+    """Choosing a tree while none is on view would otherwise seem to do nothing."""
+    pane = session.state.pane
+    session.edit(tree=kind, depth=None, overlay=pane.overlay or not pane.heatmap)
+
+
+def next_tree(session: Session) -> None:
+    kinds = list(KINDS)
+    show_tree(session, kinds[(kinds.index(session.state.pane.tree) + 1) % len(kinds)])
+
+
+def shift_depth(session: Session, first: int, last: int) -> None:
+    """Move the ends of the overlay's range of levels."""
+    overlay, tree = session.view.overlay, session.view.tree.value
+    if overlay and tree:
+        low, high = session.state.pane.depth or overlay.depth
+        high = min(max(high + last, 0), len(tree.levels) - 1)
+        session.edit(depth=(min(max(low + first, 0), high), high))
+
+
+def frame_selection(session: Session) -> None:
+    """The selection, or without one everything."""
+    parts, frame = session.document.selected_parts(session.state), session.view.frame
+    points = frame.pose.outline if parts is None or not len(parts) else frame.pose.landmarks(parts)
+    session.look_from(session.camera.framing(points, frame.aspect))
+
+
+def use_camera(session: Session, number: int | None) -> None:
+    session.state = with_file_camera(session.state, number)
+
+
+def next_camera(session: Session) -> None:
+    following = 0 if session.state.camera is None else session.state.camera + 1
+    use_camera(session, following if following < len(session.document.scene.cameras) else None)
+
+
+def toggle_orthographic(session: Session) -> None:
+    camera = session.camera
+    session.look_from(replace(camera, orthographic=not camera.orthographic))
+
+
+def toggle_playing(session: Session) -> None:
+    scene, playback = session.document.scene, session.playback
+    playback.playing = bool(scene.clips) and not playback.playing
+    if playback.playing and (session.state.time or 0) >= scene.clip(session.state.clip).duration:
+        session.set_time(0.0)
+
+
+def choose_clip(session: Session, clip: str | int) -> None:
+    session.set_time(0.0)
+    session.edit(clip=clip)

@@ -1,0 +1,83 @@
+"""Every command, declared once for its menu, its key and the help sheet."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from imgui_bundle import imgui
+
+from viewer.app.opening import DEMO
+from viewer.ui import actions
+from viewer.ui.bench import Bench
+
+Key = imgui.Key
+CTRL = int(Key.mod_ctrl)
+
+
+class Command(NamedTuple):
+    title: str
+    chord: int
+    keys: str  # the chord as people write it
+    run: Callable[[], object]
+    checked: bool = False
+    repeats: bool = False
+
+
+def menus(bench: Bench) -> dict[str, list[Command]]:
+    session = bench.session
+    state, pane = session.state, session.state.pane
+
+    def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        return partial(action, session, *arguments)
+
+    def put(name: str, value: object) -> Callable[[], object]:
+        return partial(setattr, bench, name, value)
+
+    return {
+        "File": [
+            Command("Open...", CTRL | Key.o, "Ctrl+O", bench.choose_scene),
+            Command("Open the demo", 0, "", partial(session.open, DEMO)),
+            Command("Save a screenshot", Key.f12, "F12", session.save_screenshot),
+            Command("Quit", CTRL | Key.q, "Ctrl+Q", put("quitting", True)),
+        ],
+        "View": [
+            Command("Frame the selection", Key.f, "F", act(actions.frame_selection)),
+            Command("Reset the camera", Key.home, "Home", act(actions.use_camera, None)),
+            Command("Next camera of the file", Key.c, "C", act(actions.next_camera)),
+            Command(
+                "Orthographic", Key.p, "P", act(actions.toggle_orthographic), session.view.frame.camera.orthographic
+            ),
+            Command("Wireframe", Key.x, "X", act(actions.toggle, "wireframe"), state.wireframe),
+            Command("Play the animation", Key.space, "Space", act(actions.toggle_playing), session.playback.playing),
+            Command("Select nothing", Key.escape, "Esc", partial(session.edit, selection=None)),
+        ],
+        "Trees": [
+            Command("BSP transparency", Key.b, "B", act(actions.toggle_bsp), actions.uses_bsp(session)),
+            Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), pane.overlay),
+            Command("Next tree", Key.t, "T", act(actions.next_tree)),
+            Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),
+            Command("One level more", Key.right_bracket, "]", act(actions.shift_depth, 0, 1), repeats=True),
+            Command("One level fewer", Key.left_bracket, "[", act(actions.shift_depth, 0, -1), repeats=True),
+            Command("Slide the levels down", Key.period, ".", act(actions.shift_depth, 1, 1), repeats=True),
+            Command("Slide the levels up", Key.comma, ",", act(actions.shift_depth, -1, -1), repeats=True),
+        ],
+        "Window": [
+            *(
+                Command(name, key, keys, put("workspace", name), bench.workspace == name)
+                for name, key, keys in (("Explore", Key._1, "1"), ("Debug", Key._2, "2"), ("Present", Key._3, "3"))
+            ),
+            Command("Panels", Key.tab, "Tab", put("panels_shown", not bench.panels_shown), bench.panels_shown),
+            Command("Reset the layout", 0, "", put("layout_is_stale", True)),
+            Command("Mouse and keys", Key.f1, "F1", put("help_shown", not bench.help_shown), bench.help_shown),
+        ],
+    }
+
+
+def run_pressed(commands: dict[str, list[Command]]) -> None:
+    io = imgui.get_io()
+    if io.want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+        return
+    for command in (command for group in commands.values() for command in group if command.chord):
+        modifiers = command.chord & Key.mod_mask_
+        if io.key_mods == modifiers and imgui.is_key_pressed(Key(command.chord & ~modifiers), command.repeats):
+            command.run()

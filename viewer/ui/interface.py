@@ -1,0 +1,49 @@
+"""One frame of the whole interface, for the window and for headless pictures of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import moderngl
+from imgui_bundle import imgui
+
+from viewer.ui import chrome, commands, theme, workspaces
+from viewer.ui.bench import Bench
+
+
+@contextmanager
+def imgui_context(layout: str = "") -> Iterator[None]:
+    """Needs a current OpenGL context."""
+    context = imgui.create_context()
+    io = imgui.get_io()
+    io.set_ini_filename(None)
+    io.config_flags |= imgui.ConfigFlags_.docking_enable
+    io.config_windows_move_from_title_bar_only = True
+    imgui.load_ini_settings_from_memory(layout)
+    theme.load_fonts()
+    imgui.backends.opengl3_init("#version 330")
+    try:
+        yield
+    finally:
+        imgui.backends.opengl3_shutdown()
+        imgui.destroy_context(context)
+
+
+def draw_interface(bench: Bench, target: moderngl.Framebuffer) -> None:
+    if imgui.get_frame_count() == 0 or imgui.get_style().font_scale_dpi != bench.scale:
+        theme.apply_style(bench.scale)
+    imgui.backends.opengl3_new_frame()
+    imgui.new_frame()
+    menus = commands.menus(bench)
+    commands.run_pressed(menus)
+    if bench.panels_shown:
+        chrome.draw_menu_bar(bench, menus)
+        chrome.draw_status_bar(bench)
+    workspaces.draw(bench)
+    if bench.help_shown:
+        chrome.draw_help(bench, menus)
+    if bench.dialog and not bench.dialog.draw():
+        bench.dialog = None
+    imgui.render()
+    target.use()
+    target.clear(0.075, 0.082, 0.098, 1.0)
+    imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())

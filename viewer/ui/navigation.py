@@ -1,0 +1,117 @@
+"""Moving the camera with the mouse and keys, over the picture."""
+
+import math
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from viewer.app.session import Session
+from viewer.base.arrays import Array
+from viewer.render.passes.pick import Picked
+from viewer.scene.camera import Camera
+
+Key, Button = imgui.Key, imgui.MouseButton_
+
+TURN_PER_HEIGHT = 1.1 * math.pi  # radians for a drag as long as the picture is high
+ZOOM_PER_NOTCH = 0.85
+FLY_SPEED, HURRY = 0.6, 4.0  # distances to the target a second
+FLY_KEYS = {
+    Key.d: (1, 0, 0),
+    Key.a: (-1, 0, 0),
+    Key.e: (0, 1, 0),
+    Key.q: (0, -1, 0),
+    Key.w: (0, 0, 1),
+    Key.s: (0, 0, -1),
+}
+GESTURES = {
+    "Drag": "Orbit",
+    "Right, middle or Shift drag": "Pan",
+    "Wheel": "Zoom to the cursor",
+    "W A S D, Q E": "Fly; Shift is faster",
+    "Ctrl drag, or drag while flying": "Look around",
+    "Click": "Select",
+    "Double click": "Orbit round that point",
+}
+
+
+class Navigation:
+    def __init__(self) -> None:
+        self.flying = False
+        self._dragged = False
+        self._anchor: tuple[object, Array] | None = None  # a point under the cursor, and what it was found for
+
+    def handle(self, session: Session, corner: ImVec2, size: ImVec2) -> None:
+        """Call right after the item that covers the picture."""
+        io = imgui.get_io()
+        x, y = (io.mouse_pos.x - corner.x + 0.5) / size.x, (io.mouse_pos.y - corner.y + 0.5) / size.y
+        hovered = imgui.is_item_hovered()
+        session.pointer = (x, y) if hovered and 0 <= x < 1 and 0 <= y < 1 else None
+        self._fly(session)
+        if imgui.is_item_activated():
+            self._dragged = False
+        elif imgui.is_item_active():
+            self._dragged |= any(
+                imgui.is_mouse_dragging(button, 3) for button in (Button.left, Button.right, Button.middle)
+            )
+            if self._dragged and (io.mouse_delta.x or io.mouse_delta.y):
+                session.look_from(
+                    self._dragged_to(session.camera, io.mouse_delta.x / size.y, io.mouse_delta.y / size.y)
+                )
+        if not session.pointer:
+            return
+        if io.mouse_wheel:
+            self._zoom(session, ZOOM_PER_NOTCH**io.mouse_wheel)
+        elif imgui.is_mouse_double_clicked(Button.left):
+            self._dragged = True  # so that letting go selects nothing
+            if picked := _under_pointer(session):
+                camera = session.camera
+                right, up, _ = camera.axes @ (picked.point - camera.eye)
+                session.look_from(camera.zoomed(1.0, picked.point).moved(right, up, 0))
+        elif imgui.is_item_deactivated() and imgui.is_mouse_released(Button.left) and not self._dragged:
+            picked = _under_pointer(session)
+            session.edit(selection=picked.node if picked else None)
+
+    def _dragged_to(self, camera: Camera, right: float, down: float) -> Camera:
+        io = imgui.get_io()
+        if self.flying or io.key_ctrl:
+            return camera.turned(-right * 3 * camera.slope, -down * 3 * camera.slope)
+        if io.key_shift or not imgui.is_mouse_down(Button.left):
+            height = 2 * camera.slope * camera.distance
+            return camera.moved(-right * height, down * height, 0)
+        return camera.orbited(-right * TURN_PER_HEIGHT, -down * TURN_PER_HEIGHT)
+
+    def _zoom(self, session: Session, factor: float) -> None:
+        """The point stays under the cursor, so one pick serves a whole turn of the wheel."""
+        assert session.pointer
+        camera = session.camera
+        if self._anchor and self._anchor[0] == (session.pointer, session.state):
+            anchor = self._anchor[1]
+        elif picked := _under_pointer(session):
+            anchor = picked.point
+        else:
+            anchor = camera.point_at(*_clip_position(session.pointer), camera.distance, session.view.frame.aspect)
+        session.look_from(camera.zoomed(factor, anchor))
+        self._anchor = (session.pointer, session.state), anchor
+
+    def _fly(self, session: Session) -> None:
+        io = imgui.get_io()
+        typing = (
+            io.want_text_input or io.key_ctrl or io.key_super or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
+        )
+        held = [] if typing else [way for key, way in FLY_KEYS.items() if imgui.is_key_down(key)]
+        seconds = min(io.delta_time, 0.25) if self.flying else 1 / 60  # the first frame's time was spent idle
+        self.flying = bool(held)
+        if held:
+            camera = session.camera
+            right, up, forward = np.sum(held, axis=0) * seconds * FLY_SPEED * (HURRY if io.key_shift else 1)
+            if camera.orthographic:  # going forward would change nothing
+                camera, forward = camera.zoomed(math.exp(-forward), camera.target), 0
+            session.look_from(camera.moved(*(camera.distance * step for step in (right, up, forward))))
+
+
+def _clip_position(pointer: tuple[float, float]) -> tuple[float, float]:
+    return 2 * pointer[0] - 1, 1 - 2 * pointer[1]
+
+
+def _under_pointer(session: Session) -> Picked | None:
+    return session.renderer.pick(session.view.frame, *_clip_position(session.pointer)) if session.pointer else None

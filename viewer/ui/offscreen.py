@@ -1,0 +1,31 @@
+"""The window's contents without a window."""
+
+from imgui_bundle import ImVec2, imgui
+
+from viewer.app.document import Document
+from viewer.app.headless import headless_renderer
+from viewer.app.preferences import Preferences
+from viewer.app.session import Session
+from viewer.base.arrays import Array
+from viewer.render.renderer import read_pixels
+from viewer.render.state import ViewState
+from viewer.ui.bench import Bench
+from viewer.ui.interface import draw_interface, imgui_context
+
+FRAMES_TO_SETTLE = 5
+
+
+def render_with_panels(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
+    """In the workspace that suits the view, and with nothing taken from the user's settings."""
+    document.view(state, (1, 1))  # any fault shows here, and not halfway through ImGui's frame
+    document.optimize(document.pose(state).stage)
+    with headless_renderer() as renderer, imgui_context():
+        session = Session(renderer, document, state, Preferences(), wake=lambda: None)
+        bench = Bench(
+            session, "Debug" if state.pane.overlay or state.pane.heatmap else "Explore", max(size[1] / 1000, 1)
+        )
+        target = renderer.device.context.framebuffer(renderer.device.context.texture(size, 4))
+        imgui.get_io().display_size = ImVec2(*size)
+        for _ in range(FRAMES_TO_SETTLE):
+            draw_interface(bench, target)
+        return read_pixels(target)

@@ -1,0 +1,134 @@
+"""The scene's nodes as a tree, and what is known of the selected one."""
+
+from dataclasses import dataclass, field
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.session import Session
+from viewer.scene.content import Node
+from viewer.scene.model import Scene
+from viewer.scene.stage import Stage
+from viewer.ui import actions, theme, widgets
+from viewer.ui.bench import Bench
+from viewer.ui.widgets import em
+
+DEEPEST_INDENT = 12
+DETAILS_HEIGHT = 5.6  # in em
+
+
+@dataclass
+class _Outline:
+    stage: Stage | None = None
+    unfolded: set[int] = field(default_factory=set)
+    search: str = ""
+    rows: list[tuple[int, int]] | None = None  # node and depth; None when they need listing again
+    selection: int | None = None  # as last seen, to notice a pick in the picture
+    details: dict[str, object] = field(default_factory=dict)
+
+
+def draw(bench: Bench) -> None:
+    session, outline = bench.session, bench.memory(_Outline)
+    scene, stage = session.document.scene, session.view.frame.pose.stage
+    _draw_choices(session, scene)
+    if outline.stage is not stage:
+        roots = [node for node in stage.placed if scene.graph.parent[node] < 0]
+        outline.stage, outline.unfolded, outline.rows = stage, set(roots if len(roots) < 8 else ()), None
+        outline.search, outline.selection = "", None
+    newly_selected = session.state.selection if session.state.selection != outline.selection else None
+    if newly_selected is not None:
+        outline.unfolded.update(scene.graph.ancestors(newly_selected))
+        outline.rows, outline.details = None, _details(scene, stage, newly_selected)
+    outline.selection = session.state.selection
+
+    imgui.set_next_item_width(-1)
+    typed, outline.search = imgui.input_text_with_hint(
+        "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a node", outline.search
+    )
+    if typed or outline.rows is None:
+        outline.rows = _list_rows(scene, stage, outline)
+    imgui.begin_child("nodes", ImVec2(0, 0 if outline.selection is None else -em(DETAILS_HEIGHT)))
+    _draw_rows(session, outline, outline.rows, newly_selected)
+    imgui.end_child()
+    if outline.selection is not None:
+        imgui.separator()
+        widgets.figures(outline.details)
+
+
+def _draw_choices(session: Session, scene: Scene) -> None:
+    if len(scene.layouts) > 1:
+        options = [(number, layout.name or f"scene {number}") for number, layout in enumerate(scene.layouts)]
+        current = scene.layout_number(session.state.scene)
+        widgets.pick_one(widgets.label("Scene"), current, options, lambda number: _switch_scene(session, number))
+    if scene.variants:
+        names = {number: name or f"variant {number}" for number, name in enumerate(scene.variants)}
+        widgets.dropdown(session, "Variant", "variant", {None: "Default", **names})
+    if scene.notes and widgets.folded(f"{icons.ICON_FA_TRIANGLE_EXCLAMATION}  Not drawn ({len(scene.notes)})###notes"):
+        for note in scene.notes[:50]:
+            widgets.note(note, theme.WARNING)
+
+
+def _switch_scene(session: Session, number: int) -> None:
+    session.edit(scene=number, selection=None)
+    actions.use_camera(session, None)
+
+
+def _list_rows(scene: Scene, stage: Stage, outline: _Outline) -> list[tuple[int, int]]:
+    if wanted := outline.search.casefold():
+        return [(node, 0) for node in stage.placed if wanted in scene.nodes[node].name.casefold()]
+    depths: dict[int, int] = {}
+    parents = scene.graph.parent.tolist()
+    placed = set(stage.placed)
+    for node in stage.placed:
+        if parents[node] not in placed:
+            depths[node] = 0
+        elif parents[node] in depths and parents[node] in outline.unfolded:
+            depths[node] = depths[parents[node]] + 1
+    return list(depths.items())
+
+
+def _draw_rows(session: Session, outline: _Outline, rows: list[tuple[int, int]], reveal: int | None) -> None:
+    scene = session.document.scene
+    if not rows:
+        widgets.note("No node has that in its name." if outline.search else "The scene is empty.")
+    revealed = None if reveal is None else next((row for row, (node, _) in enumerate(rows) if node == reveal), None)
+    for row in widgets.visible_rows(len(rows), revealed):
+        node, depth = rows[row]
+        left = imgui.get_cursor_pos_x() + em(0.8) * min(depth, DEEPEST_INDENT)
+        flags = imgui.SelectableFlags_.allow_double_click
+        if imgui.selectable(f"##{node}", node == outline.selection, flags)[0]:
+            on_arrow = 0 <= imgui.get_mouse_pos().x - imgui.get_window_pos().x - left + em(0.3) < em(1.4)
+            if on_arrow and scene.graph.children[node] and not outline.search:
+                outline.unfolded ^= {node}
+                outline.rows = None
+            else:
+                session.edit(selection=node)
+                if imgui.is_mouse_double_clicked(0):
+                    actions.frame_selection(session)
+        if row == revealed and not imgui.is_item_visible():
+            imgui.set_scroll_here_y()
+        if scene.graph.children[node] and not outline.search:
+            imgui.same_line(left + 1)
+            widgets.plain(
+                icons.ICON_FA_CARET_DOWN if node in outline.unfolded else icons.ICON_FA_CARET_RIGHT, theme.DIM
+            )
+        imgui.same_line(left + em(1.0))
+        widgets.plain(_icon(scene.nodes[node]), theme.DIM)
+        imgui.same_line(left + em(2.3))
+        widgets.plain(scene.nodes[node].name)
+
+
+def _icon(node: Node) -> str:
+    if node.mesh is not None:
+        return icons.ICON_FA_CUBE if node.instances is None else icons.ICON_FA_CUBES
+    if node.camera is not None:
+        return icons.ICON_FA_VIDEO
+    return icons.ICON_FA_CIRCLE_NODES if node.light is None else icons.ICON_FA_LIGHTBULB
+
+
+def _details(scene: Scene, stage: Stage, node: int) -> dict[str, object]:
+    parts = stage.parts_below(node)
+    materials = set(stage.part_material[parts].tolist())
+    only = materials.pop() if len(materials) == 1 else None
+    material = len(materials) if only is None else scene.materials[only].name or f"material {only}"
+    return {"Node": str(node), "Triangles": stage.count_triangles(parts), "Materials": material}

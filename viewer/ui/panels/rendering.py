@@ -1,0 +1,74 @@
+"""Camera, lighting and what is shown of the materials."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from imgui_bundle import imgui
+
+from viewer.app.session import Session
+from viewer.render.colormaps import from_hex
+from viewer.ui import actions, widgets
+from viewer.ui.bench import Bench
+
+CHANNELS = {
+    "shaded": "Shaded",
+    "base": "Base colour",
+    "normals": "Normals",
+    "roughness": "Roughness",
+    "metal": "Metal",
+    "uv": "UVs",
+}
+
+
+def draw(bench: Bench) -> None:
+    session = bench.session
+    draw_camera_choice(session)
+    widgets.label("Projection")
+    orthographic = session.view.frame.camera.orthographic
+    projections = {False: "Perspective", True: "Parallel"}
+    widgets.segmented(orthographic, projections, lambda _: actions.toggle_orthographic(session))
+    imgui.separator()
+    widgets.dropdown(session, "Show", "channel", CHANNELS)
+    widgets.label("")
+    widgets.checkbox(session, "Wireframe", "wireframe")
+    imgui.separator()
+    _draw_lighting(bench)
+    widgets.slider(session, "Exposure", "exposure", -4, 4, "%+.1f stops")
+    draw_background(session)
+    if widgets.folded():
+        camera = session.view.frame.camera
+        changed, fov = imgui.slider_float(widgets.label("Field of view"), camera.fov, 5, 120, "%.0f°")
+        if changed:
+            session.look_from(replace(session.camera, fov=fov))
+        most = max(session.renderer.device.context.max_samples, 1)
+        counts = {count: f"{count} samples" if count > 1 else "Off" for count in (1, 2, 4, 8, 16) if count <= most}
+        widgets.dropdown(session, "Anti-aliasing", "samples", counts)
+        widgets.dropdown(session, "Tone map", "tonemap", {"neutral": "Neutral", "none": "None"})
+
+
+def draw_camera_choice(session: Session) -> None:
+    cameras = [(number, lens.name or f"camera {number}") for number, lens in enumerate(session.document.scene.cameras)]
+    options: list[tuple[int | None, str]] = [(None, "Free"), *cameras]
+    widgets.pick_one(
+        widgets.label("Camera"), session.state.camera, options, lambda number: actions.use_camera(session, number)
+    )
+
+
+def draw_background(session: Session) -> None:
+    shown = from_hex(session.state.background).tolist()
+    changed, rgb = imgui.color_edit3(widgets.label("Background"), shown, imgui.ColorEditFlags_.display_hex)
+    if changed:
+        session.edit(background=bytes(round(255 * min(max(part, 0), 1)) for part in rgb).hex())
+
+
+def _draw_lighting(bench: Bench) -> None:
+    session, current = bench.session, bench.session.state.environment
+    options = [(None, "Studio"), *([(current, Path(current).name)] if current else []), ("", "Open a panorama...")]
+
+    def choose(name: str | None) -> None:
+        bench.choose_lighting() if name == "" else session.edit(environment=name)
+
+    widgets.pick_one(widgets.label("Lighting"), current, options, choose)
+    if session.document.scene.lights:
+        widgets.label("")
+        widgets.checkbox(session, "The file's lights", "lights")

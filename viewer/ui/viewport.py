@@ -1,0 +1,70 @@
+"""The picture, and what floats over it."""
+
+import time
+
+from imgui_bundle import ImVec2, imgui
+
+from viewer.ui import theme
+from viewer.ui.bench import Bench
+from viewer.ui.navigation import Navigation
+from viewer.ui.widgets import em
+
+MESSAGE_SECONDS = 6.0
+_ANY_BUTTON = (
+    imgui.ButtonFlags_.mouse_button_left
+    | imgui.ButtonFlags_.mouse_button_right
+    | imgui.ButtonFlags_.mouse_button_middle
+)
+_FLOATING = (
+    imgui.WindowFlags_.no_decoration
+    | imgui.WindowFlags_.no_docking
+    | imgui.WindowFlags_.always_auto_resize
+    | imgui.WindowFlags_.no_saved_settings
+    | imgui.WindowFlags_.no_focus_on_appearing
+    | imgui.WindowFlags_.no_move
+)
+
+
+def draw(bench: Bench) -> None:
+    """Fills the current window."""
+    session, io = bench.session, imgui.get_io()
+    corner, size, density = (
+        imgui.get_cursor_screen_pos(),
+        imgui.get_content_region_avail(),
+        io.display_framebuffer_scale,
+    )
+    if min(size.x, size.y) < 1:
+        return
+    imgui.invisible_button("picture", size, _ANY_BUTTON)
+    bench.memory(Navigation).handle(session, corner, size)
+    pixels = max(round(size.x * density.x), 1), max(round(size.y * density.y), 1)
+    session.update(pixels, bench.scale * density.y, min(io.delta_time, 0.25))
+    if picture := session.renderer.picture:
+        texture = imgui.ImTextureRef(picture.glo)
+        imgui.get_window_draw_list().add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
+    if session.view.heatmap and session.pointer and not imgui.is_item_active():
+        nodes, tests = session.view.heatmap.at(*session.pointer)
+        imgui.set_tooltip(f"{nodes:,} nodes visited\n{tests:,} triangles tested")
+    _draw_message(bench, corner, size)
+
+
+def _draw_message(bench: Bench, corner: ImVec2, size: ImVec2) -> None:
+    """Errors stay until they are dismissed."""
+    session, message = bench.session, bench.session.message
+    if message and not message.is_error and time.monotonic() - message.posted > MESSAGE_SECONDS:
+        session.message = message = None
+    if not message:
+        return
+    imgui.set_next_window_pos(corner + ImVec2(size.x / 2, em(1)), imgui.Cond_.always, ImVec2(0.5, 0))
+    imgui.begin("##message", None, _FLOATING)
+    imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
+    imgui.push_text_wrap_pos(max(min(size.x - em(9), em(46)), em(10)))
+    imgui.push_style_color(imgui.Col_.text, theme.ERROR if message.is_error else theme.TEXT)
+    imgui.text_unformatted(message.text)
+    imgui.pop_style_color()
+    imgui.pop_text_wrap_pos()
+    if message.is_error:
+        imgui.same_line()
+        if imgui.small_button("Dismiss"):
+            session.message = None
+    imgui.end()

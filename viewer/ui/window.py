@@ -1,0 +1,137 @@
+"""The real window and its loop. When nothing changes, it sleeps."""
+
+import ctypes
+import os
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from imgui_bundle import imgui  # isort: skip  (before glfw, so that both use one copy of the library)
+
+import glfw
+import numpy as np
+from moderngl_window.context.glfw.window import Window
+
+from viewer.app.document import Document
+from viewer.app.jobs import Jobs
+from viewer.app.opening import SCENE_SUFFIXES
+from viewer.app.preferences import Preferences
+from viewer.app.session import Session
+from viewer.base.errors import NoDisplay, printable
+from viewer.formats import panorama
+from viewer.render.gl import no_opengl
+from viewer.render.renderer import Renderer
+from viewer.render.state import ViewState
+from viewer.scene.model import Scene
+from viewer.trees.tree import Tree
+from viewer.ui.bench import Bench
+from viewer.ui.interface import draw_interface, imgui_context
+from viewer.ui.navigation import Navigation
+from viewer.ui.workspaces import WORKSPACES
+
+#: ImGui takes a few frames to settle after input, and its tooltips wait a moment.
+FRAMES_AFTER_INPUT, SECONDS_AFTER_INPUT = 3, 1.0
+BUSY_TICK, IDLE_TICK = 0.1, 0.5  # seconds; waking while idle is only to hear Ctrl-C
+
+
+def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
+    preferences = Preferences.load()
+    state = ViewState().edit(**preferences.view | settings)
+    with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
+        handle, wake = window._window, glfw.post_empty_event
+        scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
+        session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake), tree), state, preferences, wake)
+        if isinstance(source, Path):
+            session.open(source, first=True)
+        remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
+        bench = Bench(session, "Debug" if state.pane.overlay or state.pane.heatmap else remembered)
+        glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(session, paths)))
+        imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, True)
+        try:
+            _loop(window, bench)
+            _remember(bench, None if size else glfw.get_window_size(handle))
+        finally:
+            session.close()
+            imgui.backends.glfw_shutdown()
+
+
+@contextmanager
+def _open_window(size: tuple[int, int]) -> Iterator[Window]:
+    display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if sys.platform == "linux" and not display:
+        raise NoDisplay("There is no display (DISPLAY and WAYLAND_DISPLAY are not set)")
+    with warnings.catch_warnings(record=True) as complaints:  # pyGLFW reports its errors as warnings
+        warnings.simplefilter("always")
+        if not glfw.init():
+            raise NoDisplay(f"The display {display or 'of this session'} cannot be opened")
+        try:
+            window = Window(title="Sapwood", size=_fitted(size), gl_version=(3, 3), aspect_ratio=None, samples=0)
+        except Exception as error:
+            glfw.terminate()
+            raise no_opengl(complaints[-1].message if complaints else error) from None
+    window.exit_key = None
+    switch_interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.0005)  # every GL call gives up the GIL, and a busy job would keep it 5 ms each time
+    try:
+        yield window
+    finally:
+        sys.setswitchinterval(switch_interval)
+        window.ctx.gc_mode = cast(Any, None)  # what is left goes with the context
+        window.destroy()
+
+
+def _open_dropped(session: Session, paths: list[str]) -> None:
+    """People drag a model together with its buffers and textures, so pick out what can be opened."""
+    known = [path for path in map(Path, paths) if path.suffix.lower() in SCENE_SUFFIXES + panorama.SUFFIXES]
+    for path in known or [Path(paths[0])]:
+        session.open(path)
+
+
+def _fitted(size: tuple[int, int]) -> tuple[int, int]:
+    """No larger than the screen."""
+    if not (monitor := glfw.get_primary_monitor()):
+        return size
+    *_, width, height = glfw.get_monitor_workarea(monitor)
+    scale = 1.0 if sys.platform == "darwin" else glfw.get_monitor_content_scale(monitor)[0] or 1.0
+    return min(size[0], int(width / scale) or size[0]), min(size[1], int(height / scale) or size[1])
+
+
+def _loop(window: Window, bench: Bench) -> None:
+    handle, session = window._window, bench.session
+    frames_due, last_input, title = FRAMES_AFTER_INPUT + 2, time.monotonic(), ""
+    while not (bench.quitting or glfw.window_should_close(handle)):
+        lively = frames_due > 0 or session.restless or bench.memory(Navigation).flying
+        fading = session.message is not None and not session.message.is_error
+        ticking = bool(session.in_progress) or fading or time.monotonic() - last_input < SECONDS_AFTER_INPUT
+        slept_from, patience = time.monotonic(), 0 if lively else BUSY_TICK if ticking else IDLE_TICK
+        glfw.wait_events_timeout(patience) if patience else glfw.poll_events()
+        woken = patience and time.monotonic() - slept_from < 0.98 * patience
+        if woken or len(imgui.get_current_context().input_events_queue):
+            frames_due, last_input = FRAMES_AFTER_INPUT, time.monotonic()
+        elif not (lively or ticking or session.outdated):
+            continue
+        frames_due -= 1
+        pixels, units = glfw.get_framebuffer_size(handle), glfw.get_window_size(handle)
+        if min(*pixels, *units) < 1 or glfw.get_window_attrib(handle, glfw.ICONIFIED):
+            glfw.wait_events_timeout(IDLE_TICK)
+            continue
+        bench.scale = round(glfw.get_window_content_scale(handle)[0] * units[0] / pixels[0] * 8) / 8 or 1.0
+        imgui.backends.glfw_new_frame()
+        window.fbo.viewport = window.fbo.scissor = (0, 0, *pixels)
+        draw_interface(bench, window.fbo)
+        glfw.swap_buffers(handle)
+        if title != (title := f"{printable(session.document.scene.name)} - Sapwood"):
+            glfw.set_window_title(handle, title)
+
+
+def _remember(bench: Bench, size: tuple[int, int] | None) -> None:
+    preferences = bench.session.preferences
+    preferences.workspace, preferences.layout = bench.workspace, imgui.save_ini_settings_to_memory()
+    if size and min(size) > 200:
+        preferences.window_size = round(size[0] / bench.scale), round(size[1] / bench.scale)
+    if problem := preferences.save():
+        print(f"sapwood: {printable(problem)}", file=sys.stderr)

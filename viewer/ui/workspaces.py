@@ -1,0 +1,112 @@
+"""Which panels each workspace has, and where they dock."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from imgui_bundle import ImVec2, imgui
+
+from viewer.ui import viewport
+from viewer.ui.bench import Bench
+from viewer.ui.panels import heatmap, outliner, rendering, show, statistics, timeline, transparency, trees
+from viewer.ui.widgets import em
+
+PANELS: dict[str, Callable[[Bench], None]] = {
+    "Scene": outliner.draw,
+    "Rendering": rendering.draw,
+    "Transparency": transparency.draw,
+    "Trees": trees.draw,
+    "Heatmap": heatmap.draw,
+    "Statistics": statistics.draw,
+    "Animation": timeline.draw,
+    "Show": show.draw,
+}
+
+
+class Workspace(NamedTuple):
+    """Columns list their panels from the top, each with its share of the height."""
+
+    left: dict[str, float]
+    right: dict[str, float]
+
+
+WORKSPACES = {
+    "Explore": Workspace({"Scene": 1}, {"Rendering": 3, "Transparency": 2}),
+    "Debug": Workspace({"Scene": 1, "Statistics": 1}, {"Trees": 4.4, "Heatmap": 2.3, "Transparency": 3.3}),
+    "Present": Workspace({}, {"Show": 1}),
+}
+LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 17.0, 20.0, 3.1  # in em
+
+_docking = imgui.internal
+_NO_TABS = _docking.DockNodeFlagsPrivate_.no_tab_bar
+_BARE = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_scroll_with_mouse | imgui.WindowFlags_.no_move
+
+
+def draw(bench: Bench) -> None:
+    name, screen = bench.workspace, imgui.get_main_viewport()
+    spaces = {each: _docking.im_hash_str(each) for each in WORKSPACES}
+    fresh = bench.layout_is_stale or _docking.dock_builder_get_node(spaces[name]) is None
+    if fresh:
+        _lay_out(spaces[name], name, screen.work_size)
+        bench.layout_is_stale = False
+    for each, space in spaces.items():
+        if each == name and bench.panels_shown:
+            imgui.dock_space_over_viewport(space, screen, imgui.DockNodeFlags_.no_docking_over_central_node)
+        elif _docking.dock_builder_get_node(space):
+            imgui.dock_space(space, ImVec2(0, 0), imgui.DockNodeFlags_.keep_alive_only)
+
+    imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(0, 0))
+    if bench.panels_shown:
+        imgui.begin(f"Picture##{name}", None, _BARE)
+    else:
+        imgui.set_next_window_pos(screen.work_pos)
+        imgui.set_next_window_size(screen.work_size)
+        imgui.begin(
+            "Picture", None, _BARE | imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_bring_to_front_on_focus
+        )
+    imgui.pop_style_var()
+    if imgui.get_frame_count() > 2:  # before that, the docking has not settled on its size
+        viewport.draw(bench)
+    imgui.end()
+
+    if bench.panels_shown:
+        timeline_too = ["Animation"] if bench.session.document.scene.clips else []
+        for title in (*WORKSPACES[name].left, *WORKSPACES[name].right, *timeline_too):
+            if imgui.begin(f"{title}##{name}", None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
+                PANELS[title](bench)
+            imgui.end()
+
+
+def _lay_out(space: int, name: str, size: ImVec2) -> None:
+    _docking.dock_builder_remove_node(space)
+    _docking.dock_builder_add_node(space, _docking.DockNodeFlagsPrivate_.dock_space)
+    _docking.dock_builder_set_node_size(space, ImVec2(max(size.x, 1), max(size.y, 1)))
+    middle, width = space, max(size.x, 1)
+    workspace = WORKSPACES[name]
+    for panels, side, wanted in (
+        (workspace.left, imgui.Dir.left, LEFT_WIDTH),
+        (workspace.right, imgui.Dir.right, RIGHT_WIDTH),
+    ):
+        if panels:
+            share = min(em(wanted) / width, 0.3)
+            column, middle = _split(middle, side, share)
+            width *= 1 - share
+            _stack(column, panels, name)
+    bottom, middle = _split(middle, imgui.Dir.down, min(em(BOTTOM_HEIGHT) / max(size.y, 1), 0.3))
+    for title, node in (("Animation", bottom), ("Picture", middle)):
+        _docking.dock_builder_dock_window(f"{title}##{name}", node)
+        held = _docking.dock_builder_get_node(node)
+        held.set_local_flags(held.local_flags | _NO_TABS)
+    _docking.dock_builder_finish(space)
+
+
+def _stack(column: int, panels: dict[str, float], name: str) -> None:
+    left = sum(panels.values())
+    for title, share in panels.items():
+        node, column = _split(column, imgui.Dir.up, share / left) if share < left - 1e-6 else (column, 0)
+        _docking.dock_builder_dock_window(f"{title}##{name}", node)
+        left -= share
+
+
+def _split(node: int, side: imgui.Dir, share: float) -> tuple[int, int]:
+    halves = _docking.dock_builder_split_node(node, side, share)
+    return halves.id_at_dir, halves.id_at_opposite_dir
