@@ -1,0 +1,71 @@
+import threading
+import time
+
+import viewer
+from viewer.app.document import Document
+from viewer.app.jobs import Jobs
+from viewer.base import progress
+from viewer.render.state import ViewState
+
+
+def finish(jobs):
+    jobs.dispatch()
+    jobs.join()
+
+
+def test_work_starts_only_after_the_frame_and_is_done_once():
+    jobs, runs = Jobs(), []
+    assert jobs.request("slot", "key", lambda: runs.append(1) or "value").value is None
+    assert not runs
+    finish(jobs)
+    assert jobs.request("slot", "key", lambda: runs.append(1)) == ("value", True, None)
+    assert runs == [1]
+
+
+def test_work_that_is_no_longer_wanted_stops():
+    jobs, stopped = Jobs(), threading.Event()
+
+    def endless():
+        try:
+            while True:
+                progress.report(0.5)
+                time.sleep(0.001)
+        finally:
+            stopped.set()
+
+    for lose_interest in (lambda: jobs.request("slot", "other", lambda: "other"), lambda: None):
+        stopped.clear()
+        jobs.request("slot", "key", endless)
+        jobs.dispatch()
+        lose_interest()
+        finish(jobs)
+        assert stopped.wait(30)
+    assert jobs.peek("slot", "other").value == "other"
+
+
+def test_a_later_moment_is_served_the_earlier_value_and_told_so():
+    jobs = Jobs()
+    jobs.request("slot", "key", lambda: "early", moment=1)
+    finish(jobs)
+    assert jobs.request("slot", "key", lambda: "late", moment=2) == ("early", False, None)
+    assert jobs.request("slot", "new key", lambda: "new", moment=2).value is None
+
+
+def test_a_failure_is_reported_and_not_tried_again():
+    jobs = Jobs()
+    jobs.request("slot", "key", lambda: viewer.load("absent.glb"))
+    finish(jobs)
+    assert "absent.glb: No such file" in str(jobs.request("slot", "key", lambda: None).error)
+    assert not jobs.in_progress
+
+
+def test_peeling_stands_in_until_the_bsp_is_ready_and_trees_say_when_they_lag():
+    document, state = Document(viewer.load(), Jobs()), ViewState().edit(overlay=True)
+    assert document.view(state, (32, 32)).ordered.mode == "peel"
+    finish(document.jobs)
+    view = document.view(state, (32, 32))
+    assert (view.ordered.mode, view.tree.current) == ("bsp", True)
+    assert view.frame.batches.acmr[1] < view.frame.batches.acmr[0]
+    moved = document.view(state.edit(time=2), (32, 32))
+    assert (moved.tree.value, moved.tree.current) == (view.tree.value, False)
+    document.jobs.cancel_all()

@@ -1,0 +1,133 @@
+"""Every kind of tree, through the one interface, against brute force."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import truth
+from numpy.testing import assert_allclose, assert_array_equal
+
+import viewer
+from viewer.trees import growth
+from viewer.trees.registry import KINDS
+
+BUILDERS = [(kind, method) for kind in KINDS for method in KINDS[kind].methods]
+SCENES = truth.awkward_scenes(np.random.default_rng(1))
+
+
+def rays_at(triangles, rng, count=300):
+    """From all round and within; a third run along an axis, with zeros of both signs."""
+    low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
+    targets = np.einsum("nk,nki->ni", rng.dirichlet([1, 1, 1], count), triangles[rng.integers(len(triangles), size=count)])
+    directions = rng.normal(size=(count, 3))
+    directions[::3] *= np.eye(3)[rng.integers(3, size=len(directions[::3]))]
+    directions *= (high - low).max()
+    targets[::4] += rng.normal(size=targets[::4].shape) * (high - low) * 0.3
+    return targets - directions * rng.uniform(0.01, 2, (count, 1)), directions
+
+
+def assert_agrees_with_brute_force(tree, triangles, origins, directions):
+    hits = tree.intersect(origins, directions)
+    t, inside, _ = truth.all_hits(triangles, origins, directions)
+    thin = np.linalg.norm(truth.areas(triangles), axis=1) < 1e-5 * np.ptp(triangles, axis=1).max(axis=1) ** 2
+    # On an edge or a sliver, two ways of testing a triangle can fairly disagree.
+    clear = ~((np.abs(inside) < 1e-6) | (thin & (inside > -1))).any(axis=1)
+    assert clear.mean() > 0.3
+    assert_allclose(hits.t[clear], t.min(axis=1)[clear], rtol=1e-6)
+    struck = clear & (hits.t < np.inf)
+    assert_allclose(t[struck, hits.triangle[struck]], hits.t[struck], rtol=1e-6)
+    assert (hits.triangle[hits.t == np.inf] == -1).all()
+
+
+@pytest.mark.parametrize("scene", SCENES)
+@pytest.mark.parametrize(("kind", "method"), BUILDERS)
+def test_rays_agree_with_brute_force(kind, method, scene):
+    triangles = SCENES[scene]
+    tree = viewer.build(kind, triangles, method)
+    assert_agrees_with_brute_force(tree, triangles, *rays_at(triangles, np.random.default_rng(2)))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_large_trees_are_right_and_the_same_on_any_number_of_threads(kind, monkeypatch):
+    rng = np.random.default_rng(3)
+    triangles = np.concatenate([truth.torus(160, 100), truth.soup(rng, 3000, 0.03)])
+    tree = viewer.build(kind, triangles)
+    assert_agrees_with_brute_force(tree, triangles, *rays_at(triangles, rng, 80))
+    assert tree.intersect(*rays_at(triangles, rng)).tests.mean() < 150
+    for threads in (1, 5):
+        monkeypatch.setattr(growth, "pool", ThreadPoolExecutor(threads))
+        again = viewer.build(kind, triangles)
+        assert_array_equal(again.children, tree.children)
+        assert_array_equal(again.items, tree.items)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_ray_leaks_through_the_edges_or_corners_of_a_closed_mesh(kind):
+    triangles = truth.sphere(16)
+    targets = np.concatenate([triangles, (triangles + np.roll(triangles, 1, axis=1)) / 2]).reshape(-1, 3)
+    tree = viewer.build(kind, triangles)
+    for origin in np.array([[0, 0, 0], [0.1, -0.2, 0.3]]):
+        assert_allclose(tree.intersect(origin, targets - origin).t, 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_what_is_not_finite_is_never_hit(kind):
+    triangles = np.concatenate([truth.pane() * np.nan, truth.pane()])
+    tree = viewer.build(kind, triangles)
+    directions = [[0, 0, -2], [0, 0, 0], [np.nan, 0, -1], [0, np.inf, -1]]
+    hits = tree.intersect([0.5, 0, 1], directions)
+    assert (hits.triangle.tolist(), hits.t[0]) == ([2, -1, -1, -1], 0.5)
+    assert viewer.build(kind, np.empty((0, 3, 3))).intersect([0, 0, 1], [0, 0, -1]).triangle == -1
+
+
+def test_bvh_boxes_hold_their_children_and_each_triangle_is_in_one_leaf():
+    triangles = SCENES["soup"]
+    tree = viewer.build("bvh", triangles, leaf_size=3)
+    assert sorted(tree.items) == list(range(len(triangles)))
+    assert tree.count.sum() == len(triangles)
+    assert tree.count.max() <= 3
+    for node, (low, high) in enumerate(tree.bounds):
+        below = tree.children[node][tree.children[node] >= 0]
+        held = tree.bounds[below] if len(below) else triangles[tree.items[tree.first[node] :][: tree.count[node]]]
+        assert (low <= held).all()
+        assert (held <= high).all()
+        assert_allclose([low, high], [held.min(axis=(0, 1)), held.max(axis=(0, 1))], atol=1e-6)
+
+
+def test_counts_on_a_tree_small_enough_to_follow_by_hand():
+    tree = viewer.build("bvh", [truth.pane()[0] + (0, 0, z) for z in (0, -50)], leaf_size=1)
+    hits = tree.intersect([[0.5, 0, 1], [0.5, 0, -99], [-0.5, 0.5, 1], [9, 0, 1]], [[0, 0, -1], [0, 0, 1], [0, 0, -1], [0, 0, -1]])
+    assert hits.triangle.tolist() == [0, 1, -1, -1]
+    assert hits.nodes.tolist() == [3, 3, 3, 1]
+    assert hits.tests.tolist() == [1, 1, 2, 0]
+
+
+@pytest.mark.parametrize("kind", ["kd", "bsp"])
+def test_planes_are_clipped_to_their_cells(kind):
+    tree = viewer.build(kind, SCENES["tori"])
+    outlines = tree.outlines(np.concatenate(tree.levels[:7]))
+    planes = tree.planes.view(float).reshape(-1, 4)[tree.nodes["split"]]
+    assert len(outlines.nodes) > 50
+    for node, points in zip(outlines.nodes, np.split(outlines.points, np.cumsum(outlines.counts)), strict=False):
+        assert_allclose(points @ planes[node, :3] + planes[node, 3], 0, atol=1e-9)
+        on_a_wall = (np.abs(points) > np.abs(tree.soup.box).min(axis=0)).any(axis=1)
+        while (above := tree.parent[node]) >= 0:
+            heights = (points @ planes[above, :3] + planes[above, 3]) * (1 if node == tree.children[above, 1] else -1)
+            assert heights.min() > -1e-7
+            on_a_wall, node = on_a_wall | (heights < 1e-7), above
+        assert on_a_wall.all()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: viewer.build("quadtree", truth.pane()),
+        lambda: viewer.build("bvh", truth.pane(), "guess"),
+        lambda: viewer.build("bvh", truth.pane(), leaf_size=0),
+        lambda: viewer.build("bvh", np.zeros((4, 3))),
+        lambda: viewer.build("bvh", truth.pane()).intersect(np.zeros((2, 3)), np.ones((3, 3))),
+    ],
+)
+def test_bad_arguments_are_value_errors(call):
+    with pytest.raises(ValueError, match=r"choose from|must|need"):
+        call()

@@ -1,0 +1,53 @@
+from collections import deque
+
+import numpy as np
+import pytest
+import truth
+from numpy.testing import assert_array_equal
+
+import viewer
+from viewer.app.document import Document
+from viewer.app.headless import render
+from viewer.app.jobs import Jobs
+from viewer.mesh.cache_model import fifo_misses
+from viewer.render.state import ViewState
+
+
+def acmr(faces, size=16):
+    cache, misses = deque(maxlen=size), 0
+    for vertex in faces.ravel().tolist():
+        if vertex not in cache:
+            cache.append(vertex)
+            misses += 1
+    return misses / len(faces)
+
+
+@pytest.mark.parametrize("size", [3, 16, 32])
+def test_the_cache_model_equals_a_queue(size):
+    faces = np.random.default_rng(size).integers(40, size=(500, 3), dtype=np.uint32)
+    assert fifo_misses(faces.ravel(), 40, size) / 500 == acmr(faces, size)
+
+
+def test_a_shuffled_grid_comes_close_to_the_best_possible():
+    faces = np.random.default_rng(0).permutation(truth.grid_faces(60, 60))
+    assert acmr(faces) > 2.9
+    assert acmr(viewer.optimize_vertex_cache(faces)) < 0.68
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_faces_are_kept_and_never_made_worse(seed):
+    rng = np.random.default_rng(seed)
+    faces = rng.integers(rng.integers(1, 200), size=(rng.integers(1, 300), 3)) * [1, 10**9][seed % 2]
+    ordered = viewer.optimize_vertex_cache(faces)
+    assert sorted(ordered.tolist()) == sorted(faces.tolist())
+    assert ordered.dtype == faces.dtype
+    assert acmr(viewer.optimize_vertex_cache(ordered)) <= acmr(ordered) <= acmr(faces)
+
+
+def test_optimised_buffers_draw_the_same_picture_with_vertices_in_order_of_use():
+    document, state = Document(viewer.load(), Jobs(wait=True)), ViewState().edit(camera=2, selection=17, time=1)
+    before, stage = render(document, state, (200, 150)), document.pose(state).stage
+    document.optimize(stage)
+    assert (render(document, state, (200, 150)) != before).any(axis=2).mean() < 0.002
+    for batch in document.batches(stage).solid:
+        assert_array_equal(list(dict.fromkeys(batch.indices.tolist())), np.arange(len(batch.vertices)))

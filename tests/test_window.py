@@ -1,0 +1,154 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from models import Model, srgb
+from PIL import Image
+from screen import SIZE, Window, amount, start_display, where
+
+pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
+
+RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
+RED_OVER_BLUE, BLUE_OVER_RED = srgb([0.5, 0, 0.25]), srgb([0.25, 0, 0.5])
+ROOT_LEVEL, ERROR_TEXT = (0xFF, 0x5C, 0x7A), (0xFF, 0x80, 0x78)
+FRONT = ["--eye", "0,0,6", "--target", "0,0,0", "--background", "000000"]
+MIDDLE = (SIZE[0] // 2, SIZE[1] // 2)
+
+
+@pytest.fixture(scope="module")
+def display():
+    server, name = start_display()
+    yield name
+    server.terminate()
+    server.wait()
+
+
+@pytest.fixture
+def open_window(display):
+    windows = []
+    yield lambda *arguments: windows.append(Window(display, *arguments)) or windows[-1]
+    for window in windows:
+        window.process.kill()
+        window.process.communicate()
+
+
+@pytest.fixture
+def card(model):
+    """Red in front and green behind."""
+    model.square(model.material((1, 0, 0), unlit=True))
+    model.square(model.material((0, 1, 0), unlit=True), {"rotation": [0, 1, 0, 0]})
+    return model.glb()
+
+
+def showing(color, least=5000):
+    return lambda pixels: amount(pixels, color) > least
+
+
+def test_orbit_pan_zoom_fly_and_frame(open_window, card):
+    window = open_window(card, *FRONT)
+    start = window.until(showing(RED))
+    size, column = amount(start, RED), where(start, RED)[1].mean()
+
+    window.drag(MIDDLE, (MIDDLE[0] + 50, MIDDLE[1]), button=3)
+    panned = window.until(lambda seen: abs(where(seen, RED)[1].mean() - column - 50) < 2)
+    rows, columns = where(panned, RED)
+    window.do("mousemove", columns.min() + 2, rows.min() + 2, "sleep", 0.2, "click", "--repeat", 3, 5)
+    zoomed = window.until(lambda seen: abs(amount(seen, RED) / size - 0.85**6) < 0.02)
+    assert abs(where(zoomed, RED)[1].min() - columns.min()) <= 2  # the corner under the cursor stayed there
+
+    window.do("keydown", "s")
+    window.until(lambda seen: amount(seen, RED) < 0.2 * size)
+    window.do("keyup", "s", "sleep", 0.3, "key", "f")
+    window.until(showing(RED, size))
+    window.drag((280, 300), (780, 300))
+    assert amount(window.until(showing(GREEN)), RED) == 0
+    window.quit()
+
+
+def test_the_key_and_the_checkbox_toggle_bsp_order(open_window, model):
+    for color, turn in (((1, 0, 0, 0.5), 0.3), ((0, 0, 1, 0.5), -0.3)):
+        model.square(model.paint(*color), {"rotation": [0, turn, 0, 1]})
+    window = open_window(model.glb(), *FRONT)
+
+    def crossing(pixels):
+        return min(amount(pixels, RED_OVER_BLUE), amount(pixels, BLUE_OVER_RED)) > 20_000
+
+    window.until(crossing)
+    window.do("key", "b")
+    window.until(lambda seen: amount(seen, BLUE_OVER_RED) > 50_000 and not amount(seen, RED_OVER_BLUE))
+    window.click(SIZE[0] - 276, 457)
+    window.until(crossing)
+    window.quit()
+
+
+def test_overlays_and_heatmaps(open_window):
+    window = open_window("--no-legend")
+    assert amount(window.until(lambda seen: seen[300:400, 450:650].std() > 30), ROOT_LEVEL) < 50
+    window.do("key", "o")
+    seen = window.until(showing(ROOT_LEVEL, 500))
+    for _ in ("kd", "bsp"):
+        window.do("key", "t")
+        earlier = set(zip(*where(seen, ROOT_LEVEL), strict=True))
+        seen = window.until(lambda now: len(set(zip(*where(now, ROOT_LEVEL), strict=True)) - earlier) > 300)  # noqa: B023
+    window.do("key", "o", "sleep", 0.2, "key", "h")
+    still = window.until(showing((0, 0, 4), 50_000))
+    window.do("mousemove", *MIDDLE, "sleep", 0.2, "mousedown", 1, "sleep", 0.2, "mousemove", 700, 420)
+    window.until(lambda seen: showing((0, 0, 4))(seen) and (np.abs(seen - still).max(axis=2) > 40).sum() > 10_000)
+    window.do("mouseup", 1)
+    window.quit()
+
+
+def test_clicking_selects_and_escape_lets_go(open_window, card):
+    window = open_window(card, *FRONT)
+    window.until(showing(RED))
+    window.click(*MIDDLE)
+    selected = window.until(lambda seen: not amount(seen, RED))
+    assert amount(selected[:, :250], (0x5A, 0x48, 0x28)) > 1000  # its row in the outliner is lit
+    window.do("key", "Escape")
+    window.until(showing(RED))
+    window.quit()
+
+
+def test_a_bad_file_leaves_the_scene_and_a_good_one_replaces_it(open_window, card, tmp_path):
+    other = Model(tmp_path)
+    other.square(other.paint(0, 0, 1))
+    other.glb("other##1.glb")
+    (tmp_path / "bad.glb").write_bytes(card.read_bytes()[:99])
+    window = open_window(card, *FRONT)
+    window.until(showing(RED))
+
+    def choose(name):
+        window.do("key", "ctrl+o")
+        window.until(lambda seen: not amount(seen, RED))
+        window.do("sleep", 0.5, "type", "--delay", 40, name)
+        window.do("key", "Return")
+
+    choose("bad.glb")
+    window.until(lambda seen: amount(seen, ERROR_TEXT, 30) > 100 and showing(RED)(seen))
+    choose("other##1.glb")
+    assert amount(window.until(showing(BLUE)), ERROR_TEXT, 30) == 0
+    window.do("key", "F12", "sleep", 0.3, "key", "2")
+    window.until(lambda _: list(Path().glob("sapwood-*.png")))
+    window.quit()
+    assert amount(np.asarray(Image.open(next(Path().glob("sapwood-*.png")))).astype(int), BLUE) > 5000
+    settings = json.loads((tmp_path / "config/sapwood/settings.json").read_text())
+    assert (settings["recent"], settings["workspace"]) == ([str(tmp_path / "other##1.glb"), str(card)], "Debug")
+    assert settings["view"] == {}  # flags are for one run
+
+
+def test_playing_moves_the_scene(open_window, model):
+    node = model.square(model.paint(1, 0, 0), {"scale": [0.3] * 3})
+    model.animate(node, "translation", [0, 0.2, 600], [[0, 0, 0], [1, 0, 0], [1, 0, 0]])
+    window = open_window(model.glb(), *FRONT)
+    column = where(window.until(showing(RED)), RED)[1].mean()
+    window.do("key", "space")
+    window.until(lambda seen: where(seen, RED)[1].mean() > column + 140)
+    window.quit()
+
+
+def test_a_bad_file_on_the_command_line_gets_one_line(open_window):
+    window = open_window("absent.glb")
+    assert window.process.communicate(timeout=60)[1] == "sapwood: absent.glb: No such file or directory\n"
+    assert window.process.returncode == 1
