@@ -19,5 +19,6 @@ void main() {
         vec2 offset = mat2(0.9, 0.4, -0.4, 0.9) * (vec2(tap & 1, tap >> 1) - 0.5) * radius;
         seen += 0.25 * textureLod(u_backdrop, uv + offset / size, log2(max(radius, 1.0)));
     }
-    emit(seen.rgb, seen.a, vec3(0.0), s.alpha);
+    seen = mix(texelFetch(u_backdrop, ivec2(gl_FragCoord.xy), 0), seen, s.alpha);
+    emit(seen.rgb, seen.a, vec3(0.0), 1.0);
 }

@@ -56,7 +56,12 @@ class Model(GlbWriter):
 
     def animate(self, node, path, times, values, interpolation="LINEAR", **fields):
         sampler = {"input": self.accessor(times), "output": self.accessor(values), "interpolation": interpolation}
-        self.add("animations", samplers=[sampler], channels=[{"sampler": 0, "target": {"node": node, "path": path}}], **fields)
+        self.add(
+            "animations",
+            samplers=[sampler],
+            channels=[{"sampler": 0, "target": {"node": node, "path": path}}],
+            **fields,
+        )
 
     def glb(self, name="model.glb"):
         return self.save(self.folder / name)

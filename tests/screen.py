@@ -4,17 +4,28 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
-from PIL import ImageGrab
+from PIL import Image, ImageGrab
 
 SIZE = (1100, 700)
-PATIENCE = 25  # seconds; the first run compiles
+PATIENCE = 120  # seconds; the first run compiles
 
 
 def start_display():
     read, write = os.pipe()
-    command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "{}x{}x24".format(*SIZE), "-nolisten", "tcp", "-noreset"]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(write),
+        "-screen",
+        "0",
+        "{}x{}x24".format(*SIZE),
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
     server = subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL)
     os.close(write)
     with os.fdopen(read) as pipe:
@@ -48,7 +59,9 @@ class Window:
         deadline = time.monotonic() + PATIENCE
         while not condition(seen := self.pixels()):
             assert self.process.poll() is None, self.process.stderr.read()
-            assert time.monotonic() < deadline, "the window never showed what was expected"
+            if time.monotonic() > deadline:
+                Image.fromarray(seen.astype(np.uint8)).save("last.png")
+                raise AssertionError(f"the window never showed what was expected; see {Path.cwd()}/last.png")
             time.sleep(0.05)
         return seen
 

@@ -58,12 +58,16 @@ def test_skinning_blends_joints_and_ignores_the_meshs_own_node(model, offset):
     elbow = model.node(root, translation=[1, 0, 0])
     unbind = np.eye(4)
     unbind[3, 0] = -1
-    skin = model.add("skins", joints=[root, elbow], inverseBindMatrices=model.accessor([np.eye(4).ravel(), unbind.ravel()]))
+    skin = model.add(
+        "skins", joints=[root, elbow], inverseBindMatrices=model.accessor([np.eye(4).ravel(), unbind.ravel()])
+    )
     first = {"JOINTS_0": model.accessor([[0, 0, 0, 0]] * 3, "uint8"), "WEIGHTS_0": np.outer([1, 0, 0.5], [1, 0, 0, 0])}
     second = {"JOINTS_1": model.accessor([[1, 0, 0, 0]] * 3, "uint8"), "WEIGHTS_1": np.outer([0, 1, 0.5], [1, 0, 0, 0])}
     model.node(mesh=model.mesh(2 * TRIANGLE, **first, **second), skin=skin, translation=[50, 0, 0])
     model.animate(elbow, "rotation", [0, 1], [about_z(0), about_z(90)])
-    assert_allclose(model.load().triangles(time=1)[0] - (offset, 0, 0), [[0, 0, 0], [1, 1, 0], [-0.5, 0.5, 0]], atol=1e-6)
+    assert_allclose(
+        model.load().triangles(time=1)[0] - (offset, 0, 0), [[0, 0, 0], [1, 1, 0], [-0.5, 0.5, 0]], atol=1e-6
+    )
 
 
 def test_skinned_normals_turn_with_their_joint(model):

@@ -41,7 +41,9 @@ def test_bsp_order_agrees_with_peeling_from_all_round(row):
     for reach in (0.1, 0.3, 0.6, 0.9, 0.9, 1.2):
         way = rng.normal(size=3)
         view = {"eye": middle + way / np.linalg.norm(way) * size * reach, "target": middle, "fov": 50, "samples": 1}
-        bsp, peel = (viewer.render(scene, (240, 180), transparency=mode, **view).astype(int) for mode in ("bsp", "peel"))
+        bsp, peel = (
+            viewer.render(scene, (240, 180), transparency=mode, **view).astype(int) for mode in ("bsp", "peel")
+        )
         wrong += (np.abs(bsp - peel).max(axis=2) > 5).sum()
         covered += (peel != (0x27, 0x2C, 0x35)).any(axis=2).sum()
     assert wrong <= 0.001 * covered

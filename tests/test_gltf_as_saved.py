@@ -97,12 +97,12 @@ def test_a_hierarchy_fifty_thousand_deep(model):
     ],
 )
 def test_any_scale_and_distance_gives_the_same_picture(tmp_path, in_vertices, node, normals):
-    def drawn(scale, **fields):
+    def drawn(factor, **fields):
         model, points = Model(tmp_path), truth.sphere().reshape(-1, 3)
         root, more = model.node(**fields), {"NORMAL": points} if normals else {}
-        model.node(root, mesh=model.mesh(points * scale, material=model.material((0.8, 0.4, 0.2)), **more))
+        model.node(root, mesh=model.mesh(points * factor, material=model.material((0.8, 0.4, 0.2)), **more))
         glass = model.material((0.2, 0.4, 0.8, 0.5), alphaMode="BLEND", doubleSided=True)
-        model.node(root, mesh=model.mesh((points + 0.4) * scale, material=glass, **more))
+        model.node(root, mesh=model.mesh((points + 0.4) * factor, material=glass, **more))
         return viewer.render(model.glb(), (96, 96)).astype(int)
 
     assert (np.abs(drawn(1) - drawn(in_vertices, **node)).max(axis=2) > 3).mean() < 0.003

@@ -21,7 +21,9 @@ def test_three_containers_give_the_same_triangle(model):
 def test_strided_accessor_with_an_offset(model):
     rows = np.column_stack([[9, 9, 9], TRIANGLE, [7, 7, 7]]).astype("f4")
     view = model.view(rows.tobytes()[:-4], byteStride=20)
-    model.node(mesh=model.mesh(model.add("accessors", bufferView=view, byteOffset=4, componentType=5126, count=3, type="VEC3")))
+    model.node(
+        mesh=model.mesh(model.add("accessors", bufferView=view, byteOffset=4, componentType=5126, count=3, type="VEC3"))
+    )
     assert_array_equal(model.load().triangles(), [TRIANGLE])
 
 
@@ -115,7 +117,9 @@ def test_scenes_by_default_number_and_name(model):
 )
 def test_the_files_cameras(model, lens):
     model.square(model.paint(1, 1, 1))
-    model.node(model.node(translation=[0, 0, 3]), camera=model.add("cameras", **lens), translation=[1, 0, 1], scale=[3, 3, 3])
+    model.node(
+        model.node(translation=[0, 0, 3]), camera=model.add("cameras", **lens), translation=[1, 0, 1], scale=[3, 3, 3]
+    )
     expected = np.zeros((16, 16), bool)
     expected[4:12, :8] = True
     assert_array_equal(model.picture(camera=0).any(axis=2), expected)

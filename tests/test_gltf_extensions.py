@@ -22,9 +22,14 @@ def quadrants(model, **view):
 
 def test_draco(model):
     packed = DracoPy.encode(SQUARE, SQUARE_FACES, tex_coord=SQUARE_UVS, quantization_bits=16)
-    ids = {("POSITION" if each["data"].shape[1] == 3 else "TEXCOORD_0"): each["unique_id"] for each in DracoPy.decode(packed).attributes}
+    ids = {
+        ("POSITION" if each["data"].shape[1] == 3 else "TEXCOORD_0"): each["unique_id"]
+        for each in DracoPy.decode(packed).attributes
+    }
     described = {"POSITION": "VEC3", "TEXCOORD_0": "VEC2"}
-    attributes = {name: model.add("accessors", componentType=5126, count=4, type=kind) for name, kind in described.items()}
+    attributes = {
+        name: model.add("accessors", componentType=5126, count=4, type=kind) for name, kind in described.items()
+    }
     extension = {"KHR_draco_mesh_compression": {"bufferView": model.view(packed), "attributes": ids}}
     material = model.material(unlit=True, pbr={"baseColorTexture": model.texture(QUADRANTS)})
     model.node(mesh=model.mesh(attributes.pop("POSITION"), material=material, extensions=extension, **attributes))
@@ -34,7 +39,7 @@ def test_draco(model):
 @pytest.mark.parametrize("name", ["EXT_meshopt_compression", "KHR_meshopt_compression"])
 def test_meshopt(model, name):
     def packed(rows, size, mode, **accessor):
-        data = bytes(meshopt.encode_gltf_buffer(rows, len(rows), size, mode))
+        data = bytes(meshopt.encode_gltf_buffer(rows, mode))
         view = model.view(data)
         stored = model.json["bufferViews"][view] | {"count": len(rows), "byteStride": size, "mode": mode}
         model.json["bufferViews"][view] = {"buffer": 1, "byteLength": rows.nbytes, "extensions": {name: stored}}
@@ -52,7 +57,9 @@ def solid_ktx2(red, green, blue):
     block = (0x17 | int.from_bytes(bytes([red, green, blue, 255]), "little") << 5).to_bytes(16, "little")
     sample = struct.pack("<HBB4xII", 0, 127, 0, 0, 0xFFFFFFFF)
     descriptor = struct.pack("<IIHH4B4B8B", 44, 0, 2, 40, 166, 1, 2, 0, 3, 3, 0, 0, 16, *[0] * 7) + sample
-    header = b"\xabKTX 20\xbb\r\n\x1a\n" + struct.pack("<9I4I2Q3Q", 0, 1, 4, 4, 0, 0, 1, 1, 0, 104, 44, 0, 0, 0, 0, 160, 16, 16)
+    header = b"\xabKTX 20\xbb\r\n\x1a\n" + struct.pack(
+        "<9I4I2Q3Q", 0, 1, 4, 4, 0, 0, 1, 1, 0, 104, 44, 0, 0, 0, 0, 160, 16, 16
+    )
     return (header + descriptor).ljust(160, b"\0") + block
 
 
@@ -121,7 +128,10 @@ def test_many_instances_mirrored_or_not_all_show(model):
 
 def test_variants(model):
     model.square(model.paint(1, 0, 0))
-    mappings = [{"material": model.paint(0, 1, 0), "variants": [0]}, {"material": model.paint(0, 0, 1, 0.5), "variants": [2]}]
+    mappings = [
+        {"material": model.paint(0, 1, 0), "variants": [0]},
+        {"material": model.paint(0, 0, 1, 0.5), "variants": [2]},
+    ]
     model.json["meshes"][0]["primitives"][0]["extensions"] = {"KHR_materials_variants": {"mappings": mappings}}
     model.json["extensions"] = {"KHR_materials_variants": {"variants": [{"name": name} for name in ("a", "b", "c")]}}
     seen = [model.middle(variant=variant) for variant in (None, "a", "b", 2)]

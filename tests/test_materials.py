@@ -47,7 +47,9 @@ def test_alpha_modes(model, mode, seen):
     assert_allclose(model.picture()[8, [4, 12], 0], srgb(seen), atol=1)
 
 
-@pytest.mark.parametrize(("wrap", "seen"), [(10497, [0, 255, 0, 255]), (33071, [0, 255, 255, 255]), (33648, [0, 255, 255, 0])])
+@pytest.mark.parametrize(
+    ("wrap", "seen"), [(10497, [0, 255, 0, 255]), (33071, [0, 255, 255, 255]), (33648, [0, 255, 255, 0])]
+)
 def test_wrapping(model, wrap, seen):
     texture = model.texture([[0, 255]], wrapS=wrap)
     model.square(model.material(pbr={"baseColorTexture": texture}, unlit=True), TEXCOORD_0=SQUARE_UVS * 2)
@@ -62,7 +64,11 @@ def test_mipmaps_average_in_linear_light(model):
 
 def test_metal_and_roughness_come_from_blue_and_green(model):
     texture = model.texture([[[0, 200, 100]]])
-    model.square(model.material((0.2, 0.4, 0.6), {"metallicFactor": 1, "roughnessFactor": 0.5, "metallicRoughnessTexture": texture}))
+    model.square(
+        model.material(
+            (0.2, 0.4, 0.6), {"metallicFactor": 1, "roughnessFactor": 0.5, "metallicRoughnessTexture": texture}
+        )
+    )
     assert_allclose([model.middle(channel=name)[0] for name in ("metal", "roughness")], [100, 100], atol=1)
     assert_allclose(model.middle(channel="base"), srgb([0.2, 0.4, 0.6]), atol=1)
     assert_allclose(model.picture(channel="uv")[3, 11], [255 * 11.5 / 16, 255 * 3.5 / 16, 0], atol=1)
@@ -80,7 +86,11 @@ def test_white_materials_neither_make_nor_lose_light(model, white, metallic, rou
 def test_emission_and_occlusion(model, white):
     glow = {"emissiveFactor": [0.1, 0, 0], "emissiveTexture": model.texture([[188]])}
     shade = model.texture([[[51, 255, 255]]]) | {"strength": 0.5}
-    model.square(model.material((0, 1, 0), occlusionTexture=shade, KHR_materials_emissive_strength={"emissiveStrength": 6}, **glow | MATTE))
+    model.square(
+        model.material(
+            (0, 1, 0), occlusionTexture=shade, KHR_materials_emissive_strength={"emissiveStrength": 6}, **glow | MATTE
+        )
+    )
     assert_allclose(light_of(model, white), [0.3, 0.6, 0], atol=0.01)
 
 
@@ -91,7 +101,10 @@ def test_emission_and_occlusion(model, white):
         ({"KHR_materials_ior": {"ior": 3}}, [0.25] * 3),
         ({"KHR_materials_specular": {"specularFactor": 0.5, "specularColorFactor": [10, 2, 100]}}, [0.2, 0.04, 0.5]),
         (MATTE | {"KHR_materials_clearcoat": {"clearcoatFactor": 1}}, [0.04] * 3),
-        ({"KHR_materials_pbrSpecularGlossiness": {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [0.8, 0.4, 0.1]}}, [0.8, 0.4, 0.1]),
+        (
+            {"KHR_materials_pbrSpecularGlossiness": {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [0.8, 0.4, 0.1]}},
+            [0.8, 0.4, 0.1],
+        ),
     ],
 )
 def test_reflectance_head_on(model, white, extensions, reflected):
@@ -101,7 +114,9 @@ def test_reflectance_head_on(model, white, extensions, reflected):
 
 def test_sheen_gathers_at_the_rim(model, white):
     points, sheen = truth.sphere().reshape(-1, 3), {"sheenColorFactor": [1, 0, 0], "sheenRoughnessFactor": 0.5}
-    model.node(mesh=model.mesh(points, NORMAL=points, material=model.material((0, 0, 0), KHR_materials_sheen=sheen, **MATTE)))
+    model.node(
+        mesh=model.mesh(points, NORMAL=points, material=model.material((0, 0, 0), KHR_materials_sheen=sheen, **MATTE))
+    )
     seen = linear(model.picture((64, 64), environment=white))
     assert seen[32, 1, 0] > 3 * seen[32, 32, 0] > 0
     assert not seen[..., 1:].any()
@@ -180,7 +195,9 @@ def test_thick_glass_bends_by_snells_law_and_rough_glass_blurs(tmp_path, dark):
 
     turn = np.arcsin(0.6) - np.arcsin(0.6 / 1.5)
     assert edge_seen_through(SMOOTH).sum() == pytest.approx(100, abs=0.5)
-    assert edge_seen_through(SMOOTH, KHR_materials_volume={"thicknessFactor": 1}).sum() == pytest.approx(100 - 100 * np.sin(turn), abs=1)
+    assert edge_seen_through(SMOOTH, KHR_materials_volume={"thicknessFactor": 1}).sum() == pytest.approx(
+        100 - 100 * np.sin(turn), abs=1
+    )
     blurred = edge_seen_through({"roughnessFactor": 0.7})
     assert ((blurred > 0.1) & (blurred < 0.9)).sum() > 10
 
@@ -213,7 +230,7 @@ def test_the_neutral_tone_map_keeps_colours_and_compresses_highlights(model, whi
 
 
 def test_multisampling_softens_edges_and_wireframe_draws_them(model):
-    model.square(model.paint(1, 1, 1), {"rotation": [0, 0, 0.2, 1], "scale": [0.6] * 3})
+    model.square(model.paint(1, 1, 1), {"rotation": [0, 0, 0.1, 1], "scale": [0.6] * 3})
     assert len(np.unique(model.picture((64, 64)))) == 2
     assert len(np.unique(model.picture((64, 64), samples=4))) >= 4
     middle = model.picture((64, 64), wireframe=True)[24:40, 24:40, 0]

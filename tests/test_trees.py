@@ -18,7 +18,9 @@ SCENES = truth.awkward_scenes(np.random.default_rng(1))
 def rays_at(triangles, rng, count=300):
     """From all round and within; a third run along an axis, with zeros of both signs."""
     low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
-    targets = np.einsum("nk,nki->ni", rng.dirichlet([1, 1, 1], count), triangles[rng.integers(len(triangles), size=count)])
+    targets = np.einsum(
+        "nk,nki->ni", rng.dirichlet([1, 1, 1], count), triangles[rng.integers(len(triangles), size=count)]
+    )
     directions = rng.normal(size=(count, 3))
     directions[::3] *= np.eye(3)[rng.integers(3, size=len(directions[::3]))]
     directions *= (high - low).max()
@@ -96,7 +98,9 @@ def test_bvh_boxes_hold_their_children_and_each_triangle_is_in_one_leaf():
 
 def test_counts_on_a_tree_small_enough_to_follow_by_hand():
     tree = viewer.build("bvh", [truth.pane()[0] + (0, 0, z) for z in (0, -50)], leaf_size=1)
-    hits = tree.intersect([[0.5, 0, 1], [0.5, 0, -99], [-0.5, 0.5, 1], [9, 0, 1]], [[0, 0, -1], [0, 0, 1], [0, 0, -1], [0, 0, -1]])
+    hits = tree.intersect(
+        [[0.5, 0, 1], [0.5, 0, -99], [-0.5, 0.5, 1], [9, 0, 1]], [[0, 0, -1], [0, 0, 1], [0, 0, -1], [0, 0, -1]]
+    )
     assert hits.triangle.tolist() == [0, 1, -1, -1]
     assert hits.nodes.tolist() == [3, 3, 3, 1]
     assert hits.tests.tolist() == [1, 1, 2, 0]
@@ -105,7 +109,7 @@ def test_counts_on_a_tree_small_enough_to_follow_by_hand():
 @pytest.mark.parametrize("kind", ["kd", "bsp"])
 def test_planes_are_clipped_to_their_cells(kind):
     tree = viewer.build(kind, SCENES["tori"])
-    outlines = tree.outlines(np.concatenate(tree.levels[:7]))
+    outlines = tree.outlines(np.concatenate(tree.levels[:10]))
     planes = tree.planes.view(float).reshape(-1, 4)[tree.nodes["split"]]
     assert len(outlines.nodes) > 50
     for node, points in zip(outlines.nodes, np.split(outlines.points, np.cumsum(outlines.counts)), strict=False):

@@ -82,7 +82,11 @@ def test_a_heatmap_shows_the_counts_of_each_pixels_ray(kind, orthographic):
     hits = viewer.build(kind, scene).intersect(*truth.pixel_rays(size=(64, 48), orthographic=orthographic, **camera))
     assert_array_equal(heatmap.nodes.ravel(), hits.nodes)
     assert_array_equal(heatmap.tests.ravel(), hits.tests)
-    assert_allclose(picture(scene, (64, 48), **settings), 255 * colormaps.sample(colormaps.HEAT, heatmap.tests / heatmap.top), atol=1)
+    assert_allclose(
+        picture(scene, (64, 48), **settings),
+        255 * colormaps.sample(colormaps.HEAT, heatmap.tests / heatmap.top),
+        atol=1,
+    )
 
 
 def test_the_heat_scale_rises_in_lightness():

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdot
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 RED_OVER_BLUE, BLUE_OVER_RED = srgb([0.5, 0, 0.25]), srgb([0.25, 0, 0.5])
 ROOT_LEVEL, ERROR_TEXT = (0xFF, 0x5C, 0x7A), (0xFF, 0x80, 0x78)
+TICK = (0xE9, 0xB3, 0x5C)
 FRONT = ["--eye", "0,0,6", "--target", "0,0,0", "--background", "000000"]
 MIDDLE = (SIZE[0] // 2, SIZE[1] // 2)
 
@@ -75,10 +76,10 @@ def test_the_key_and_the_checkbox_toggle_bsp_order(open_window, model):
     def crossing(pixels):
         return min(amount(pixels, RED_OVER_BLUE), amount(pixels, BLUE_OVER_RED)) > 20_000
 
-    window.until(crossing)
+    rows, columns = where(window.until(crossing)[400:660, 700:], TICK)
     window.do("key", "b")
     window.until(lambda seen: amount(seen, BLUE_OVER_RED) > 50_000 and not amount(seen, RED_OVER_BLUE))
-    window.click(SIZE[0] - 276, 457)
+    window.click(700 + int(columns.mean()), 400 + int(rows.mean()))
     window.until(crossing)
     window.quit()
 

@@ -45,7 +45,11 @@ def pixel_rays(eye, target, fov, size, orthographic=False):
     y, x = np.mgrid[: size[1], : size[0]].reshape(2, -1, 1) + 0.5
     offsets = ((x - size[0] / 2) * right + (size[1] / 2 - y) * np.cross(right, forward)) / (size[1] / 2)
     offsets *= np.tan(np.radians(fov) / 2)
-    return (eye + (offsets - 9 * forward) * distance, forward) if orthographic else (np.array(eye, float), forward + offsets)
+    return (
+        (eye + (offsets - 9 * forward) * distance, forward)
+        if orthographic
+        else (np.array(eye, float), forward + offsets)
+    )
 
 
 def areas(triangles):
@@ -84,7 +88,9 @@ def pane():
 
 def sheets(k):
     """k panes across each axis, all crossing."""
-    return np.concatenate([np.roll(pane() + (0, 0, z), axis, -1) for axis in range(3) for z in np.linspace(-0.8, 0.8, k)])
+    return np.concatenate(
+        [np.roll(pane() + (0, 0, z), axis, -1) for axis in range(3) for z in np.linspace(-0.8, 0.8, k)]
+    )
 
 
 def rotation(rng):

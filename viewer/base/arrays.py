@@ -51,3 +51,9 @@ def far_off_origin(boxes: Array) -> Array:
     """
     low, high = boxes[..., 0, :], boxes[..., 1, :]
     return np.where(np.abs(low) > 16 * (high - low).max(axis=-1, keepdims=True), low, 0.0)
+
+
+def finite(values: Array) -> Array:
+    """The values with zero for any that are not finite."""
+    sound = np.isfinite(values)
+    return values if sound.all() else np.where(sound, values, 0)

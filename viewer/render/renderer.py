@@ -19,7 +19,6 @@ from viewer.render.passes.transparent import draw_in_order
 from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target, Targets
 
-
 MUTING = 0.72
 
 

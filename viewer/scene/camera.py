@@ -36,7 +36,7 @@ class Camera:
         eye, forward = world[3, :3], -unit(world[2, :3])
         if not forward.any():
             forward = np.array([0.0, 0.0, -1.0])
-        reach = max(float((box.mean(axis=0) - eye) @ forward), 0.1 * _diagonal(box))
+        reach = max(float((box.mean(axis=0) - eye) @ forward), 0.1 * _diagonal(box), 1e-9 * float(np.abs(eye).max()))
         fov = lens.yfov or 2 * math.atan((lens.ymag or 1) / reach)
         return cls(
             eye, eye + forward * reach, unit(world[1, :3]), math.degrees(fov), not lens.yfov, lens.near, lens.far
@@ -146,11 +146,11 @@ class Camera:
         level = forward * (1, 0, 1)
         heading = unit(level if np.linalg.norm(level) > 1e-6 else up * (1, 0, 1) * -np.sign(forward[1]))
         elevation = np.clip(math.asin(np.clip(forward[1], -1, 1)) + pitch, -MAX_PITCH, MAX_PITCH)
-        heading = matrix33.create_from_axis_rotation(Y_UP, yaw) @ heading
+        heading = heading @ matrix33.create_from_axis_rotation(Y_UP, yaw)
         turned: Array = (heading * math.cos(elevation) + Y_UP * math.sin(elevation)) * self.distance
         return turned
 
 
 def _diagonal(box: Array) -> float:
-    """The size of a box, taking a point as one unit."""
-    return float(np.linalg.norm(box[1] - box[0])) or 1.0
+    """The size of a box, taking a point as one unit. It is never lost in the rounding of the box's place."""
+    return max(float(np.linalg.norm(box[1] - box[0])) or 1.0, 1e-9 * float(np.abs(box).max()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.base.arrays import Array, unit
+from viewer.base.arrays import Array, finite, unit
 from viewer.scene.stage import Deformer
 
 
@@ -14,13 +14,13 @@ def deform(deformer: Deformer, weights: Array, world: Array) -> tuple[dict[str, 
     attributes = dict(deformer.primitive.attributes)
     for weight, target in zip(weights.tolist(), deformer.primitive.targets, strict=False):
         if weight:
-            attributes |= {name: attributes[name] + weight * offset for name, offset in target.items()}
+            attributes |= {name: attributes[name] + weight * finite(offset) for name, offset in target.items()}
     joints, influence = deformer.primitive.joints, deformer.primitive.weights
     if deformer.skin and joints is not None and influence is not None:
         attributes |= _skinned(attributes, deformer.skin.inverse_binds @ world[deformer.skin.joints], joints, influence)
     origin = attributes["POSITION"][0].astype(float)
     attributes["POSITION"] = attributes["POSITION"] - origin
-    return {name: values.astype(np.float32, copy=False) for name, values in attributes.items()}, origin
+    return {name: finite(values.astype(np.float32, copy=False)) for name, values in attributes.items()}, origin
 
 
 def _skinned(attributes: dict[str, Array], palette: Array, joints: Array, influence: Array) -> dict[str, Array]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, far_off_origin, offsets, ranges
+from viewer.base.arrays import Array, far_off_origin, finite, offsets, ranges
 from viewer.scene.content import ATTRIBUTES, Primitive
 
 
@@ -43,7 +43,7 @@ class Pool:
         blank = np.array(ATTRIBUTES[name], np.float32)
         if not self.has[name].any():
             return np.broadcast_to(blank, (self.vertex_starts[-1], len(blank)))
-        given = np.concatenate([each.attributes[name] for each in primitives if name in each.attributes])
+        given = finite(np.concatenate([each.attributes[name] for each in primitives if name in each.attributes]))
         if self.has[name].all():
             return given
         joined = np.tile(blank, (self.vertex_starts[-1], 1))

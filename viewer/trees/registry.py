@@ -2,8 +2,8 @@
 
 import time
 from functools import cache
-from types import ModuleType
 from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np

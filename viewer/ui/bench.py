@@ -22,6 +22,8 @@ class Bench:
     help_shown: bool = False
     layout_is_stale: bool = False
     quitting: bool = False
+    #: As the last key went down. ImGui knows only how the frame ended, and loses a quick chord in a slow frame.
+    ctrl_held: bool = False
     dialog: FileDialog | None = None
     _memories: dict[object, object] = field(default_factory=dict)
 

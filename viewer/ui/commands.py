@@ -73,11 +73,11 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
     }
 
 
-def run_pressed(commands: dict[str, list[Command]]) -> None:
+def run_pressed(bench: Bench, commands: dict[str, list[Command]]) -> None:
     io = imgui.get_io()
-    if io.want_text_input or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
+    if io.want_text_input or io.key_alt or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
         return
     for command in (command for group in commands.values() for command in group if command.chord):
-        modifiers = command.chord & Key.mod_mask_
-        if io.key_mods == modifiers and imgui.is_key_pressed(Key(command.chord & ~modifiers), command.repeats):
+        pressed = imgui.is_key_pressed(Key(command.chord & ~CTRL), command.repeats)
+        if pressed and bench.ctrl_held == bool(command.chord & CTRL):
             command.run()

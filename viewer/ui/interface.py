@@ -34,7 +34,7 @@ def draw_interface(bench: Bench, target: moderngl.Framebuffer) -> None:
     imgui.backends.opengl3_new_frame()
     imgui.new_frame()
     menus = commands.menus(bench)
-    commands.run_pressed(menus)
+    commands.run_pressed(bench, menus)
     if bench.panels_shown:
         chrome.draw_menu_bar(bench, menus)
         chrome.draw_status_bar(bench)

@@ -93,6 +93,7 @@ def segmented(current: Value, options: Mapping[Value, str], choose: Callable[[Va
     """A row of buttons, of which one is lit."""
     gap = em(0.15)
     each = ((width or imgui.get_content_region_avail().x) - gap * (len(options) - 1)) / len(options)
+    imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
     for number, (value, text) in enumerate(options.items()):
         if number:
             imgui.same_line(0, gap)
@@ -102,6 +103,7 @@ def segmented(current: Value, options: Mapping[Value, str], choose: Callable[[Va
         if imgui.button(text, ImVec2(each, 0)) and value != current:
             choose(value)
         imgui.pop_style_color(len(lit))
+    imgui.pop_style_var()
 
 
 def checkbox(session: Session, text: str, setting: str) -> None:

@@ -50,6 +50,7 @@ def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any]
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
         bench = Bench(session, "Debug" if state.pane.overlay or state.pane.heatmap else remembered)
         glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(session, paths)))
+        glfw.set_key_callback(handle, lambda _, _key, _code, action, held: _note_modifiers(bench, action, held))
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, True)
         try:
             _loop(window, bench)
@@ -82,6 +83,11 @@ def _open_window(size: tuple[int, int]) -> Iterator[Window]:
         sys.setswitchinterval(switch_interval)
         window.ctx.gc_mode = cast(Any, None)  # what is left goes with the context
         window.destroy()
+
+
+def _note_modifiers(bench: Bench, action: int, held: int) -> None:
+    if action != glfw.RELEASE:
+        bench.ctrl_held = bool(held & (glfw.MOD_CONTROL | glfw.MOD_SUPER))
 
 
 def _open_dropped(session: Session, paths: list[str]) -> None:

@@ -34,7 +34,7 @@ WORKSPACES = {
     "Debug": Workspace({"Scene": 1, "Statistics": 1}, {"Trees": 4.4, "Heatmap": 2.3, "Transparency": 3.3}),
     "Present": Workspace({}, {"Show": 1}),
 }
-LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 17.0, 20.0, 3.1  # in em
+LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 16.0, 21.0, 3.1  # in em
 
 _docking = imgui.internal
 _NO_TABS = _docking.DockNodeFlagsPrivate_.no_tab_bar
@@ -87,7 +87,7 @@ def _lay_out(space: int, name: str, size: ImVec2) -> None:
         (workspace.right, imgui.Dir.right, RIGHT_WIDTH),
     ):
         if panels:
-            share = min(em(wanted) / width, 0.3)
+            share = min(em(wanted) / width, 0.37)
             column, middle = _split(middle, side, share)
             width *= 1 - share
             _stack(column, panels, name)

@@ -18,5 +18,5 @@ def draw_refraction(device: Device, layers: Layers, surfaces: Surfaces, targets:
     backdrop.build_mipmaps()
     backdrop.use(Unit.BACKDROP)
     device.gl.copy(targets.scene.framebuffer, targets.spare_depth.framebuffer, gl.DEPTH_BIT)
-    device.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+    device.context.enable_only(moderngl.DEPTH_TEST)
     surfaces.draw_layers(layers, "refract.frag")
