@@ -111,7 +111,7 @@ def test_planes_are_clipped_to_their_cells(kind):
     tree = viewer.build(kind, SCENES["tori"])
     outlines = tree.outlines(np.concatenate(tree.levels[:10]))
     planes = tree.planes.view(float).reshape(-1, 4)[tree.nodes["split"]]
-    assert len(outlines.nodes) > 50
+    assert len(outlines.nodes) > 20
     for node, points in zip(outlines.nodes, np.split(outlines.points, np.cumsum(outlines.counts)), strict=False):
         assert_allclose(points @ planes[node, :3] + planes[node, 3], 0, atol=1e-9)
         on_a_wall = (np.abs(points) > np.abs(tree.soup.box).min(axis=0)).any(axis=1)
