@@ -153,3 +153,27 @@ def test_a_bad_file_on_the_command_line_gets_one_line(open_window):
     window = open_window("absent.glb")
     assert window.process.communicate(timeout=60)[1] == "sapwood: absent.glb: No such file or directory\n"
     assert window.process.returncode == 1
+
+
+def test_the_wipe_can_be_dragged_and_wrong_pixels_marked(open_window, model):
+    for color, turn in (((1, 0, 0, 0.5), 0.3), ((0, 0, 1, 0.5), -0.3)):
+        model.square(model.paint(*color), {"rotation": [0, turn, 0, 1]})
+    window = open_window(model.glb(), *FRONT)
+    right = amount(window.until(showing(RED_OVER_BLUE)), RED_OVER_BLUE)
+    window.do("key", "v")
+    line = int(np.median(where(window.until(showing((240, 240, 240), 1000)), (240, 240, 240), 0)[1]))
+    window.drag((line, 620), (line - 75, 620))
+    window.until(lambda seen: 0.2 * right < amount(seen, RED_OVER_BLUE) < 0.6 * right)
+    window.do("key", "b", "sleep", 0.2, "key", "m")
+    window.until(showing((255, 40, 120), 0.9 * right))
+    window.quit()
+
+
+def test_a_walker_cannot_pass_a_wall(open_window, card):
+    window = open_window(card, *FRONT, "--walk", 1)
+    window.until(showing(RED))
+    window.do("keydown", "shift", "keydown", "w")
+    filled = amount(window.until(showing(RED, 300_000)), RED)
+    window.do("sleep", 1, "keyup", "w", "keyup", "shift")
+    assert amount(window.pixels(), RED) >= filled
+    window.quit()

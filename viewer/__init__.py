@@ -1,7 +1,7 @@
 """Sapwood: a glTF viewer that orders transparency exactly and shows spatial trees at work. See docs/python.md."""
 
 # The function `render` has the name of a subpackage. That is imported first, so the function is what stays bound.
-from viewer.api import build, load, optimize_vertex_cache, render, show
+from viewer.api import build, load, load_tree, optimize_vertex_cache, render, show
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.scene.model import Scene
 from viewer.trees.tree import Hits, Tree
@@ -14,6 +14,7 @@ __all__ = [
     "Tree",
     "build",
     "load",
+    "load_tree",
     "optimize_vertex_cache",
     "render",
     "show",

@@ -15,7 +15,7 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.render.state import ViewState, checked_size
 from viewer.scene.model import Scene
-from viewer.trees import registry
+from viewer.trees import registry, saved
 from viewer.trees.tree import Tree, as_triangles
 
 Showable = str | PathLike[str] | Scene | Tree | ArrayLike | None
@@ -31,6 +31,11 @@ def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **
     return registry.build(
         kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, **parameters
     )
+
+
+def load_tree(path: str | PathLike[str]) -> Tree:
+    """Read a tree that `Tree.save` or `sapwood tree` wrote."""
+    return saved.load_tree(Path(path))
 
 
 def render(

@@ -1,14 +1,14 @@
 """The open scene. A frame is a function of a `Document` and a `ViewState`."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 from viewer.app.cameras import resolve_camera
 from viewer.app.heat import LiveHeat
-from viewer.app.jobs import Derived, Jobs
-from viewer.app.transparency import Ordered, Orderer
+from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.app.order_settings import CONVEX_SET
+from viewer.app.study import Studied, Study
+from viewer.app.transparency import Ordered
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.panorama import load_panorama
@@ -26,19 +26,23 @@ from viewer.scene.stage import Stage
 from viewer.trees import registry
 from viewer.trees.tree import Tree
 
-Value = TypeVar("Value")
-
 
 @dataclass(eq=False)
 class View:
     """A frame, and what the panels tell about it."""
 
     frame: Frame
-    ordered: Ordered
+    studied: Studied
     tree: Derived[Tree]
     overlay: Overlay | None
     heatmap: Heatmap | None
+    walk_tree: Derived[Tree]
+    touched_nodes: int | None
     environment_error: SapwoodError | None
+
+    @property
+    def ordered(self) -> Ordered:
+        return self.studied.ordered
 
 
 class Document:
@@ -46,12 +50,11 @@ class Document:
 
     def __init__(self, scene: Scene, jobs: Jobs, given: Tree | None = None) -> None:
         self.scene, self.jobs, self._given = scene, jobs, given
-        self._orderer, self._heat = Orderer(jobs), LiveHeat(jobs)
-        self._latest: dict[str, tuple[Hashable, Any]] = {}
+        self._study, self._heat, self._latest = Study(scene, jobs), LiveHeat(jobs), Latest()
 
     def pose(self, state: ViewState) -> Pose:
         choice = Choice(state.scene, state.variant, state.clip)
-        return self._remembered("pose", (choice, state.time), lambda: self.scene.pose(choice, state.time))
+        return self._latest.get("pose", (choice, state.time), lambda: self.scene.pose(choice, state.time))
 
     def camera(self, state: ViewState, aspect: float) -> Camera:
         return resolve_camera(self.scene, self.pose(state), state, aspect)
@@ -60,7 +63,7 @@ class Document:
         """In file order at first. A picture does not depend on the order, so headless output never waits for better."""
         better: Derived[Batches] = self.jobs.peek("batches", stage)
         if better.value:
-            self._latest.pop("batches", None)
+            self._latest.forget("batches")
             return better.value
         if not self.jobs.wait:
             self.optimize(stage)
@@ -73,7 +76,7 @@ class Document:
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         pose, pane = self.pose(state), state.pane
         camera = self.camera(state, size[0] / size[1])
-        tree = self._tree(pose, pane) if pane.overlay or pane.heatmap else Derived()
+        tree = self.tree(pose, pane) if pane.overlay or pane.heatmap else Derived()
         heatmap = self._heat.heatmap(tree.value if pane.heatmap else None, camera, size, pane.heatmap or "")
         if heatmap:
             camera = heatmap.camera  # so that an overlay stays in register with it
@@ -82,16 +85,40 @@ class Document:
         frame = Frame(state, size, scale, camera, pose, batches, environment.value or studio(), lights)
         frame.selected_parts = self.selected_parts(state)
 
-        ordered = Ordered() if heatmap else self._orderer.order(batches.glass, pose, pane.transparency, camera)
-        frame.layers = ordered.layers
+        clip = None if state.time is None else self.scene.clip(state.clip)
+        studied = Studied() if heatmap else self._study.fill(frame, clip)
         overlay = self._overlay(tree.value, pane) if tree.value and pane.overlay else None
         if heatmap:
             frame.cover = heatmap.image
         if overlay:
             frame.shapes.append(overlay.shapes)
-        if state.legend:
-            frame.legends = [each.legend(scale) for each in (heatmap, overlay) if each]
-        return View(frame, ordered, tree, overlay, heatmap, environment.error)
+        walk_tree, touched = self._walking(frame)
+        frame.legends += [each.legend(scale) for each in (heatmap, overlay) if each]
+        if not state.legend:
+            frame.legends.clear()
+        return View(frame, studied, tree, overlay, heatmap, walk_tree, touched, environment.error)
+
+    def tree(self, pose: Pose, pane: Pane, kernels: str | None = None) -> Derived[Tree]:
+        """A BSP over the transparent part is built as the one that orders it is, and so is the same tree."""
+        kind, glass_only = pane.tree, pane.scope == "transparent"
+        method, parameters = registry.choose_method(kind, pane.method), registry.KINDS[kind].defaults
+        if self._given and (self._given.kind, self._given.method, glass_only) == (kind, method, False):
+            return Derived(self._given, current=True)
+        if kind == "bsp":
+            method = pane.method or pane.planes
+            parameters = parameters._replace(
+                sliver=pane.sliver, leaf_size=CONVEX_SET if glass_only else parameters.leaf_size
+            )
+
+        def build() -> Tree:
+            from viewer.trees.cache import cached_build
+
+            triangles = pose.triangles(pose.stage.glass_parts if glass_only else pose.stage.triangle_parts)
+            builder = registry.build if self.jobs.wait else cached_build
+            return builder(kind, triangles, method, **parameters._asdict()).indexed()
+
+        label, key = f"Building the {registry.KINDS[kind].title}", (pose.stage, method, parameters, glass_only)
+        return self.jobs.request(("tree", kind, kernels), key, build, label, moment=pose, kernels=kernels or kind)
 
     def selected_parts(self, state: ViewState) -> Array | None:
         if (node := state.selection) is None:
@@ -99,26 +126,22 @@ class Document:
         if node >= len(self.scene.nodes):
             raise SettingError(f"there is no node {node} to select; the file has {len(self.scene.nodes)}")
         stage = self.pose(state).stage
-        return self._remembered("selection", (stage, node), lambda: stage.parts_below(node))
+        return self._latest.get("selection", (stage, node), lambda: stage.parts_below(node))
 
     def _in_file_order(self, stage: Stage) -> Batches:
-        return self._remembered("batches", stage, lambda: make_batches(stage))
+        return self._latest.get("batches", stage, lambda: make_batches(stage))
 
-    def _tree(self, pose: Pose, pane: Pane) -> Derived[Tree]:
-        method, glass_only = registry.choose_method(pane.tree, pane.method), pane.scope == "transparent"
-        if self._given and (self._given.kind, self._given.method, glass_only) == (pane.tree, method, False):
-            return Derived(self._given, current=True)
-        if glass_only and (pane.tree, method) == ("bsp", "cost") and (glass := self.batches(pose.stage).glass):
-            return self._orderer.tree(glass, pose)
-        parts = pose.stage.glass_parts if glass_only else pose.stage.triangle_parts
-        return self.jobs.request(
-            ("tree", pane.tree),
-            (pose.stage, method, glass_only),
-            lambda: registry.build(pane.tree, pose.triangles(parts), method).indexed(),
-            f"Building the {registry.KINDS[pane.tree].title}",
-            moment=pose,
-            kernels=pane.tree,
-        )
+    def _walking(self, frame: Frame) -> tuple[Derived[Tree], int | None]:
+        if not (height := frame.state.walk):
+            return Derived(), None
+        tree = self.tree(frame.pose, Pane(tree="bsp"), kernels="walk")
+        if not (tree.value and frame.state.touched):
+            return tree, None
+        from viewer.app.walking import touched_shapes
+
+        shapes, count = touched_shapes(tree.value, frame.camera.eye, height)
+        frame.shapes += shapes
+        return tree, count
 
     def _overlay(self, tree: Tree, pane: Pane) -> Overlay | None:
         made = self.jobs.request(
@@ -132,9 +155,3 @@ class Document:
         return self.jobs.request(
             "environment", name, lambda: prefilter(load_panorama(Path(name))), "Reading the lighting"
         )
-
-    def _remembered(self, name: str, key: Hashable, make: Callable[[], Value]) -> Value:
-        """For what no frame can do without, and so is made on the spot."""
-        if name not in self._latest or self._latest[name][0] != key:
-            self._latest[name] = key, make()
-        return cast(Value, self._latest[name][1])

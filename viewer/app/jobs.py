@@ -7,7 +7,7 @@ import logging
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from viewer.app.warmup import compile_in_child
 from viewer.base.errors import SapwoodError
@@ -32,6 +32,21 @@ class _Job:
     thread: threading.Thread | None = None
     value: Any = None
     error: SapwoodError | None = None
+
+
+class Latest:
+    """For what no frame can do without, and so is made on the spot. It keeps one value for each name."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, tuple[Hashable, Any]] = {}
+
+    def get(self, name: str, key: Hashable, make: Callable[[], Value]) -> Value:
+        if name not in self._values or self._values[name][0] != key:
+            self._values[name] = key, make()
+        return cast(Value, self._values[name][1])
+
+    def forget(self, name: str) -> None:
+        self._values.pop(name, None)
 
 
 class Jobs:

@@ -24,8 +24,12 @@ from viewer.render.state import ViewState
 from viewer.scene.camera import Camera
 
 #: Settings that point into one file, and mean nothing in the next.
-PER_FILE = ("camera", "eye", "target", "up", "fov", "scene", "variant", "clip", "time", "selection", "depth")
+PER_FILE = (
+    *("camera", "eye", "target", "up", "fov", "frozen_eye", "frozen_target", "walk"),
+    *("scene", "variant", "clip", "time", "selection", "depth", "saved_bsp", "painter", "probe"),
+)
 FRAMES_TIMED = 120
+PAINTING_SECONDS = 12.0
 
 
 class Message(NamedTuple):
@@ -45,11 +49,12 @@ class Session:
     ) -> None:
         self.renderer, self.document, self.state, self.preferences = renderer, document, state, preferences
         self.view: View = document.view(ViewState().edit(transparency="none"), (1, 1))
-        self.playback = Playback()
+        self.playback, self.painting = Playback(), Playback(loop=False)  # of the animation and of the draw order
         self.message: Message | None = None
         self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
         self._wake, self._loads = wake, Jobs(wake=wake)
+        self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: tuple[Path, ViewState, object] | None = None
         self._must_open = False
         self._drawn: tuple[object, ...] = ()
@@ -61,12 +66,12 @@ class Session:
 
     @property
     def in_progress(self) -> list[Progress]:
-        return self._loads.in_progress + self.document.jobs.in_progress
+        return self._loads.in_progress + self.aside.in_progress + self.document.jobs.in_progress
 
     @property
     def restless(self) -> bool:
         """Whether the picture will change with no input and no job finishing."""
-        return self.playback.playing or self.view.ordered.settling
+        return self.playback.playing or self.painting.playing or self.view.ordered.settling
 
     @property
     def opening(self) -> bool:
@@ -84,6 +89,15 @@ class Session:
             self.say(str(error), is_error=True)
             return
         self.preferences.view |= {name: self.state.get(name) for name in REMEMBERED if name in settings}
+
+    def move_to(self, camera: Camera) -> None:
+        """As `look_from`, but a walker goes only as far as the walls allow, and waits for the tree that has them."""
+        if not self.state.walk:
+            self.look_from(camera)
+        elif tree := self.view.walk_tree.value:
+            from viewer.app.walking import walked
+
+            self.look_from(walked(tree, self.camera, camera, self.state.walk))
 
     def look_from(self, camera: Camera) -> None:
         try:
@@ -120,6 +134,9 @@ class Session:
         if self.playback.playing:
             duration = self.document.scene.clip(self.state.clip).duration
             self.set_time(self.playback.advanced(self.state.time or 0.0, seconds, duration))
+        self.painting.playing &= self.state.pane.painter is not None
+        if self.painting.playing and self.view.studied.painted:
+            self.edit(painter=self.painting.advanced(self.state.pane.painter or 0.0, seconds / PAINTING_SECONDS, 1.0))
         wanted = self.document, self.state, size, scale, self.document.jobs.finished
         if wanted == self._drawn and not self.view.ordered.settling:
             return
@@ -145,6 +162,7 @@ class Session:
 
     def close(self) -> None:
         self._loads.cancel_all()
+        self.aside.cancel_all()
         self.document.jobs.cancel_all()
 
     def _finish_opening(self, size: tuple[int, int]) -> None:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from viewer.app.order_settings import CONVEX_SET
 from viewer.render.batches import make_batches, optimized
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
+from viewer.trees.bsp.comparison import Trial, compare_builds
 
 
 def summarize(scene: Scene, pose: Pose) -> dict[str, object]:
@@ -33,3 +35,10 @@ def summarize(scene: Scene, pose: Pose) -> dict[str, object]:
         "clips": [clip.name for clip in scene.clips],
         "notes": scene.notes,
     }
+
+
+def compare_planes(pose: Pose, transparent_only: bool) -> list[Trial]:
+    """Each way of building an ordering BSP, tried on a scene."""
+    return compare_builds(
+        pose.triangles(pose.stage.glass_parts if transparent_only else pose.stage.triangle_parts), CONVEX_SET
+    )

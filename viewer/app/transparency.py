@@ -1,67 +1,130 @@
 """Which order the transparent triangles get in each frame."""
 
-from typing import NamedTuple
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
 
-from viewer.app.jobs import Derived, Jobs
-from viewer.base.errors import SapwoodError
+from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.app.order_settings import OrderSettings
+from viewer.base.arrays import Array
+from viewer.base.errors import TooLarge
 from viewer.render.batches import Batch
-from viewer.render.frame import Layers
-from viewer.render.ordering import BspOrder, Glass
+from viewer.render.frame import Frame, Layers
+from viewer.render.ordering import Glass
 from viewer.render.state import Transparency
-from viewer.scene.camera import Camera
-from viewer.scene.pose import Pose
-from viewer.trees.tree import Tree
+from viewer.scene.animation import Clip
+from viewer.scene.camera import in_frustum
+
+if TYPE_CHECKING:
+    from viewer.render.bsp_order import BspOrder
+
+#: Up to this many moving triangles are placed in the tree within the frame. More are peeled while they move.
+MOVING_BUDGET = 12_000
+LABEL = "Ordering the glass"
 
 
 class Ordered(NamedTuple):
     layers: Layers | None = None
     mode: Transparency | None = None  # the one really in use
     reason: str = ""  # why that is not the BSP, if the BSP was wanted
-    bsp: BspOrder | None = None
+    bsp: "BspOrder | None" = None
     settling: bool = False  # the next frame may be better even if nothing changes
 
 
-class Orderer:
-    def __init__(self, jobs: Jobs) -> None:
-        self._jobs = jobs
-        self._glass: Glass | None = None
+def builds() -> ModuleType:
+    return import_module("viewer.app.order_builds")
 
-    def order(self, batch: Batch | None, pose: Pose, mode: Transparency, camera: Camera) -> Ordered:
-        if batch is None:
+
+class Orderer:
+    """`name` keeps its jobs apart from another orderer's."""
+
+    def __init__(self, jobs: Jobs, name: str) -> None:
+        self._jobs, self._name, self._latest = jobs, name, Latest()
+        self._last_seen: Glass | None = None
+
+    def order(self, frame: Frame, mode: Transparency, clip: Clip | None) -> Ordered:
+        """`clip` is the animation that the pose comes from."""
+        if (batch := frame.batches.glass) is None:
             return Ordered()
-        earlier, glass = self._glass, self._glass_in(batch, pose)
-        moving = earlier is not None and earlier is not glass and earlier.batch is batch
+        moving = self._latest.get("movers", (batch, clip), lambda: _movers(frame, batch, clip))
+        pose = frame.pose if moving is not None else None  # glass that nothing moves is the same in every pose
+        glass = self._latest.get("glass", (batch, pose), lambda: Glass(batch, frame.pose))
+        in_motion, self._last_seen = glass is not self._last_seen, glass
         if mode == "object":
-            return Ordered(glass.by_object(camera), mode)
+            return Ordered(glass.by_object(frame.camera), mode)
         if mode == "triangle":
-            return Ordered(glass.by_triangle(camera), mode)
+            return Ordered(glass.by_triangle(frame.camera), mode)
         if mode in ("peel", "none"):
             return Ordered(glass.in_file_order(peel=mode == "peel"), mode)
-        if mode == "auto" and moving and not self._jobs.wait:
-            return Ordered(glass.in_file_order(peel=True), "peel", "the geometry is moving", settling=True)
+
+        settings = OrderSettings.of(frame.state.pane, budgeted=mode == "auto", cached=not self._jobs.wait)
+        reason, settling = "the tree is being built", False
         try:
-            built = self._bsp(glass)
-        except SapwoodError as error:
-            if mode == "bsp":
+            if len(glass.faces) > settings.parameters.max_fragments:
+                raise TooLarge(f"there are more triangles than the budget of {settings.parameters.max_fragments:,}")
+            if moving is None or clip is None:
+                built = (
+                    self._lazy(glass, settings, frame) if settings.variant == "lazy" else self._still(glass, settings)
+                )
+            else:
+                built, settling = self._moving(glass, moving, clip, settings, hurried=in_motion and mode == "auto")
+        except TooLarge as error:
+            if mode == "bsp" and self._jobs.wait:
                 raise
             built = Derived(error=error)
         if built.value and (built.current or mode == "bsp"):
-            lag = "" if built.current else "the tree lags behind the animation"
-            return Ordered(built.value.layers(camera.viewpoint), "bsp", lag, built.value)
-        reason = str(built.error or "the tree is being built")
-        return Ordered(None, None, reason) if mode == "bsp" else Ordered(glass.in_file_order(peel=True), "peel", reason)
+            lag = "" if built.current else "the tree lags behind"
+            return Ordered(built.value.layers(frame.camera.viewpoint), "bsp", lag, built.value)
+        reason = str(built.error or ("too much is moving to rebuild in time" if settling else reason))
+        if mode == "bsp":
+            return Ordered(reason=reason)
+        return Ordered(glass.in_file_order(peel=True), "peel", reason, settling=settling)
 
-    def tree(self, batch: Batch, pose: Pose) -> Derived[Tree]:
-        """The very tree that does the ordering."""
-        built = self._bsp(self._glass_in(batch, pose))
-        return Derived(built.value.tree if built.value else None, built.current, built.error)
+    def _still(self, glass: Glass, settings: OrderSettings) -> "Derived[BspOrder]":
+        return self._jobs.request(
+            self._name, (glass, settings), lambda: builds().build_still(glass, settings), LABEL, kernels="order"
+        )
 
-    def _bsp(self, glass: Glass) -> Derived[BspOrder]:
-        return self._jobs.request("order", glass.batch, lambda: BspOrder(glass), "Ordering the glass", glass, "order")
+    def _moving(
+        self, glass: Glass, moving: Array, clip: Clip, settings: OrderSettings, hurried: bool
+    ) -> "tuple[Derived[BspOrder], bool]":
+        """Also whether the work was put off until the motion stops."""
+        key = glass.batch, clip, settings
+        base = self._jobs.request(
+            (self._name, "fixed"),
+            key,
+            lambda: builds().build_moving(glass, moving, clip, settings),
+            LABEL,
+            kernels="moving",
+        )
+        if not (kinetic := base.value):
+            return Derived(error=base.error), False
+        if kinetic.triangles <= MOVING_BUDGET or self._jobs.wait:
+            return Derived(self._latest.get("posed", (kinetic, glass), lambda: kinetic.at(glass)), current=True), False
+        if hurried:
+            return Derived(), True
+        return self._jobs.request((self._name, "posed"), key, lambda: kinetic.at(glass), LABEL, moment=glass), False
 
-    def _glass_in(self, batch: Batch, pose: Pose) -> Glass:
-        """The same object for as long as the transparent parts stay put, whatever else moves."""
-        glass = self._glass
-        if not (glass and glass.batch is batch and (glass.pose is pose or glass.pose.same_shape(pose, batch.parts))):
-            glass = self._glass = Glass(batch, pose)
-        return glass
+    def _lazy(self, glass: Glass, settings: OrderSettings, frame: Frame) -> "Derived[BspOrder]":
+        eye, projection, key = frame.camera.eye, frame.camera.projection(frame.aspect), (glass, settings)
+
+        def sight(boxes: Array) -> Array:
+            return in_frustum(boxes - eye, projection)
+
+        start = self._jobs.request(
+            (self._name, "seed"), key, lambda: builds().LazyOrder(glass, settings), LABEL, kernels="order"
+        )
+        if not (lazy := start.value):
+            return Derived(error=start.error)
+        grown, slot = self._jobs.peek((self._name, "lazy"), key), (self._name, "lazy")
+        if not grown.error and (not grown.value or sight(grown.value[1]).any()):
+            grown = self._jobs.request(slot, key, lambda: lazy.grown_for(sight), LABEL, moment=object())
+        if not grown.value:
+            return Derived(error=grown.error)
+        return Derived(grown.value[0], current=not sight(grown.value[1]).any())
+
+
+def _movers(frame: Frame, batch: Batch, clip: Clip | None) -> Array | None:
+    """A mask over the batch's parts, or None if they all stand still."""
+    moving = frame.pose.stage.moved_by(clip.channels)[batch.parts] if clip else None
+    return moving if moving is not None and moving.any() else None

@@ -22,3 +22,7 @@ class SettingError(SapwoodError, ValueError):
 
 class NoDisplay(SapwoodError):
     """There is nowhere to open a window. Pictures can still be drawn."""
+
+
+class TooLarge(SapwoodError):
+    """Cutting or duplicating triangles has run past its budget."""

@@ -17,16 +17,19 @@ VERSIONS_KEPT = 4
 
 
 @cache
-def kernel_folder() -> Path | None:
-    """A writable folder for this exact code, or None if there is none.
-
-    Numba notices a change only in a kernel's own file, not in the files of its callees, so the name covers them all.
-    """
+def code_digest() -> str:
+    """Changes whenever any kernel does. Numba notices only a kernel's own file, and not those of its callees."""
     digest = hashlib.sha256(f"{PACKAGE} {sys.version} {version('numba')}".encode())
     for package in KERNEL_PACKAGES:
         for source in sorted((PACKAGE / package).rglob("*.py")):
             digest.update(source.read_bytes())
-    folder = platformdirs.user_cache_path("sapwood") / "kernels" / digest.hexdigest()[:16]
+    return digest.hexdigest()[:16]
+
+
+@cache
+def kernel_folder() -> Path | None:
+    """A writable folder for this exact code, or None if there is none."""
+    folder = platformdirs.user_cache_path("sapwood") / "kernels" / code_digest()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

@@ -57,16 +57,17 @@ def _number_words(rows: Array) -> tuple[Array, Array]:
 
 @inline
 def scramble(value: int) -> int:
-    """A well-mixed, non-negative function of an integer: a hash, or the next number of a random sequence."""
-    mixed = (value ^ (value >> 31)) * 0x2545F4914F6CDD1D + 0x632BE59BD9B4E019
-    return (mixed ^ (mixed >> 32)) & 0x7FFFFFFFFFFFFFFF
+    """62 well-mixed bits from an integer: a hash, or the next number of a random sequence."""
+    bits = np.uint64(value)  # signed overflow is undefined, and LLVM acts on that
+    bits = (bits ^ bits >> np.uint64(31)) * np.uint64(0x2545F4914F6CDD1D) + np.uint64(0x632BE59BD9B4E019)
+    return int(np.int64((bits ^ bits >> np.uint64(32)) & np.uint64(2**62 - 1)))
 
 
 @inline
 def _hash(rows: Array, row: int) -> int:
     value = 0
     for column in range(rows.shape[1]):
-        value = scramble(value + rows[row, column])
+        value = scramble(value ^ rows[row, column])
     return value
 
 

@@ -9,7 +9,9 @@ import click
 
 from viewer import api
 from viewer.app import headless
-from viewer.app.summary import summarize
+from viewer.app.document import Document
+from viewer.app.jobs import Jobs
+from viewer.app.summary import compare_planes, summarize
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_picture_path
 from viewer.cli.options import given, size_option, view_options
@@ -87,6 +89,33 @@ def bench(file: Path, frames: int, as_json: bool, size: tuple[int, int], **setti
     _print(headless.bench(_load(file), state, size, frames), as_json)
 
 
+@sapwood.command()
+@click.argument("file", type=_FILE)
+@click.option("-o", "--output", type=_FILE, metavar="T.npz", help="Save the tree.")
+@click.option("--compare", is_flag=True, help="Tabulate the BSP's ways of choosing planes instead.")
+@_json_option
+@view_options(["tree", "method", "scope", "sliver", "scene", "variant", "clip", "time"])
+def tree(file: Path, output: Path | None, compare: bool, as_json: bool, **settings: Any) -> None:
+    """Build a tree over FILE, measure it, and save it if asked."""
+    if output and (compare or output.suffix.lower() != ".npz"):
+        raise SettingError("the output must end in .npz, and goes with one tree, not with --compare")
+    state = ViewState().edit(**given(settings))
+    document = Document(_load(file), Jobs(wait=True))
+    pose = document.pose(state)
+    if compare:
+        trials = [trial._asdict() for trial in compare_planes(pose, state.pane.scope == "transparent")]
+        _print({"trials": trials}, as_json) if as_json else _print_table(trials)
+    elif built := document.tree(pose, state.pane).value:
+        if output:
+            built.save(output)
+        _print(built.stats(), as_json)
+
+
+def _print_table(rows: list[dict[str, Any]]) -> None:
+    for cells in (list(rows[0]), *(list(row.values()) for row in rows)):
+        click.echo("".join(f"{'gave up' if cell is None else _readable(cell, digits=3):>12}" for cell in cells))
+
+
 def _load(file: Path | None) -> Scene:
     scene = api.load(file)
     for note in scene.notes:
@@ -104,10 +133,10 @@ def _print(report: dict[str, Any], as_json: bool) -> None:
                 click.echo(printable(f"{'' if number else name:<22} {_readable(item)}"))
 
 
-def _readable(value: object) -> str:
+def _readable(value: object, digits: int = 8) -> str:
     if isinstance(value, list):
         return ", ".join(map(_readable, value))
-    return f"{value:,}" if isinstance(value, int) else f"{value:.8g}" if isinstance(value, float) else str(value)
+    return f"{value:,}" if isinstance(value, int) else f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def main() -> None:

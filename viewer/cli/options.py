@@ -10,7 +10,7 @@ from viewer.render.state import SETTINGS, ViewState, about, checked_size, choice
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_SEPARATORS = {"X,Y,Z": ",", "A:B": ":"}
+_SEPARATORS = {"X,Y,Z": ",", "X,Y": ",", "A:B": ":"}
 
 
 def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command]:

@@ -48,9 +48,10 @@ class Batches(NamedTuple):
         return [*self.solid, self.glass] if self.glass else self.solid
 
 
-def make_batches(stage: Stage) -> Batches:
+def make_batches(stage: Stage, all_as_glass: bool = False) -> Batches:
     pool, shapes = stage.pool, stage.part_shape
-    solid = np.delete(np.arange(len(shapes)), stage.glass_parts)
+    glass = stage.triangle_parts if all_as_glass else stage.glass_parts
+    solid = np.delete(np.arange(len(shapes)), glass)
     uses = np.bincount(shapes[solid], minlength=len(pool.corners))
     instanced = (uses > 1) & (uses * pool.vertex_counts > MAX_MERGED_COPIES)
     deforms = np.isin(np.arange(len(uses)), [each.shape for each in stage.deformers])
@@ -61,7 +62,7 @@ def make_batches(stage: Stage) -> Batches:
     groups = np.split(solid[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(solid) else []
     groups.sort(key=lambda parts: (stage.materials[stage.part_material[parts[0]]].transparent, parts[0]))
     batches = [_batch(stage, parts, bool(instanced[shapes[parts[0]]]), deforms) for parts in groups]
-    return Batches(batches, _batch(stage, stage.glass_parts, False, deforms) if len(stage.glass_parts) else None)
+    return Batches(batches, _batch(stage, glass, False, deforms) if len(glass) else None)
 
 
 def optimized(batches: Batches) -> Batches:

@@ -18,7 +18,16 @@ class Layers(NamedTuple):
 
     batch: Batch
     faces: Array  # in the order to draw them, counter-clockwise from the front
-    peel: bool  # if so they are in file order, and are sorted at each pixel
+    peel: bool = False  # if so they are in file order, and are sorted at each pixel
+    painted: bool = False  # if so they are the whole scene, and are drawn with no depth test
+
+
+class Wash(NamedTuple):
+    """Triangles painted over the scene, in linear RGBA that runs from one colour to another along their order."""
+
+    layers: Layers
+    first: tuple[float, float, float, float]
+    last: tuple[float, float, float, float]
 
 
 @dataclass(eq=False)
@@ -32,10 +41,13 @@ class Frame:
     environment: Environment
     lights: Array
     layers: Layers | None = None
+    rival: Layers | None = None  # another order, for the right of a wipe or to take the difference from
+    washes: list[Wash] = field(default_factory=list)
     selected_parts: Array | None = None
     cover: Image | None = None  # takes the place of the shaded scene
     shapes: list[Shapes] = field(default_factory=list)
     legends: list[Image] = field(default_factory=list)
+    wipe_labels: tuple[Image, Image] | None = None
 
     @property
     def aspect(self) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from viewer.scene.material import Image
 
 Color = tuple[int, int, int]
-WIDTH, HEIGHT, PADDING = 300, 76, 14
+WIDTH, HEIGHT, TITLE_HEIGHT, PADDING = 300, 76, 34, 14
 
 
 def font_file(name: str) -> Path:
@@ -21,14 +21,14 @@ def font_file(name: str) -> Path:
 
 @lru_cache(maxsize=16)
 def draw_legend(title: str, colors: tuple[Color, ...], ticks: tuple[tuple[float, str], ...], scale: float) -> Image:
-    """A bar of colours under a title, with labels at positions from 0 to 1."""
+    """A bar of colours under a title, with labels at positions from 0 to 1. Without colours, just the title."""
     from PIL import Image as Canvas
     from PIL import ImageDraw, ImageFont
 
     font = ImageFont.truetype(font_file("Roboto/Roboto-Regular.ttf"), 14 * scale)
     padding = PADDING * scale
-    width = max(WIDTH * scale, font.getlength(title) + 2 * padding)
-    canvas = Canvas.new("RGBA", (round(width), round(HEIGHT * scale)), (16, 18, 23, 0))
+    width = max(WIDTH * scale * bool(colors), font.getlength(title) + 2 * padding)
+    canvas = Canvas.new("RGBA", (round(width), round((HEIGHT if colors else TITLE_HEIGHT) * scale)), (16, 18, 23, 0))
     draw, length = ImageDraw.Draw(canvas), width - 2 * padding
     draw.rounded_rectangle((0, 0, canvas.width - 1, canvas.height - 1), 8 * scale, (16, 18, 23, 215))
     draw.text((padding, 9 * scale), title, (232, 235, 240), font)
@@ -44,3 +44,7 @@ def draw_legend(title: str, colors: tuple[Color, ...], ticks: tuple[tuple[float,
 
 def as_colors(srgb: np.ndarray) -> tuple[Color, ...]:
     return tuple((red, green, blue) for red, green, blue in np.rint(srgb * 255).astype(int).tolist())
+
+
+def draw_label(text: str, scale: float) -> Image:
+    return draw_legend(text, (), (), scale)

@@ -57,7 +57,7 @@ def make_overlay(tree: Tree, wanted: tuple[int, int] | None) -> Overlay:
     colors = np.column_stack([rgb, 1 - deepness * (0.15 + 0.3 * crowding)])
     lines = segments(points, points[following], colors, (2.6 - 1.3 * deepness) * (1 - 0.35 * crowding))
     if not outlines.filled:  # two faces of a box share each edge, and run it opposite ways
-        return Overlay(Shapes(origin, lines[(points[following] - points).sum(axis=1) > 0], _NO_FILL), depth, title)
+        return Overlay(Shapes(origin, lines[(points[following] - points).sum(axis=1) > 0]), depth, title)
     fills = np.empty(len(points), FILL_VERTEX)
     fills["position"], fills["color"] = points, np.column_stack([rgb, 0.17 - 0.07 * deepness - 0.05 * crowding])
 
@@ -65,9 +65,6 @@ def make_overlay(tree: Tree, wanted: tuple[int, int] | None) -> Overlay:
         return polygon_fans(outlines.counts, tree.far_to_near(outlines.nodes, viewpoint))
 
     return Overlay(Shapes(origin, lines, fills, fill_faces), depth, title)
-
-
-_NO_FILL = np.empty(0, FILL_VERTEX)
 
 
 def _depth_colors(levels: Array, depth: tuple[int, int]) -> Array:

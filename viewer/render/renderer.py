@@ -7,46 +7,55 @@ import moderngl
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.render.device import Device, Unit
-from viewer.render.frame import Frame
-from viewer.render.passes.annotations import OVER, draw_image, draw_legends, draw_shapes
+from viewer.render.device import Device
+from viewer.render.difference import Difference, mark_differences
+from viewer.render.frame import Frame, Layers
+from viewer.render.passes.annotations import OVER, draw_image, draw_legends, draw_shapes, draw_wipe
+from viewer.render.passes.develop import develop
 from viewer.render.passes.markings import draw_markings
 from viewer.render.passes.opaque import draw_opaque
 from viewer.render.passes.peel import draw_peeled
 from viewer.render.passes.pick import Picked, pick
 from viewer.render.passes.refraction import draw_refraction
-from viewer.render.passes.transparent import draw_in_order
+from viewer.render.passes.transparent import draw_in_order, paint_in_order
 from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target, Targets
-
-MUTING = 0.72
 
 
 class Renderer:
     def __init__(self, context: moderngl.Context) -> None:
         self.device = Device(context)
+        self.difference: Difference | None = None  # of the last frame, if it asked for one
         self._targets: Targets | None = None
 
     def draw(self, frame: Frame) -> moderngl.Framebuffer:
         """The framebuffer holds the picture until the next call."""
-        device, targets = self.device, self._targets_for(frame)
-        projection = frame.camera.projection(frame.aspect)
-        device.draw_calls = 0
+        device, pane = self.device, frame.state.pane
+        targets = self._targets_for(frame.size, 1 if pane.difference else frame.state.samples)
+        device.draw_calls, self.difference = 0, None
         with self._drawing():
-            scene = self._draw_scene(frame, projection, targets) if not frame.cover or frame.shapes else targets.scene
+            cover, legends, scene = frame.cover, frame.legends, targets.scene
+            if not cover or frame.shapes:
+                scene = self._draw_scene(frame, frame.layers, targets)
+            if frame.rival and pane.difference:
+                tested = read_pixels(targets.screen)
+                self._draw_scene(frame, frame.rival, targets)
+                self.difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
+                cover, legends = (
+                    self.difference.image,
+                    [*legends, self.difference.legend(frame.scale)][: None if frame.state.legend else 0],
+                )
+            elif frame.rival:
+                self._draw_scene(frame, frame.rival, targets, left=round(pane.wipe * frame.size[0]))
             targets.screen.use()
-            device.context.enable_only(moderngl.NOTHING)
-            if frame.cover:
-                draw_image(device, frame.cover, (0, 0, *frame.size))
-            else:
-                scene.light.use(Unit.LIGHT)
-                defines = {"SAMPLES": scene.samples, "TONE_MAP": frame.state.tonemap != "none"}
-                device.fill_viewport("develop.frag", defines, u_muting=MUTING if frame.state.pane.overlay else 0.0)
             device.context.enable_only(moderngl.BLEND)
             device.context.blend_func = OVER
+            if cover:
+                draw_image(device, cover, (0, 0, *frame.size))
             for shapes in frame.shapes:
-                draw_shapes(device, frame, shapes, projection, scene)
-            draw_legends(device, frame)
+                draw_shapes(device, frame, shapes, scene)
+            draw_wipe(device, frame)
+            draw_legends(device, legends, frame.scale)
         return targets.screen
 
     @property
@@ -58,11 +67,14 @@ class Renderer:
         with self._drawing():
             return pick(self.device, frame, x, y)
 
-    def _draw_scene(self, frame: Frame, projection: Array, targets: Targets) -> Target:
+    def _draw_scene(self, frame: Frame, layers: Layers | None, targets: Targets, left: int = 0) -> Target:
+        """Draw the scene, and develop it onto the screen from a column rightwards. Returns where its depth is."""
         device, target = self.device, targets.scene
-        surfaces = Surfaces(device, frame, projection)
+        surfaces = Surfaces(device, frame, frame.camera.projection(frame.aspect))
         draw_opaque(device, frame, surfaces, target)
-        if layers := frame.layers:
+        if layers and layers.painted:
+            paint_in_order(device, layers, surfaces, target)
+        elif layers:
             if frame.state.channel == "shaded":
                 draw_refraction(device, layers, surfaces, targets)
             if layers.peel:
@@ -70,12 +82,13 @@ class Renderer:
             else:
                 draw_in_order(device, layers, surfaces, target)
         draw_markings(device, frame, surfaces, target)
+        develop(device, frame, target, targets.screen, left)
         return target
 
-    def _targets_for(self, frame: Frame) -> Targets:
-        samples = 1 << min(frame.state.samples, max(self.device.context.max_samples, 1)).bit_length() - 1
-        if not self._targets or (self._targets.size, self._targets.samples) != (frame.size, samples):
-            self._targets = Targets(self.device, frame.size, samples)
+    def _targets_for(self, size: tuple[int, int], wanted_samples: int) -> Targets:
+        samples = 1 << min(wanted_samples, max(self.device.context.max_samples, 1)).bit_length() - 1
+        if not self._targets or (self._targets.size, self._targets.samples) != (size, samples):
+            self._targets = Targets(self.device, size, samples)
         return self._targets
 
     @contextmanager

@@ -1,11 +1,13 @@
 """Lines and translucent polygons to draw over the scene."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from viewer.base.arrays import Array, offsets, ranges
+
+Rgba = tuple[float, float, float, float]
 
 SEGMENT = np.dtype([("start", "f4", 3), ("end", "f4", 3), ("color", "f4", 4), ("width", "f4")])
 FILL_VERTEX = np.dtype([("position", "f4", 3), ("color", "f4", 4)])
@@ -17,16 +19,30 @@ class Shapes:
 
     origin: Array
     segments: Array
-    fill_vertices: Array
+    fill_vertices: Array = field(default_factory=lambda: np.empty(0, FILL_VERTEX))
     #: The faces to fill, far ones first, as seen from a homogeneous point.
     fill_faces: Callable[[Array], Array] | None = None
     hidden_opacity: float = 0.3
 
 
-def segments(starts: Array, ends: Array, colors: Array, widths: Array | float) -> Array:
+def segments(starts: Array, ends: Array, colors: Array | Rgba, widths: Array | float) -> Array:
     rows = np.empty(len(starts), SEGMENT)
     rows["start"], rows["end"], rows["color"], rows["width"] = starts, ends, colors, widths
     return rows
+
+
+def polygon_shapes(points: Array, counts: Array, line: Rgba, width: float, fill: float, hidden: float) -> Shapes:
+    """Convex polygons in one colour: outlined, and filled with some opacity."""
+    origin = points[0] if len(points) else np.zeros(3)
+    points, fills = points - origin, np.empty(len(points) if fill else 0, FILL_VERTEX)
+    fills["position"], fills["color"] = points[: len(fills)], (*line[:3], fill)
+    lines = segments(points, points[polygon_edges(counts)], line, width)
+    return Shapes(origin, lines, fills, lambda _: polygon_fans(counts, np.arange(len(counts))), hidden)
+
+
+def line_shapes(starts: Array, ends: Array, color: Rgba, width: float, hidden: float) -> Shapes:
+    origin = starts[0] if len(starts) else np.zeros(3)
+    return Shapes(origin, segments(starts - origin, ends - origin, color, width), hidden_opacity=hidden)
 
 
 def polygon_edges(counts: Array) -> Array:

@@ -11,10 +11,12 @@ from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
 from viewer.trees.registry import KINDS, choose_method
+from viewer.trees.tree import Parameters
 
 Coordinate = Annotated[float, Meta(ge=-1e18, le=1e18)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Natural = Annotated[int, Meta(ge=0, le=2**31)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Transparency = Literal["auto", "bsp", "object", "triangle", "peel", "none"]
 Channel = Literal["shaded", "base", "normals", "roughness", "metal", "uv"]
 
@@ -37,6 +39,26 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     depth: Annotated[tuple[Natural, Natural] | None, _about("The levels in the overlay.", "A:B")] = None
     heatmap: Annotated[Literal["nodes", "tests"] | None, _about("Colour pixels by their ray's work.")] = None
 
+    planes: Annotated[Literal["cost", "axis", "random", "input"], _about("How the ordering BSP chooses planes.")] = (
+        "cost"
+    )
+    sliver: Annotated[
+        float,
+        Meta(ge=1e-9, le=1e-2),
+        _about("Spare what crosses a plane by less than this share of the scene.", "SHARE"),
+    ] = Parameters().sliver
+    bsp_variant: Annotated[Literal["plain", "lazy", "quantised"], _about("Trade exactness or time for size.")] = "plain"
+    saved_bsp: Annotated[str | None, _about("Order by a tree that `sapwood tree` saved.", "T.npz")] = None
+
+    compare: Annotated[Transparency | None, _about("Show this order to the right of a wipe.")] = None
+    wipe: Annotated[Share, _about("Where the wipe stands.", "0..1")] = 0.5
+    difference: Annotated[bool, _about("Mark the pixels that differ from depth peeling.")] = False
+    painter: Annotated[Share | None, _about("Paint this much of the scene, with no depth test.", "0..1")] = None
+    front_to_back: Annotated[bool, _about("Paint the near polygons first.")] = False
+    order_colors: Annotated[bool, _about("Colour polygons by their place in the order.")] = False
+    cuts: Annotated[bool, _about("Draw the edges that the BSP's cuts made.")] = False
+    probe: Annotated[tuple[Share, Share] | None, _about("List the layers here, from the top left.", "X,Y")] = None
+
     def __post_init__(self) -> None:
         choose_method(self.tree, self.method)
         if self.depth and self.depth[0] > self.depth[1]:
@@ -50,6 +72,13 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     up: Annotated[Point | None, _about("Which way is up.", "X,Y,Z")] = None
     fov: Annotated[Annotated[float, Meta(ge=1e-4, lt=180)] | None, _about("Vertical field of view.", "DEGREES")] = None
     orthographic: Annotated[bool, _about("Parallel projection.")] = False
+
+    frozen_eye: Annotated[Point | None, _about("Order and cull from here, not from the camera.", "X,Y,Z")] = None
+    frozen_target: Annotated[Point | None, _about("What the frozen eye looks at.", "X,Y,Z")] = None
+    walk: Annotated[Annotated[float, Meta(gt=0, le=1e18)] | None, _about("Walk, with the eye this high.", "HEIGHT")] = (
+        None
+    )
+    touched: Annotated[bool, _about("Light the nodes that the walker's collision query enters.")] = False
 
     scene: Annotated[str | int | None, _about("Which of the file's scenes.", "NAME|N")] = None
     variant: Annotated[str | int | None, _about("Which material variant.", "NAME|N")] = None

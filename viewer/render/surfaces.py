@@ -12,10 +12,10 @@ from viewer.render.batches import WIDTHS, Batch
 from viewer.render.buffers import Buffers, refill
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.environment import LEVELS, Environment
-from viewer.render.frame import Frame, Layers
+from viewer.render.frame import Frame, Layers, Wash
 from viewer.render.materials import Palette, make_palettes
 from viewer.render.state import Channel
-from viewer.scene.pose import Pose
+from viewer.scene.camera import in_frustum
 
 PARTS_PER_ROW = 1024
 CHANNELS = {f"CHANNEL_{name.upper()}": number for number, name in enumerate(get_args(Channel))}
@@ -47,7 +47,7 @@ class Surfaces:
     @cached_property
     def in_view(self) -> Array:
         """For each part, whether its box touches the frustum."""
-        return _in_frustum(self._frame.pose, self._frame.camera.eye, self._projection)
+        return in_frustum(self._frame.pose.boxes - self._frame.camera.eye, self._projection)
 
     def palettes(self, batch: Batch) -> tuple[list[Palette], Array]:
         stage = self._frame.pose.stage
@@ -82,6 +82,15 @@ class Surfaces:
             array.render(vertices=3 * (end - start), first=3 * start)
             self._device.draw_calls += 1
 
+    def draw_wash(self, wash: Wash) -> None:
+        batch, faces = wash.layers.batch, wash.layers.faces
+        self._buffers(batch).set_order(faces)
+        paint = {"u_paint": wash.first, "u_last_paint": wash.last, "u_per_face": 1 / max(len(faces), 1)}
+        program = self._prepare(batch, self.palettes(batch)[0][0], "wash.frag", False, paint)
+        self._device.context.disable(moderngl.CULL_FACE)
+        self._buffers(batch).array(program, ordered=True).render(vertices=faces.size)
+        self._device.draw_calls += 1
+
     def _runs(self, layers: Layers) -> Iterator[tuple[Palette, int, int]]:
         palettes, numbers = self.palettes(layers.batch)
         if len(palettes) == 1 or not len(layers.faces):
@@ -115,7 +124,7 @@ class Surfaces:
 
         def compiled() -> moderngl.Program:
             defines = {f"HAS_{name}": name in batch.columns for name in WIDTHS} | {"PARTS_PER_ROW": PARTS_PER_ROW}
-            if shader != "paint.frag":
+            if shader not in ("paint.frag", "wash.frag"):
                 defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
                 defines["ALL_UNLIT"] |= batch.corners < 3 and "NORMAL" not in batch.columns
             if shader == "shade.frag":
@@ -139,14 +148,6 @@ class Surfaces:
         held: list[moderngl.Texture | None] = self._device.resident(self._device, "transforms", lambda: [None])
         table = held[0] = self._device.table(rows, PARTS_PER_ROW, held[0])
         table.use(Unit.TRANSFORMS)
-
-
-def _in_frustum(pose: Pose, eye: Array, projection: Array) -> Array:
-    x, y, z, w = projection.T
-    planes = np.array([w + x, w - x, w + y, w - y, z, w - z]).T
-    low, high = pose.boxes[:, 0] - eye, pose.boxes[:, 1] - eye
-    farthest_inside = low @ planes[:3].clip(max=0) + high @ planes[:3].clip(min=0) + planes[3]
-    return np.asarray((farthest_inside >= 0).all(axis=1))
 
 
 def _upload(device: Device, environment: Environment) -> moderngl.Texture:

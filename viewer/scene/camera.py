@@ -151,6 +151,14 @@ class Camera:
         return turned
 
 
+def in_frustum(boxes: Array, projection: Array) -> Array:
+    """For each box, measured from the eye, whether it may be in view."""
+    x, y, z, w = projection.T
+    planes = np.array([w + x, w - x, w + y, w - y, z, w - z]).T
+    farthest_inside = boxes[:, 0] @ planes[:3].clip(max=0) + boxes[:, 1] @ planes[:3].clip(min=0) + planes[3]
+    return np.asarray((farthest_inside >= 0).all(axis=1))
+
+
 def _diagonal(box: Array) -> float:
     """The size of a box, taking a point as one unit. It is never lost in the rounding of the box's place."""
     return max(float(np.linalg.norm(box[1] - box[0])) or 1.0, 1e-9 * float(np.abs(box).max()))

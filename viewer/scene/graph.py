@@ -68,7 +68,13 @@ class Graph:
 
     def below(self, roots: Iterable[int]) -> list[int]:
         """The roots and their descendants, depth first, each once."""
-        return list(dict.fromkeys(node for root in roots for node, entering in self.visit(root) if entering))
+        found: dict[int, None] = {}
+        pending = list(roots)[::-1]
+        while pending:
+            if (node := pending.pop()) not in found:
+                found[node] = None
+                pending += reversed(self.children[node])
+        return list(found)
 
     def ancestors(self, node: int) -> Iterator[int]:
         while (node := int(self.parent[node])) >= 0:

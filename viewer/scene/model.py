@@ -1,6 +1,7 @@
 """A loaded file."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,10 +85,14 @@ class Scene:
     def clip(self, clip: str | int | None = None) -> Clip:
         """A clip by name or number, all of them at once, or by default the first."""
         if clip == ALL_CLIPS:
-            return Clip(ALL_CLIPS, [channel for each in self.clips for channel in each.channels])
+            return self._all_clips
         if clip is None:
-            return self.clips[0] if self.clips else Clip("", [])
+            return self.clips[0] if self.clips else self._all_clips
         return self.clips[_find("clip", clip, [each.name for each in self.clips])]
+
+    @cached_property
+    def _all_clips(self) -> Clip:
+        return Clip(ALL_CLIPS, [channel for each in self.clips for channel in each.channels])
 
     def pose(self, choice: Choice, time: float | None) -> Pose:
         """Where everything is at a time; without one, at rest."""

@@ -74,17 +74,6 @@ class Pose:
         flip = np.repeat(self.mirrored[parts], self.stage.pool.index_counts[self.stage.part_shape[parts]] // 3)
         return np.where(flip[:, None], faces[:, ::-1], faces)
 
-    def same_shape(self, other: "Pose", parts: Array) -> bool:
-        """Whether the parts are exactly where they are in another pose of the same stage."""
-        if not np.array_equal(self.matrices[parts], other.matrices[parts]):
-            return False
-        starts, shapes = self.stage.pool.vertex_starts, set(self.stage.part_shape[parts].tolist())
-        spans = (slice(*starts[each.shape : each.shape + 2]) for each in self.stage.deformers if each.shape in shapes)
-        pairs = [(ours, other.attributes[name]) for name, ours in self.attributes.items()]
-        return all(
-            ours is theirs or np.array_equal(ours[span], theirs[span]) for span in spans for ours, theirs in pairs
-        )
-
     def _world_points(self, parts: Array, copies: Copies) -> Array:
         points = self.attributes["POSITION"].take(copies.sources, axis=0).astype(float)
         starts = offsets(copies.vertex_counts).tolist()

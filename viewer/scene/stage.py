@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
+from viewer.scene.animation import Channel
 from viewer.scene.content import Mesh, Node, Primitive, Skin
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
@@ -78,6 +79,18 @@ class Stage:
 
     def parts_below(self, node: int) -> Array:
         return np.flatnonzero(np.isin(self.part_node, self.graph.below([node])))
+
+    def moved_by(self, channels: list[Channel]) -> Array:
+        """For each part, whether an animation can move or deform it."""
+        carried = np.zeros(len(self.nodes), bool)
+        carried[self.graph.below({channel.node for channel in channels if channel.path != "weights"})] = True
+        morphed = {channel.node for channel in channels if channel.path == "weights"}
+        bent = [
+            each.shape
+            for each in self.deformers
+            if each.node in morphed or (each.skin and carried[each.skin.joints].any())
+        ]
+        return np.asarray(carried[self.part_node] | np.isin(self.part_shape, bent))
 
     def _instance_matrices(self, use_node: Array, copies: Array) -> Array | None:
         """Each part's transform within its node, or None where no node is instanced."""

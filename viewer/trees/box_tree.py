@@ -1,15 +1,15 @@
 """A tree of boxes with any number of children to a node, and its traversal."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, box_corners
+from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.base.jit import inline, kernel, unsigned
+from viewer.trees.checks import check_structure, require, table
 from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, nearer_hit, ray_at
 from viewer.trees.tree import Hits, Outlines, Soup, Tree
-
-BOX_FACES = np.array([[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]])
 
 
 class _Arrays(NamedTuple):
@@ -31,6 +31,18 @@ class BoxTree(Tree):
         super().__init__(soup, children, first, count, items)
         self.bounds = bounds
         self._arrays = _Arrays(soup.triangles, bounds, children, first, count, items, axis)
+
+    @classmethod
+    def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "BoxTree":
+        first, count, items, axis = (table(tables, name, np.int32) for name in ("first", "count", "items", "axis"))
+        bounds, children = table(tables, "bounds", np.float32, 2, 3), table(tables, "children", np.int32, 2)
+        require(len(first) == len(count) == len(axis) == len(bounds) == len(children), "its tables differ in length")
+        check_structure(soup, children, first, count, items)
+        return cls(soup, bounds, children, first, count, items, axis)
+
+    def tables(self) -> dict[str, Array]:
+        shared = {"children": self.children, "first": self.first, "count": self.count, "items": self.items}
+        return shared | {"bounds": self.bounds, "axis": self._arrays.axis}
 
     def outlines(self, nodes: Array) -> Outlines:
         points = box_corners(self.bounds[nodes] + self.soup.origin)[:, BOX_FACES].reshape(-1, 3)

@@ -12,7 +12,7 @@ from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, minimum, splat, store
 from viewer.trees.box_tree import BoxTree
 from viewer.trees.boxes import HIGH, centre, half_area, low_and_high, nothing, sides, triangle_boxes
-from viewer.trees.growth import LEAF, NODE, Piece, child_pairs, grow
+from viewer.trees.growth import LEAF, NODE, Piece, child_pairs, grow, set_node
 from viewer.trees.tree import Parameters, Soup
 
 WHOLE_SUBTREE = 16_384
@@ -32,6 +32,9 @@ class Bins(NamedTuple):
     boxes: Array
     counts: Array
     cost_above: Array
+
+
+restore = BoxTree.from_tables
 
 
 def build(soup: Soup, method: str, parameters: Parameters) -> BoxTree:
@@ -94,7 +97,7 @@ def _make_leaf(nodes: Array, bounds: Array, centres: Array, at: int, boxes: Arra
         union, spread = minimum(union, box), minimum(spread, centre(box))
     store(bounds, at, union)
     store(centres, at, spread)
-    nodes[at]["split"], nodes[at]["child"], nodes[at]["first"], nodes[at]["count"] = LEAF, -1, start, end - start
+    set_node(nodes, at, LEAF, -1, start, end - start)
 
 
 @inline

@@ -18,6 +18,7 @@ from viewer.trees.polygons import (
     minus,
     plane_at,
     plane_through,
+    points_of,
     set_corner,
 )
 
@@ -28,7 +29,7 @@ def plane_sections(
     """Each chosen node's plane, clipped to its cell: all the corners, and how many each polygon has."""
     margin = 0.005 * np.linalg.norm(box[1] - box[0])  # so that a flat scene's cells have some thickness
     corners, counts = _sections(nodes, planes, parent, np.array([box[0] - margin, box[1] + margin]), chosen, levels)
-    return np.stack([corners["x"], corners["y"], corners["z"]], axis=1), counts
+    return points_of(corners), counts
 
 
 @kernel

@@ -11,7 +11,8 @@ import numpy as np
 
 from viewer.base import progress
 from viewer.base.arrays import Array, offsets
-from viewer.base.errors import SapwoodError
+from viewer.base.errors import TooLarge
+from viewer.base.jit import inline
 from viewer.base.threads import pool
 
 Task = TypeVar("Task")
@@ -21,10 +22,6 @@ Tables = TypeVar("Tables")
 #: The children are `child` and `child + 1`; the node's own items start at `first`.
 NODE = np.dtype([("split", np.int32), ("child", np.int32), ("first", np.int32), ("count", np.int32)])
 LEAF = -1
-
-
-class TooLarge(SapwoodError):
-    """Cutting or duplicating has run away."""
 
 
 class Piece(NamedTuple, Generic[Task, Tables]):
@@ -46,13 +43,13 @@ def grow(
     """`step(task, whole)` grows one piece; tasks up to `small` are grown whole."""
     pieces: list[Piece[Task, Tables]] = []
     places: list[Array] = []
-    waiting, node_count, items = [(0, root, size)], 1, 0
+    waiting, node_count, items, unplaced = [(0, root, size)], 1, 0, size
     while waiting:
         # Small tasks wait until the end, when there are enough of them to keep every core busy.
         whole = all(task_size <= small for *_, task_size in waiting)
         batch = [entry for entry in waiting if whole or entry[2] > small]
         waiting = [entry for entry in waiting if not whole and entry[2] <= small]
-        sockets, tasks = [entry[0] for entry in batch], [entry[1] for entry in batch]
+        sockets, tasks, sizes = zip(*batch, strict=True)
         results = (map if len(tasks) == 1 else pool.map)(step, tasks, [whole] * len(tasks))
         del batch, tasks
         for done, (socket, piece) in enumerate(zip(sockets, results, strict=True)):
@@ -63,18 +60,17 @@ def grow(
             pieces.append(piece._replace(pending=[]))
             places.append(place)
             items += piece.item_count
-            if items + sum(entry[2] for entry in piece.pending) > max_items:
-                raise TooLarge(f"the tree grew past its limit of {max_items:,} items")
-            progress.report(0.2 + 0.8 * done / len(sockets) if whole else None)
-        if items + sum(entry[2] for entry in waiting) > max_items:
-            raise TooLarge(f"the tree grew past its limit of {max_items:,} items")
+            unplaced += sum(entry[2] for entry in piece.pending) - sizes[done]
+            if items + unplaced > max_items:
+                raise TooLarge(f"the tree grew past its budget of {max_items:,} fragments")
+            progress.report(done / len(sockets) if whole else None)
     return Grown(_stitched(pieces, places, node_count), [piece.tables for piece in pieces], places)
 
 
 def _stitched(pieces: list[Piece[Task, Tables]], places: list[Array], node_count: int) -> Array:
     nodes = np.empty(node_count, NODE)
     for piece, place, first in zip(pieces, places, offsets([piece.item_count for piece in pieces]), strict=False):
-        own = piece.nodes
+        own = joined_rows([piece.nodes])  # a copy
         own["child"] = np.where(own["split"] >= 0, place.take(own["child"], mode="clip"), -1)
         own["first"] += first
         nodes[place[0]] = own[0]
@@ -85,3 +81,13 @@ def _stitched(pieces: list[Piece[Task, Tables]], places: list[Array], node_count
 def child_pairs(nodes: Array) -> Array:
     """The `children` array of a tree of NODEs."""
     return np.stack([nodes["child"], nodes["child"] + (nodes["split"] >= 0)], axis=1)
+
+
+def joined_rows(tables: list[Array]) -> Array:
+    """Tables of records laid end to end. As plain words, NumPy copies them many times faster."""
+    return np.concatenate([table.view(np.int32) for table in tables]).view(tables[0].dtype)
+
+
+@inline
+def set_node(nodes: Array, at: int, split: int, child: int, first: int, count: int) -> None:
+    nodes[at]["split"], nodes[at]["child"], nodes[at]["first"], nodes[at]["count"] = split, child, first, count

@@ -12,7 +12,7 @@ from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, maximum, minimum, splat, store
 from viewer.base.tables import enlarged
 from viewer.trees.boxes import HIGH, nothing, sides, triangle_boxes
-from viewer.trees.growth import LEAF, NODE, Piece, grow
+from viewer.trees.growth import LEAF, NODE, Piece, grow, set_node
 from viewer.trees.plane_tree import PlaneTree, joined_planes
 from viewer.trees.polygons import PLANE, set_plane
 from viewer.trees.tree import Parameters, Soup
@@ -28,6 +28,9 @@ class Cell(NamedTuple):
     members: Array  # rows of the boxes
     box: Array  # one row of lanes
     depth: int
+
+
+restore = PlaneTree.from_tables
 
 
 def build(soup: Soup, method: str, parameters: Parameters) -> PlaneTree:
@@ -70,13 +73,12 @@ def _grow(boxes: Array, task: Cell, whole: bool, parameters: Parameters) -> tupl
         axis, position = -1, 0.0
         if count > parameters.leaf_size and depth < parameters.max_depth and (whole or at == 0):
             axis, position = _best_split(boxes, members, start, count, load(cells, top), tallies, parameters)
-        nodes[at]["first"] = item_count
         if axis < 0:
             if item_count + count > len(items):
                 items = enlarged(items, item_count + count)
             for member in range(count):
                 items[item_count + member] = members[start + member]
-            nodes[at]["split"], nodes[at]["child"], nodes[at]["count"] = LEAF, -1, count
+            set_node(nodes, at, LEAF, -1, item_count, count)
             item_count, top = item_count + count, top - 1
             continue
         if start + 2 * count + 1 > len(members):
@@ -84,7 +86,7 @@ def _grow(boxes: Array, task: Cell, whole: bool, parameters: Parameters) -> tupl
         if node_count + 2 > len(nodes):
             nodes, planes = enlarged(nodes, node_count + 2), enlarged(planes, plane_count + 2)
         above, below = _partition(boxes, members, start, count, axis, position)
-        nodes[at]["split"], nodes[at]["child"], nodes[at]["count"] = plane_count, node_count, 0
+        set_node(nodes, at, plane_count, node_count, item_count, 0)
         set_plane(planes, plane_count, (1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), -position))
         _wait(waiting, top, node_count + 1, start, above, depth + 1)
         _wait(waiting, top + 1, node_count, start + above, below, depth + 1)

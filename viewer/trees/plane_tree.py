@@ -1,5 +1,6 @@
 """A tree that halves space at every inner node, and its traversal. A kd-tree is one whose planes follow the axes."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.trees.cells import plane_sections
-from viewer.trees.growth import Grown, child_pairs
+from viewer.trees.checks import check_structure, require, table
+from viewer.trees.growth import NODE, Grown, child_pairs, joined_rows
 from viewer.trees.polygons import PLANE, dot, height, plane_at
 from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, nearer_hit, ray_at
 from viewer.trees.tree import Hits, Outlines, Soup, Tree
@@ -37,6 +39,21 @@ class PlaneTree(Tree):
         self.nodes, self.planes, self.slack = nodes, planes, slack
         margin = slack + ROUNDING * float(np.abs(soup.box).max())
         self._arrays = _Arrays(soup.triangles, nodes, planes, items, soup.box[None] + [[-margin], [margin]], margin)
+
+    @classmethod
+    def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "PlaneTree":
+        nodes, planes, items = (
+            table(tables, "nodes", NODE),
+            table(tables, "planes", PLANE),
+            table(tables, "items", np.int32),
+        )
+        check_structure(soup, child_pairs(nodes), nodes["first"], nodes["count"], items)
+        require(((nodes["split"] >= 0) == (nodes["child"] >= 0)).all(), "a node has a plane or children, but not both")
+        require(nodes["split"].max() < len(planes), "a plane is out of range")
+        return PlaneTree(soup, nodes, planes, items, slack=0.0)
+
+    def tables(self) -> dict[str, Array]:
+        return {"nodes": self.nodes, "planes": self.planes, "items": self.items}
 
     def local(self, viewpoint: Array) -> tuple[float, float, float, float]:
         """A homogeneous point, measured as the planes are."""
@@ -69,10 +86,10 @@ def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
     """One table of planes from those of the pieces, with the nodes renumbered to match."""
     owner_start = np.zeros(len(grown.nodes), np.int32)
     start = 0
-    for place, table in zip(grown.places, tables, strict=True):
-        owner_start[place], start = start, start + len(table)
+    for place, planes in zip(grown.places, tables, strict=True):
+        owner_start[place], start = start, start + len(planes)
     grown.nodes["split"] += np.where(grown.nodes["split"] >= 0, owner_start, 0)
-    return np.concatenate(tables, dtype=PLANE)
+    return joined_rows(tables)
 
 
 @kernel

@@ -17,6 +17,11 @@ CORNER = np.dtype([("x", float), ("y", float), ("z", float), ("line", np.int64)]
 FRONT, BACK = 1, -1
 
 
+def points_of(corners: Array) -> Array:
+    """CORNERs as plain points, (n, 3)."""
+    return corners.view(float).reshape(-1, 4)[:, :3]
+
+
 @inline
 def point_of(corner: Any) -> Vector:
     return corner["x"], corner["y"], corner["z"]

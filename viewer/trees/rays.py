@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, unsigned
+from viewer.base.jit import inline, kernel, unsigned
 
 Vector = tuple[float, float, float]
 
@@ -94,3 +94,15 @@ def _sheared(ray: Ray, triangles: Array, triangle: int, corner: int) -> Vector:
     y = triangles[at, corner, unsigned(ray.axes[1])] - ray.shifted[1]
     z = triangles[at, corner, unsigned(ray.axes[2])] - ray.shifted[2]
     return x - ray.shear[0] * z, y - ray.shear[1] * z, z
+
+
+@kernel
+def every_hit(origins: Array, directions: Array, points: Array, faces: Array) -> Array:
+    """Where one ray meets each indexed triangle: its t, or infinity."""
+    ray, ts, one = ray_at(origins, directions, 0), np.empty(len(faces)), np.empty((1, 3, 3))
+    for face in range(len(faces)):
+        for corner in range(3):
+            for axis in range(3):
+                one[0, corner, axis] = points[faces[face, corner], axis]
+        ts[face] = nearer_hit(ray, one, 0, Hit(-1, np.inf)).t
+    return ts

@@ -15,7 +15,7 @@ from viewer.trees.tree import Parameters, Soup, Tree
 
 class Kind(NamedTuple):
     title: str
-    module: str  # has `build(soup, method, parameters) -> Tree`
+    module: str  # has `build(soup, method, parameters)` and `restore(soup, tables)`, which return a Tree
     methods: tuple[str, ...]  # the default first
     defaults: Parameters
 
@@ -36,10 +36,14 @@ def choose_method(kind: str, method: str | None) -> str:
     return method or methods[0]
 
 
+def module_of(kind: str) -> ModuleType:
+    return import_module(KINDS[kind].module)
+
+
 @cache
 def _builder(kind: str, method: str) -> ModuleType:
     """Imported and tried once, so that loading its kernels does not count as the time of a build."""
-    builder = import_module(KINDS[kind].module)
+    builder = module_of(kind)
     builder.build(Soup.of(np.eye(3)[None]), method, KINDS[kind].defaults)
     return builder
 
@@ -51,5 +55,4 @@ def build(kind: str, triangles: ArrayLike, method: str | None = None, **paramete
     started = time.perf_counter()
     with np.errstate(all="ignore"):
         tree: Tree = builder.build(Soup.of(triangles), method, chosen)
-    tree.kind, tree.method, tree.build_seconds = kind, method, time.perf_counter() - started
-    return tree
+    return tree.labelled(kind, method, time.perf_counter() - started)

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +27,7 @@ class Parameters(NamedTuple):
     node_cost: float = 1.0  # of one traversal step, where one triangle test costs 1
     sliver: float = 1e-6  # a BSP spares polygons that cross a plane by less than this share of the scene's size
     tries: int = 5  # random orders to take the best of
+    max_fragments: int = 40_000_000  # sheets that all cross each other need a cubic number, so a BSP gives up here
 
     def changed(self, **values: Any) -> "Parameters":
         for name, value in values.items():
@@ -43,6 +46,7 @@ PARAMETER_RANGES = {
     "node_cost": (0.0, 100.0),
     "sliver": (1e-9, 1e-2),
     "tries": (1, 100),
+    "max_fragments": (1, 100_000_000),
 }
 
 
@@ -116,6 +120,16 @@ class Tree(ABC):
     def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int) -> None:
         """Fill in a range of the hits. Origins are measured from the soup's; a single row serves every ray."""
 
+    @abstractmethod
+    def tables(self) -> dict[str, Array]:
+        """What a saved file holds besides the triangles. The class's `from_tables` takes them back."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write an .npz that `load_tree` reads."""
+        from viewer.trees.saved import save_tree
+
+        save_tree(self, Path(path))
+
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         """The order in which to blend the nodes' filled outlines, seen from a homogeneous point."""
         return np.arange(len(nodes))
@@ -144,6 +158,10 @@ class Tree(ABC):
         parent = np.full(len(self.children) + 1, -1, np.int32)  # the spare entry takes the writes for "no child"
         parent[self.children] = np.arange(len(self.children), dtype=np.int32)[:, None]
         return parent[:-1]
+
+    def labelled(self, kind: str, method: str, build_seconds: float) -> Self:
+        self.kind, self.method, self.build_seconds = kind, method, build_seconds
+        return self
 
     def indexed(self) -> Self:
         """Find the levels and parents now, so that no frame has to."""

@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from viewer.app.cameras import with_file_camera
 from viewer.app.session import Session
 from viewer.trees.registry import KINDS
+
+WALKING_FOV = 60.0
 
 
 def cycle(session: Session, setting: str, values: Sequence[Any]) -> None:
@@ -77,3 +81,39 @@ def toggle_playing(session: Session) -> None:
 def choose_clip(session: Session, clip: str | int) -> None:
     session.set_time(0.0)
     session.edit(clip=clip)
+
+
+def toggle_wipe(session: Session) -> None:
+    rival = "object" if uses_bsp(session) else "auto"
+    session.edit(compare=None if session.state.pane.compare else rival, difference=False)
+
+
+def toggle_painting(session: Session) -> None:
+    """Start or pause the painter."""
+    done = session.state.pane.painter
+    session.painting.playing = not session.painting.playing
+    session.edit(painter=0.0 if done is None or done >= 1 else done, heatmap=None)
+
+
+def toggle_frozen(session: Session) -> None:
+    """On freezing, step back and aside to where the frustum can be seen. On thawing, go back to the frozen eye."""
+    state, camera = session.state, session.camera
+    if state.frozen_eye:
+        session.edit(eye=state.frozen_eye, target=state.frozen_target, frozen_eye=None, frozen_target=None)
+        session.edit(order_colors=False)
+        return
+    everything = np.vstack([session.view.frame.pose.outline, camera.eye])
+    session.look_from(camera.orbited(1.0, -0.3).framing(everything, session.view.frame.aspect))
+    session.edit(frozen_eye=camera.eye, frozen_target=camera.target, order_colors=True, heatmap=None, walk=None)
+
+
+def toggle_walking(session: Session) -> None:
+    """A scene about as tall as a building is taken to be in metres."""
+    if session.state.walk:
+        session.edit(walk=None)
+        return
+    low, high = session.view.frame.pose.box
+    tall = float(high[1] - low[1]) or float((high - low).max()) / 10 or 1.0
+    session.look_from(replace(session.camera, orthographic=False, fov=max(session.camera.fov, WALKING_FOV)))
+    session.edit(walk=1.6 if 2 < tall < 500 else tall / 3)
+    session.say("Walk with W A S D and drag to look. Double-click a floor to stand on it.")

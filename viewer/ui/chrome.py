@@ -75,7 +75,7 @@ def draw_help(bench: Bench, menus: dict[str, list[Command]]) -> None:
     bench.help_shown = bool(still_open) and not imgui.is_key_pressed(imgui.Key.escape)
     sections = [("In the picture", GESTURES)]
     sections += [(title, {each.keys: each.title for each in group if each.keys}) for title, group in menus.items()]
-    for column, keys_width in ((sections[:2] + sections[-1:], 14), (sections[2:-1], 4)):
+    for column, keys_width in ((sections[:3], 14), (sections[3:], 4)):
         imgui.begin_group()
         for title, rows in column:
             widgets.plain(title.upper(), theme.DIM)

@@ -47,12 +47,20 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
             Command(
                 "Orthographic", Key.p, "P", act(actions.toggle_orthographic), session.view.frame.camera.orthographic
             ),
+            Command("Walk", Key.g, "G", act(actions.toggle_walking), bool(state.walk)),
             Command("Wireframe", Key.x, "X", act(actions.toggle, "wireframe"), state.wireframe),
             Command("Play the animation", Key.space, "Space", act(actions.toggle_playing), session.playback.playing),
             Command("Select nothing", Key.escape, "Esc", partial(session.edit, selection=None)),
         ],
+        "Order": [
+            Command("BSP order", Key.b, "B", act(actions.toggle_bsp), actions.uses_bsp(session)),
+            Command("Wipe between two orders", Key.v, "V", act(actions.toggle_wipe), bool(pane.compare)),
+            Command("Mark the wrong pixels", Key.m, "M", act(actions.toggle, "difference"), pane.difference),
+            Command("Play the painter", Key.r, "R", act(actions.toggle_painting), session.painting.playing),
+            Command("Freeze the eye", Key.z, "Z", act(actions.toggle_frozen), bool(state.frozen_eye)),
+            Command("Cut edges", Key.k, "K", act(actions.toggle, "cuts"), pane.cuts),
+        ],
         "Trees": [
-            Command("BSP transparency", Key.b, "B", act(actions.toggle_bsp), actions.uses_bsp(session)),
             Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), pane.overlay),
             Command("Next tree", Key.t, "T", act(actions.next_tree)),
             Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),

@@ -43,6 +43,7 @@ def draw_interface(bench: Bench, target: moderngl.Framebuffer) -> None:
         chrome.draw_help(bench, menus)
     if bench.dialog and not bench.dialog.draw():
         bench.dialog = None
+    bench.session.aside.dispatch()
     imgui.render()
     target.use()
     target.clear(0.075, 0.082, 0.098, 1.0)

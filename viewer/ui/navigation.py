@@ -1,6 +1,7 @@
 """Moving the camera with the mouse and keys, over the picture."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from imgui_bundle import ImVec2, imgui
@@ -8,13 +9,14 @@ from imgui_bundle import ImVec2, imgui
 from viewer.app.session import Session
 from viewer.base.arrays import Array
 from viewer.render.passes.pick import Picked
-from viewer.scene.camera import Camera
+from viewer.scene.camera import Y_UP, Camera
 
 Key, Button = imgui.Key, imgui.MouseButton_
 
 TURN_PER_HEIGHT = 1.1 * math.pi  # radians for a drag as long as the picture is high
 ZOOM_PER_NOTCH = 0.85
 FLY_SPEED, HURRY = 0.6, 4.0  # distances to the target a second
+WALKING_PACE = 2.5
 FLY_KEYS = {
     Key.d: (1, 0, 0),
     Key.a: (-1, 0, 0),
@@ -30,7 +32,7 @@ GESTURES = {
     "W A S D, Q E": "Fly; Shift is faster",
     "Ctrl drag, or drag while flying": "Look around",
     "Click": "Select",
-    "Double click": "Orbit round that point",
+    "Double click": "Orbit round that point, or walk there",
 }
 
 
@@ -54,26 +56,26 @@ class Navigation:
                 imgui.is_mouse_dragging(button, 3) for button in (Button.left, Button.right, Button.middle)
             )
             if self._dragged and (io.mouse_delta.x or io.mouse_delta.y):
-                session.look_from(
-                    self._dragged_to(session.camera, io.mouse_delta.x / size.y, io.mouse_delta.y / size.y)
-                )
+                session.move_to(self._dragged_to(session, io.mouse_delta.x / size.y, io.mouse_delta.y / size.y))
         if not session.pointer:
             return
-        if io.mouse_wheel:
+        if io.mouse_wheel and session.state.walk:
+            _step(session, np.array([0, 0, 0.3 * io.mouse_wheel]))
+        elif io.mouse_wheel:
             self._zoom(session, ZOOM_PER_NOTCH**io.mouse_wheel)
         elif imgui.is_mouse_double_clicked(Button.left):
             self._dragged = True  # so that letting go selects nothing
             if picked := _under_pointer(session):
-                camera = session.camera
-                right, up, _ = camera.axes @ (picked.point - camera.eye)
-                session.look_from(camera.zoomed(1.0, picked.point).moved(right, up, 0))
+                _go_to(session, picked.point)
         elif imgui.is_item_deactivated() and imgui.is_mouse_released(Button.left) and not self._dragged:
-            picked = _under_pointer(session)
-            session.edit(selection=picked.node if picked else None)
+            if session.state.pane.probe:
+                session.edit(probe=session.pointer)
+            else:
+                session.edit(selection=picked.node if (picked := _under_pointer(session)) else None)
 
-    def _dragged_to(self, camera: Camera, right: float, down: float) -> Camera:
-        io = imgui.get_io()
-        if self.flying or io.key_ctrl:
+    def _dragged_to(self, session: Session, right: float, down: float) -> Camera:
+        io, camera = imgui.get_io(), session.camera
+        if self.flying or io.key_ctrl or session.state.walk:
             return camera.turned(-right * 3 * camera.slope, -down * 3 * camera.slope)
         if io.key_shift or not imgui.is_mouse_down(Button.left):
             height = 2 * camera.slope * camera.distance
@@ -102,11 +104,31 @@ class Navigation:
         seconds = min(io.delta_time, 0.25) if self.flying else 1 / 60  # the first frame's time was spent idle
         self.flying = bool(held)
         if held:
-            camera = session.camera
-            right, up, forward = np.sum(held, axis=0) * seconds * FLY_SPEED * (HURRY if io.key_shift else 1)
-            if camera.orthographic:  # going forward would change nothing
-                camera, forward = camera.zoomed(math.exp(-forward), camera.target), 0
-            session.look_from(camera.moved(*(camera.distance * step for step in (right, up, forward))))
+            _step(session, np.sum(held, axis=0) * seconds * FLY_SPEED * (HURRY if io.key_shift else 1))
+
+
+def _step(session: Session, step: Array) -> None:
+    """Right, up and forward, in distances to the target or in the walker's heights."""
+    camera, (right, up, forward) = session.camera, step
+    if height := session.state.walk:
+        shift = (camera.axes[0] * right + np.cross(Y_UP, camera.axes[0]) * forward) * height * WALKING_PACE
+        session.move_to(replace(camera, eye=camera.eye + shift, target=camera.target + shift))
+        return
+    if camera.orthographic:  # going forward would change nothing
+        camera, forward = camera.zoomed(math.exp(-forward), camera.target), 0
+    session.look_from(camera.moved(*(camera.distance * each for each in (right, up, forward))))
+
+
+def _go_to(session: Session, point: Array) -> None:
+    """Orbit round a point, or as a walker stand on it."""
+    camera = session.camera
+    if height := session.state.walk:
+        ahead = np.cross(Y_UP, camera.axes[0]) * height
+        eye = point + Y_UP * height - 0.25 * ahead  # short of it, in case it is a wall
+        session.look_from(replace(camera, eye=eye, target=eye + ahead, up=Y_UP))
+    else:
+        right, up, _ = camera.axes @ (point - camera.eye)
+        session.look_from(camera.zoomed(1.0, point).moved(right, up, 0))
 
 
 def _clip_position(pointer: tuple[float, float]) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from viewer.render.renderer import read_pixels
 from viewer.render.state import ViewState
 from viewer.ui.bench import Bench
 from viewer.ui.interface import draw_interface, imgui_context
+from viewer.ui.workspaces import workspace_for
 
 FRAMES_TO_SETTLE = 5
 
@@ -21,9 +22,7 @@ def render_with_panels(document: Document, state: ViewState, size: tuple[int, in
     document.optimize(document.pose(state).stage)
     with headless_renderer() as renderer, imgui_context():
         session = Session(renderer, document, state, Preferences(), wake=lambda: None)
-        bench = Bench(
-            session, "Debug" if state.pane.overlay or state.pane.heatmap else "Explore", max(size[1] / 1000, 1)
-        )
+        bench = Bench(session, workspace_for(state, "Explore"), max(size[1] / 1000, 1))
         target = renderer.device.context.framebuffer(renderer.device.context.texture(size, 4))
         imgui.get_io().display_size = ImVec2(*size)
         for _ in range(FRAMES_TO_SETTLE):

@@ -35,6 +35,7 @@ def draw(bench: Bench) -> None:
     )
     if min(size.x, size.y) < 1:
         return
+    _draw_wipe_handle(bench, corner, size)
     imgui.invisible_button("picture", size, _ANY_BUTTON)
     bench.memory(Navigation).handle(session, corner, size)
     pixels = max(round(size.x * density.x), 1), max(round(size.y * density.y), 1)
@@ -42,10 +43,28 @@ def draw(bench: Bench) -> None:
     if picture := session.renderer.picture:
         texture = imgui.ImTextureRef(picture.glo)
         imgui.get_window_draw_list().add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
+    if probe := session.state.pane.probe:
+        for color, width in ((theme.color("000000"), 0.28), (theme.TEXT, 0.12)):
+            centre = corner + ImVec2(probe[0] * size.x, probe[1] * size.y)
+            imgui.get_window_draw_list().add_circle(centre, em(0.45), imgui.get_color_u32(color), thickness=em(width))
     if session.view.heatmap and session.pointer and not imgui.is_item_active():
         nodes, tests = session.view.heatmap.at(*session.pointer)
         imgui.set_tooltip(f"{nodes:,} nodes visited\n{tests:,} triangles tested")
     _draw_message(bench, corner, size)
+
+
+def _draw_wipe_handle(bench: Bench, corner: ImVec2, size: ImVec2) -> None:
+    """It comes before the picture's own button, so it has first call on the mouse."""
+    session = bench.session
+    if not session.view.frame.wipe_labels:
+        return
+    imgui.set_cursor_screen_pos(corner + ImVec2(session.state.pane.wipe * size.x - em(0.5), 0))
+    imgui.invisible_button("wipe", ImVec2(em(1), size.y))
+    if imgui.is_item_hovered() or imgui.is_item_active():
+        imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)
+    if imgui.is_item_active():
+        session.edit(wipe=min(max((imgui.get_mouse_pos().x - corner.x) / size.x, 0), 1))
+    imgui.set_cursor_screen_pos(corner)
 
 
 def _draw_message(bench: Bench, corner: ImVec2, size: ImVec2) -> None:

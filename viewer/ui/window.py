@@ -31,7 +31,7 @@ from viewer.trees.tree import Tree
 from viewer.ui.bench import Bench
 from viewer.ui.interface import draw_interface, imgui_context
 from viewer.ui.navigation import Navigation
-from viewer.ui.workspaces import WORKSPACES
+from viewer.ui.workspaces import WORKSPACES, workspace_for
 
 #: ImGui takes a few frames to settle after input, and its tooltips wait a moment.
 FRAMES_AFTER_INPUT, SECONDS_AFTER_INPUT = 3, 1.0
@@ -48,7 +48,7 @@ def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any]
         if isinstance(source, Path):
             session.open(source, first=True)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
-        bench = Bench(session, "Debug" if state.pane.overlay or state.pane.heatmap else remembered)
+        bench = Bench(session, workspace_for(state, remembered))
         glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(session, paths)))
         glfw.set_key_callback(handle, lambda _, _key, _code, action, held: _note_modifiers(bench, action, held))
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, True)

@@ -5,15 +5,28 @@ from typing import NamedTuple
 
 from imgui_bundle import ImVec2, imgui
 
+from viewer.render.state import ViewState
 from viewer.ui import viewport
 from viewer.ui.bench import Bench
-from viewer.ui.panels import heatmap, outliner, rendering, show, statistics, timeline, transparency, trees
+from viewer.ui.panels import (
+    heatmap,
+    outliner,
+    painter,
+    plane_choice,
+    rendering,
+    show,
+    statistics,
+    timeline,
+    transparency,
+    trees,
+)
 from viewer.ui.widgets import em
 
 PANELS: dict[str, Callable[[Bench], None]] = {
     "Scene": outliner.draw,
     "Rendering": rendering.draw,
     "Transparency": transparency.draw,
+    "Painter": painter.draw,
     "Trees": trees.draw,
     "Heatmap": heatmap.draw,
     "Statistics": statistics.draw,
@@ -23,7 +36,7 @@ PANELS: dict[str, Callable[[Bench], None]] = {
 
 
 class Workspace(NamedTuple):
-    """Columns list their panels from the top, each with its share of the height."""
+    """Columns list their panels from the top, each with its share of the height; with none, as a tab of the last."""
 
     left: dict[str, float]
     right: dict[str, float]
@@ -31,7 +44,9 @@ class Workspace(NamedTuple):
 
 WORKSPACES = {
     "Explore": Workspace({"Scene": 1}, {"Rendering": 3, "Transparency": 2}),
-    "Debug": Workspace({"Scene": 1, "Statistics": 1}, {"Trees": 4.4, "Heatmap": 2.3, "Transparency": 3.3}),
+    "Debug": Workspace(
+        {"Scene": 1, "Statistics": 1}, {"Trees": 3.7, "Heatmap": 2.0, "Transparency": 4.3, "Painter": 0}
+    ),
     "Present": Workspace({}, {"Show": 1}),
 }
 LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 16.0, 21.0, 3.1  # in em
@@ -39,6 +54,16 @@ LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 16.0, 21.0, 3.1  # in em
 _docking = imgui.internal
 _NO_TABS = _docking.DockNodeFlagsPrivate_.no_tab_bar
 _BARE = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_scroll_with_mouse | imgui.WindowFlags_.no_move
+
+
+def workspace_for(state: ViewState, otherwise: str) -> str:
+    """A view that is opened with a tree on show needs the panels for it."""
+    pane = state.pane
+    return (
+        "Debug"
+        if pane.overlay or pane.heatmap or pane.probe or pane.painter is not None or state.frozen_eye
+        else otherwise
+    )
 
 
 def draw(bench: Bench) -> None:
@@ -74,6 +99,7 @@ def draw(bench: Bench) -> None:
             if imgui.begin(f"{title}##{name}", None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
                 PANELS[title](bench)
             imgui.end()
+    plane_choice.draw(bench)
 
 
 def _lay_out(space: int, name: str, size: ImVec2) -> None:
@@ -100,11 +126,17 @@ def _lay_out(space: int, name: str, size: ImVec2) -> None:
 
 
 def _stack(column: int, panels: dict[str, float], name: str) -> None:
-    left = sum(panels.values())
+    left, node = sum(panels.values()), column
     for title, share in panels.items():
-        node, column = _split(column, imgui.Dir.up, share / left) if share < left - 1e-6 else (column, 0)
+        if share:
+            node, column = _split(column, imgui.Dir.up, share / left) if share < left - 1e-6 else (column, 0)
+            _docking.dock_builder_get_node(node).selected_tab_id = _tab_id(f"{title}##{name}")
         _docking.dock_builder_dock_window(f"{title}##{name}", node)
         left -= share
+
+
+def _tab_id(window: str) -> int:
+    return _docking.im_hash_str("#TAB", 0, _docking.im_hash_str(window))
 
 
 def _split(node: int, side: imgui.Dir, share: float) -> tuple[int, int]:

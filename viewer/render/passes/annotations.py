@@ -5,7 +5,6 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from viewer.base.arrays import Array
 from viewer.render.buffers import refill
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.frame import Frame
@@ -15,6 +14,7 @@ from viewer.scene.material import Image
 
 OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
 LEGEND_MARGIN = 14
+_WHITE = Image(np.full((1, 1, 4), 240, np.uint8))
 
 
 def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]) -> None:
@@ -29,17 +29,31 @@ def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]
     device.context.viewport = whole
 
 
-def draw_legends(device: Device, frame: Frame) -> None:
+def draw_legends(device: Device, legends: list[Image], scale: float) -> None:
     """Stacked from the bottom left corner."""
-    bottom = margin = round(LEGEND_MARGIN * frame.scale)
-    for legend in frame.legends:
+    bottom = margin = round(LEGEND_MARGIN * scale)
+    for legend in legends:
         height, width = legend.pixels.shape[:2]
         draw_image(device, legend, (margin, bottom, width, height))
         bottom += height + margin // 2
 
 
-def draw_shapes(device: Device, frame: Frame, shapes: Shapes, projection: Array, scene: Target) -> None:
-    context = device.context
+def draw_wipe(device: Device, frame: Frame) -> None:
+    """The dividing line, with a name on each side at the top."""
+    if not frame.wipe_labels:
+        return
+    (width, height), margin = frame.size, round(LEGEND_MARGIN * frame.scale)
+    middle, half_line = round(frame.state.pane.wipe * width), max(round(frame.scale), 1)
+    draw_image(device, _WHITE, (middle - half_line, 0, 2 * half_line, height))
+    for label, on_left in zip(frame.wipe_labels, (True, False), strict=True):
+        tall, wide = label.pixels.shape[:2]
+        draw_image(
+            device, label, (middle - margin - wide if on_left else middle + margin, height - margin - tall, wide, tall)
+        )
+
+
+def draw_shapes(device: Device, frame: Frame, shapes: Shapes, scene: Target) -> None:
+    context, projection = device.context, frame.camera.projection(frame.aspect)
     scene.depth.use(Unit.DEPTH)
 
     def prepared(lines: bool) -> moderngl.Program:

@@ -1,4 +1,4 @@
-"""The selection's tint and the wireframe, painted on the surfaces."""
+"""Washes, the selection's tint and the wireframe, painted on the surfaces."""
 
 import moderngl
 import numpy as np
@@ -13,13 +13,15 @@ WIRE = (0.01, 0.012, 0.02, 0.7)
 
 
 def draw_markings(device: Device, frame: Frame, surfaces: Surfaces, target: Target) -> None:
-    if frame.selected_parts is None and not frame.state.wireframe:
+    if frame.selected_parts is None and not frame.state.wireframe and not frame.washes:
         return
     context = device.context
     target.framebuffer.use()
     context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
     context.polygon_offset = (1.0, 16.0)
     device.gl.write_depth(False)
+    for wash in frame.washes:
+        surfaces.draw_wash(wash)
     if frame.selected_parts is not None:
         selected = np.zeros_like(surfaces.in_view)
         selected[frame.selected_parts] = True

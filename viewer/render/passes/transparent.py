@@ -19,3 +19,12 @@ def draw_in_order(device: Device, layers: Layers, surfaces: Surfaces, target: Ta
     surfaces.draw_layers(layers, "shade.frag")
     device.gl.write_depth(True)
     device.context.polygon_offset = (0.0, 0.0)
+
+
+def paint_in_order(device: Device, layers: Layers, surfaces: Surfaces, target: Target) -> None:
+    """Every fragment passes. Depth is still written, but only for the lines that are drawn over the picture."""
+    target.framebuffer.use()
+    device.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
+    device.context.depth_func = "1"
+    surfaces.draw_layers(layers, "shade.frag")
+    device.context.depth_func = ">="

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import helper, inline
+from viewer.base.jit import inline
 from viewer.base.simd import WIDTH
 from viewer.base.tables import scramble
 from viewer.trees.bsp.classify import ON, Group, count_sides, face_plane, set_lane, side_of, take_sample
@@ -18,9 +18,9 @@ NO_FACE = -1
 
 #: Kinds of candidate. Face planes alone would turn a convex mesh into a list.
 _FACE, _AXIS, _UPRIGHT_ON_EDGE, _EDGE_AND_CORNER = range(4)
-_MIX = (_FACE, _FACE, _AXIS, _UPRIGHT_ON_EDGE, _UPRIGHT_ON_EDGE, _EDGE_AND_CORNER, _EDGE_AND_CORNER, _UPRIGHT_ON_EDGE)
-SAMPLE_SIZE = 192
-CUT_COST = 3.0
+_MIX = (_FACE, _FACE, _FACE, _AXIS, _UPRIGHT_ON_EDGE, _EDGE_AND_CORNER, _EDGE_AND_CORNER, _EDGE_AND_CORNER)
+SAMPLE_SIZE = 512
+CUT_COST = 1.0  # on top of counting on both sides
 
 
 class Scratch(NamedTuple):
@@ -29,7 +29,7 @@ class Scratch(NamedTuple):
     candidates: Array  # the exact plane in each lane
 
 
-@helper
+@inline
 def choose_plane(
     group: Group, faces: Faces, strategy: int, leaf_size: int, seed: int, scratch: Scratch
 ) -> tuple[Plane, int]:

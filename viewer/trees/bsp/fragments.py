@@ -7,7 +7,8 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import helper, inline, kernel
 from viewer.base.tables import scramble
-from viewer.trees.polygons import CORNER, PLANE, cross, dot, minus, plane_through, set_corner, set_plane
+from viewer.trees.growth import joined_rows
+from viewer.trees.polygons import CORNER, PLANE, cross, dot, minus, plane_through, points_of, set_corner, set_plane
 from viewer.trees.rays import Vector
 from viewer.trees.tree import Soup
 
@@ -57,7 +58,7 @@ def whole_triangles(triangles: Array, numbers: Array) -> Fragments:
         polygons[row]["first"], polygons[row]["count"], polygons[row]["source"] = 3 * row, 3, at
         for k in range(3):
             here, there = corner_of(triangles, at, k), corner_of(triangles, at, (k + 1) % 3)
-            set_corner(corners, 3 * row + k, here, _name_of(here) // 2 + _name_of(there) // 2)
+            set_corner(corners, 3 * row + k, here, _name_of(here) + _name_of(there))
     return Fragments(polygons, corners)
 
 
@@ -70,7 +71,7 @@ def corner_of(triangles: Array, triangle: int, k: int) -> Vector:
 def _name_of(point: Vector) -> int:
     name = 0
     for coordinate in point:
-        name = scramble(name + int(np.float64(coordinate + 0.0).view(np.int64)))  # adding zero turns -0 into 0
+        name = scramble(name ^ int(np.float64(coordinate + 0.0).view(np.int64)))  # adding zero turns -0 into 0
     return name
 
 
@@ -92,6 +93,15 @@ def packed(polygons: Array, corners: Array, chosen: Array) -> Fragments:
 
 def joined(parts: list[Fragments]) -> Fragments:
     """Packed fragments laid end to end."""
-    polygons = np.concatenate([part.polygons.view(np.int32) for part in parts]).view(POLYGON)
+    polygons = joined_rows([part.polygons for part in parts])
     polygons["first"] = np.cumsum(polygons["count"]) - polygons["count"]
-    return Fragments(polygons, np.concatenate([part.corners.view(np.int64) for part in parts]).view(CORNER))
+    return Fragments(polygons, joined_rows([part.corners for part in parts]))
+
+
+def cut_edges(fragments: Fragments, shown: Array | None = None) -> tuple[Array, Array]:
+    """The starts and ends of the edges that cuts made, in packed fragments; if a mask is given, in its polygons."""
+    polygons, corners = fragments
+    following = np.arange(1, len(corners) + 1)
+    following[polygons["first"] + polygons["count"] - 1] = polygons["first"]
+    cut = (corners["line"] < 0) & (True if shown is None else np.repeat(shown, polygons["count"]))
+    return points_of(corners)[cut], points_of(corners)[following[cut]]

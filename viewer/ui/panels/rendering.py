@@ -27,6 +27,7 @@ def draw(bench: Bench) -> None:
     orthographic = session.view.frame.camera.orthographic
     projections = {False: "Perspective", True: "Parallel"}
     widgets.segmented(orthographic, projections, lambda _: actions.toggle_orthographic(session))
+    _draw_walking(session)
     imgui.separator()
     widgets.dropdown(session, "Show", "channel", CHANNELS)
     widgets.label("")
@@ -59,6 +60,24 @@ def draw_background(session: Session) -> None:
     changed, rgb = imgui.color_edit3(widgets.label("Background"), shown, imgui.ColorEditFlags_.display_hex)
     if changed:
         session.edit(background=bytes(round(255 * min(max(part, 0), 1)) for part in rgb).hex())
+
+
+def _draw_walking(session: Session) -> None:
+    widgets.label("Move")
+    height, view = session.state.walk, session.view
+    widgets.segmented(bool(height), {False: "Fly", True: "Walk"}, lambda _: actions.toggle_walking(session))
+    if not height:
+        return
+    changed, height = imgui.drag_float(widgets.label("Eye height"), height, height / 200, 1e-9, 1e12, "%.3g")
+    if changed:
+        session.edit(walk=height)
+    widgets.label("")
+    widgets.checkbox(session, "Nodes touched", "touched")
+    if view.touched_nodes is not None:
+        imgui.same_line()
+        widgets.plain(str(view.touched_nodes))
+    if not view.walk_tree.value:
+        widgets.note(str(view.walk_tree.error or "Waiting for the scene's BSP..."))
 
 
 def _draw_lighting(bench: Bench) -> None:

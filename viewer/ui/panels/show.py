@@ -4,13 +4,17 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.ui import widgets
 from viewer.ui.bench import Bench
-from viewer.ui.panels import heatmap, rendering, transparency, trees
+from viewer.ui.panels import heatmap, painter, rendering, transparency, trees
 
 
 def draw(bench: Bench) -> None:
     session = bench.session
     imgui.separator_text("Transparency")
     transparency.draw_switch(session)
+    if session.view.frame.batches.glass:
+        transparency.draw_comparison(session)
+    imgui.separator_text("Painter's order")
+    painter.draw_scrubber(session)
     imgui.separator_text("Tree")
     trees.draw_tree_choice(session)
     imgui.separator_text("Heatmap")

@@ -1,10 +1,14 @@
 """How transparent surfaces are ordered."""
 
-from imgui_bundle import imgui
+import math
+
+from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
+from viewer.render.state import Pane, about
 from viewer.ui import actions, theme, widgets
 from viewer.ui.bench import Bench
+from viewer.ui.panels import plane_choice
 
 MODES = {
     "auto": "BSP, or peeling meanwhile",
@@ -14,6 +18,7 @@ MODES = {
     "object": "Sort objects",
     "none": "File order",
 }
+VARIANTS = {"plain": "Plain", "lazy": "Lazy subtrees", "quantised": "Quantised planes"}
 _IN_USE = {
     "bsp": ("In use: BSP order, exact", theme.GOOD),
     "peel": ("In use: depth peeling, exact", theme.GOOD),
@@ -26,18 +31,43 @@ _IN_USE = {
 def draw(bench: Bench) -> None:
     session = bench.session
     draw_switch(session)
+    if session.view.frame.batches.glass:
+        draw_comparison(session)
     if widgets.folded():
         widgets.dropdown(session, "Order", "transparency", MODES)
+        widgets.dropdown(session, "Planes", "planes", plane_choice.METHODS)
+        changed, sliver = imgui.slider_int(
+            widgets.label("Slivers"), round(math.log10(session.state.pane.sliver)), -7, -2, "1e%d"
+        )
+        widgets.explain(about("sliver").description)
+        if changed:
+            session.edit(sliver=float(f"1e{sliver}"))
+        widgets.dropdown(session, "Variant", "bsp_variant", VARIANTS)
         if bsp := session.view.ordered.bsp:
-            tree = bsp.tree
-            widgets.figures(
-                {
-                    "Transparent triangles": len(tree.soup.triangles),
-                    "Polygons after cutting": len(tree.items),
-                    "Triangles drawn": len(bsp.faces),
-                    "Built in": f"{1000 * tree.build_seconds:,.0f} ms",
-                }
-            )
+            widgets.figures(bsp.figures)
+            if bsp.quantised:
+                widgets.figures(
+                    {"Planes flipped from here": bsp.quantised.flipped(bsp.tree.local(session.camera.viewpoint))}
+                )
+        if imgui.button("Compare ways of choosing planes", ImVec2(-1, 0)):
+            bench.memory(plane_choice.Table).shown = True
+
+
+def draw_comparison(session: Session) -> None:
+    pane = session.state.pane
+    views = {"one": "Picture", "wipe": "Wipe", "difference": "Errors"}
+
+    def choose(view: str) -> None:
+        session.edit(compare=None, difference=view == "difference")
+        if view == "wipe":
+            actions.toggle_wipe(session)
+
+    widgets.segmented("difference" if pane.difference else "wipe" if pane.compare else "one", views, choose)
+    if difference := session.renderer.difference:
+        widgets.figures({"Unlike depth peeling": f"{difference.wrong:,} pixels, {difference.share:.2%}"})
+    elif pane.compare:
+        widgets.dropdown(session, "Left", "transparency", MODES)
+        widgets.dropdown(session, "Right", "compare", MODES)
 
 
 def draw_switch(session: Session) -> None:
@@ -47,7 +77,9 @@ def draw_switch(session: Session) -> None:
     ordered = session.view.ordered
     if not session.view.frame.batches.glass:
         widgets.note("Nothing in this scene is transparent.")
-    if ordered.mode:
+    if ordered.bsp and (ordered.bsp.quantised or session.state.pane.sliver > Pane().sliver):
+        widgets.note("In use: BSP order, made approximate", theme.WARNING)
+    elif ordered.mode:
         widgets.note(*_IN_USE[ordered.mode])
     if ordered.reason:
         widgets.note(f"{ordered.reason[0].upper()}{ordered.reason[1:]}.")

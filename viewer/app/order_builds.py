@@ -1,0 +1,71 @@
+"""The background work behind an exact order. Importing this imports Numba, so only jobs do."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from viewer.app.order_settings import CONVEX_SET, OrderSettings
+from viewer.base import progress
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError, SettingError
+from viewer.render.bsp_order import BspOrder, MovingOrder, still_order
+from viewer.render.ordering import Glass
+from viewer.scene.animation import Clip
+from viewer.scene.pose import Pose
+from viewer.trees import registry
+from viewer.trees.bsp.tree import Bsp
+from viewer.trees.bsp.variants import LazyBsp
+from viewer.trees.cache import cached_build
+from viewer.trees.saved import load_tree
+
+MOTION_SAMPLES = 12
+
+
+def build_tree(triangles: Array, settings: OrderSettings) -> Bsp:
+    build = cached_build if settings.cached else registry.build
+    tree = build("bsp", triangles, settings.planes, **settings.parameters._asdict())
+    assert isinstance(tree, Bsp)
+    return tree
+
+
+def build_still(glass: Glass, settings: OrderSettings) -> BspOrder:
+    triangles = glass.pose.triangles(glass.batch.parts)
+    tree = _saved_tree(Path(settings.saved), triangles) if settings.saved else build_tree(triangles, settings)
+    return still_order(glass, tree, quantise=settings.variant == "quantised")
+
+
+def build_moving(glass: Glass, moving: Array, clip: Clip, settings: OrderSettings) -> MovingOrder:
+    """The motion is bounded by sampling the clip. A mover that strays past its bound has it widened then."""
+    parts, samples = glass.batch.parts, []
+    for time in np.linspace(0, clip.duration, MOTION_SAMPLES):
+        progress.report(None)
+        samples.append(Pose(glass.pose.stage, clip.channels, time).boxes[parts[moving]])
+    low, high = np.min(samples, axis=0)[:, 0], np.max(samples, axis=0)[:, 1]
+    reach = np.stack([low - 0.05 * (high - low), high + 0.05 * (high - low)], axis=1)
+    fixed = build_tree(glass.pose.triangles(parts[~moving]), settings)
+    return MovingOrder(glass, moving, reach, fixed, settings.parameters)
+
+
+class LazyOrder:
+    def __init__(self, glass: Glass, settings: OrderSettings) -> None:
+        self._glass = glass
+        self._lazy = LazyBsp(glass.pose.triangles(glass.batch.parts), settings.planes, settings.parameters)
+        registry.build("bsp", np.eye(3)[None], leaf_size=CONVEX_SET)  # so that loading kernels is not timed
+
+    def grown_for(self, sight: Callable[[Array], Array]) -> tuple[BspOrder, Array]:
+        """An order for what is in sight, and the boxes of what is not ordered yet."""
+        tree, waiting = self._lazy.grown_for(sight)
+        order = still_order(self._glass, tree)
+        order.figures["Subtrees not built yet"] = len(waiting)
+        return order, waiting
+
+
+def _saved_tree(path: Path, triangles: Array) -> Bsp:
+    tree = load_tree(path)
+    if not isinstance(tree, Bsp):
+        raise SettingError(f"{path} holds a {tree.kind}, and only a bsp can order transparency")
+    slack = 1e-9 * float(np.abs(triangles).max())
+    if tree.triangles.shape != triangles.shape or not np.allclose(tree.triangles, triangles, rtol=0, atol=slack):
+        raise SapwoodError(f"{path} was not built from this scene's transparent triangles (--scope transparent)")
+    return tree

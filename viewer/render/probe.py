@@ -1,0 +1,39 @@
+"""The layers at one pixel, in the order in which they were really drawn."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.render.frame import Layers
+from viewer.scene.camera import Camera
+from viewer.scene.pose import Pose
+from viewer.trees.rays import every_hit
+
+
+class Layer(NamedTuple):
+    node: int
+    material: int
+    depth: float  # along the view direction
+    out_of_order: bool  # drawn over something that is nearer
+
+
+def layers_at(layers: Layers, pose: Pose, camera: Camera, aspect: float, x: float, y: float) -> list[Layer]:
+    """The position runs from 0 to 1, from the top left. Faces that culling drops are not layers."""
+    batch, stage = layers.batch, pose.stage
+    vertices = batch.vertices_in(pose)
+    parts = vertices[:, -2 if "MATERIAL" in batch.columns else -1].astype(int)
+    points = np.einsum("ni,nij->nj", vertices[:, :3], pose.matrices[parts, :3, :3]) + pose.matrices[parts, 3, :3]
+    origin, direction = camera.rays(np.array([2 * x - 1]), np.array([1 - 2 * y]), aspect)
+    ts = every_hit(origin.copy(), direction.copy(), points, np.ascontiguousarray(layers.faces))
+    depths = ts + camera.near * camera.orthographic
+    hit = np.flatnonzero((depths > camera.near) & (depths < camera.far))
+    found: list[Layer] = []
+    nearest = np.inf
+    for face in hit[np.argsort(-ts[hit].astype(np.float32), kind="stable")] if layers.peel else hit:
+        a, b, c = points[layers.faces[face]]
+        part, depth = parts[layers.faces[face, 0]], float(depths[face])
+        material = int(stage.part_material[part])
+        if stage.materials[material].double_sided or np.cross(b - a, c - a) @ direction[0] < 0:
+            found.append(Layer(int(stage.part_node[part]), material, depth, depth > nearest + 1e-5 * abs(depth)))
+            nearest = min(nearest, depth)
+    return found

@@ -1,0 +1,72 @@
+"""Two small variants on the one builder: subtrees grown only when they are seen, and planes in 16-bit integers."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from viewer.base.arrays import Array, enclosing_box
+from viewer.trees.bsp.build import Rules, Tables, Task, build, grow_piece
+from viewer.trees.bsp.classify import SOLID
+from viewer.trees.bsp.fragments import Faces, Fragments
+from viewer.trees.bsp.tree import Bsp
+from viewer.trees.growth import NODE, Piece
+from viewer.trees.polygons import PLANE, Plane, points_of
+from viewer.trees.tree import Parameters, Soup
+
+QUANTISED_PLANE = np.dtype([(name, np.int16) for name in "xyzw"])
+_ONE = 32767
+
+#: Says for each of some boxes (n, 2, 3) in world space whether it can be seen.
+Sight = Callable[[Array], Array]
+
+
+class LazyBsp:
+    """Subtrees out of sight stay single leaves: right for rays, but in no order. What has been grown is kept."""
+
+    def __init__(self, triangles: Array, method: str, parameters: Parameters) -> None:
+        self._soup, self._method, self._parameters = Soup.of(triangles), method, parameters._replace(tries=1)
+        self._grown: dict[int, Piece[Task, Tables]] = {}  # by the task's seed
+
+    def grown_for(self, sight: Sight) -> tuple[Bsp, Array]:
+        """A tree that orders all that is in sight, and the boxes of the subtrees that are still to grow."""
+        waiting: list[Array] = []
+
+        def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
+            if task.seed not in self._grown:
+                box = enclosing_box(points_of(task.fragments.corners)) + self._soup.origin
+                if not sight(box[None])[0]:
+                    waiting.append(box)
+                    return _unsplit(task.fragments)
+                self._grown[task.seed] = grow_piece(task, faces, rules, whole)
+            return self._grown[task.seed]
+
+        started = time.perf_counter()
+        tree = build(self._soup, self._method, self._parameters, step)
+        return tree.labelled("bsp", self._method, time.perf_counter() - started), np.array(waiting).reshape(-1, 2, 3)
+
+
+def _unsplit(fragments: Fragments) -> Piece[Task, Tables]:
+    count = len(fragments.polygons)
+    return Piece(np.array([(SOLID, -1, 0, count)], NODE), count, Tables(np.empty(0, PLANE), fragments, np.empty(0)), [])
+
+
+class QuantisedPlanes:
+    """A quarter of the memory. An eye near a plane may be put on its wrong side, and that flips the order there."""
+
+    def __init__(self, tree: Bsp) -> None:
+        self._exact = tree.planes.view(float).reshape(-1, 4)
+        self._middle = tree.soup.box.mean(axis=0)
+        self._radius = float(np.linalg.norm(tree.soup.box[1] - self._middle)) or 1.0
+        offsets = (self._exact[:, 3] + self._exact[:, :3] @ self._middle) / self._radius
+        self._rows = np.rint(np.column_stack([self._exact[:, :3], offsets]).clip(-1, 1) * _ONE).astype(np.int16)
+        self.planes = self._rows.ravel().view(QUANTISED_PLANE)
+
+    def scaled(self, eye: Plane) -> Plane:
+        """An eye in the units of these planes."""
+        x, y, z = ((np.array(eye[:3]) - self._middle * eye[3]) / self._radius).tolist()
+        return x, y, z, eye[3]
+
+    def flipped(self, eye: Plane) -> int:
+        """At how many planes the eye is put on the wrong side."""
+        return int(((self._exact @ eye > 0) != (self._rows @ np.array(self.scaled(eye)) > 0)).sum())
