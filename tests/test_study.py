@@ -85,7 +85,7 @@ def test_cut_edges_are_drawn_where_panes_cross(crossed):
 def test_order_colours_run_from_far_to_near(model):
     for step in range(-20, 21):
         model.square(model.paint(0, 0, 0, 0.5), {"translation": [step / 21, 0, step / 50], "scale": [0.024, 1, 1]})
-    reds = model.picture((41, 8), order_colors=True, legend=False)[4, 2:-2:4, 0]
+    reds = model.picture((41, 41), order_colors=True, legend=False)[20, 2:-2:4, 0]
     assert (np.diff(reds) > 0).all()
 
 

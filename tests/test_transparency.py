@@ -251,11 +251,11 @@ def test_peeling_takes_over_while_too_much_moves(model, monkeypatch):
 def test_peeling_takes_over_past_the_fragment_budget(model, monkeypatch):
     monkeypatch.setattr(order_settings, "FRAGMENT_BUDGET", 100)
     glass = Glassware(model)
-    for _ in range(12):
+    for _ in range(9):
         glass.add(glass.turned(truth.pane()))
     ordered = settled(Document(model.load(), Jobs()), ViewState())
     assert (ordered.mode, ordered.reason) == ("peel", "the tree grew past its budget of 100 fragments")
-    assert glass.check("auto") <= 0.001
+    assert (model.picture(SIZE) == model.picture(SIZE, transparency="peel")).all()
     assert settled(Document(model.load(), Jobs()), ViewState().edit(transparency="bsp")).mode == "bsp"
 
 

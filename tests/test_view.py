@@ -116,4 +116,5 @@ def test_the_default_overlay_of_a_large_scene_is_no_thicket(kind):
 
 def test_the_transparent_scope_shows_the_tree_that_does_the_ordering():
     view = view_of(viewer.load(), tree="bsp", scope="transparent", overlay=True)
-    assert view.tree.value is view.ordered.bsp.tree
+    assert_array_equal(view.tree.value.nodes, view.ordered.bsp.tree.nodes)
+    assert_array_equal(view.tree.value.planes, view.ordered.bsp.tree.planes)

@@ -102,9 +102,10 @@ class Study:
         frame.batches, frame.pose = batches._replace(acmr=frame.batches.acmr), glass.pose  # the pose that the tree has
         frozen, culled = self._frozen_camera(frame), None
         if eye := frozen:
-            key = order, frame.size, eye.eye.tobytes(), eye.projection(frame.aspect).tobytes()
+            samples = frame.state.samples
+            key = order, frame.size, samples, eye.eye.tobytes(), eye.projection(frame.aspect).tobytes()
             culled = self._jobs.request(
-                "culling", order, lambda: cull_from(order, glass.pose, eye, frame.size), moment=key
+                "culling", order, lambda: cull_from(order, glass.pose, eye, frame.size, samples), moment=key
             ).value
             frame.camera = (
                 frame.camera.clipped_to(_box_with_frustum(frame, eye)) if frame.state.camera is None else frame.camera

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
+from viewer.trees.bsp.triangulate import interpolated
 from viewer.render.batches import Batch
 from viewer.render.frame import Layers
 from viewer.render.ordering import Glass
@@ -93,9 +94,6 @@ class MovingOrder:
 
 def _cut(vertices: Array, faces: Array, mesh: Triangulation, first_new: int) -> tuple[Array, Array]:
     """The vertices that cutting some faces made, to be numbered from `first_new`, and the triangles to draw."""
-    corners, weights = faces[mesh.cut_sources], mesh.cut_weights.astype(np.float32)
-    made = first = vertices.take(corners[:, 0], axis=0)
-    for k in (1, 2):  # by differences, so that what is the same at all three corners stays exactly so
-        made = made + (vertices.take(corners[:, k], axis=0) - first) * weights[:, k, None]
+    made = interpolated(vertices, faces.take(mesh.cut_sources, axis=0), mesh.cut_weights)
     numbers = np.concatenate([faces.ravel(), np.arange(first_new, first_new + len(made), dtype=np.uint32)])
     return made, numbers[mesh.faces]

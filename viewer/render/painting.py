@@ -33,7 +33,7 @@ class Painted(NamedTuple):
     counts: dict[str, object]
 
 
-def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int]) -> culling.Culled:
+def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int], samples: int) -> culling.Culled:
     stage, parts = pose.stage, order.batch.parts
     hiding = [
         culling.SEE_THROUGH if each.transparent or each.alpha_mode == "MASK" else culling.ONE_SIDED + each.double_sided
@@ -41,7 +41,9 @@ def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int]) -
     ]
     faces = stage.pool.index_counts[stage.part_shape[parts]] // 3
     solidity = np.repeat(np.array(hiding, np.int8)[stage.part_material[parts]], faces)
-    return culling.cull(order.tree, solidity, eye.viewpoint, eye.eye, eye.projection(size[0] / size[1]), size)
+    fine = min(samples, 8)  # the standard patterns put n samples on the middles of an n by n grid
+    grid = fine * size[0], fine * size[1]
+    return culling.cull(order.tree, solidity, eye.viewpoint, eye.eye, eye.projection(size[0] / size[1]), grid)
 
 
 def paint(frame: Frame, order: BspOrder, frozen: Camera | None, culled: culling.Culled | None) -> Painted:
@@ -91,7 +93,7 @@ def cut_shapes(order: BspOrder, shown: Array | None = None) -> Shapes:
 
 
 def _lit_planes(tree: Bsp, node: int) -> list[Shapes]:
-    """The plane being crossed. Deep down that is tiny, so its ancestors are drawn too, up to one that is easy to see."""
+    """The plane being crossed. Deep down that is tiny, so the nearest ancestor that is easy to see is drawn too."""
     shapes: list[Shapes] = []
     while node >= 0:
         plane, node = tree.outlines(np.array([node])), int(tree.parent[node])

@@ -18,8 +18,6 @@ from viewer.trees.rays import Vector
 UNREACHED, KEPT, OUTSIDE, HIDDEN = range(4)
 #: What a triangle hides: nothing if it is see-through, and otherwise what is behind its front or either side.
 SEE_THROUGH, ONE_SIDED, TWO_SIDED = range(3)
-#: Cells to a pixel, each way. An odd number puts one on the pixel's middle.
-CELLS_PER_PIXEL = 3
 
 
 class Screen(NamedTuple):
@@ -36,10 +34,10 @@ class Culled(NamedTuple):
 
 
 def cull(tree: Bsp, solidity: Array, viewpoint: Array, eye: Array, projection: Array, size: tuple[int, int]) -> Culled:
-    """`projection` takes points measured from `eye`."""
+    """`projection` takes points measured from `eye`. What is hidden is tracked on a grid of `size` cells."""
     shifted = projection.copy()
     shifted[3] += (tree.soup.origin - eye) @ projection[:3]
-    width, height = (CELLS_PER_PIXEL * side for side in size)
+    width, height = size
     screen = Screen(tree.local(viewpoint), shifted, width, coverage.blank(width, height))
     boxes, facing = _subtree_boxes(tree.nodes, tree.fragments), tree.arrangement.face_planes
     fates = _walk(

@@ -10,11 +10,12 @@ from viewer.base.tables import enlarged, number_rows
 from viewer.base.threads import parallel_map
 from viewer.trees.bsp.fragments import Faces, Fragments, corner_of
 from viewer.trees.bsp.seams import Seams, apart, find_seams, original_corner, points_between
+from viewer.trees.growth import joined_rows
 from viewer.trees.polygons import cross, dot, minus, point_of
 from viewer.trees.rays import Vector
 
 POLYGONS_PER_TASK = 16_384
-_WEIGHT_ONE = 1 << 30  # barycentric weights are rounded to this fixed point, so that equal vertices are found
+_MADE = np.dtype([("source", np.int64), ("u", float), ("v", float)])
 _RING = np.dtype([("corner", np.int32), ("vertex", np.int32), ("ear", float)])
 
 
@@ -30,23 +31,28 @@ class Triangulation(NamedTuple):
 def triangulate(fragments: Fragments, triangles: Array, faces: Faces) -> Triangulation:
     seams, originals = find_seams(fragments, triangles), 3 * len(triangles)
 
-    def work(start: int) -> tuple[Array, Array, Array]:
+    def work(start: int) -> tuple[Array, ...]:
         some = Fragments(fragments.polygons[start : start + POLYGONS_PER_TASK], fragments.corners)
         indices, counts, made = _triangulate(some, triangles, faces.slack, seams)
-        numbers, firsts = number_rows(made)
-        return _renumbered(indices, numbers, originals), counts, made[firsts]
+        numbers, firsts = number_rows(_keys(made))
+        return _renumbered(indices, numbers, originals), counts, made.take(firsts)
 
-    indices, counts, made = zip(
-        *parallel_map(work, range(0, len(fragments.polygons) or 1, POLYGONS_PER_TASK)), strict=True
-    )
+    tasks = range(0, len(fragments.polygons) or 1, POLYGONS_PER_TASK)
+    indices, counts, made = zip(*parallel_map(work, tasks), strict=True)
     for part, earlier in zip(indices, offsets([len(each) for each in made]).tolist(), strict=False):
         part += (part >= originals) * np.int32(earlier)
-    rows = np.concatenate(made)
-    u, v = rows[:, 1] / _WEIGHT_ONE, rows[:, 2] / _WEIGHT_ONE
-    starts = offsets(np.concatenate(counts)).astype(np.int32)
-    return Triangulation(
-        np.concatenate(indices).reshape(-1, 3), starts, rows[:, 0], np.stack([1 - u - v, u, v], axis=1)
-    )
+    rows, starts = joined_rows(list(made)), offsets(np.concatenate(counts)).astype(np.int32)
+    weights = np.stack([1 - rows["u"] - rows["v"], rows["u"], rows["v"]], axis=1)
+    return Triangulation(np.concatenate(indices).reshape(-1, 3), starts, rows["source"], weights)
+
+
+@kernel
+def _keys(made: Array) -> Array:
+    """Rounded, so that the polygons round one new vertex all find it."""
+    keys = np.empty((len(made), 3), np.int32)
+    for row, vertex in enumerate(made):
+        keys[row, 0], keys[row, 1], keys[row, 2] = vertex["source"], vertex["u"] * 2**30 + 0.5, vertex["v"] * 2**30 + 0.5
+    return keys
 
 
 @kernel
@@ -59,9 +65,9 @@ def _renumbered(indices: Array, numbers: Array, originals: int) -> Array:
 
 @kernel
 def _triangulate(fragments: Fragments, triangles: Array, slack: Array, seams: Seams) -> tuple[Array, Array, Array]:
-    """Indices, the number of triangles for each polygon, and new vertices as rows of triangle and two weights."""
+    """Indices, the number of triangles for each polygon, and the new vertices."""
     polygons, corners = fragments
-    indices, made = np.empty(6 * len(polygons), np.int32), np.empty(6 * len(polygons), np.int32)
+    indices, made = np.empty(6 * len(polygons), np.int32), np.empty(2 * len(polygons), _MADE)
     counts, ring = np.empty(len(polygons), np.int32), np.empty(64, _RING)
     index_count = made_count = 0
     for number, polygon in enumerate(polygons):
@@ -73,20 +79,20 @@ def _triangulate(fragments: Fragments, triangles: Array, slack: Array, seams: Se
             ring = np.empty(2 * size, _RING)
         if index_count + 3 * size > len(indices):
             indices = enlarged(indices, index_count + 3 * size)
-        if 3 * (made_count + size) > len(made):
-            made = enlarged(made, 3 * (made_count + size))
+        if made_count + size > len(made):
+            made = enlarged(made, made_count + size)
         for place in range(size):
             point = point_of(corners[ring[place]["corner"]])
             k = original_corner(triangles, source, point)
             if k >= 0:
                 ring[place]["vertex"] = 3 * source + k
             else:
-                ring[place]["vertex"], row = 3 * len(triangles) + made_count, 3 * made_count
-                made[row + 1], made[row + 2] = _weights(triangles, source, point)
-                made[row], made_count = source, made_count + 1
+                ring[place]["vertex"] = 3 * len(triangles) + made_count
+                made[made_count]["u"], made[made_count]["v"] = _weights(triangles, source, point)
+                made[made_count]["source"], made_count = source, made_count + 1
         _clip_ears(ring, size, corners, indices, index_count)
         counts[number], index_count = size - 2, index_count + 3 * (size - 2)
-    return indices[:index_count], counts, made[: 3 * made_count].reshape(-1, 3)
+    return indices[:index_count], counts, made[:made_count]
 
 
 @inline
@@ -104,14 +110,14 @@ def _fill_ring(ring: Array, corners: Array, first: int, count: int, seams: Seams
 
 
 @inline
-def _weights(triangles: Array, triangle: int, point: Vector) -> tuple[int, int]:
+def _weights(triangles: Array, triangle: int, point: Vector) -> tuple[float, float]:
     """How much of a triangle's second and third corners a point in it holds."""
     a = corner_of(triangles, triangle, 0)
     to_b, to_c = minus(corner_of(triangles, triangle, 1), a), minus(corner_of(triangles, triangle, 2), a)
     normal, to_point = cross(to_b, to_c), minus(point, a)
-    scale = _WEIGHT_ONE / dot(normal, normal)
+    scale = 1 / dot(normal, normal)
     u, v = dot(cross(to_point, to_c), normal) * scale, dot(cross(to_b, to_point), normal) * scale
-    return int(min(max(u, 0), _WEIGHT_ONE) + 0.5), int(min(max(v, 0), _WEIGHT_ONE) + 0.5)
+    return min(max(u, 0.0), 1.0), min(max(v, 0.0), 1.0)
 
 
 @inline
@@ -164,3 +170,16 @@ def _area(ring: Array, corners: Array, a: int, b: int, c: int) -> float:
         minus(point_of(corners[ring[b]["corner"]]), origin), minus(point_of(corners[ring[c]["corner"]]), origin)
     )
     return float(np.sqrt(dot(normal, normal)))
+
+
+@kernel
+def interpolated(vertices: Array, faces: Array, weights: Array) -> Array:
+    """Rows of attributes at points within faces. In float32 the two sides of a seam would round to different places."""
+    made = np.empty((len(faces), vertices.shape[1]), vertices.dtype)
+    for row in range(len(faces)):
+        for column in range(vertices.shape[1]):
+            first, total = np.float64(vertices[faces[row, 0], column]), 0.0
+            for k in (1, 2):  # by differences, so that what all three corners share stays exactly as it is
+                total += (vertices[faces[row, k], column] - first) * weights[row, k]
+            made[row, column] = first + total
+    return made
