@@ -13,6 +13,7 @@ from viewer.app.document import Document, View
 from viewer.app.headless import save_png
 from viewer.app.jobs import Jobs
 from viewer.app.opening import DEMO, open_scene
+from viewer.app.pacing import Pacer
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
 from viewer.base.errors import SapwoodError, printable
@@ -54,6 +55,7 @@ class Session:
         self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
         self._wake, self._loads = wake, Jobs(wake=wake)
+        self._pacer = Pacer()
         self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: tuple[Path, ViewState, object] | None = None
         self._must_open = False
@@ -79,8 +81,8 @@ class Session:
 
     @property
     def outdated(self) -> bool:
-        """Whether a job has brought something that is not on screen yet."""
-        return self.opening or self._drawn[-1:] != (self.document.jobs.finished,)
+        """Whether there is something better to show than what is on screen."""
+        return self.opening or self._pacer.polish_is_due or self._drawn[-1:] != (self.document.jobs.finished,)
 
     def edit(self, **settings: Any) -> None:
         try:
@@ -138,13 +140,14 @@ class Session:
         if self.painting.playing and self.view.studied.painted:
             self.edit(painter=self.painting.advanced(self.state.pane.painter or 0.0, seconds / PAINTING_SECONDS, 1.0))
         wanted = self.document, self.state, size, scale, self.document.jobs.finished
-        if wanted == self._drawn and not self.view.ordered.settling:
+        if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
-        started = time.perf_counter()
+        started, draft = time.perf_counter(), self._pacer.begin(changed=wanted != self._drawn)
         self.view, self._drawn = self.document.view(self.state, size, scale), wanted
-        self.renderer.draw(self.view.frame)
+        self.renderer.draw(self.view.frame, draft)
         self.renderer.device.context.finish()
-        self.frame_ms.append(1000 * (time.perf_counter() - started))
+        self._pacer.end(seconds := time.perf_counter() - started)
+        self.frame_ms.append(1000 * seconds)
         if self.view.environment_error:
             self.say(str(self.view.environment_error), is_error=True)
             self.edit(environment=None)

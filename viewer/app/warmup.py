@@ -19,7 +19,7 @@ def compile_in_child(group: str, watcher: progress.Progress) -> None:
     folder = kernel_folder()
     if folder is None or (folder / f"{group}.ready").exists():
         return
-    label, watcher.label = watcher.label, f"{watcher.label}: compiling, on the first run only"
+    label, watcher.label = watcher.label, f"{watcher.label or 'Preparing'}: compiling, on the first run only"
     with _one_child_each[group]:
         if not (folder / f"{group}.ready").exists():
             _wait_for([sys.executable, "-P", "-m", "viewer.app.rehearsal", group])

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
-from viewer.trees.bsp.triangulate import interpolated
 from viewer.render.batches import Batch
 from viewer.render.frame import Layers
 from viewer.render.ordering import Glass
@@ -14,7 +13,7 @@ from viewer.trees.bsp.fragments import Fragments
 from viewer.trees.bsp.moving import KineticBsp
 from viewer.trees.bsp.order import Painter
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.bsp.triangulate import Triangulation
+from viewer.trees.bsp.triangulate import Triangulation, interpolated
 from viewer.trees.bsp.variants import QuantisedPlanes
 from viewer.trees.polygons import Plane
 from viewer.trees.tree import Parameters

@@ -27,11 +27,12 @@ class Renderer:
         self.device = Device(context)
         self.difference: Difference | None = None  # of the last frame, if it asked for one
         self._targets: Targets | None = None
+        self._spare: Targets | None = None
 
-    def draw(self, frame: Frame) -> moderngl.Framebuffer:
-        """The framebuffer holds the picture until the next call."""
+    def draw(self, frame: Frame, draft: bool = False) -> moderngl.Framebuffer:
+        """The framebuffer holds the picture until the next call. A draft goes without anti-aliasing."""
         device, pane = self.device, frame.state.pane
-        targets = self._targets_for(frame.size, 1 if pane.difference else frame.state.samples)
+        targets = self._targets_for(frame.size, 1 if draft or pane.difference else frame.state.samples)
         device.draw_calls, self.difference = 0, None
         with self._drawing():
             cover, legends, scene = frame.cover, frame.legends, targets.scene
@@ -88,7 +89,10 @@ class Renderer:
     def _targets_for(self, size: tuple[int, int], wanted_samples: int) -> Targets:
         samples = 1 << min(wanted_samples, max(self.device.context.max_samples, 1)).bit_length() - 1
         if not self._targets or (self._targets.size, self._targets.samples) != (size, samples):
-            self._targets = Targets(self.device, size, samples)
+            # The last ones are kept, since drafts and finished frames take turns.
+            spare, self._spare = self._spare, self._targets if self._targets and self._targets.size == size else None
+            fits = spare and (spare.size, spare.samples) == (size, samples)
+            self._targets = spare if spare and fits else Targets(self.device, size, samples)
         return self._targets
 
     @contextmanager

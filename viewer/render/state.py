@@ -113,6 +113,10 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         values["pane"] = Pane(**structs.asdict(self.pane) | for_pane)
         return ViewState(**structs.asdict(self) | values)
 
+    @property
+    def studies_order(self) -> bool:
+        return bool(self.pane.painter is not None or self.pane.probe or self.frozen_eye)
+
     def get(self, name: str) -> Any:
         return getattr(self.pane if name in Pane.__struct_fields__ else self, name)
 

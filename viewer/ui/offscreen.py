@@ -13,7 +13,7 @@ from viewer.ui.bench import Bench
 from viewer.ui.interface import draw_interface, imgui_context
 from viewer.ui.workspaces import workspace_for
 
-FRAMES_TO_SETTLE = 5
+FRAMES_TO_SETTLE = 6
 
 
 def render_with_panels(document: Document, state: ViewState, size: tuple[int, int]) -> Array:

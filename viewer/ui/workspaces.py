@@ -1,6 +1,7 @@
 """Which panels each workspace has, and where they dock."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from imgui_bundle import ImVec2, imgui
@@ -58,12 +59,7 @@ _BARE = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_scroll_with_mou
 
 def workspace_for(state: ViewState, otherwise: str) -> str:
     """A view that is opened with a tree on show needs the panels for it."""
-    pane = state.pane
-    return (
-        "Debug"
-        if pane.overlay or pane.heatmap or pane.probe or pane.painter is not None or state.frozen_eye
-        else otherwise
-    )
+    return "Debug" if state.pane.overlay or state.pane.heatmap or state.studies_order else otherwise
 
 
 def draw(bench: Bench) -> None:
@@ -96,10 +92,24 @@ def draw(bench: Bench) -> None:
     if bench.panels_shown:
         timeline_too = ["Animation"] if bench.session.document.scene.clips else []
         for title in (*WORKSPACES[name].left, *WORKSPACES[name].right, *timeline_too):
+            if title == "Painter" and _just_began_to_study(bench):
+                imgui.set_next_window_focus()
             if imgui.begin(f"{title}##{name}", None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
                 PANELS[title](bench)
             imgui.end()
     plane_choice.draw(bench)
+
+
+@dataclass
+class _Seen:
+    studies_order: bool = False
+
+
+def _just_began_to_study(bench: Bench) -> bool:
+    """So that a key which starts the painter also brings up its tab."""
+    seen, now = bench.memory(_Seen), bench.session.state.studies_order and imgui.get_frame_count() > 2
+    began, seen.studies_order = now and not seen.studies_order, now
+    return began
 
 
 def _lay_out(space: int, name: str, size: ImVec2) -> None:

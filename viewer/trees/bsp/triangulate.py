@@ -51,7 +51,11 @@ def _keys(made: Array) -> Array:
     """Rounded, so that the polygons round one new vertex all find it."""
     keys = np.empty((len(made), 3), np.int32)
     for row, vertex in enumerate(made):
-        keys[row, 0], keys[row, 1], keys[row, 2] = vertex["source"], vertex["u"] * 2**30 + 0.5, vertex["v"] * 2**30 + 0.5
+        keys[row, 0], keys[row, 1], keys[row, 2] = (
+            vertex["source"],
+            vertex["u"] * 2**30 + 0.5,
+            vertex["v"] * 2**30 + 0.5,
+        )
     return keys
 
 

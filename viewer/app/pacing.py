@@ -1,0 +1,26 @@
+"""Keeps a slow machine responsive: drafts while the view changes, and a finished frame once it rests."""
+
+import time
+
+SLOW_FRAME, REST = 0.04, 0.25  # seconds
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._finished_seconds = 0.0  # what the last finished frame took
+        self._last_draft: float | None = None
+        self._drafting = False
+
+    @property
+    def polish_is_due(self) -> bool:
+        return self._last_draft is not None and time.monotonic() - self._last_draft > REST
+
+    def begin(self, changed: bool) -> bool:
+        """Whether the frame should be a draft."""
+        self._drafting = (changed or not self.polish_is_due) and self._finished_seconds > SLOW_FRAME
+        return self._drafting
+
+    def end(self, seconds: float) -> None:
+        self._last_draft = time.monotonic() if self._drafting else None
+        if not self._drafting:
+            self._finished_seconds = seconds
