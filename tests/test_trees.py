@@ -64,6 +64,14 @@ def test_large_trees_are_right_and_the_same_on_any_number_of_threads(kind, monke
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_a_ray_does_the_same_alone_as_among_others(kind):
+    tree = viewer.build(kind, SCENES["tori"])
+    eye, directions = truth.pixel_rays((0.2, 0.3, 3), (0, 0, 0), 60, (43, 21))
+    alone = [tree.intersect(eye, direction) for direction in directions]
+    assert_array_equal(tree.intersect(eye, directions), np.transpose(alone))
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_no_ray_leaks_through_the_edges_or_corners_of_a_closed_mesh(kind):
     triangles = truth.sphere(16)
     targets = np.concatenate([triangles, (triangles + np.roll(triangles, 1, axis=1)) / 2]).reshape(-1, 3)

@@ -92,7 +92,7 @@ def test_overlays_and_heatmaps(open_window):
     for _ in ("kd", "bsp"):
         window.do("key", "t")
         earlier = set(zip(*where(seen, ROOT_LEVEL), strict=True))
-        seen = window.until(lambda now: len(set(zip(*where(now, ROOT_LEVEL), strict=True)) - earlier) > 300)  # noqa: B023
+        seen = window.until(lambda now: len(set(zip(*where(now, ROOT_LEVEL), strict=True)) - earlier) > 300)
     window.do("key", "o", "sleep", 0.2, "key", "h")
     still = window.until(showing((0, 0, 4), 50_000))
     window.do("mousemove", *MIDDLE, "sleep", 0.2, "mousedown", 1, "sleep", 0.2, "mousemove", 700, 420)

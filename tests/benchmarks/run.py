@@ -101,7 +101,9 @@ def camera_for(scene):
 
 
 def rays(stress):
-    heading("Scene", "Build, ms", "embreex", "Ratio", "Camera rays", "embreex", "Ratio", "Random rays", "embreex", "Ratio")
+    heading(
+        "Scene", "Build, ms", "embreex", "Ratio", "Camera rays", "embreex", "Ratio", "Random rays", "embreex", "Ratio"
+    )
     for name, path in tree_scenes(stress).items():
         scene, rng = viewer.load(path), np.random.default_rng(0)
         triangles = scene.triangles().astype("f4")
@@ -126,7 +128,9 @@ def trees(stress):
 
 
 def ordering(stress):
-    heading("Mesh", "Triangles", "Polygons", "Triangles drawn", "Build, s", "Two cores over one", "Repair, s", "Order, ms")
+    heading(
+        "Mesh", "Triangles", "Polygons", "Triangles drawn", "Build, s", "Two cores over one", "Repair, s", "Order, ms"
+    )
     names = ("DreamApartment", "CarbonSphere", "PhotogrammetryTile-KTX2", "LoveNeonSign", "TracheaLandmarks")
     files = {name: stress / f"{name}.glb" for name in ("mesh1m", "blend20k")}
     for name, path in (files | {name: real(name) for name in (*names, "IssumTown", "ThorAndSerpent")}).items():
@@ -137,7 +141,15 @@ def ordering(stress):
         order, _ = timed(lambda: painter.back_to_front((3.0, 4.0, 5.0, 1.0)), 15)
         alone = on_one_core(lambda: viewer.build("bsp", triangles, leaf_size=CONVEX_SET))
         growth = (f"{len(each) / len(triangles):.2f}×" for each in (tree.items, mesh.faces))
-        row(name, f"{len(triangles):,}", *growth, f"{build:.3f}", f"{alone / build:.2f}×", f"{repair:.3f}", f"{1000 * order:.1f}")
+        row(
+            name,
+            f"{len(triangles):,}",
+            *growth,
+            f"{build:.3f}",
+            f"{alone / build:.2f}×",
+            f"{repair:.3f}",
+            f"{1000 * order:.1f}",
+        )
 
 
 def on_one_core(work):

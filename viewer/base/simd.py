@@ -69,6 +69,10 @@ def _store(context: Any, builder: Any, array: Any, row: Any, lanes: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _at_most(_context: Any, builder: Any, a: Any, b: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", a[0], b[0]), ir.IntType(WIDTH)), ir.IntType(64))
+
+
 def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
     return _primitive(_LANES, 2, lambda c, builder, a, b: emit(builder, _vector(c, builder, a), _vector(c, builder, b)))
 
@@ -86,6 +90,12 @@ minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.f
 maximum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)))
 #: One in the lanes where the first is the greater, zero elsewhere.
 exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _VECTOR)))
+#: A bit for each lane in which the first is no greater than the second.
+at_most = cast(Callable[[Lanes, Lanes], int], _primitive(types.int64, 2, _at_most))
+#: The place of the lowest set bit of an integer that is not zero.
+lowest_bit = cast(
+    Callable[[int], int], _primitive(types.int64, 1, lambda _, b, bits: b.cttz(bits[0], ir.IntType(1)(1)))
+)
 swap_halves = cast(
     Callable[[Lanes], Lanes],
     _primitive(_LANES, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])),

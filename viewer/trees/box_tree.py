@@ -7,9 +7,13 @@ import numpy as np
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.base.jit import inline, kernel, unsigned
+from viewer.base.simd import WIDTH, lowest_bit
 from viewer.trees.checks import check_structure, require, table
-from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, nearer_hit, ray_at
+from viewer.trees.packets import Packet, fill_packet, new_packet, shorten, visit_box, visits
+from viewer.trees.rays import Hit, nearer_hit, ray_at
 from viewer.trees.tree import Hits, Outlines, Soup, Tree
+
+_WAITING = np.dtype([("node", np.int64), ("rays", np.int64)])
 
 
 class _Arrays(NamedTuple):
@@ -48,41 +52,72 @@ class BoxTree(Tree):
         points = box_corners(self.bounds[nodes] + self.soup.origin)[:, BOX_FACES].reshape(-1, 3)
         return Outlines(points, np.full(6 * len(nodes), 4), np.repeat(nodes, 6), filled=False)
 
-    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int) -> None:
-        stack = np.empty(len(self.levels) * self.children.shape[1] + 1, np.int32)
-        _trace_many(self._arrays, stack, origins, directions, hits, start, end)
+    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int, row_length: int) -> None:
+        stack = np.empty(len(self.levels) * self.children.shape[1] + 1, _WAITING)
+        _trace_tiles(self._arrays, new_packet(), stack, origins, directions, hits, start, end, row_length)
 
 
 @kernel
-def _trace_many(
-    tree: _Arrays, stack: Array, origins: Array, directions: Array, hits: Hits, start: int, end: int
+def _trace_tiles(
+    tree: _Arrays,
+    packet: Packet,
+    stack: Array,
+    origins: Array,
+    directions: Array,
+    hits: Hits,
+    start: int,
+    end: int,
+    row_length: int,
 ) -> None:
-    for at in range(start, end):
-        hit, hits.nodes[at], hits.tests[at] = _trace_one(tree, ray_at(origins, directions, at), stack)
-        hits.triangle[at], hits.t[at] = hit
+    """Neighbours on screen visit much the same nodes, so each packet is a square of rays."""
+    for band in range(start, end, WIDTH * row_length):
+        for left in range(0, row_length, WIDTH):
+            count = 0
+            for row in range(band, min(band + WIDTH * row_length, end), row_length):
+                for ray in range(row + left, min(row + min(left + WIDTH, row_length), end)):
+                    packet.numbers[count], count = ray, count + 1
+                    hits.triangle[ray], hits.t[ray], hits.tests[ray] = -1, np.inf, 0
+            fill_packet(packet, origins, directions, count)
+            for octant in range(8):
+                if packet.octants[octant]:
+                    _traverse(tree, packet, octant, stack, origins, directions, hits)
+            for slot in range(count):
+                hits.nodes[packet.numbers[slot]] = visits(packet, slot)
 
 
 @inline
-def _trace_one(tree: _Arrays, ray: Ray, stack: Array) -> tuple[Hit, int, int]:
-    """The nearest hit, the nodes visited and the triangles tested. A node is visited when its box is tested."""
-    best, visited, tested = Hit(-1, np.inf), 0, 0
-    width = tree.children.shape[1]
-    backwards = (ray.reciprocal[0] < 0) | (ray.reciprocal[1] < 0) << 1 | (ray.reciprocal[2] < 0) << 2
-    stack[0], height = 0, 1 if is_sound(ray) else 0
+def _traverse(
+    tree: _Arrays, packet: Packet, octant: int, stack: Array, origins: Array, directions: Array, hits: Hits
+) -> None:
+    """Take the rays of one octant through the tree. A ray visits a node when it is tested against the node's box."""
+    width, height = tree.children.shape[1], 1
+    stack[0]["node"], stack[0]["rays"] = 0, packet.octants[octant]
     while height:
         height -= 1
-        node = unsigned(stack[height])
-        visited += 1
-        enter, leave = clip_to_box(ray, tree.bounds, node, 0.0, best.t)
-        if enter > leave:
+        node = unsigned(stack[unsigned(height)]["node"])
+        rays = visit_box(packet, stack[unsigned(height)]["rays"], octant, tree.bounds, node)
+        if not rays:
             continue
-        for item in range(tree.first[node], tree.first[node] + tree.held[node]):
-            best = nearer_hit(ray, tree.triangles, tree.items[item], best)
-            tested += 1
+        if tree.held[node]:
+            _test_items(tree, node, packet, rays, origins, directions, hits)
         # Boxes overlap, so any child may hold the hit. The nearest goes on last, to come off first.
-        reverse = backwards >> (tree.axis[node] & 3) & 1
+        backwards = octant >> (tree.axis[node] & 3) & 1
         for place in range(width):
-            child = tree.children[node, unsigned(place if reverse else width - 1 - place)]
-            stack[height] = child
+            child = tree.children[node, unsigned(place if backwards else width - 1 - place)]
+            stack[unsigned(height)]["node"], stack[unsigned(height)]["rays"] = child, rays
             height += child >= 0
-    return best, visited, tested
+
+
+@inline
+def _test_items(
+    tree: _Arrays, node: int, packet: Packet, rays: int, origins: Array, directions: Array, hits: Hits
+) -> None:
+    while rays:
+        slot = lowest_bit(rays)
+        at, rays = unsigned(packet.numbers[slot]), rays ^ 1 << slot
+        ray, best = ray_at(origins, directions, at), Hit(hits.triangle[at] + 0, hits.t[at])
+        for item in range(unsigned(tree.first[node]), unsigned(tree.first[node] + tree.held[node])):
+            best = nearer_hit(ray, tree.triangles, tree.items[item], best)
+        hits.triangle[at], hits.t[at] = best
+        hits.tests[at] += tree.held[node]
+        shorten(packet, slot, best.t)

@@ -78,7 +78,7 @@ class PlaneTree(Tree):
             place, at = np.where(climbing, (place + near) / 2, place), above
         return np.argsort(place, kind="stable")
 
-    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int) -> None:
+    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int, row_length: int) -> None:
         _trace_many(self._arrays, np.empty(len(self.levels) + 1, _DEFERRED), origins, directions, hits, start, end)
 
 

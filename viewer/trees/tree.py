@@ -117,8 +117,11 @@ class Tree(ABC):
         """What stands for each node in an overlay: its box, or its splitting plane within its cell."""
 
     @abstractmethod
-    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int) -> None:
-        """Fill in a range of the hits. Origins are measured from the soup's; a single row serves every ray."""
+    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int, row_length: int) -> None:
+        """Fill in a range of the hits. Origins are measured from the soup's; a single row serves every ray.
+
+        Rays that are `row_length` apart are likely to be neighbours.
+        """
 
     @abstractmethod
     def tables(self) -> dict[str, Array]:
@@ -181,8 +184,11 @@ class Tree(ABC):
         total = int(np.prod(shape))
         hits = Hits(*(np.empty(total, dtype) for dtype in (np.int32, float, np.int32, np.int32)))
         _ = self.levels  # every task needs them, so find them once, here
-        tasks = range(0, total, RAYS_PER_TASK)
-        parallel_map(lambda start: self._trace(starts, ways, hits, start, min(start + RAYS_PER_TASK, total)), tasks)
+        row = _row_length(ways if len(ways) > 1 else starts)
+        step = 8 * row * max(RAYS_PER_TASK // (8 * row), 1)
+        parallel_map(
+            lambda start: self._trace(starts, ways, hits, start, min(start + step, total), row), range(0, total, step)
+        )
         return Hits(*(column.reshape(shape) for column in hits))
 
     @cached_property
@@ -211,3 +217,11 @@ def _rows(vectors: Array, shape: tuple[int, ...]) -> Array:
         raise ValueError
     spread = vectors if vectors.size == 3 or vectors.shape[:-1] == shape else np.broadcast_to(vectors, (*shape, 3))
     return np.require(spread, float, ["C", "W"]).reshape(-1, 3)
+
+
+def _row_length(vectors: Array) -> int:
+    """The width of the picture, if these run across one row by row and then jump back. It affects only speed."""
+    with np.errstate(all="ignore"):
+        steps = np.abs(np.diff(vectors[:RAYS_PER_TASK], axis=0)) @ np.ones(3)
+        jumps = np.flatnonzero(steps > 7 * steps[:1])
+    return int(jumps[0]) + 1 if len(jumps) > 1 and jumps[0] >= 8 and jumps[1] == 2 * jumps[0] + 1 else 8
