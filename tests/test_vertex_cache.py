@@ -51,3 +51,20 @@ def test_optimised_buffers_draw_the_same_picture_with_vertices_in_order_of_use()
     assert (render(document, state, (200, 150)) != before).any(axis=2).mean() < 0.002
     for batch in document.batches(stage).solid:
         assert_array_equal(list(dict.fromkeys(batch.indices.tolist())), np.arange(len(batch.vertices)))
+
+
+@pytest.mark.parametrize("orthographic", [False, True])
+@pytest.mark.parametrize("scale", [[1, 1, 1], [-2, 1, 0.3], [1, 1, 0]])
+def test_culling_clusters_leaves_the_picture_alone(model, orthographic, scale):
+    points, faces = np.unique(truth.torus(150, 80).reshape(-1, 3), axis=0, return_inverse=True)
+    model.node(
+        mesh=model.mesh(points, faces, material=model.material((0.8, 0.5, 0.2))), scale=scale, rotation=[1, 2, 3, 4]
+    )
+    plain, culled = (Document(model.load(), Jobs(wait=True)) for _ in range(2))
+    culled.optimize(stage := culled.scene.stage())
+    clusters = culled.batches(stage).solid[0].clusters
+    assert clusters.visible(np.ones(1, bool), np.zeros((1, 6, 4)), np.array([[0, 0, 9, 1.0]]), True).mean() < 0.9
+    for eye in np.random.default_rng(0).normal(size=(8, 3)) * 1.5:
+        state = ViewState().edit(eye=eye, target=(0.5, 0, 0), orthographic=orthographic, samples=1, channel="base")
+        differ = (render(culled, state, (120, 90)) != render(plain, state, (120, 90))).any(axis=2)
+        assert differ.sum() <= 1  # the driver may round a sliver on the outline either way

@@ -9,7 +9,7 @@ from viewer.app.document import Document
 from viewer.app.jobs import Jobs
 from viewer.app.walking import walked
 from viewer.base.kernel_cache import kernel_folder
-from viewer.render.batches import make_batches, optimized
+from viewer.render.batches import CLUSTERED_TRIANGLES, make_batches, optimized
 from viewer.render.state import ViewState
 from viewer.scene.animation import Channel, Clip
 from viewer.scene.model import Scene
@@ -26,7 +26,9 @@ def rehearse(group: str) -> None:
     """A group is `mesh`, `order`, `moving`, `study`, `walk`, or a kind of tree."""
     scene = Scene.from_triangles(np.random.default_rng(0).random((40, 3, 3)))
     if group == "mesh":
-        optimized(make_batches(scene.stage()))
+        batches = optimized(make_batches(Scene.from_triangles(np.zeros((2 * CLUSTERED_TRIANGLES, 3, 3))).stage()))
+        if clusters := batches.solid[0].clusters:
+            clusters.visible(np.ones(1, bool), np.zeros((1, 6, 4)), np.zeros((1, 4)), cull_backs=True)
         return
     if group in ("order", "moving"):
         scene.materials[0].alpha_mode = "BLEND"

@@ -1,7 +1,7 @@
 """A stage's geometry as a few interleaved, indexed buffers. Draw calls grow with materials, not with nodes."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,13 @@ from viewer.scene.content import ATTRIBUTES
 from viewer.scene.pose import Pose
 from viewer.scene.stage import Stage
 
+if TYPE_CHECKING:
+    from viewer.mesh.clusters import Clusters
+
 #: A shape whose copies would come to more vertices than this is instanced instead of merged.
 MAX_MERGED_COPIES = 16_384
+#: Clusters pay in batches with more triangles than this, and this many to a part.
+CLUSTERED_TRIANGLES, CLUSTERED_PART = 8192, 256
 WIDTHS = {name: len(blank) for name, blank in ATTRIBUTES.items()} | {"PART": 1, "MATERIAL": 1}
 
 
@@ -29,6 +34,7 @@ class Batch:
     indices: Array
     index_starts: Array | None  # None where instanced
     flat_normals: bool  # whether any vertex lacks a normal
+    clusters: "Clusters | None" = None  # large rigid meshes get them when they are optimised
 
     def vertices_in(self, pose: Pose) -> Array:
         if self.sources is None:
@@ -68,6 +74,7 @@ def make_batches(stage: Stage, all_as_glass: bool = False) -> Batches:
 def optimized(batches: Batches) -> Batches:
     """With triangles in vertex-cache order and vertices in order of first use. Transparent ones keep file order."""
     from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
+    from viewer.mesh.clusters import make_clusters
     from viewer.mesh.optimize import order_for_cache, order_for_fetch
 
     solid: list[Batch] = []
@@ -79,6 +86,9 @@ def optimized(batches: Batches) -> Batches:
             indices, old = order_for_fetch(reordered.indices, len(batch.vertices))
             sources = None if batch.sources is None else batch.sources[old]
             batch = replace(batch, vertices=batch.vertices.take(old, axis=0), sources=sources, indices=indices)
+            large = len(indices) // 3 > max(CLUSTERED_TRIANGLES, CLUSTERED_PART * len(batch.parts))
+            if large and batch.index_starts is not None and sources is None:
+                batch = replace(batch, clusters=make_clusters(batch.vertices, indices, batch.index_starts))
             triangles += len(indices) // 3
             before, after = before + reordered.misses_before, after + reordered.misses_after
         solid.append(batch)

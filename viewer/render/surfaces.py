@@ -15,7 +15,7 @@ from viewer.render.environment import LEVELS, Environment
 from viewer.render.frame import Frame, Layers, Wash
 from viewer.render.materials import Palette, make_palettes
 from viewer.render.state import Channel
-from viewer.scene.camera import in_frustum
+from viewer.scene.camera import frustum_planes, in_frustum
 
 PARTS_PER_ROW = 1024
 CHANNELS = {f"CHANNEL_{name.upper()}": number for number, name in enumerate(get_args(Channel))}
@@ -27,7 +27,7 @@ class Surfaces:
     def __init__(self, device: Device, frame: Frame, projection: Array) -> None:
         self._device, self._frame, self._projection = device, frame, projection
         camera, state = frame.camera, frame.state
-        self._uniforms = {
+        self._uniforms: dict[str, Any] = {
             "u_projection": projection,
             "u_viewpoint": camera.viewpoint * ((1, 1, 1, 1) if camera.orthographic else (0, 0, 0, 1)),
             "u_forward": camera.axes[2],
@@ -71,7 +71,7 @@ class Surfaces:
             for winding, some in (("cw", mine & mirrored), ("ccw", mine & ~mirrored)):
                 self._device.context.front_face = winding
                 if some.any():
-                    self._draw_parts(batch, array, some)
+                    self._draw_parts(batch, array, some, palette.single_sided)
 
     def draw_layers(self, layers: Layers, shader: str, peeling: bool = False, **uniforms: Any) -> None:
         """Transparent triangles in their order: one call, unless their textures outnumber the texture units."""
@@ -101,16 +101,36 @@ class Surfaces:
         for start, end in zip(starts, [*starts[1:], len(by_face)], strict=True):
             yield palettes[by_face[start]], start, end
 
-    def _draw_parts(self, batch: Batch, array: moderngl.VertexArray, chosen: Array) -> None:
+    def _draw_parts(self, batch: Batch, array: moderngl.VertexArray, chosen: Array, single_sided: bool) -> None:
         self._device.draw_calls += 1
         if batch.index_starts is None:
             refill(self._buffers(batch).instances, batch.parts[chosen].astype(np.float32))
             array.render(vertices=len(batch.indices), instances=int(chosen.sum()))
-        elif chosen.all():
-            array.render(vertices=len(batch.indices))
-        else:
-            edges = batch.index_starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
-            self._device.gl.draw_ranges(array, edges[::2], edges[1::2] - edges[::2])
+            return
+        starts = batch.index_starts
+        if batch.clusters:
+            starts, chosen = (
+                batch.clusters.starts,
+                batch.clusters.visible(chosen, *self._seen_from(batch.parts), single_sided),
+            )
+        edges = starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
+        self._device.gl.draw_ranges(array, edges[::2], edges[1::2] - edges[::2])
+
+    def _seen_from(self, parts: Array) -> tuple[Array, Array]:
+        """The frustum and the eye in each part's own space. Not a number, which culls nothing, for a flattened part."""
+        camera, matrices = self._frame.camera, self._frame.pose.matrices[parts]
+        matrices[:, 3, :3] -= camera.eye
+        axes, viewpoint = matrices[:, :3, :3], self._uniforms["u_viewpoint"]
+        cofactors, frusta = (
+            np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]]),
+            matrices @ frustum_planes(self._projection),
+        )
+        eyes = np.tile(viewpoint, (len(parts), 1))
+        with np.errstate(all="ignore"):
+            eyes[:, :3] = np.einsum("pij,pj->pi", cofactors, eyes[:, :3] - matrices[:, 3, :3] * eyes[:, 3:])
+            eyes[:, :3] /= np.einsum("pi,pi->p", cofactors[:, 0], axes[:, 0])[:, None]
+            frusta /= np.linalg.norm(frusta[:, :3], axis=1, keepdims=True)
+        return frusta.transpose(0, 2, 1).copy(), eyes
 
     def _buffers(self, batch: Batch) -> Buffers:
         buffers = self._device.resident(batch, "buffers", lambda: Buffers(self._device.context, batch))

@@ -151,10 +151,15 @@ class Camera:
         return turned
 
 
+def frustum_planes(projection: Array) -> Array:
+    """Six columns, each a plane that faces inwards."""
+    x, y, z, w = projection.T
+    return np.array([w + x, w - x, w + y, w - y, z, w - z]).T
+
+
 def in_frustum(boxes: Array, projection: Array) -> Array:
     """For each box, measured from the eye, whether it may be in view."""
-    x, y, z, w = projection.T
-    planes = np.array([w + x, w - x, w + y, w - y, z, w - z]).T
+    planes = frustum_planes(projection)
     farthest_inside = boxes[:, 0] @ planes[:3].clip(max=0) + boxes[:, 1] @ planes[:3].clip(min=0) + planes[3]
     return np.asarray((farthest_inside >= 0).all(axis=1))
 
