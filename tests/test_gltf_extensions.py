@@ -20,7 +20,8 @@ def quadrants(model, **view):
     return model.picture(**view)[4::8, 4::8].tolist()
 
 
-def test_draco(model):
+@pytest.mark.parametrize("mode", [4, 5])
+def test_draco(model, mode):
     packed = DracoPy.encode(SQUARE, SQUARE_FACES, tex_coord=SQUARE_UVS, quantization_bits=16)
     ids = {
         ("POSITION" if each["data"].shape[1] == 3 else "TEXCOORD_0"): each["unique_id"]
@@ -32,7 +33,10 @@ def test_draco(model):
     }
     extension = {"KHR_draco_mesh_compression": {"bufferView": model.view(packed), "attributes": ids}}
     material = model.material(unlit=True, pbr={"baseColorTexture": model.texture(QUADRANTS)})
-    model.node(mesh=model.mesh(attributes.pop("POSITION"), material=material, extensions=extension, **attributes))
+    model.node(
+        mesh=model.mesh(attributes.pop("POSITION"), material=material, mode=mode, extensions=extension, **attributes)
+    )
+    assert len(model.load().triangles()) == 2
     assert quadrants(model) == QUADRANTS
 
 

@@ -112,6 +112,34 @@ def test_reflectance_head_on(model, white, extensions, reflected):
     assert_allclose(light_of(model, white), reflected, atol=0.008)
 
 
+@pytest.mark.parametrize(
+    ("extension", "name", "texel", "factor", "others"),
+    [
+        ("specular", "specular", [9, 9, 9, 102], 0.4, {"specularColorFactor": [9, 9, 9]}),
+        ("specular", "specularColor", [170, 0, 255, 9], [0.402, 0, 1], {}),
+        ("clearcoat", "clearcoat", [102, 9, 9, 9], 0.4, {}),
+        ("clearcoat", "clearcoatRoughness", [9, 102, 9, 9], 0.4, {"clearcoatFactor": 1}),
+        ("sheen", "sheenColor", [170, 0, 255, 9], [0.402, 0, 1], {"sheenRoughnessFactor": 0.8}),
+        ("sheen", "sheenRoughness", [9, 9, 9, 102], 0.4, {"sheenColorFactor": [1, 1, 1]}),
+        ("transmission", "transmission", [102, 9, 9, 9], 0.4, {}),
+        ("volume", "thickness", [9, 102, 9, 9], 0.4, {"attenuationDistance": 1, "attenuationColor": [1, 0.2, 0.2]}),
+    ],
+)
+def test_each_extension_texture_scales_its_factor_by_the_right_channel(
+    tmp_path, extension, name, texel, factor, others
+):
+    def drawn(value, textured):
+        model, points = Model(tmp_path), truth.sphere().reshape(-1, 3)
+        fields = others | {f"{name}Factor": value} | ({f"{name}Texture": model.texture([[texel]])} if textured else {})
+        extensions = (CLEAR if extension == "volume" else {}) | {f"KHR_materials_{extension}": fields}
+        model.node(mesh=model.mesh(points, NORMAL=points, material=model.material([0.1] * 3, SMOOTH, **extensions)))
+        return model.picture((32, 32), background="ffffff")
+
+    whole = np.ones_like(factor).tolist()
+    assert_allclose(drawn(whole, textured=True), drawn(factor, textured=False), atol=2)
+    assert np.abs(drawn(whole, textured=False) - drawn(factor, textured=False)).max() > 10
+
+
 def test_sheen_gathers_at_the_rim(model, white):
     points, sheen = truth.sphere().reshape(-1, 3), {"sheenColorFactor": [1, 0, 0], "sheenRoughnessFactor": 0.5}
     model.node(

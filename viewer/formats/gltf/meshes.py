@@ -39,7 +39,9 @@ def _primitive(source: Source, given: schema.Primitive, where: str) -> Primitive
         for name, values in arrays.items():
             if len(values) != count:
                 raise SapwoodError(f"{where}: {name} has {len(values):,} elements, and POSITION has {count:,}")
-    elements = _assemble(np.arange(count, dtype=np.uint32) if indices is None else indices, given.mode)
+    # Draco stores faces, even where the primitive calls itself a strip.
+    mode = TRIANGLES if given.extensions.draco and given.mode == TRIANGLE_STRIP else given.mode
+    elements = _assemble(np.arange(count, dtype=np.uint32) if indices is None else indices, mode)
     used = _used_vertices(elements, count, where)
     if not np.isfinite(attributes["POSITION"]).all():
         sound = np.isfinite(attributes["POSITION"].sum(axis=1, dtype=float)[elements].sum(axis=1))
