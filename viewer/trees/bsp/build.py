@@ -27,6 +27,8 @@ STRATEGIES = {
     "input": choose.IN_INPUT_ORDER,
 }
 WHOLE_SUBTREE = 4096
+#: More candidates mean fewer cuts. An input k times smaller than this has time for k times as many.
+EFFORT_TRIANGLES, MAX_EFFORT = 200_000, 16
 _WAITING = np.dtype([("node", np.int64), ("start", np.int64), ("count", np.int64)])
 UNGUIDED = -1
 
@@ -40,6 +42,7 @@ class Rules(NamedTuple):
     """A *guide* is an existing tree whose planes are used first, for as far down as it goes."""
 
     strategy: int
+    effort: int  # multiplies the number of candidate planes
     leaf_size: int
     max_fragments: int
     guide_nodes: Array = np.empty(0, NODE)
@@ -68,7 +71,8 @@ def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Tas
 def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_piece) -> Bsp:
     faces = describe_faces(soup, parameters.sliver)
     with_area = soup.usable[faces.areas[soup.usable] > 0]
-    rules = Rules(STRATEGIES[method], parameters.leaf_size, parameters.max_fragments)
+    effort = min(max(EFFORT_TRIANGLES // (len(with_area) + 1), 1), MAX_EFFORT)
+    rules = Rules(STRATEGIES[method], effort, parameters.leaf_size, parameters.max_fragments)
 
     def from_seed(seed: int) -> Bsp:
         root = Task(whole_triangles(soup.triangles, with_area), seed)
@@ -162,7 +166,7 @@ def _leaf_kind(group: Group, faces: Faces, rules: Rules, used: Used, scratch: Sc
 def _choose_and_mark(
     group: Group, faces: Faces, rules: Rules, seed: int, scratch: Scratch, sides: Array
 ) -> tuple[Plane, Tally]:
-    plane, splitter = choose_plane(group, faces, rules.strategy, rules.leaf_size, seed, scratch)
+    plane, splitter = choose_plane(group, faces, rules.strategy, rules.effort, rules.leaf_size, seed, scratch)
     while True:
         if splitter != NO_FACE:
             plane = steadiest_plane(group, faces, splitter)

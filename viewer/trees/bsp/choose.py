@@ -31,7 +31,7 @@ class Scratch(NamedTuple):
 
 @inline
 def choose_plane(
-    group: Group, faces: Faces, strategy: int, leaf_size: int, seed: int, scratch: Scratch
+    group: Group, faces: Faces, strategy: int, effort: int, leaf_size: int, seed: int, scratch: Scratch
 ) -> tuple[Plane, int]:
     """A plane, and the member whose face it is, or NO_FACE."""
     if strategy in (AT_RANDOM, IN_INPUT_ORDER):
@@ -40,7 +40,7 @@ def choose_plane(
     sample = take_sample(group, SAMPLE_SIZE, scratch.sample)
     total, scale = sample.polygon_count, group.size / max(sample.polygon_count, 1)
     best_plane, best_member, best_cost = face_plane(group, faces, 0), 0, np.inf
-    for batch in range(1 if group.size <= 3 else 2 if group.size <= 8 else 4):
+    for batch in range(min(effort * (1 if group.size <= 3 else 2 if group.size <= 8 else 4), group.size)):
         for lane in range(WIDTH):
             plane = _candidate(group, faces, _kind(strategy, group, lane), scramble(seed + batch * WIDTH + lane))
             set_plane(scratch.candidates, lane, plane)

@@ -59,7 +59,7 @@ class KineticBsp:
         faces = describe_faces(soup, settings.sliver)
         np.maximum(faces.slack, np.minimum(self.fixed.slack / 2, 100 * faces.slack), out=faces.slack)  # a decal's wall
         task = Task(whole_triangles(soup.triangles, soup.usable[faces.areas[soup.usable] > 0]), _MOVERS_SEED)
-        rules = Rules(STRATEGIES["cost"], settings.leaf_size, settings.max_fragments, host.nodes, host.planes)
+        rules = Rules(STRATEGIES["cost"], 1, settings.leaf_size, settings.max_fragments, host.nodes, host.planes)
         nodes, count, (planes, fragments, guides), _ = grow_piece(task, faces, rules, True)
         if count > settings.max_fragments:
             raise TooLarge(f"the tree grew past its budget of {settings.max_fragments:,} fragments")
