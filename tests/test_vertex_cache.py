@@ -10,6 +10,7 @@ from viewer.app.document import Document
 from viewer.app.headless import render
 from viewer.app.jobs import Jobs
 from viewer.mesh.cache_model import fifo_misses
+from viewer.render.batches import make_batches, optimized
 from viewer.render.state import ViewState
 
 
@@ -63,8 +64,15 @@ def test_culling_clusters_leaves_the_picture_alone(model, orthographic, scale):
     plain, culled = (Document(model.load(), Jobs(wait=True)) for _ in range(2))
     culled.optimize(stage := culled.scene.stage())
     clusters = culled.batches(stage).solid[0].clusters
-    assert clusters.visible(np.ones(1, bool), np.zeros((1, 6, 4)), np.array([[0, 0, 9, 1.0]]), True).mean() < 0.9
+    _, lengths = clusters.visible(np.ones(1, bool), np.zeros((1, 6, 4)), np.array([[0, 0, 9, 1.0]]), True)
+    assert lengths.sum() < 0.9 * faces.size
     for eye in np.random.default_rng(0).normal(size=(8, 3)) * 1.5:
         state = ViewState().edit(eye=eye, target=(0.5, 0, 0), orthographic=orthographic, samples=1, channel="base")
         differ = (render(culled, state, (120, 90)) != render(plain, state, (120, 90))).any(axis=2)
         assert differ.sum() <= 1  # the driver may round a sliver on the outline either way
+
+
+def test_a_soup_is_welded_so_that_the_cache_can_work():
+    before, after = optimized(make_batches(viewer.Scene.from_triangles(truth.torus(40, 30)).stage())).acmr
+    assert before == 3
+    assert after < 0.7

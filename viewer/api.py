@@ -72,7 +72,7 @@ def optimize_vertex_cache(faces: ArrayLike) -> Array:
     indices, numbers = given.ravel(), None
     if given.max(initial=0) > 4 * given.size:  # the tables grow with the highest number, so close the gaps
         numbers, indices = np.unique(indices, return_inverse=True)
-    ordered = order_for_cache(indices.astype(np.uint32), int(indices.max(initial=0)) + 1).indices
+    ordered = order_for_cache(indices.astype(np.uint32), int(indices.max(initial=0)) + 1)
     return (ordered.astype(given.dtype) if numbers is None else numbers[ordered]).reshape(-1, 3)
 
 

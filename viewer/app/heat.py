@@ -15,11 +15,12 @@ class LiveHeat:
         self._jobs = jobs
         self._rays_per_second = 2e6
         self._shown: Heatmap | None = None
+        self._run = object()  # new each time it is turned off, so that an old view does not flash up
 
     def heatmap(self, tree: Tree | None, camera: Camera, size: tuple[int, int], metric: str) -> Heatmap | None:
         """The latest there is, which may be from a moment ago. It carries the camera that it was traced with."""
         if tree is None:
-            self._shown = None
+            self._shown, self._run = None, object()
             return None
         jobs, aspect = self._jobs, size[0] / size[1]
         view = tree, size, camera.eye.tobytes(), camera.projection(aspect).tobytes()
@@ -27,7 +28,7 @@ class LiveHeat:
             step = max(math.sqrt(size[0] * size[1] / (self._rays_per_second * MOVING_SECONDS)), 1)
             fewer = math.ceil(size[0] / step), math.ceil(size[1] / step)
             coarse = jobs.request(
-                "heat", metric, lambda: trace_heatmap(tree, camera, aspect, fewer, metric), moment=view
+                "heat", (metric, self._run), lambda: trace_heatmap(tree, camera, aspect, fewer, metric), moment=view
             )
             if coarse.value and coarse.value is not self._shown:
                 self._shown = coarse.value

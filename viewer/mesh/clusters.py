@@ -7,7 +7,7 @@ import numpy as np
 from viewer.base.arrays import Array, ranges
 from viewer.base.jit import inline, kernel
 
-TRIANGLES_PER_CLUSTER = 64
+TRIANGLES_PER_CLUSTER, CLUSTERS_PER_RUN = 64, 32
 #: `spread` is the sine of the cone's half angle, and infinite where the normals fill more than a hemisphere.
 _BOUNDS = np.dtype([("centre", "f4", 3), ("radius", "f4"), ("axis", "f4", 3), ("spread", "f4")])
 
@@ -17,9 +17,14 @@ class Clusters(NamedTuple):
     pieces: Array  # the piece of the buffer that each lies in
     bounds: Array
 
-    def visible(self, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> Array:
-        """A mask. Each piece has its flag, its six inward unit planes (6, 4) and its homogeneous eye, in its space."""
-        return _visible(self, wanted, frusta, eyes, cull_backs)
+    def visible(self, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> tuple[Array, Array]:
+        """The starts and lengths of the runs of indices to draw: near ones first, so that they hide the rest unshaded.
+
+        Each piece has its flag, its six inward unit planes (6, 4) and its homogeneous eye, all in its own space.
+        """
+        starts, ends, depths = _visible(self, wanted, frusta, eyes, cull_backs)
+        order = np.argsort(depths)
+        return starts[order], (ends - starts)[order]
 
 
 def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clusters:
@@ -71,8 +76,15 @@ def _unit_normal(vertices: Array, indices: Array, place: int, normals: Array, ro
 
 
 @kernel
-def _visible(clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> Array:
-    visible = np.empty(len(clusters.bounds), np.bool_)
+def _visible(
+    clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool
+) -> tuple[Array, Array, Array]:
+    starts, ends, depths = (
+        np.empty_like(clusters.starts),
+        np.empty_like(clusters.starts),
+        np.empty(len(clusters.starts)),
+    )
+    runs = 0
     for cluster, own in enumerate(clusters.bounds):
         piece, skipped, along, squared = clusters.pieces[cluster], False, 0.0, 0.0
         for side in range(6):
@@ -85,5 +97,12 @@ def _visible(clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull
             along, squared = along + from_eye * own["axis"][axis], squared + from_eye * from_eye
         # From anywhere in the sphere, the eye is behind every face whose normal is in the cone.
         skipped |= cull_backs and along > own["spread"] * np.sqrt(squared) + 2 * own["radius"] * eyes[piece, 3]
-        visible[cluster] = wanted[piece] and not skipped
-    return visible
+        if wanted[piece] and not skipped:
+            if not runs or ends[runs - 1] != clusters.starts[cluster] or cluster % CLUSTERS_PER_RUN == 0:
+                starts[runs], depths[runs], runs = (
+                    clusters.starts[cluster],
+                    rise,
+                    runs + 1,
+                )  # over the last plane, the near one
+            ends[runs - 1] = clusters.starts[cluster + 1]
+    return starts[:runs], ends[:runs], depths[:runs]

@@ -1,7 +1,5 @@
 """Index and vertex order for fast drawing."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from viewer.base.arrays import Array
@@ -10,17 +8,11 @@ from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
 from viewer.mesh.tipsify import tipsify
 
 
-class Reordered(NamedTuple):
-    indices: Array
-    misses_before: int
-    misses_after: int
-
-
-def order_for_cache(indices: Array, vertex_count: int) -> Reordered:
+def order_for_cache(indices: Array, vertex_count: int) -> Array:
     """Reorder the triangles of flat uint32 indices, unless they are already in the better order."""
     tipsified = tipsify(indices, vertex_count, CACHE_SIZE)
     before, after = (fifo_misses(each, vertex_count, CACHE_SIZE) for each in (indices, tipsified))
-    return Reordered(tipsified if after < before else indices, before, min(before, after))
+    return tipsified if after < before else indices
 
 
 @kernel

@@ -74,28 +74,38 @@ def make_batches(stage: Stage, all_as_glass: bool = False) -> Batches:
 def optimized(batches: Batches) -> Batches:
     """With triangles in vertex-cache order and vertices in order of first use. Transparent ones keep file order."""
     from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
+
+    def acmr(some: Batches) -> float:
+        meshes = [batch for batch in some.all if batch.corners == 3]
+        misses = sum(fifo_misses(batch.indices, len(batch.vertices), CACHE_SIZE) for batch in meshes)
+        return 3 * misses / max(sum(len(batch.indices) for batch in meshes), 1)
+
+    better = Batches([], batches.glass)
+    for batch in batches.solid:
+        progress.report(len(better.solid) / len(batches.solid))
+        better.solid.append(_reordered(batch) if batch.corners == 3 else batch)
+    return better._replace(acmr=(acmr(batches), acmr(better)))
+
+
+def _reordered(batch: Batch) -> Batch:
+    from viewer.base.tables import number_rows
     from viewer.mesh.clusters import make_clusters
     from viewer.mesh.optimize import order_for_cache, order_for_fetch
 
-    solid: list[Batch] = []
-    triangles = before = after = 0
-    for batch in batches.solid:
-        progress.report(len(solid) / len(batches.solid))
-        if batch.corners == 3:
-            reordered = order_for_cache(batch.indices, len(batch.vertices))
-            indices, old = order_for_fetch(reordered.indices, len(batch.vertices))
-            sources = None if batch.sources is None else batch.sources[old]
-            batch = replace(batch, vertices=batch.vertices.take(old, axis=0), sources=sources, indices=indices)
-            large = len(indices) // 3 > max(CLUSTERED_TRIANGLES, CLUSTERED_PART * len(batch.parts))
-            if large and batch.index_starts is not None and sources is None:
-                batch = replace(batch, clusters=make_clusters(batch.vertices, indices, batch.index_starts))
-            triangles += len(indices) // 3
-            before, after = before + reordered.misses_before, after + reordered.misses_after
-        solid.append(batch)
-    if glass := batches.glass:
-        misses = fifo_misses(glass.indices, len(glass.vertices), CACHE_SIZE)
-        triangles, before, after = triangles + len(glass.indices) // 3, before + misses, after + misses
-    return Batches(solid, glass, (before / max(triangles, 1), after / max(triangles, 1)))
+    indices, kept = batch.indices, np.arange(len(batch.vertices))
+    if (
+        batch.sources is None and len(kept) > len(indices) // 2
+    ):  # a soup, as from STL, shares nothing until it is welded
+        numbers, kept = number_rows(batch.vertices)
+        indices = numbers.view(np.uint32)[indices]
+    indices, used = order_for_fetch(order_for_cache(indices, len(kept)), len(kept))
+    vertices, clusters = batch.vertices.take(kept[used], axis=0), None
+    if batch.sources is not None:
+        return replace(batch, vertices=vertices, indices=indices, sources=batch.sources[used])
+    large = len(indices) // 3 > max(CLUSTERED_TRIANGLES, CLUSTERED_PART * len(batch.parts))
+    if large and batch.index_starts is not None:
+        clusters = make_clusters(vertices, indices, batch.index_starts)
+    return replace(batch, vertices=vertices, indices=indices, clusters=clusters)
 
 
 def _batch(stage: Stage, parts: Array, instanced: bool, deforms: Array) -> Batch:

@@ -106,15 +106,13 @@ class Surfaces:
         if batch.index_starts is None:
             refill(self._buffers(batch).instances, batch.parts[chosen].astype(np.float32))
             array.render(vertices=len(batch.indices), instances=int(chosen.sum()))
-            return
-        starts = batch.index_starts
-        if batch.clusters:
-            starts, chosen = (
-                batch.clusters.starts,
-                batch.clusters.visible(chosen, *self._seen_from(batch.parts), single_sided),
+        elif batch.clusters:
+            self._device.gl.draw_ranges(
+                array, *batch.clusters.visible(chosen, *self._seen_from(batch.parts), single_sided)
             )
-        edges = starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
-        self._device.gl.draw_ranges(array, edges[::2], edges[1::2] - edges[::2])
+        else:
+            edges = batch.index_starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
+            self._device.gl.draw_ranges(array, edges[::2], edges[1::2] - edges[::2])
 
     def _seen_from(self, parts: Array) -> tuple[Array, Array]:
         """The frustum and the eye in each part's own space. Not a number, which culls nothing, for a flattened part."""

@@ -38,6 +38,11 @@ class Targets:
         return Target(self._device, self.size, self.samples, self.scene.light)
 
     @cached_property
+    def peeling_canvas(self) -> Target:
+        """Likewise for the resolved light."""
+        return Target(self._device, self.size, 1, self.resolved.light)
+
+    @cached_property
     def backdrop(self) -> moderngl.Framebuffer:
         texture = self._device.context.texture(self.size, 4, dtype="f2")
         texture.repeat_x = texture.repeat_y = False

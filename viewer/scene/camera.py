@@ -152,7 +152,7 @@ class Camera:
 
 
 def frustum_planes(projection: Array) -> Array:
-    """Six columns, each a plane that faces inwards."""
+    """Six columns, each a plane that faces inwards. The near one is last."""
     x, y, z, w = projection.T
     return np.array([w + x, w - x, w + y, w - y, z, w - z]).T
 

@@ -44,6 +44,7 @@ def grow(
     pieces: list[Piece[Task, Tables]] = []
     places: list[Array] = []
     waiting, node_count, items, unplaced = [(0, root, size)], 1, 0, size
+    del root  # a task can be large, and is done with once it has been split
     while waiting:
         # Small tasks wait until the end, when there are enough of them to keep every core busy.
         whole = all(task_size <= small for *_, task_size in waiting)

@@ -13,6 +13,7 @@ from typing import Any, cast
 from imgui_bundle import imgui  # isort: skip  (before glfw, so that both use one copy of the library)
 
 import glfw
+import moderngl
 import numpy as np
 from moderngl_window.context.glfw.window import Window
 
@@ -70,7 +71,14 @@ def _open_window(size: tuple[int, int]) -> Iterator[Window]:
         if not glfw.init():
             raise NoDisplay(f"The display {display or 'of this session'} cannot be opened")
         try:
-            window = Window(title="Sapwood", size=_fitted(size), gl_version=(3, 3), aspect_ratio=None, samples=0)
+            window = Window(
+                title="Sapwood",
+                size=_fitted(size),
+                gl_version=(3, 3),
+                aspect_ratio=None,
+                samples=0,
+                context_creation_func=_adopt_context,
+            )
         except Exception as error:
             glfw.terminate()
             raise no_opengl(complaints[-1].message if complaints else error) from None
@@ -83,6 +91,12 @@ def _open_window(size: tuple[int, int]) -> Iterator[Window]:
         sys.setswitchinterval(switch_interval)
         window.ctx.gc_mode = cast(Any, None)  # what is left goes with the context
         window.destroy()
+
+
+def _adopt_context() -> moderngl.Context:
+    """The window's own. After an earlier context, moderngl would look for it through libraries that users lack."""
+    moderngl.init_context()
+    return moderngl.get_context()
 
 
 def _note_modifiers(bench: Bench, action: int, held: int) -> None:

@@ -26,25 +26,28 @@ def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces
     if target is not targets.scene:
         device.gl.copy(targets.scene.framebuffer, target.framebuffer, gl.COLOR_BIT | gl.DEPTH_BIT)
         previous_tolerance[0] = -0.5  # that depth is from a sample, not from the middle of the pixel
-    canvas = device.resident(target, "light alone", lambda: context.framebuffer(target.light))
     query = device.resident(device, "samples", lambda: context.query(samples=True))
-    context.depth_func = "<"
     for number in count():
         found = targets.peeled[number % 2]
         found.use()
         found.clear(depth=1.0)
         previous.use(Unit.PREVIOUS_LAYER)
         context.enable_only(moderngl.DEPTH_TEST)
+        context.depth_func = "<"
         with query:
             surfaces.draw_layers(layers, "peel_depth.frag", u_previous_tolerance=previous_tolerance)
         if not query.samples:
             break
         assert isinstance(found.depth_attachment, moderngl.Texture)
-        canvas.use()
+        # Testing against a copy of the layer's depth spares the shading of all that is behind it, and so done with.
+        device.gl.copy(found, targets.peeling_canvas.framebuffer, gl.DEPTH_BIT)
         found.depth_attachment.use(Unit.THIS_LAYER)
-        context.enable_only(moderngl.BLEND)
+        context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST)
+        context.depth_func = ">="
+        device.gl.write_depth(False)
         tolerances = {"u_previous_tolerance": previous_tolerance, "u_this_tolerance": tolerance}
         surfaces.draw_layers(layers, "shade.frag", peeling=True, **tolerances)
+        device.gl.write_depth(True)
         previous, previous_tolerance = found.depth_attachment, tolerance
     context.depth_func = ">="
     return target

@@ -75,9 +75,8 @@ def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_pie
     rules = Rules(STRATEGIES[method], effort, parameters.leaf_size, parameters.max_fragments)
 
     def from_seed(seed: int) -> Bsp:
-        root = Task(whole_triangles(soup.triangles, with_area), seed)
         grown = grow(
-            root,
+            Task(whole_triangles(soup.triangles, with_area), seed),
             len(with_area),
             lambda task, whole: step(task, faces, rules, whole),
             WHOLE_SUBTREE,
