@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 SIZE = (1100, 700)
-PATIENCE = 120  # seconds; the first run compiles
+PATIENCE = 90  # seconds; the first run compiles
 
 
 def start_display():

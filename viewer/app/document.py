@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from viewer.app.cameras import resolve_camera
 from viewer.app.heat import LiveHeat
 from viewer.app.jobs import Derived, Jobs, Latest
@@ -81,7 +83,7 @@ class Document:
         if heatmap:
             camera = heatmap.camera  # so that an overlay stays in register with it
         batches, environment = self.batches(pose.stage), self._environment(state.environment)
-        lights = light_block(self.scene.lights, pose, camera.eye)[: None if state.lights else 0]
+        lights = light_block(self.scene.lights, pose, camera.eye) if state.lights else np.empty(0)
         frame = Frame(state, size, scale, camera, pose, batches, environment.value or studio(), lights)
         frame.selected_parts = self.selected_parts(state)
 
@@ -114,7 +116,7 @@ class Document:
             from viewer.trees.cache import cached_build
 
             triangles = pose.triangles(pose.stage.glass_parts if glass_only else pose.stage.triangle_parts)
-            builder = registry.build if self.jobs.wait else cached_build
+            builder = cached_build if pose.at_rest and not self.jobs.wait else registry.build
             return builder(kind, triangles, method, **parameters._asdict()).indexed()
 
         label, key = f"Building the {registry.KINDS[kind].title}", (pose.stage, method, parameters, glass_only)

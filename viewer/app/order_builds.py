@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.app.order_settings import CONVEX_SET, OrderSettings
+from viewer.app.order_settings import OrderSettings
 from viewer.base import progress
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
@@ -51,7 +51,7 @@ class LazyOrder:
     def __init__(self, glass: Glass, settings: OrderSettings) -> None:
         self._glass = glass
         self._lazy = LazyBsp(glass.pose.triangles(glass.batch.parts), settings.planes, settings.parameters)
-        registry.build("bsp", np.eye(3)[None], leaf_size=CONVEX_SET)  # so that loading kernels is not timed
+        registry.loaded_builder("bsp", settings.planes)
 
     def grown_for(self, sight: Callable[[Array], Array]) -> tuple[BspOrder, Array]:
         """An order for what is in sight, and the boxes of what is not ordered yet."""

@@ -7,7 +7,7 @@ import numpy as np
 from viewer.app.cameras import resolve_camera
 from viewer.app.jobs import Derived, Jobs, Latest
 from viewer.app.order_settings import OrderSettings
-from viewer.app.transparency import Ordered, Orderer, builds
+from viewer.app.transparency import Ordered, Orderer
 from viewer.base.arrays import Array, box_corners
 from viewer.base.errors import SapwoodError
 from viewer.render.batches import Batches, make_batches
@@ -78,10 +78,12 @@ class Study:
 
     def _whole_scene(self, frame: Frame) -> "Derived[tuple[Batches, Glass, BspOrder] | None]":
         pose = frame.pose
-        settings = OrderSettings.of(frame.state.pane, budgeted=True, cached=not self._jobs.wait)
+        settings = OrderSettings.of(frame.state.pane, budgeted=True, cached=pose.at_rest and not self._jobs.wait)
         settings = settings._replace(variant="plain", saved=None)
 
         def build() -> "tuple[Batches, Glass, BspOrder] | None":
+            from viewer.app.order_builds import build_still
+
             if (count := pose.stage.triangle_count) > settings.parameters.max_fragments:
                 raise SapwoodError(
                     f"{count:,} triangles are more than the {settings.parameters.max_fragments:,} that can be painted"
@@ -90,7 +92,7 @@ class Study:
             if not batches.glass:
                 return None
             glass = Glass(batches.glass, pose)
-            return batches, glass, builds().build_still(glass, settings)
+            return batches, glass, build_still(glass, settings)
 
         return self._jobs.request(
             "whole scene", (pose.stage, settings), build, "Building the scene's BSP", pose, "study"

@@ -1,7 +1,5 @@
 """Which order the transparent triangles get in each frame."""
 
-from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 from viewer.app.jobs import Derived, Jobs, Latest
@@ -16,7 +14,8 @@ from viewer.scene.animation import Clip
 from viewer.scene.camera import in_frustum
 
 if TYPE_CHECKING:
-    from viewer.render.bsp_order import BspOrder
+    from viewer.app.order_builds import LazyOrder
+    from viewer.render.bsp_order import BspOrder, MovingOrder
 
 #: Up to this many moving triangles are placed in the tree within the frame. More are peeled while they move.
 MOVING_BUDGET = 12_000
@@ -29,10 +28,6 @@ class Ordered(NamedTuple):
     reason: str = ""  # why that is not the BSP, if the BSP was wanted
     bsp: "BspOrder | None" = None
     settling: bool = False  # the next frame may be better even if nothing changes
-
-
-def builds() -> ModuleType:
-    return import_module("viewer.app.order_builds")
 
 
 class Orderer:
@@ -81,22 +76,25 @@ class Orderer:
         return Ordered(glass.in_file_order(peel=True), "peel", reason, settling=settling)
 
     def _still(self, glass: Glass, settings: OrderSettings) -> "Derived[BspOrder]":
-        return self._jobs.request(
-            self._name, (glass, settings), lambda: builds().build_still(glass, settings), LABEL, kernels="order"
-        )
+        def build() -> "BspOrder":
+            from viewer.app.order_builds import build_still
+
+            return build_still(glass, settings)
+
+        return self._jobs.request(self._name, (glass, settings), build, LABEL, kernels="order")
 
     def _moving(
         self, glass: Glass, moving: Array, clip: Clip, settings: OrderSettings, hurried: bool
     ) -> "tuple[Derived[BspOrder], bool]":
         """Also whether the work was put off until the motion stops."""
+
+        def build() -> "MovingOrder":
+            from viewer.app.order_builds import build_moving
+
+            return build_moving(glass, moving, clip, settings)
+
         key = glass.batch, clip, settings
-        base = self._jobs.request(
-            (self._name, "fixed"),
-            key,
-            lambda: builds().build_moving(glass, moving, clip, settings),
-            LABEL,
-            kernels="moving",
-        )
+        base = self._jobs.request((self._name, "fixed"), key, build, LABEL, kernels="moving")
         if not (kinetic := base.value):
             return Derived(error=base.error), False
         if kinetic.triangles <= MOVING_BUDGET or self._jobs.wait:
@@ -111,9 +109,12 @@ class Orderer:
         def sight(boxes: Array) -> Array:
             return in_frustum(boxes - eye, projection)
 
-        start = self._jobs.request(
-            (self._name, "seed"), key, lambda: builds().LazyOrder(glass, settings), LABEL, kernels="order"
-        )
+        def begin() -> "LazyOrder":
+            from viewer.app.order_builds import LazyOrder
+
+            return LazyOrder(glass, settings)
+
+        start = self._jobs.request((self._name, "seed"), key, begin, LABEL, kernels="order")
         if not (lazy := start.value):
             return Derived(error=start.error)
         grown, slot = self._jobs.peek((self._name, "lazy"), key), (self._name, "lazy")

@@ -26,14 +26,14 @@ class Renderer:
     def __init__(self, context: moderngl.Context) -> None:
         self.device = Device(context)
         self.difference: Difference | None = None  # of the last frame, if it asked for one
-        self._targets: Targets | None = None
-        self._spare: Targets | None = None
+        self.picture: moderngl.Texture | None = None  # the last frame drawn
+        self._targets: dict[int, Targets] = {}  # by the number of samples
 
     def draw(self, frame: Frame, draft: bool = False) -> moderngl.Framebuffer:
         """The framebuffer holds the picture until the next call. A draft goes without anti-aliasing."""
         device, pane = self.device, frame.state.pane
         targets = self._targets_for(frame.size, 1 if draft or pane.difference else frame.state.samples)
-        device.draw_calls, self.difference = 0, None
+        device.draw_calls, self.difference, self.picture = 0, None, targets.picture
         with self._drawing():
             cover, legends, scene = frame.cover, frame.legends, targets.scene
             if not cover or frame.shapes:
@@ -42,10 +42,9 @@ class Renderer:
                 tested = read_pixels(targets.screen)
                 self._draw_scene(frame, frame.rival, targets)
                 self.difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
-                cover, legends = (
-                    self.difference.image,
-                    [*legends, self.difference.legend(frame.scale)][: None if frame.state.legend else 0],
-                )
+                cover = self.difference.image
+                if frame.state.legend:
+                    legends = [*legends, self.difference.legend(frame.scale)]
             elif frame.rival:
                 self._draw_scene(frame, frame.rival, targets, left=round(pane.wipe * frame.size[0]))
             targets.screen.use()
@@ -58,11 +57,6 @@ class Renderer:
             draw_wipe(device, frame)
             draw_legends(device, legends, frame.scale)
         return targets.screen
-
-    @property
-    def picture(self) -> moderngl.Texture | None:
-        """The last frame drawn."""
-        return self._targets.picture if self._targets else None
 
     def pick(self, frame: Frame, x: float, y: float) -> Picked | None:
         with self._drawing():
@@ -88,12 +82,11 @@ class Renderer:
 
     def _targets_for(self, size: tuple[int, int], wanted_samples: int) -> Targets:
         samples = 1 << min(wanted_samples, max(self.device.context.max_samples, 1)).bit_length() - 1
-        if not self._targets or (self._targets.size, self._targets.samples) != (size, samples):
-            # The last ones are kept, since drafts and finished frames take turns.
-            spare, self._spare = self._spare, self._targets if self._targets and self._targets.size == size else None
-            fits = spare and (spare.size, spare.samples) == (size, samples)
-            self._targets = spare if spare and fits else Targets(self.device, size, samples)
-        return self._targets
+        # Drafts and finished frames take turns, so both are kept until the size changes.
+        self._targets = {count: each for count, each in self._targets.items() if each.size == size}
+        if samples not in self._targets:
+            self._targets[samples] = Targets(self.device, size, samples)
+        return self._targets[samples]
 
     @contextmanager
     def _drawing(self) -> Iterator[None]:

@@ -21,7 +21,7 @@ MAX_FRAMED_PARTS, MAX_FRAMED_VERTICES = 5000, 300_000
 
 class Pose:
     def __init__(self, stage: Stage, channels: list[Channel], time: float) -> None:
-        self.stage = stage
+        self.stage, self.at_rest = stage, not channels
         sampled = {(channel.node, channel.path): channel.sample(time) for channel in channels}
         self.attributes = dict(stage.pool.attributes)  # pooled vertex attributes, deformed
         with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with there
@@ -33,8 +33,7 @@ class Pose:
             axes = self.matrices[:, :3, :3]
             self.matrices[:, 3, :3] += np.einsum("pi,pij->pj", centres[stage.part_shape], axes)
             self.boxes = _transformed_boxes(boxes[stage.part_shape], self.matrices)
-        lost = ~(np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))
-        self.lost_parts = int(lost.sum())  # these collapse to a point and draw nothing
+        lost = ~(np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))  # these collapse to a point and draw nothing
         self.box = enclosing_box(self.boxes[~lost])
         self.boxes[lost], self.matrices[lost] = self.box[0], 0
         self.matrices[lost, 3] = (*self.box[0], 1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel
-from viewer.base.simd import WIDTH, Lanes, load, minimum, splat, swap_halves
+from viewer.base.simd import WIDTH, Lanes, splat, swap_halves
 from viewer.base.threads import parallel_map
 from viewer.trees.tree import Soup
 
@@ -47,14 +47,6 @@ def round_down(value: float) -> float:
 def nothing() -> Lanes:
     """The box that adds nothing to a union."""
     return splat(np.inf)
-
-
-@inline
-def union_of(boxes: Array, start: int, end: int) -> Lanes:
-    union = nothing()
-    for row in range(start, end):
-        union = minimum(union, load(boxes, row))
-    return union
 
 
 @inline

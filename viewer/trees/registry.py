@@ -41,7 +41,7 @@ def module_of(kind: str) -> ModuleType:
 
 
 @cache
-def _builder(kind: str, method: str) -> ModuleType:
+def loaded_builder(kind: str, method: str) -> ModuleType:
     """Imported and tried once, so that loading its kernels does not count as the time of a build."""
     builder = module_of(kind)
     builder.build(Soup.of(np.eye(3)[None]), method, KINDS[kind].defaults)
@@ -51,7 +51,7 @@ def _builder(kind: str, method: str) -> ModuleType:
 def build(kind: str, triangles: ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
     method = choose_method(kind, method)
     chosen = KINDS[kind].defaults.changed(**parameters)
-    builder = _builder(kind, method)
+    builder = loaded_builder(kind, method)
     started = time.perf_counter()
     with np.errstate(all="ignore"):
         tree: Tree = builder.build(Soup.of(triangles), method, chosen)

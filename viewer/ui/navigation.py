@@ -10,10 +10,12 @@ from viewer.app.session import Session
 from viewer.base.arrays import Array
 from viewer.render.passes.pick import Picked
 from viewer.scene.camera import Y_UP, Camera
+from viewer.ui import widgets
 
 Key, Button = imgui.Key, imgui.MouseButton_
 
 TURN_PER_HEIGHT = 1.1 * math.pi  # radians for a drag as long as the picture is high
+CLICK_SLOP = 3.0
 ZOOM_PER_NOTCH = 0.85
 FLY_SPEED, HURRY = 0.6, 4.0  # distances to the target a second
 WALKING_PACE = 2.5
@@ -39,7 +41,7 @@ GESTURES = {
 class Navigation:
     def __init__(self) -> None:
         self.flying = False
-        self._dragged = False
+        self._dragged, self._pressed_at = False, (0.0, 0.0)
         self._anchor: tuple[object, Array] | None = None  # a point under the cursor, and what it was found for
 
     def handle(self, session: Session, corner: ImVec2, size: ImVec2) -> None:
@@ -50,11 +52,9 @@ class Navigation:
         session.pointer = (x, y) if hovered and 0 <= x < 1 and 0 <= y < 1 else None
         self._fly(session)
         if imgui.is_item_activated():
-            self._dragged = False
-        elif imgui.is_item_active():
-            self._dragged |= any(
-                imgui.is_mouse_dragging(button, 3) for button in (Button.left, Button.right, Button.middle)
-            )
+            self._dragged, self._pressed_at = False, (io.mouse_pos.x, io.mouse_pos.y)
+        elif widgets.held():
+            self._dragged |= math.dist(self._pressed_at, (io.mouse_pos.x, io.mouse_pos.y)) > CLICK_SLOP
             if self._dragged and (io.mouse_delta.x or io.mouse_delta.y):
                 session.move_to(self._dragged_to(session, io.mouse_delta.x / size.y, io.mouse_delta.y / size.y))
         if not session.pointer:
@@ -77,7 +77,7 @@ class Navigation:
         io, camera = imgui.get_io(), session.camera
         if self.flying or io.key_ctrl or session.state.walk:
             return camera.turned(-right * 3 * camera.slope, -down * 3 * camera.slope)
-        if io.key_shift or not imgui.is_mouse_down(Button.left):
+        if io.key_shift or not (imgui.is_mouse_down(Button.left) or imgui.is_mouse_released(Button.left)):
             height = 2 * camera.slope * camera.distance
             return camera.moved(-right * height, down * height, 0)
         return camera.orbited(-right * TURN_PER_HEIGHT, -down * TURN_PER_HEIGHT)

@@ -2,7 +2,7 @@
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.ui import theme
+from viewer.ui import theme, widgets
 
 
 def range_slider(name: str, span: tuple[int, int], last: int) -> tuple[int, int]:
@@ -12,14 +12,14 @@ def range_slider(name: str, span: tuple[int, int], last: int) -> tuple[int, int]
         imgui.get_cursor_screen_pos(),
         ImVec2(max(imgui.get_content_region_avail().x, 1), imgui.get_frame_height()),
     )
-    step, storage, held = size.x / (last + 1), imgui.get_state_storage(), imgui.get_id(f"{name} end")
+    step, storage, end_held = size.x / (last + 1), imgui.get_state_storage(), imgui.get_id(f"{name} end")
     imgui.invisible_button(name, size)
     pointed = (imgui.get_mouse_pos().x - corner.x) / step
     if imgui.is_item_activated():
-        storage.set_bool(held, pointed > (low + high + 1) / 2)
-    if imgui.is_item_active():
+        storage.set_bool(end_held, pointed > (low + high + 1) / 2)
+    if widgets.held():
         value = min(max(int(pointed), 0), last)
-        span = low, high = (min(low, value), value) if storage.get_bool(held) else (value, max(high, value))
+        span = low, high = (min(low, value), value) if storage.get_bool(end_held) else (value, max(high, value))
 
     canvas, rounding = imgui.get_window_draw_list(), imgui.get_style().frame_rounding
     track = imgui.Col_.frame_bg_hovered if imgui.is_item_hovered() else imgui.Col_.frame_bg

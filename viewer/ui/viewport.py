@@ -4,7 +4,7 @@ import time
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.ui import theme
+from viewer.ui import theme, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.navigation import Navigation
 from viewer.ui.widgets import em
@@ -62,7 +62,7 @@ def _draw_wipe_handle(bench: Bench, corner: ImVec2, size: ImVec2) -> None:
     imgui.invisible_button("wipe", ImVec2(em(1), size.y))
     if imgui.is_item_hovered() or imgui.is_item_active():
         imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)
-    if imgui.is_item_active():
+    if widgets.held():
         session.edit(wipe=min(max((imgui.get_mouse_pos().x - corner.x) / size.x, 0), 1))
     imgui.set_cursor_screen_pos(corner)
 

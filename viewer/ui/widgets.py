@@ -157,3 +157,8 @@ def visible_rows(count: int, keep: int | None = None) -> Iterator[int]:
         clipper.include_item_by_index(keep)
     while clipper.step():
         yield from range(clipper.display_start, clipper.display_end)
+
+
+def held() -> bool:
+    """Whether the last item is being dragged. In a slow frame the last move comes with the release, so that counts."""
+    return imgui.is_item_active() or imgui.is_item_deactivated()
