@@ -9,10 +9,10 @@ import viewer
 
 GLASS = {"eye": (10.6, 4.6, 6.4), "target": (5.2, 2.9, 0.7), "fov": 34}
 PICTURES: dict[str, dict[str, Any]] = {
-    "bvh": {"overlay": True, "eye": (15, 12, 31), "target": (0, 0.4, 0)},
-    "bsp": {"overlay": True, "tree": "bsp", "eye": (15, 12, 31), "target": (0, 0.4, 0)},
+    "bvh": {"overlay": True, "eye": (14, 11, 28), "target": (-0.6, 0.2, 0)},
+    "bsp": {"overlay": True, "tree": "bsp", "eye": (14, 11, 28), "target": (-0.6, 0.2, 0)},
     "heatmap": {"heatmap": "nodes", "camera": 0},
-    "wipe": {"compare": "object", "wipe": 0.53, **GLASS},
+    "wipe": {"compare": "object", "wipe": 0.56, **GLASS},
     "difference": {"transparency": "triangle", "difference": True, **GLASS},
     "cuts": {"cuts": True, **GLASS},
     "painter": {"painter": 0.72, "camera": 0},

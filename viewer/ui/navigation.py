@@ -42,6 +42,7 @@ class Navigation:
     def __init__(self) -> None:
         self.flying = False
         self._dragged, self._pressed_at = False, (0.0, 0.0)
+        self._selected_before: int | None = None
         self._anchor: tuple[object, Array] | None = None  # a point under the cursor, and what it was found for
 
     def handle(self, session: Session, corner: ImVec2, size: ImVec2) -> None:
@@ -65,9 +66,12 @@ class Navigation:
             self._zoom(session, ZOOM_PER_NOTCH**io.mouse_wheel)
         elif imgui.is_mouse_double_clicked(Button.left):
             self._dragged = True  # so that letting go selects nothing
+            if self._selected_before is None:  # and the first click is taken back
+                session.edit(selection=None)
             if picked := _under_pointer(session):
                 _go_to(session, picked.point)
         elif imgui.is_item_deactivated() and imgui.is_mouse_released(Button.left) and not self._dragged:
+            self._selected_before = session.state.selection
             if session.state.pane.probe:
                 session.edit(probe=session.pointer)
             else:

@@ -14,7 +14,7 @@ from viewer.scene.material import Image
 
 OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
 LEGEND_MARGIN = 14
-_WHITE = Image(np.full((1, 1, 4), 240, np.uint8))
+_WHITE = Image(np.array([[[240, 240, 240, 255]]], np.uint8))
 
 
 def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]) -> None:
