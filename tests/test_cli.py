@@ -28,9 +28,10 @@ def pixels(path):
 
 
 def test_flags_and_keywords_give_the_same_picture(file):
-    flags = "--size 90x60 --eye -1,2,4 --target 0,0,0 --fov 50 --background 102030 --overlay --depth 0:1 --no-legend"
+    flags = "--size 90x60 --eye -1,2,4 --target 0,0,0 --fov 50. --exposure -.5 --background 102030"
+    flags += " --overlay --depth 0:1 --no-legend"
     assert sapwood("render", file, "-o", "out.png", *flags.split()).returncode == 0
-    view = {"eye": np.array([-1, 2, 4]), "target": (0, 0, 0), "fov": 50, "background": "102030"}
+    view = {"eye": np.array([-1, 2, 4]), "target": (0, 0, 0), "fov": 50, "exposure": -0.5, "background": "102030"}
     assert (pixels("out.png") == viewer.render(file, (90, 60), overlay=True, depth=(0, 1), legend=False, **view)).all()
 
 
@@ -66,6 +67,7 @@ def test_bench(file):
         ("render model.glb -o out.png --size 0x5", 2, "size must be"),
         ("render model.glb -o out.png --eye 1,2", 2, "write it as X,Y,Z"),
         ("render model.glb -o out.png --eye nan,0,0", 2, "eye cannot be"),
+        ("render model.glb -o out.png --fov wide", 2, "it must be a number"),
         ("render model.glb -o out.png --transparency best", 2, "choose from auto, bsp"),
         ("render model.glb -o out.png --camera 0", 2, "there is no camera 0"),
     ],

@@ -1,7 +1,9 @@
 import threading
 import time
+from types import SimpleNamespace
 
 import viewer
+from viewer.app import pacing
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
 from viewer.base import progress
@@ -69,3 +71,17 @@ def test_peeling_stands_in_until_the_bsp_is_ready_and_trees_say_when_they_lag():
     moved = document.view(state.edit(time=2), (32, 32))
     assert (moved.tree.value, moved.tree.current) == (view.tree.value, False)
     document.jobs.cancel_all()
+
+
+def test_a_slow_view_is_drafted_while_it_changes_and_finished_when_it_rests(monkeypatch):
+    clock, pacer = [0.0], pacing.Pacer()
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def drafted(changed, after, cost=0.1):
+        clock[0] += after
+        draft = pacer.begin(changed)
+        pacer.end(cost)
+        return draft
+
+    assert [drafted(True, 0), drafted(False, 0), drafted(True, 0), drafted(False, 0.1)] == [False, False, True, True]
+    assert [drafted(False, 1, cost=0.01), drafted(True, 0)] == [False, False]

@@ -231,7 +231,7 @@ def test_thick_glass_bends_by_snells_law_and_rough_glass_blurs(tmp_path, dark):
 
 
 @pytest.mark.parametrize("form", ["exr", "plain hdr", "coded hdr"])
-def test_a_mirror_shows_the_users_panorama_the_right_way_round(model, form):
+def test_a_mirror_shows_the_users_panorama_the_right_way_round(model, form, capfd):
     sky = np.zeros((8, 16, 4), np.uint8)
     sky[:4, :, 0], sky[:, 8:, 1], sky[..., 3] = 128, 128, 128  # red above, green towards +X, each 0.5
     path = model.folder / f"sky.{form[-3:]}"
@@ -245,9 +245,10 @@ def test_a_mirror_shows_the_users_panorama_the_right_way_round(model, form):
     model.node(mesh=model.mesh(points, NORMAL=points, material=model.material(pbr=SMOOTH | {"metallicFactor": 1})))
     seen = linear(model.picture((64, 64), environment=path)[18::28, 18::28, :2])
     assert_allclose(seen, [[[0.5, 0], [0.5, 0.5]], [[0, 0], [0, 0.5]]], atol=0.03)
-    path.write_bytes(path.read_bytes()[:70])
+    path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(viewer.SapwoodError, match=path.name):
         model.picture(environment=path)
+    assert capfd.readouterr() == ("", "")
 
 
 def test_the_neutral_tone_map_keeps_colours_and_compresses_highlights(model, white):

@@ -288,3 +288,14 @@ def test_quantised_planes_are_smaller_and_flip_only_for_an_eye_close_to_one(mode
 def test_blended_squares_share_no_pixel_along_their_diagonal(model):
     model.node(mesh=model.mesh(SQUARE, SQUARE_FACES, material=model.paint(1, 1, 1, 0.5)))
     assert [np.ptp(model.picture(transparency=mode, samples=4)) for mode in ("bsp", "peel")] == [0, 0]
+
+
+@pytest.mark.parametrize("with_pane", [False, True])
+@pytest.mark.parametrize("mode", [0, 1])
+def test_blended_points_and_lines_take_their_place_in_the_order(model, mode, with_pane):
+    for z, color in ((0.5, (1, 0, 0, 0.5)), (-0.5, (0, 1, 0, 0.5))):
+        model.node(mesh=model.mesh([[0.06, 0.06, z], [1, 0.06, z]], mode=mode, material=model.paint(*color)))
+    if with_pane:
+        model.square(model.paint(0, 0, 1, 0.5))
+    expected = srgb([0.5, 0.125, 0.25] if with_pane else [0.5, 0.25, 0])
+    assert np.abs(model.picture()[7, 8] - expected).max() < 2

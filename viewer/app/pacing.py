@@ -16,8 +16,9 @@ class Pacer:
         return self._last_draft is not None and time.monotonic() - self._last_draft > REST
 
     def begin(self, changed: bool) -> bool:
-        """Whether the frame should be a draft."""
-        self._drafting = (changed or not self.polish_is_due) and self._finished_seconds > SLOW_FRAME
+        """Whether the frame should be a draft. `changed` is about the view, and not about work that has come in."""
+        still_warm = self._last_draft is not None and not self.polish_is_due
+        self._drafting = (changed or still_warm) and self._finished_seconds > SLOW_FRAME
         return self._drafting
 
     def end(self, seconds: float) -> None:

@@ -142,7 +142,7 @@ class Session:
         wanted = self.document, self.state, size, scale, self.document.jobs.finished
         if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
-        started, draft = time.perf_counter(), self._pacer.begin(changed=wanted != self._drawn)
+        started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
         self.view, self._drawn = self.document.view(self.state, size, scale), wanted
         self.renderer.draw(self.view.frame, draft)
         self.renderer.device.context.finish()

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 #: Up to this many moving triangles are placed in the tree within the frame. More are peeled while they move.
 MOVING_BUDGET = 12_000
+#: Blended points and lines are peeled up to this many vertices. A cloud of more would have too many layers.
+WISP_BUDGET = 20_000
 LABEL = "Ordering the glass"
 
 
@@ -39,8 +41,16 @@ class Orderer:
 
     def order(self, frame: Frame, mode: Transparency, clip: Clip | None) -> Ordered:
         """`clip` is the animation that the pose comes from."""
+        wisps = [batch for batch in frame.batches.solid if batch.wispy]
+        few = (
+            sum(len(batch.indices) * (len(batch.parts) if batch.index_starts is None else 1) for batch in wisps)
+            <= WISP_BUDGET
+        )
+        why_peel = ""
+        if wisps and few and mode in ("auto", "peel"):
+            frame.wisps, mode, why_peel = wisps, "peel", "a BSP cannot order blended points and lines"
         if (batch := frame.batches.glass) is None:
-            return Ordered()
+            return Ordered(mode="peel", reason=why_peel) if why_peel else Ordered()
         moving = self._latest.get("movers", (batch, clip), lambda: _movers(frame, batch, clip))
         pose = frame.pose if moving is not None else None  # glass that nothing moves is the same in every pose
         glass = self._latest.get("glass", (batch, pose), lambda: Glass(batch, frame.pose))
@@ -50,7 +60,7 @@ class Orderer:
         if mode == "triangle":
             return Ordered(glass.by_triangle(frame.camera), mode)
         if mode in ("peel", "none"):
-            return Ordered(glass.in_file_order(peel=mode == "peel"), mode)
+            return Ordered(glass.in_file_order(peel=mode == "peel"), mode, why_peel)
 
         settings = OrderSettings.of(frame.state.pane, budgeted=mode == "auto", cached=not self._jobs.wait)
         reason, settling = "the tree is being built", False

@@ -1,5 +1,6 @@
 """Command-line flags, made from the declarations of the view settings."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from viewer.render.state import SETTINGS, ViewState, about, checked_size, choice
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_SEPARATORS = {"X,Y,Z": ",", "X,Y": ",", "A:B": ":"}
+_NUMERIC_FORMS = ("X,Y,Z", "X,Y", "A:B", "N", "S", "DEGREES", "STOPS", "HEIGHT", "SHARE", "0..1")
 
 
 def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command]:
@@ -25,16 +26,17 @@ def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command
 def given(settings: dict[str, Any]) -> dict[str, Any]:
     """The view settings that were on the command line, as the Python API takes them."""
     values = {name: value for name, value in settings.items() if value is not None}
-    for name, text in values.items():
-        form = _form(name)
-        if separator := _SEPARATORS.get(form):
-            try:
-                values[name] = [float(part) for part in text.split(separator)]
-            except ValueError:
-                values[name] = []
-            if len(values[name]) != len(form.split(separator)):
-                raise SettingError(f"{name} cannot be {text!r}: write it as {form}")
-    return values
+    return {name: _parsed(name, text) if _form(name) in _NUMERIC_FORMS else text for name, text in values.items()}
+
+
+def _parsed(name: str, text: str) -> float | list[float]:
+    """One number or several, separated as in the setting's form."""
+    try:
+        numbers = [float(part) for part, _ in zip(re.split("[,:]", text), re.split("[,:]", _form(name)), strict=True)]
+    except ValueError:
+        hint = f"write it as {_form(name)}" if re.search("[,:]", _form(name)) else "it must be a number"
+        raise SettingError(f"{name} cannot be {text!r}: {hint}") from None
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def size_option(default: str | None) -> Callable[[Command], Command]:

@@ -1,6 +1,9 @@
 """High dynamic range panoramas: Radiance .hdr and OpenEXR."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -30,14 +33,33 @@ def load_panorama(path: Path) -> Array:
 def _read_exr(path: Path) -> Array:
     import OpenEXR
 
-    low, high = OpenEXR.File(str(path), header_only=True).header()["dataWindow"]
-    limits.check(int((high.astype(np.int64) - low).max()) + 1, limits.IMAGE_SIDE, "pixels on a side")
-    channels = OpenEXR.File(str(path)).channels()
+    with _silenced(), redirect_stdout(None):
+        low, high = OpenEXR.File(str(path), header_only=True).header()["dataWindow"]
+        limits.check(int((high.astype(np.int64) - low).max()) + 1, limits.IMAGE_SIDE, "pixels on a side")
+        picture = OpenEXR.File(str(path))
+    if not picture.parts:
+        raise SapwoodError("the picture is truncated or damaged")
+    channels = picture.channels()
     names = [name for name in channels if name.rpartition(".")[2] in ("RGB", "RGBA", "Y")]
     if not names:
         raise SapwoodError("it has no colour channels")
     pixels = np.atleast_3d(channels[names[0]].pixels)[..., :3]
     return np.broadcast_to(pixels, (*pixels.shape[:2], 3)).astype(np.float32)
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """OpenEXR prints some of its complaints past Python's streams."""
+    kept = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            for stream in kept:
+                os.dup2(nowhere.fileno(), stream)
+        yield
+    finally:
+        for stream, original in kept.items():
+            os.dup2(original, stream)
+            os.close(original)
 
 
 def _read_radiance(data: bytes) -> Array:

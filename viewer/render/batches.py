@@ -8,6 +8,7 @@ import numpy as np
 from viewer.base import progress
 from viewer.base.arrays import Array
 from viewer.scene.content import ATTRIBUTES
+from viewer.scene.material import Material
 from viewer.scene.pose import Pose
 from viewer.scene.stage import Stage
 
@@ -34,6 +35,7 @@ class Batch:
     indices: Array
     index_starts: Array | None  # None where instanced
     flat_normals: bool  # whether any vertex lacks a normal
+    wispy: bool  # whether these are points or lines that can be seen through
     clusters: "Clusters | None" = None  # large rigid meshes get them when they are optimised
 
     def vertices_in(self, pose: Pose) -> Array:
@@ -111,7 +113,7 @@ def _reordered(batch: Batch) -> Batch:
 def _batch(stage: Stage, parts: Array, instanced: bool, deforms: Array) -> Batch:
     pool, shapes = stage.pool, stage.part_shape[parts[:1] if instanced else parts]
     materials, part_rows = np.unique(stage.part_material[parts], return_inverse=True)
-    copies = pool.copies(shapes)
+    copies, corners = pool.copies(shapes), int(pool.corners[shapes[0]])
     per_part = {} if instanced else {"PART": parts} | ({"MATERIAL": part_rows} if len(materials) > 1 else {})
     columns = (*(name for name in ATTRIBUTES if pool.has[name][shapes].any()), *per_part)
     vertices = np.empty((len(copies.sources), sum(WIDTHS[name] for name in columns)), np.float32)
@@ -123,14 +125,21 @@ def _batch(stage: Stage, parts: Array, instanced: bool, deforms: Array) -> Batch
     return Batch(
         parts,
         tuple(materials.tolist()),
-        int(pool.corners[shapes[0]]),
+        corners,
         columns,
         vertices,
         copies.sources if deforms[shapes].any() else None,
         copies.indices,
         None if instanced else copies.index_starts,
         flat_normals,
+        corners < 3 and _lets_light_through(stage.materials[materials[0]], pool.attributes["COLOR_0"][copies.sources]),
     )
+
+
+def _lets_light_through(material: Material, colors: Array) -> bool:
+    """Exporters mark many a solid point cloud as BLEND."""
+    faint = material.base_color[3] < 1 or "base_color" in material.textures or bool((colors[:, 3] < 1).any())
+    return material.alpha_mode == "BLEND" and faint
 
 
 def _fill(vertices: Array, columns: tuple[str, ...], attributes: dict[str, Array], sources: Array) -> None:

@@ -41,6 +41,7 @@ class Frame:
     environment: Environment
     lights: Array
     layers: Layers | None = None
+    wisps: list[Batch] = field(default_factory=list)  # points and lines to peel along with the layers
     rival: Layers | None = None  # another order, for the right of a wipe or to take the difference from
     washes: list[Wash] = field(default_factory=list)
     selected_parts: Array | None = None

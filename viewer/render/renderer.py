@@ -66,16 +66,14 @@ class Renderer:
         """Draw the scene, and develop it onto the screen from a column rightwards. Returns where its depth is."""
         device, target = self.device, targets.scene
         surfaces = Surfaces(device, frame, frame.camera.projection(frame.aspect))
-        draw_opaque(device, frame, surfaces, target)
-        if layers and layers.painted:
-            paint_in_order(device, layers, surfaces, target)
+        peeling = layers.peel if layers else bool(frame.wisps)
+        draw_opaque(device, frame, surfaces, target, frame.wisps if peeling else [])
+        if layers and not layers.painted and frame.state.channel == "shaded":
+            draw_refraction(device, layers, surfaces, targets)
+        if peeling:
+            target = draw_peeled(device, frame, layers, surfaces, targets)
         elif layers:
-            if frame.state.channel == "shaded":
-                draw_refraction(device, layers, surfaces, targets)
-            if layers.peel:
-                target = draw_peeled(device, frame, layers, surfaces, targets)
-            else:
-                draw_in_order(device, layers, surfaces, target)
+            (paint_in_order if layers.painted else draw_in_order)(device, layers, surfaces, target)
         draw_markings(device, frame, surfaces, target)
         develop(device, frame, target, targets.screen, left)
         return target

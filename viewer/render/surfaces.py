@@ -54,7 +54,7 @@ class Surfaces:
         materials = [stage.materials[number] for number in batch.materials]
         return self._device.resident(stage, batch.materials, lambda: make_palettes(self._device, materials))
 
-    def draw(self, batch: Batch, shader: str, wanted: Array, **uniforms: Any) -> None:
+    def draw(self, batch: Batch, shader: str, wanted: Array, peeling: bool = False, **uniforms: Any) -> None:
         """Those of a batch's parts that are wanted. Mirrored ones are wound the other way, so they go separately."""
         chosen, pose = wanted[batch.parts], self._frame.pose
         if not chosen.any():
@@ -67,7 +67,7 @@ class Surfaces:
                 mine = chosen & np.isin(
                     pose.stage.part_material[batch.parts], np.array(batch.materials)[numbers == number]
                 )
-            array = self._buffers(batch).array(self._prepare(batch, palette, shader, False, uniforms))
+            array = self._buffers(batch).array(self._prepare(batch, palette, shader, peeling, uniforms))
             for winding, some in (("cw", mine & mirrored), ("ccw", mine & ~mirrored)):
                 self._device.context.front_face = winding
                 if some.any():

@@ -1,6 +1,7 @@
 """Depth peeling, far to near and to the last layer. It needs no preparation, but draws everything twice a layer."""
 
 from itertools import count
+from typing import Any
 
 import moderngl
 import numpy as np
@@ -15,7 +16,7 @@ from viewer.render.targets import Target, Targets
 SLOPE_TOLERANCE, DEPTH_TOLERANCE = 1 / 256, 1e-6
 
 
-def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces, targets: Targets) -> Target:
+def draw_peeled(device: Device, frame: Frame, layers: Layers | None, surfaces: Surfaces, targets: Targets) -> Target:
     """Works at one sample a pixel, so it returns the target that now holds the frame."""
     context, target = device.context, targets.resolved
     # Orthographic depth is linear, so its rounding does not shrink with it.
@@ -27,6 +28,13 @@ def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces
         device.gl.copy(targets.scene.framebuffer, target.framebuffer, gl.COLOR_BIT | gl.DEPTH_BIT)
         previous_tolerance[0] = -0.5  # that depth is from a sample, not from the middle of the pixel
     query = device.resident(device, "samples", lambda: context.query(samples=True))
+
+    def draw_all(shader: str, **uniforms: Any) -> None:
+        if layers:
+            surfaces.draw_layers(layers, shader, peeling=True, **uniforms)
+        for batch in frame.wisps:
+            surfaces.draw(batch, shader, surfaces.in_view, peeling=True, **uniforms)
+
     for number in count():
         found = targets.peeled[number % 2]
         found.use()
@@ -35,7 +43,7 @@ def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces
         context.enable_only(moderngl.DEPTH_TEST)
         context.depth_func = "<"
         with query:
-            surfaces.draw_layers(layers, "peel_depth.frag", u_previous_tolerance=previous_tolerance)
+            draw_all("peel_depth.frag", u_previous_tolerance=previous_tolerance)
         if not query.samples:
             break
         assert isinstance(found.depth_attachment, moderngl.Texture)
@@ -45,8 +53,7 @@ def draw_peeled(device: Device, frame: Frame, layers: Layers, surfaces: Surfaces
         context.enable_only(moderngl.BLEND | moderngl.DEPTH_TEST)
         context.depth_func = ">="
         device.gl.write_depth(False)
-        tolerances = {"u_previous_tolerance": previous_tolerance, "u_this_tolerance": tolerance}
-        surfaces.draw_layers(layers, "shade.frag", peeling=True, **tolerances)
+        draw_all("shade.frag", u_previous_tolerance=previous_tolerance, u_this_tolerance=tolerance)
         device.gl.write_depth(True)
         previous, previous_tolerance = found.depth_attachment, tolerance
     context.depth_func = ">="

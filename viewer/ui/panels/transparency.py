@@ -75,7 +75,7 @@ def draw_switch(session: Session) -> None:
         actions.toggle_bsp(session)
     widgets.explain("Exact order at every pixel. Off, whole objects are sorted, as in most viewers. (B)")
     ordered = session.view.ordered
-    if not session.view.frame.batches.glass:
+    if not (session.view.frame.batches.glass or ordered.mode):
         widgets.note("Nothing in this scene is transparent.")
     if ordered.bsp and (ordered.bsp.quantised or session.state.pane.sliver > Pane().sliver):
         widgets.note("In use: BSP order, made approximate", theme.WARNING)
