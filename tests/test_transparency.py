@@ -285,6 +285,16 @@ def test_quantised_planes_are_smaller_and_flip_only_for_an_eye_close_to_one(mode
     assert sum(order.quantised.flipped((*(plane[:3] * (1e-7 - plane[3])), 1.0)) for plane in planes) > 5
 
 
+def test_with_no_plane_flipped_quantising_changes_nothing():
+    document = Document(viewer.load(), Jobs(wait=True))
+    plain, small = (
+        document.view(ViewState().edit(camera=1, bsp_variant=each), SIZE) for each in ("plain", "quantised")
+    )
+    order = small.ordered.bsp
+    assert order.quantised.flipped(order.tree.local(small.frame.camera.viewpoint)) == 0
+    assert (plain.frame.layers.faces == small.frame.layers.faces).all()
+
+
 def test_blended_squares_share_no_pixel_along_their_diagonal(model):
     model.node(mesh=model.mesh(SQUARE, SQUARE_FACES, material=model.paint(1, 1, 1, 0.5)))
     assert [np.ptp(model.picture(transparency=mode, samples=4)) for mode in ("bsp", "peel")] == [0, 0]

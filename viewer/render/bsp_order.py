@@ -43,9 +43,8 @@ def still_order(glass: Glass, tree: Bsp, faces: Array | None = None, quantise: b
     mesh, vertices = tree.triangulate(), glass.batch.vertices_in(glass.pose)
     made, drawn = _cut(vertices, glass.faces if faces is None else faces, mesh, len(vertices))
     batch = replace(glass.batch, vertices=np.concatenate([vertices, made]), sources=None)
-    arrangement, quantised = tree.arrangement, QuantisedPlanes(tree) if quantise else None
-    if quantised:
-        arrangement = arrangement._replace(planes=quantised.planes)
+    quantised = QuantisedPlanes(tree) if quantise else None
+    arrangement = (quantised or tree).arrangement
 
     def local(viewpoint: Array) -> Plane:
         return quantised.scaled(tree.local(viewpoint)) if quantised else tree.local(viewpoint)

@@ -111,7 +111,7 @@ def _show_skipped(frame: Frame, order: BspOrder, culled: culling.Culled, seen_or
     counts: dict[str, object] = {"Nodes kept": int((culled.fates == culling.KEPT).sum())}
     for (fate, color), name in zip(SKIPPED.items(), ("Out of view", "Hidden"), strict=True):
         polygons, boxes = seen_order[culled.polygon_fates[seen_order] == fate], culled.boxes[culled.fates == fate]
-        counts[name] = f"{len(polygons):,} in {len(boxes):,} subtrees"
+        counts[name] = f"{len(polygons):,} polygons, {len(boxes):,} subtrees"
         frame.washes.append(Wash(order.only(polygons), _linear(color, 0.1), _linear(color, 0.1)))
         largest = boxes[np.argsort(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1))[-BOXES_SHOWN:]]
         corners = box_corners(largest)[:, BOX_FACES].reshape(-1, 3)

@@ -58,9 +58,16 @@ class QuantisedPlanes:
         self._exact = tree.planes.view(float).reshape(-1, 4)
         self._middle = tree.soup.box.mean(axis=0)
         self._radius = float(np.linalg.norm(tree.soup.box[1] - self._middle)) or 1.0
-        offsets = (self._exact[:, 3] + self._exact[:, :3] @ self._middle) / self._radius
-        self._rows = np.rint(np.column_stack([self._exact[:, :3], offsets]).clip(-1, 1) * _ONE).astype(np.int16)
-        self.planes = self._rows.ravel().view(QUANTISED_PLANE)
+        self._rows = np.rint(self._rescaled(tree.planes).clip(-1, 1) * _ONE).astype(np.int16)
+        face_planes = self._rescaled(tree.arrangement.face_planes).ravel().view(PLANE)  # they meet the same eye
+        self.arrangement = tree.arrangement._replace(
+            planes=self._rows.ravel().view(QUANTISED_PLANE), face_planes=face_planes
+        )
+
+    def _rescaled(self, planes: Array) -> Array:
+        """As rows of four, for a space in which the scene fits the unit ball."""
+        rows = planes.view(float).reshape(-1, 4)
+        return np.column_stack([rows[:, :3], (rows[:, 3] + rows[:, :3] @ self._middle) / self._radius])
 
     def scaled(self, eye: Plane) -> Plane:
         """An eye in the units of these planes."""
