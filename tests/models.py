@@ -54,6 +54,11 @@ class Model(GlbWriter):
         mesh = self.mesh(SQUARE, SQUARE_FACES, material=material, **{"TEXCOORD_0": SQUARE_UVS} | attributes)
         return self.node(mesh=mesh, **node or {})
 
+    def crossed_panes(self):
+        """A red one and a blue one, which no order of whole objects draws rightly."""
+        for color, turn in (((1, 0, 0, 0.5), 0.3), ((0, 0, 1, 0.5), -0.3)):
+            self.square(self.paint(*color), {"rotation": [0, turn, 0, 1]})
+
     def animate(self, node, path, times, values, interpolation="LINEAR", **fields):
         sampler = {"input": self.accessor(times), "output": self.accessor(values), "interpolation": interpolation}
         self.add(

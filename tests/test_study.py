@@ -26,8 +26,7 @@ def ferry():
 
 @pytest.fixture
 def crossed(model):
-    for color, turn in (((1, 0, 0, 0.5), 0.3), ((0, 0, 1, 0.5), -0.3)):
-        model.square(model.paint(*color), {"rotation": [0, turn, 0, 1]})
+    model.crossed_panes()
     return model.load()
 
 

@@ -69,8 +69,7 @@ def test_orbit_pan_zoom_fly_and_frame(open_window, card):
 
 
 def test_the_key_and_the_checkbox_toggle_bsp_order(open_window, model):
-    for color, turn in (((1, 0, 0, 0.5), 0.3), ((0, 0, 1, 0.5), -0.3)):
-        model.square(model.paint(*color), {"rotation": [0, turn, 0, 1]})
+    model.crossed_panes()
     window = open_window(model.glb(), *FRONT)
 
     def crossing(pixels):
@@ -156,8 +155,7 @@ def test_a_bad_file_on_the_command_line_gets_one_line(open_window):
 
 
 def test_the_wipe_can_be_dragged_and_wrong_pixels_marked(open_window, model):
-    for color, turn in (((1, 0, 0, 0.5), 0.3), ((0, 0, 1, 0.5), -0.3)):
-        model.square(model.paint(*color), {"rotation": [0, turn, 0, 1]})
+    model.crossed_panes()
     window = open_window(model.glb(), *FRONT)
     right = amount(window.until(showing(RED_OVER_BLUE)), RED_OVER_BLUE)
     window.do("key", "v")

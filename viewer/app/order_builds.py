@@ -1,6 +1,5 @@
 """The background work behind an exact order. Importing this imports Numba, so only jobs do."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from viewer.scene.animation import Clip
 from viewer.scene.pose import Pose
 from viewer.trees import registry
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.bsp.variants import LazyBsp
+from viewer.trees.bsp.variants import LazyBsp, Sight
 from viewer.trees.cache import cached_build
 from viewer.trees.saved import load_tree
 
@@ -53,7 +52,7 @@ class LazyOrder:
         self._lazy = LazyBsp(glass.pose.triangles(glass.batch.parts), settings.planes, settings.parameters)
         registry.loaded_builder("bsp", settings.planes)
 
-    def grown_for(self, sight: Callable[[Array], Array]) -> tuple[BspOrder, Array]:
+    def grown_for(self, sight: Sight) -> tuple[BspOrder, Array]:
         """An order for what is in sight, and the boxes of what is not ordered yet."""
         tree, waiting = self._lazy.grown_for(sight)
         order = still_order(self._glass, tree)

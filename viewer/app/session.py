@@ -123,9 +123,10 @@ class Session:
         if path.suffix.lower() in panorama.SUFFIXES and not first:
             self.edit(environment=path)
             return
-        state = self.state if first else self.state.edit(**dict.fromkeys(PER_FILE))
-        self.state = self.state.edit(**dict.fromkeys(PER_FILE)) if first else self.state
-        self._opening, self._must_open = (path, state, object()), first
+        cleared = self.state.edit(**dict.fromkeys(PER_FILE))
+        self._opening, self._must_open = (path, self.state if first else cleared, object()), first
+        if first:  # they would mean nothing in the empty scene that is shown meanwhile
+            self.state = cleared
 
     def cancel_opening(self) -> None:
         self._opening = None

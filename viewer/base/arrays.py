@@ -28,6 +28,14 @@ def ranges(starts: Array, counts: Array) -> Array:
     return numbers
 
 
+def polygon_edges(counts: Array) -> Array:
+    """For each corner of polygons laid end to end, the corner that follows it."""
+    starts = offsets(counts)
+    following = np.arange(1, starts[-1] + 1)
+    following[starts[1:] - 1] = starts[:-1]
+    return following
+
+
 def unit(vectors: Array) -> Array:
     """The vectors along the last axis scaled to length one. Zero vectors stay zero."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)

@@ -99,10 +99,7 @@ def _visible(
         skipped |= cull_backs and along > own["spread"] * np.sqrt(squared) + 2 * own["radius"] * eyes[piece, 3]
         if wanted[piece] and not skipped:
             if not runs or ends[runs - 1] != clusters.starts[cluster] or cluster % CLUSTERS_PER_RUN == 0:
-                starts[runs], depths[runs], runs = (
-                    clusters.starts[cluster],
-                    rise,
-                    runs + 1,
-                )  # over the last plane, the near one
+                starts[runs], depths[runs] = clusters.starts[cluster], rise  # over the last plane, the near one
+                runs += 1
             ends[runs - 1] = clusters.starts[cluster + 1]
     return starts[:runs], ends[:runs], depths[:runs]

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array
+from viewer.base.arrays import Array, polygon_edges
 from viewer.render import colormaps
 from viewer.render.legend import as_colors, draw_legend
-from viewer.render.shapes import FILL_VERTEX, Shapes, polygon_edges, polygon_fans, segments
+from viewer.render.shapes import FILL_VERTEX, Shapes, polygon_fans, segments
 from viewer.scene.material import Image
 from viewer.trees.registry import KINDS
 from viewer.trees.tree import Tree
@@ -53,11 +53,11 @@ def make_overlay(tree: Tree, wanted: tuple[int, int] | None) -> Overlay:
     rgb, deepness = _depth_colors(levels, depth), (levels - low) / max(high - low, 1)
     crowding = min(len(nodes) / 2000, 1) ** 0.5
 
-    following = polygon_edges(outlines.counts)
+    ends = points[polygon_edges(outlines.counts)]
     colors = np.column_stack([rgb, 1 - deepness * (0.15 + 0.3 * crowding)])
-    lines = segments(points, points[following], colors, (2.6 - 1.3 * deepness) * (1 - 0.35 * crowding))
+    lines = segments(points, ends, colors, (2.6 - 1.3 * deepness) * (1 - 0.35 * crowding))
     if not outlines.filled:  # two faces of a box share each edge, and run it opposite ways
-        return Overlay(Shapes(origin, lines[(points[following] - points).sum(axis=1) > 0]), depth, title)
+        return Overlay(Shapes(origin, lines[(ends - points).sum(axis=1) > 0]), depth, title)
     fills = np.empty(len(points), FILL_VERTEX)
     fills["position"], fills["color"] = points, np.column_stack([rgb, 0.17 - 0.07 * deepness - 0.05 * crowding])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from viewer.base.arrays import Array, offsets, ranges
+from viewer.base.arrays import Array, offsets, polygon_edges, ranges
 
 Rgba = tuple[float, float, float, float]
 
@@ -43,14 +43,6 @@ def polygon_shapes(points: Array, counts: Array, line: Rgba, width: float, fill:
 def line_shapes(starts: Array, ends: Array, color: Rgba, width: float, hidden: float) -> Shapes:
     origin = starts[0] if len(starts) else np.zeros(3)
     return Shapes(origin, segments(starts - origin, ends - origin, color, width), hidden_opacity=hidden)
-
-
-def polygon_edges(counts: Array) -> Array:
-    """For each corner of polygons laid end to end, the corner that follows it."""
-    starts = offsets(counts)
-    following = np.arange(1, starts[-1] + 1)
-    following[starts[1:] - 1] = starts[:-1]
-    return following
 
 
 def polygon_fans(counts: Array, order: Array) -> Array:

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
 from viewer.trees.registry import KINDS, choose_method
-from viewer.trees.tree import Parameters
+from viewer.trees.tree import PARAMETER_RANGES, Parameters
 
 Coordinate = Annotated[float, Meta(ge=-1e18, le=1e18)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
@@ -44,7 +44,7 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     )
     sliver: Annotated[
         float,
-        Meta(ge=1e-9, le=1e-2),
+        Meta(ge=PARAMETER_RANGES["sliver"][0], le=PARAMETER_RANGES["sliver"][1]),
         _about("Spare what crosses a plane by less than this share of the scene.", "SHARE"),
     ] = Parameters().sliver
     bsp_variant: Annotated[Literal["plain", "lazy", "quantised"], _about("Trade exactness or time for size.")] = "plain"

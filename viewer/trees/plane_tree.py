@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array
+from viewer.base.arrays import Array, offsets
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.trees.cells import plane_sections
 from viewer.trees.checks import check_structure, require, table
 from viewer.trees.growth import NODE, Grown, child_pairs, joined_rows
-from viewer.trees.polygons import PLANE, dot, height, plane_at
+from viewer.trees.polygons import PLANE, Plane, dot, height, measured_from, plane_at
 from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, nearer_hit, ray_at
 from viewer.trees.tree import Hits, Outlines, Soup, Tree
 
@@ -55,10 +55,9 @@ class PlaneTree(Tree):
     def tables(self) -> dict[str, Array]:
         return {"nodes": self.nodes, "planes": self.planes, "items": self.items}
 
-    def local(self, viewpoint: Array) -> tuple[float, float, float, float]:
+    def local(self, viewpoint: Array) -> Plane:
         """A homogeneous point, measured as the planes are."""
-        x, y, z = (viewpoint[:3] - self.soup.origin * viewpoint[3]).tolist()
-        return x, y, z, float(viewpoint[3])
+        return measured_from(self.soup.origin, viewpoint)
 
     def outlines(self, nodes: Array) -> Outlines:
         inner = nodes[self.nodes["split"][nodes] >= 0].astype(np.int32)
@@ -85,9 +84,8 @@ class PlaneTree(Tree):
 def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
     """One table of planes from those of the pieces, with the nodes renumbered to match."""
     owner_start = np.zeros(len(grown.nodes), np.int32)
-    start = 0
-    for place, planes in zip(grown.places, tables, strict=True):
-        owner_start[place], start = start, start + len(planes)
+    for place, start in zip(grown.places, offsets([len(planes) for planes in tables])[:-1], strict=True):
+        owner_start[place] = start
     grown.nodes["split"] += np.where(grown.nodes["split"] >= 0, owner_start, 0)
     return joined_rows(tables)
 

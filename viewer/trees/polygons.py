@@ -22,6 +22,12 @@ def points_of(corners: Array) -> Array:
     return corners.view(float).reshape(-1, 4)[:, :3]
 
 
+def measured_from(origin: Array, viewpoint: Array) -> Plane:
+    """A homogeneous point as kernels take it, in the space of planes that are measured from an origin."""
+    x, y, z = (viewpoint[:3] - origin * viewpoint[3]).tolist()
+    return x, y, z, float(viewpoint[3])
+
+
 @inline
 def point_of(corner: Any) -> Vector:
     return corner["x"], corner["y"], corner["z"]

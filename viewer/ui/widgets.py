@@ -4,7 +4,6 @@ Names from files go through `plain`, never into a label, where ImGui would read 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from imgui_bundle import ImVec2, ImVec4, imgui
@@ -140,13 +139,6 @@ def folded(text: str = "Advanced") -> bool:
     )
     imgui.pop_style_color()
     return is_open
-
-
-@contextmanager
-def enabled(condition: bool) -> Iterator[None]:
-    imgui.begin_disabled(not condition)
-    yield
-    imgui.end_disabled()
 
 
 def visible_rows(count: int, keep: int | None = None) -> Iterator[int]:

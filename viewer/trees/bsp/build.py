@@ -11,7 +11,7 @@ from viewer.base.simd import WIDTH
 from viewer.base.tables import enlarged, scramble
 from viewer.trees.bsp import choose
 from viewer.trees.bsp.choose import NO_FACE, SAMPLE_SIZE, Scratch, choose_plane, steadiest_plane
-from viewer.trees.bsp.classify import NOT_CONVEX, SAMPLED, SOLID, Group, convexity
+from viewer.trees.bsp.classify import NOT_CONVEX, SAMPLED, SOLID, Group, convexity, largest_slack
 from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces, joined, packed, whole_triangles
 from viewer.trees.bsp.partition import Tally, Used, mark_sides, partition
 from viewer.trees.bsp.tree import Bsp
@@ -106,7 +106,7 @@ def _grow(
         at, start, count = waiting[top]["node"], waiting[top]["start"], waiting[top]["count"]
         if used.held + count >= len(held):
             held = enlarged(held, used.held + count + 1)
-        group = Group(polygons, corners, members, start, count, _largest_slack(polygons, members, start, count, faces))
+        group = Group(polygons, corners, members, start, count, largest_slack(polygons, members, start, count, faces))
         guided = count > 0 and guides[at] != UNGUIDED and rules.guide_nodes[guides[at]]["split"] >= 0
         kind = NOT_CONVEX if guided else _leaf_kind(group, faces, rules, used, scratch)
         if kind != NOT_CONVEX:
@@ -173,14 +173,6 @@ def _choose_and_mark(
         if max(tally.behind, tally.in_front) < group.size:
             return plane, tally
         splitter = seed % group.size  # the sample misled; a face plane always makes headway
-
-
-@inline
-def _largest_slack(polygons: Array, members: Array, start: int, count: int, faces: Faces) -> float:
-    slack = 0.0
-    for member in range(start, start + count):
-        slack = max(slack, faces.slack[polygons[members[member]]["source"]])
-    return slack
 
 
 @inline

@@ -39,6 +39,14 @@ class Sample(NamedTuple):
 
 
 @inline
+def largest_slack(polygons: Array, members: Array, start: int, count: int, faces: Faces) -> float:
+    slack = 0.0
+    for member in range(start, start + count):
+        slack = max(slack, faces.slack[polygons[members[member]]["source"]])
+    return slack
+
+
+@inline
 def side_of(corners: Array, first: int, count: int, plane: Plane, slack: float) -> int:
     side = ON
     for corner in range(first, first + count):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array
+from viewer.base.arrays import Array, polygon_edges
 from viewer.base.jit import helper, inline, kernel
 from viewer.base.tables import scramble
 from viewer.trees.growth import joined_rows
@@ -101,7 +101,6 @@ def joined(parts: list[Fragments]) -> Fragments:
 def cut_edges(fragments: Fragments, shown: Array | None = None) -> tuple[Array, Array]:
     """The starts and ends of the edges that cuts made, in packed fragments; if a mask is given, in its polygons."""
     polygons, corners = fragments
-    following = np.arange(1, len(corners) + 1)
-    following[polygons["first"] + polygons["count"] - 1] = polygons["first"]
+    following = polygon_edges(polygons["count"])
     cut = (corners["line"] < 0) & (True if shown is None else np.repeat(shown, polygons["count"]))
     return points_of(corners)[cut], points_of(corners)[following[cut]]

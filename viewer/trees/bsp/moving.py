@@ -15,13 +15,13 @@ from viewer.base.jit import inline, kernel
 from viewer.base.tables import enlarged
 from viewer.trees.bsp.build import STRATEGIES, UNGUIDED, Rules, Task, grow_piece
 from viewer.trees.bsp.choose import steadiest_plane
-from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, side_of
+from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, largest_slack, side_of
 from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces, whole_triangles
 from viewer.trees.bsp.order import Arrangement
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.bsp.triangulate import Triangulation, triangulate
 from viewer.trees.growth import joined_rows, set_node
-from viewer.trees.polygons import dot, height, plane_at, set_plane
+from viewer.trees.polygons import Plane, dot, height, measured_from, plane_at, set_plane
 from viewer.trees.tree import Parameters, Soup
 
 _MOVERS_SEED = 2**40  # no task of the fixed tree has it, so the lines of their cuts differ
@@ -46,9 +46,8 @@ class KineticBsp:
         self.marked_leaves = 0
         self._mark(reach)
 
-    def local(self, viewpoint: Array) -> tuple[float, float, float, float]:
-        x, y, z = (viewpoint[:3] - self.origin * viewpoint[3]).tolist()
-        return x, y, z, float(viewpoint[3])
+    def local(self, viewpoint: Array) -> Plane:
+        return measured_from(self.origin, viewpoint)
 
     def graft(self, triangles: Array, ranks: Array, boxes: Array) -> Grafted:
         """Place the movers' triangles, in world space. `boxes` hold the same objects as the rows of `reach`."""
@@ -136,10 +135,7 @@ def _unfold(
     owners, members = tree.owners.copy(), tree.sequence.copy()
     for leaf in leaves:
         start, count, inwards = tree.nodes[leaf]["first"], tree.nodes[leaf]["count"], tree.nodes[leaf]["split"] == ROOM
-        slack = 0.0
-        for polygon in range(start, start + count):
-            slack = max(slack, faces.slack[fragments.polygons[polygon]["source"]])
-        at = leaf
+        at, slack = leaf, largest_slack(fragments.polygons, members, start + 0, count + 0, faces)
         while count:
             group = Group(fragments.polygons, fragments.corners, members, start + 0, count + 0, slack)
             plane = steadiest_plane(group, faces, 0)
@@ -154,7 +150,7 @@ def _unfold(
 
 
 @inline
-def _take_coplanar(group: Group, plane: tuple[float, float, float, float], owners: Array, node: int) -> int:
+def _take_coplanar(group: Group, plane: Plane, owners: Array, node: int) -> int:
     """Give a node the group's first member and all others in the plane. Returns how many members are left."""
     left = 0
     for member in range(group.size):
