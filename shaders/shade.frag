@@ -12,7 +12,8 @@ vec3 channel_view(Surface s) {
     if (CHANNEL == CHANNEL_ROUGHNESS) return from_srgb(vec3(s.roughness));
     if (CHANNEL == CHANNEL_METAL) return from_srgb(vec3(s.metallic));
     if (CHANNEL == CHANNEL_UV) return from_srgb(vec3(fract(v_uv01.xy), 0.0));
-    return s.base_color;
+    // Points and lines without normals still glow. An unlit material has no emission.
+    return CHANNEL == CHANNEL_SHADED ? s.base_color + s.emissive : s.base_color;
 }
 
 void main() {

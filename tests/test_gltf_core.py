@@ -77,6 +77,17 @@ def test_points_and_lines_are_drawn_unlit(model, mode):
     assert not picture[12:20, 12:20].any()
 
 
+@pytest.mark.parametrize("mode", [0, 1])
+@pytest.mark.parametrize(
+    ("unlit", "channel", "seen"),
+    [(False, "shaded", (255, 255, 0)), (False, "base", (255, 0, 0)), (True, "shaded", (255, 0, 0))],
+)
+def test_points_and_lines_glow_unless_their_material_is_unlit(model, mode, unlit, channel, seen):
+    material = model.material((1, 0, 0), unlit=unlit, emissiveFactor=[0, 1, 0])
+    model.node(mesh=model.mesh(SQUARE * 0.53, mode=mode, material=material))
+    assert {tuple(pixel) for pixel in model.picture((32, 32), channel=channel).reshape(-1, 3)} == {(0, 0, 0), seen}
+
+
 def test_a_child_is_scaled_turned_and_moved_and_then_follows_its_parent(model):
     parent = model.node(matrix=[2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 10, 20, 30, 1])
     model.node(parent, mesh=model.mesh(), scale=[3, 1, 1], rotation=QUARTER_TURN_Z, translation=[1, 0, 0])

@@ -8,6 +8,7 @@ from models import FACING, SQUARE_UVS, Model, linear, srgb
 from numpy.testing import assert_allclose
 
 import viewer
+from viewer.app.headless import headless_renderer
 
 SMOOTH = {"roughnessFactor": 0}
 MATTE = {"KHR_materials_specular": {"specularFactor": 0}}
@@ -92,6 +93,14 @@ def test_emission_and_occlusion(model, white):
         )
     )
     assert_allclose(light_of(model, white), [0.3, 0.6, 0], atol=0.01)
+
+
+def test_short_of_texture_units_occlusion_is_kept_before_emission(model, white, monkeypatch):
+    textures = {"emissiveTexture": model.texture([[0]]), "occlusionTexture": model.texture([[51]])}
+    model.square(model.material((0, 1, 0), emissiveFactor=[0.3, 0, 0], **textures | MATTE))
+    with headless_renderer() as renderer:
+        monkeypatch.setattr(renderer.device, "material_units", 1)
+    assert_allclose(light_of(model, white), [0.3, 0.2, 0], atol=0.01)
 
 
 @pytest.mark.parametrize(

@@ -118,3 +118,11 @@ def test_the_transparent_scope_shows_the_tree_that_does_the_ordering():
     view = view_of(viewer.load(), tree="bsp", scope="transparent", overlay=True)
     assert_array_equal(view.tree.value.nodes, view.ordered.bsp.tree.nodes)
     assert_array_equal(view.tree.value.planes, view.ordered.bsp.tree.planes)
+
+
+@pytest.mark.parametrize(
+    ("settings", "method"), [({"tree": "bsp"}, "axis"), ({"tree": "bsp", "method": "cost"}, "cost"), ({}, "sah")]
+)
+def test_the_method_named_is_the_one_that_built_the_tree(settings, method):
+    view = view_of(viewer.Scene.from_triangles(truth.torus()), overlay=True, planes="axis", **settings)
+    assert view.frame.state.pane.tree_method == view.tree.value.method == method

@@ -103,11 +103,10 @@ class Document:
     def tree(self, pose: Pose, pane: Pane, kernels: str | None = None) -> Derived[Tree]:
         """A BSP over the transparent part is built as the one that orders it is, and so is the same tree."""
         kind, glass_only = pane.tree, pane.scope == "transparent"
-        method, parameters = registry.choose_method(kind, pane.method), registry.KINDS[kind].defaults
+        method, parameters = pane.tree_method, registry.KINDS[kind].defaults
         if self._given and (self._given.kind, self._given.method, glass_only) == (kind, method, False):
             return Derived(self._given, current=True)
         if kind == "bsp":
-            method = pane.method or pane.planes
             parameters = parameters._replace(
                 sliver=pane.sliver, leaf_size=CONVEX_SET if glass_only else parameters.leaf_size
             )

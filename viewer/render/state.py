@@ -64,6 +64,11 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
         if self.depth and self.depth[0] > self.depth[1]:
             raise SettingError("depth must run from the lower level to the higher")
 
+    @property
+    def tree_method(self) -> str:
+        """Unless one is named, a BSP is built as the one that orders transparency is."""
+        return self.method or (self.planes if self.tree == "bsp" else choose_method(self.tree, None))
+
 
 class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     camera: Annotated[Natural | None, _about("Look through one of the file's cameras.", "N")] = None

@@ -3,7 +3,7 @@
 from imgui_bundle import imgui
 
 from viewer.app.session import Session
-from viewer.trees.registry import KINDS, choose_method
+from viewer.trees.registry import KINDS
 from viewer.ui import actions, theme, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.range_slider import range_slider
@@ -26,8 +26,7 @@ def draw(bench: Bench) -> None:
         )
     if widgets.folded():
         methods = [(method, method) for method in KINDS[pane.tree].methods]
-        current = choose_method(pane.tree, pane.method)
-        widgets.pick_one(widgets.label("Method"), current, methods, lambda method: session.edit(method=method))
+        widgets.pick_one(widgets.label("Method"), pane.tree_method, methods, lambda method: session.edit(method=method))
         widgets.checkbox(session, "Legend", "legend")
 
 
