@@ -1,6 +1,7 @@
 // Places a vertex with its part's matrix. The space is the world's with the eye at the origin.
 
 uniform mat4 u_projection;
+uniform vec4 u_section;  // what lies behind this plane is cut away
 uniform sampler2D u_transforms;  // three texels a part: the rows of a 3 x 4 matrix
 
 in vec3 in_position;
@@ -25,6 +26,9 @@ void main() {
         texelFetch(u_transforms, at + ivec2(2, 0), 0));
     v_position = vec4(in_position, 1.0) * rows;
     gl_Position = u_projection * vec4(v_position, 1.0);
+#if SECTIONED
+    gl_ClipDistance[0] = dot(u_section, vec4(v_position, 1.0));
+#endif
     v_part = in_part;
 
     mat3 axes = transpose(mat3(rows));

@@ -15,8 +15,8 @@ def test_the_python_example_runs():
     assert names["pixels"].std() > 10
 
 
-def test_the_manual_has_every_setting():
-    flags = set(re.findall(r"`--(?:no-)?([a-z-]+)", PAGES[ROOT / "docs/manual.md"]))
+def test_the_docs_have_every_setting():
+    flags = set(re.findall(r"`--(?:no-)?([a-z-]+)", "".join(PAGES.values())))
     assert {name.replace("_", "-") for name in SETTINGS} <= flags
 
 

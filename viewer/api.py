@@ -21,9 +21,9 @@ from viewer.trees.tree import Tree, as_triangles
 Showable = str | PathLike[str] | Scene | Tree | ArrayLike | None
 
 
-def load(path: str | PathLike[str] | None = None) -> Scene:
+def load(path: str | PathLike[str] | None = None, map: str | None = None) -> Scene:
     """Read a .gltf or .glb file, or without a path the demo. `scene.notes` lists anything that was left out."""
-    return open_scene(None if path is None else Path(path))
+    return open_scene(None if path is None else Path(path), map)
 
 
 def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
@@ -46,7 +46,7 @@ def render(
     The keywords are the view settings. With `ui` the window's panels are drawn too.
     """
     size, state = checked_size(size), ViewState().edit(**_settings(what, view))
-    document = Document(_scene(what), Jobs(wait=True), what if isinstance(what, Tree) else None)
+    document = Document(_scene(what, state.map), Jobs(wait=True), what if isinstance(what, Tree) else None)
     if ui:
         from viewer.ui.offscreen import render_with_panels
 
@@ -76,9 +76,9 @@ def optimize_vertex_cache(faces: ArrayLike) -> Array:
     return (ordered.astype(given.dtype) if numbers is None else numbers[ordered]).reshape(-1, 3)
 
 
-def _scene(what: Showable) -> Scene:
+def _scene(what: Showable, level: str | None = None) -> Scene:
     if what is None or isinstance(what, str | PathLike):
-        return load(what)
+        return load(what, level)
     if isinstance(what, Scene):
         return what
     return Scene.from_triangles(what.triangles if isinstance(what, Tree) else as_triangles(what))

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from viewer.app.cameras import resolve_camera
+from viewer.app.dressing import dress
+from viewer.app.geometry import Geometry
 from viewer.app.heat import LiveHeat
 from viewer.app.jobs import Derived, Jobs, Latest
 from viewer.app.order_settings import CONVEX_SET
@@ -14,7 +16,6 @@ from viewer.app.transparency import Ordered
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.panorama import load_panorama
-from viewer.render.batches import Batches, make_batches, optimized
 from viewer.render.environment import Environment, prefilter, studio
 from viewer.render.frame import Frame
 from viewer.render.heatmap import Heatmap
@@ -22,9 +23,8 @@ from viewer.render.lights import light_block
 from viewer.render.overlay import Overlay, make_overlay
 from viewer.render.state import Pane, ViewState
 from viewer.scene.camera import Camera
-from viewer.scene.model import Choice, Scene
+from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
-from viewer.scene.stage import Stage
 from viewer.trees import registry
 from viewer.trees.tree import Tree
 
@@ -52,37 +52,23 @@ class Document:
 
     def __init__(self, scene: Scene, jobs: Jobs, given: Tree | None = None) -> None:
         self.scene, self.jobs, self._given = scene, jobs, given
+        self.geometry = Geometry(scene, jobs)
         self._study, self._heat, self._latest = Study(scene, jobs), LiveHeat(jobs), Latest()
 
     def pose(self, state: ViewState) -> Pose:
-        choice = Choice(state.scene, state.variant, state.clip)
-        return self._latest.get("pose", (choice, state.time), lambda: self.scene.pose(choice, state.time))
+        return self.geometry.pose(state)
 
     def camera(self, state: ViewState, aspect: float) -> Camera:
         return resolve_camera(self.scene, self.pose(state), state, aspect)
 
-    def batches(self, stage: Stage) -> Batches:
-        """In file order at first. A picture does not depend on the order, so headless output never waits for better."""
-        better: Derived[Batches] = self.jobs.peek("batches", stage)
-        if better.value:
-            self._latest.forget("batches")
-            return better.value
-        if not self.jobs.wait:
-            self.optimize(stage)
-        return self._in_file_order(stage)
-
-    def optimize(self, stage: Stage) -> None:
-        plain = self._in_file_order(stage)
-        self.jobs.request("batches", stage, lambda: optimized(plain), "Optimising buffers", kernels="mesh")
-
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
-        pose, pane = self.pose(state), state.pane
+        pose, pane, scale = self.pose(state), state.pane, scale * state.talk.magnification
         camera = self.camera(state, size[0] / size[1])
         tree = self.tree(pose, pane) if pane.overlay or pane.heatmap else Derived()
         heatmap = self._heat.heatmap(tree.value if pane.heatmap else None, camera, size, pane.heatmap or "")
         if heatmap:
             camera = heatmap.camera  # so that an overlay stays in register with it
-        batches, environment = self.batches(pose.stage), self._environment(state.environment)
+        batches, environment = self.geometry.batches(state), self._environment(state.environment)
         lights = light_block(self.scene.lights, pose, camera.eye) if state.lights else np.empty(0)
         frame = Frame(state, size, scale, camera, pose, batches, environment.value or studio(), lights)
         frame.selected_parts = self.selected_parts(state)
@@ -94,10 +80,12 @@ class Document:
             frame.cover = heatmap.image
         if overlay:
             frame.shapes.append(overlay.shapes)
+        self.geometry.explain(frame)
         walk_tree, touched = self._walking(frame)
         frame.legends += [each.legend(scale) for each in (heatmap, overlay) if each]
         if not state.legend:
             frame.legends.clear()
+        dress(frame)
         return View(frame, studied, tree, overlay, heatmap, walk_tree, touched, environment.error)
 
     def tree(self, pose: Pose, pane: Pane, kernels: str | None = None) -> Derived[Tree]:
@@ -128,9 +116,6 @@ class Document:
             raise SettingError(f"there is no node {node} to select; the file has {len(self.scene.nodes)}")
         stage = self.pose(state).stage
         return self._latest.get("selection", (stage, node), lambda: stage.parts_below(node))
-
-    def _in_file_order(self, stage: Stage) -> Batches:
-        return self._latest.get("batches", stage, lambda: make_batches(stage))
 
     def _walking(self, frame: Frame) -> tuple[Derived[Tree], int | None]:
         if not (height := frame.state.walk):

@@ -10,6 +10,6 @@ DEMO = resource("assets", "ferry.glb")
 SCENE_SUFFIXES = (".glb", ".gltf")
 
 
-def open_scene(path: Path | None) -> Scene:
+def open_scene(path: Path | None, level: str | None = None) -> Scene:
     """Without a path, the demo."""
     return load_gltf(path or DEMO)

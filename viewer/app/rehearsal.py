@@ -6,6 +6,7 @@ import sys
 import numpy as np
 
 from viewer.app.document import Document
+from viewer.app.geometry import REHEARSALS
 from viewer.app.jobs import Jobs
 from viewer.app.walking import walked
 from viewer.base.kernel_cache import kernel_folder
@@ -14,7 +15,7 @@ from viewer.render.state import ViewState
 from viewer.scene.animation import Channel, Clip
 from viewer.scene.model import Scene
 
-_SETTINGS: dict[str, dict[str, object]] = {
+_SETTINGS: dict[str, dict[str, object]] = REHEARSALS | {
     "order": {},
     "moving": {"time": 0},
     "study": {"painter": 0.5, "frozen_eye": (2, 2, 2), "probe": (0.5, 0.5)},

@@ -21,14 +21,9 @@ from viewer.base.files import new_picture_path
 from viewer.base.progress import Progress
 from viewer.formats import panorama
 from viewer.render.renderer import Renderer, read_pixels
-from viewer.render.state import ViewState
+from viewer.render.state import PER_FILE, ViewState
 from viewer.scene.camera import Camera
 
-#: Settings that point into one file, and mean nothing in the next.
-PER_FILE = (
-    *("camera", "eye", "target", "up", "fov", "frozen_eye", "frozen_target", "walk"),
-    *("scene", "variant", "clip", "time", "selection", "depth", "saved_bsp", "painter", "probe"),
-)
 FRAMES_TIMED = 120
 PAINTING_SECONDS = 12.0
 
@@ -123,10 +118,15 @@ class Session:
         if path.suffix.lower() in panorama.SUFFIXES and not first:
             self.edit(environment=path)
             return
-        cleared = self.state.edit(**dict.fromkeys(PER_FILE))
+        cleared = self.state.for_another_file()
         self._opening, self._must_open = (path, self.state if first else cleared, object()), first
         if first:  # they would mean nothing in the empty scene that is shown meanwhile
             self.state = cleared
+
+    def reopen(self, **settings: Any) -> None:
+        """Read the open file again. The view is kept, but for these settings."""
+        if path := self.document.scene.path:
+            self._opening, self._must_open = (path, self.state.edit(**settings), object()), False
 
     def cancel_opening(self) -> None:
         self._opening = None
@@ -174,7 +174,7 @@ class Session:
             path, state, attempt = self._opening
 
             def load() -> Document:
-                document = Document(open_scene(path), Jobs(wake=self._wake))
+                document = Document(open_scene(path, state.map), Jobs(wake=self._wake))
                 document.view(state, size)  # lays out the buffers, so that the window does not have to
                 return document
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
-from viewer.base.kernel_cache import kernel_folder
+from viewer.base.kernel_cache import module_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,7 +18,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    folder = kernel_folder()
+    folder = module_folder(function.__module__)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # read once, on decoration
     try:
         return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))

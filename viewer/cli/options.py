@@ -11,7 +11,7 @@ from viewer.render.state import SETTINGS, ViewState, about, checked_size, choice
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_NUMERIC_FORMS = ("X,Y,Z", "X,Y", "A:B", "N", "S", "DEGREES", "STOPS", "HEIGHT", "SHARE", "0..1")
+_NUMERIC_FORMS = ("NUMBER", "X,Y,Z", "X,Y", "A:B", "N", "S", "DEGREES", "STOPS", "HEIGHT", "SHARE", "0..1")
 
 
 def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command]:

@@ -25,7 +25,7 @@ class Unit(IntEnum):
     MATERIALS = 1
     ENVIRONMENT = 2
     BACKDROP = PREVIOUS_LAYER = LIGHT = DEPTH = PICTURE = 3  # no program uses two of these
-    THIS_LAYER = 4
+    THIS_LAYER = FACE_COLORS = 4
     TEXTURE0 = 5
 
 
@@ -78,6 +78,7 @@ class Device:
     def fill_viewport(self, fragment: str, defines: Defines, **uniforms: Any) -> None:
         program = self.program("rectangle.vert", fragment, defines)
         set_uniforms(program, uniforms)
+        self.gl.clip(False)
         array = self.resident(self, program.glo, lambda: self.context.vertex_array(program, []))
         array.render(moderngl.TRIANGLE_STRIP, vertices=4)
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from viewer.base.arrays import Array
+import numpy as np
+
+from viewer.base.arrays import Array, enclosing_box, finite
 from viewer.render.batches import Batch, Batches
 from viewer.render.environment import Environment
 from viewer.render.shapes import Shapes
@@ -30,6 +32,42 @@ class Wash(NamedTuple):
     last: tuple[float, float, float, float]
 
 
+@dataclass(frozen=True, eq=False)
+class TintMesh:
+    """Triangles for a `Tint`. Keep the object from frame to frame, and it is uploaded once."""
+
+    origin: Array
+    points: Array  # float32 (n, 3), measured from the origin
+    faces: Array  # uint32 (m, 3)
+
+    @classmethod
+    def of(cls, triangles: Array) -> "TintMesh":
+        origin = enclosing_box(finite(triangles)).mean(axis=0)
+        points = finite(triangles - origin).astype(np.float32).reshape(-1, 3)
+        return cls(origin, points, np.arange(len(points), dtype=np.uint32).reshape(-1, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class FaceColors:
+    rgba: Array  # sRGB bytes (m, 4), a row for each face; one with no alpha is not drawn
+
+
+class Tint(NamedTuple):
+    """Opaque triangles with a colour each, lit from the eye. They win over the surfaces that they coincide with."""
+
+    mesh: TintMesh
+    colors: FaceColors
+    drawn: int | None = None  # only this many, from the first
+
+
+class Sticker(NamedTuple):
+    """A picture laid over the frame, at pixels from its top left."""
+
+    image: Image
+    left: int
+    top: int
+
+
 @dataclass(eq=False)
 class Frame:
     state: ViewState
@@ -44,11 +82,21 @@ class Frame:
     wisps: list[Batch] = field(default_factory=list)  # points and lines to peel along with the layers
     rival: Layers | None = None  # another order, for the right of a wipe or to take the difference from
     washes: list[Wash] = field(default_factory=list)
+    tints: list[Tint] = field(default_factory=list)
+    bare: bool = False  # if so the scene's own surfaces are left out, and the tints stand for them
+    section: Array | None = None  # a plane; what lies behind it is cut away
     selected_parts: Array | None = None
     cover: Image | None = None  # takes the place of the shaded scene
     shapes: list[Shapes] = field(default_factory=list)
     legends: list[Image] = field(default_factory=list)
     wipe_labels: tuple[Image, Image] | None = None
+    stickers: list[Sticker] = field(default_factory=list)
+
+    @property
+    def section_from_eye(self) -> Array:
+        if self.section is None:
+            return np.array([0.0, 0.0, 0.0, 1.0])
+        return np.append(self.section[:3], self.section @ np.append(self.camera.eye, 1))
 
     @property
     def aspect(self) -> float:

@@ -16,6 +16,7 @@ COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
 _TEXTURE_2D, _TEXTURE_2D_MULTISAMPLE, _DEPTH_COMPONENT, _DEPTH_COMPONENT32F = 0x0DE1, 0x9100, 0x1902, 0x8CAC
 _RGB, _RGBA16F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x881A, 0x140B, 0x813D
 _FLOAT, _UNSIGNED_INT, _NEAREST, _WRAP_S, _WRAP_T = 0x1406, 0x1405, 0x2600, 0x2802, 0x2803
+_CLIP_DISTANCE0 = 0x3000
 _READ_FRAMEBUFFER, _LOWER_LEFT, _MINUS_ONE_TO_ONE, _ZERO_TO_ONE = 0x8CA8, 0x8CA1, 0x935E, 0x935F
 
 
@@ -71,6 +72,10 @@ class Gl:
             upload = self._function("glTexImage2D", "iiiiiiiip")
             upload(_TEXTURE_2D, number, _RGBA16F, *level.shape[1::-1], 0, _RGB, _HALF_FLOAT, level.tobytes())
         self._function("glTexParameteri", "iii")(_TEXTURE_2D, _MAX_LEVEL, len(levels) - 1)
+
+    def clip(self, enabled: bool) -> None:
+        """It must be off for any program that writes no clip distance."""
+        (self._context.enable_direct if enabled else self._context.disable_direct)(_CLIP_DISTANCE0)
 
     def write_depth(self, enabled: bool) -> None:
         self._function("glDepthMask", "i")(enabled)

@@ -10,13 +10,15 @@ from viewer.base.arrays import Array
 from viewer.render.device import Device
 from viewer.render.difference import Difference, mark_differences
 from viewer.render.frame import Frame, Layers
-from viewer.render.passes.annotations import OVER, draw_image, draw_legends, draw_shapes, draw_wipe
+from viewer.render.passes.annotations import OVER, draw_image, draw_lettering
 from viewer.render.passes.develop import develop
 from viewer.render.passes.markings import draw_markings
 from viewer.render.passes.opaque import draw_opaque
 from viewer.render.passes.peel import draw_peeled
 from viewer.render.passes.pick import Picked, pick
 from viewer.render.passes.refraction import draw_refraction
+from viewer.render.passes.shapes import draw_shapes
+from viewer.render.passes.tint import draw_tint
 from viewer.render.passes.transparent import draw_in_order, paint_in_order
 from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target, Targets
@@ -54,8 +56,7 @@ class Renderer:
                 draw_image(device, cover, (0, 0, *frame.size))
             for shapes in frame.shapes:
                 draw_shapes(device, frame, shapes, scene)
-            draw_wipe(device, frame)
-            draw_legends(device, legends, frame.scale)
+            draw_lettering(device, frame, legends)
         return targets.screen
 
     def pick(self, frame: Frame, x: float, y: float) -> Picked | None:
@@ -66,8 +67,11 @@ class Renderer:
         """Draw the scene, and develop it onto the screen from a column rightwards. Returns where its depth is."""
         device, target = self.device, targets.scene
         surfaces = Surfaces(device, frame, frame.camera.projection(frame.aspect))
-        peeling = layers.peel if layers else bool(frame.wisps)
-        draw_opaque(device, frame, surfaces, target, frame.wisps if peeling else [])
+        layers = None if frame.bare else layers
+        peeling = layers.peel if layers else bool(frame.wisps) and not frame.bare
+        draw_opaque(device, frame, surfaces, target, frame.batches.solid if frame.bare else frame.wisps * peeling)
+        for tint in frame.tints:
+            draw_tint(device, frame, tint)
         if layers and not layers.painted and frame.state.channel == "shaded":
             draw_refraction(device, layers, surfaces, targets)
         if peeling:
@@ -94,6 +98,7 @@ class Renderer:
             yield
         finally:
             self.device.gl.precise_depth(False)
+            self.device.gl.clip(False)
             self.device.context.enable_only(moderngl.NOTHING)
 
 

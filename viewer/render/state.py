@@ -10,54 +10,50 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
+from viewer.render.mesh_settings import MeshSettings
+from viewer.render.settings import Coordinate, Natural, Point, Share, doc
+from viewer.render.talk_settings import TalkSettings
 from viewer.trees.registry import KINDS, choose_method
 from viewer.trees.tree import PARAMETER_RANGES, Parameters
 
-Coordinate = Annotated[float, Meta(ge=-1e18, le=1e18)]
-Point = tuple[Coordinate, Coordinate, Coordinate]
-Natural = Annotated[int, Meta(ge=0, le=2**31)]
-Share = Annotated[float, Meta(ge=0, le=1)]
 Transparency = Literal["auto", "bsp", "object", "triangle", "peel", "none"]
 Channel = Literal["shaded", "base", "normals", "roughness", "metal", "uv"]
 
 MAX_SIDE = 16_384
 
 
-def _about(text: str, form: str = "") -> Meta:
-    """What a setting does, and how its value is written on the command line."""
-    return Meta(description=text, extra={"form": form})
-
-
 class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     """How transparency is ordered, and which tree is shown in what way."""
 
-    transparency: Annotated[Transparency, _about("How transparent surfaces are ordered.")] = "auto"
-    tree: Annotated[str, _about("The tree for overlays and heatmaps.", "|".join(KINDS))] = "bvh"
-    method: Annotated[str | None, _about("How the tree is built.", "NAME")] = None
-    scope: Annotated[Literal["scene", "transparent"], _about("The triangles that the tree holds.")] = "scene"
-    overlay: Annotated[bool, _about("Draw the tree's boxes or planes.")] = False
-    depth: Annotated[tuple[Natural, Natural] | None, _about("The levels in the overlay.", "A:B")] = None
-    heatmap: Annotated[Literal["nodes", "tests"] | None, _about("Colour pixels by their ray's work.")] = None
+    transparency: Annotated[Transparency, doc("How transparent surfaces are ordered.")] = "auto"
+    tree: Annotated[str, doc("The tree for overlays and heatmaps.", "|".join(KINDS))] = "bvh"
+    method: Annotated[str | None, doc("How the tree is built.", "NAME")] = None
+    scope: Annotated[Literal["scene", "transparent"], doc("The triangles that the tree holds.")] = "scene"
+    overlay: Annotated[bool, doc("Draw the tree's boxes or planes.")] = False
+    depth: Annotated[tuple[Natural, Natural] | None, doc("The levels in the overlay.", "A:B", per_file=True)] = None
+    heatmap: Annotated[Literal["nodes", "tests"] | None, doc("Colour pixels by their ray's work.")] = None
 
-    planes: Annotated[Literal["cost", "axis", "random", "input"], _about("How the ordering BSP chooses planes.")] = (
-        "cost"
-    )
+    planes: Annotated[Literal["cost", "axis", "random", "input"], doc("How the ordering BSP chooses planes.")] = "cost"
     sliver: Annotated[
         float,
         Meta(ge=PARAMETER_RANGES["sliver"][0], le=PARAMETER_RANGES["sliver"][1]),
-        _about("Spare what crosses a plane by less than this share of the scene.", "SHARE"),
+        doc("Spare what crosses a plane by less than this share of the scene.", "SHARE"),
     ] = Parameters().sliver
-    bsp_variant: Annotated[Literal["plain", "lazy", "quantised"], _about("Trade exactness or time for size.")] = "plain"
-    saved_bsp: Annotated[str | None, _about("Order by a tree that `sapwood tree` saved.", "T.npz")] = None
+    bsp_variant: Annotated[Literal["plain", "lazy", "quantised"], doc("Trade exactness or time for size.")] = "plain"
+    saved_bsp: Annotated[str | None, doc("Order by a tree that `sapwood tree` saved.", "T.npz", per_file=True)] = None
 
-    compare: Annotated[Transparency | None, _about("Show this order to the right of a wipe.")] = None
-    wipe: Annotated[Share, _about("Where the wipe stands.", "0..1")] = 0.5
-    difference: Annotated[bool, _about("Mark the pixels that differ from depth peeling.")] = False
-    painter: Annotated[Share | None, _about("Paint this much of the scene, with no depth test.", "0..1")] = None
-    front_to_back: Annotated[bool, _about("Paint the near polygons first.")] = False
-    order_colors: Annotated[bool, _about("Colour polygons by their place in the order.")] = False
-    cuts: Annotated[bool, _about("Draw the edges that the BSP's cuts made.")] = False
-    probe: Annotated[tuple[Share, Share] | None, _about("List the layers here, from the top left.", "X,Y")] = None
+    compare: Annotated[Transparency | None, doc("Show this order to the right of a wipe.")] = None
+    wipe: Annotated[Share, doc("Where the wipe stands.", "0..1")] = 0.5
+    difference: Annotated[bool, doc("Mark the pixels that differ from depth peeling.")] = False
+    painter: Annotated[
+        Share | None, doc("Paint this much of the scene, with no depth test.", "0..1", per_file=True)
+    ] = None
+    front_to_back: Annotated[bool, doc("Paint the near polygons first.")] = False
+    order_colors: Annotated[bool, doc("Colour polygons by their place in the order.")] = False
+    cuts: Annotated[bool, doc("Draw the edges that the BSP's cuts made.")] = False
+    probe: Annotated[
+        tuple[Share, Share] | None, doc("List the layers here, from the top left.", "X,Y", per_file=True)
+    ] = None
 
     def __post_init__(self) -> None:
         choose_method(self.tree, self.method)
@@ -71,51 +67,61 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
-    camera: Annotated[Natural | None, _about("Look through one of the file's cameras.", "N")] = None
-    eye: Annotated[Point | None, _about("Where the camera is.", "X,Y,Z")] = None
-    target: Annotated[Point | None, _about("What it looks at.", "X,Y,Z")] = None
-    up: Annotated[Point | None, _about("Which way is up.", "X,Y,Z")] = None
-    fov: Annotated[Annotated[float, Meta(ge=1e-4, lt=180)] | None, _about("Vertical field of view.", "DEGREES")] = None
-    orthographic: Annotated[bool, _about("Parallel projection.")] = False
+    camera: Annotated[Natural | None, doc("Look through one of the file's cameras.", "N", per_file=True)] = None
+    eye: Annotated[Point | None, doc("Where the camera is.", "X,Y,Z", per_file=True)] = None
+    target: Annotated[Point | None, doc("What it looks at.", "X,Y,Z", per_file=True)] = None
+    up: Annotated[Point | None, doc("Which way is up.", "X,Y,Z", per_file=True)] = None
+    fov: Annotated[
+        Annotated[float, Meta(ge=1e-4, lt=180)] | None, doc("Vertical field of view.", "DEGREES", per_file=True)
+    ] = None
+    orthographic: Annotated[bool, doc("Parallel projection.")] = False
 
-    frozen_eye: Annotated[Point | None, _about("Order and cull from here, not from the camera.", "X,Y,Z")] = None
-    frozen_target: Annotated[Point | None, _about("What the frozen eye looks at.", "X,Y,Z")] = None
-    walk: Annotated[Annotated[float, Meta(gt=0, le=1e18)] | None, _about("Walk, with the eye this high.", "HEIGHT")] = (
-        None
-    )
-    touched: Annotated[bool, _about("Light the nodes that the walker's collision query enters.")] = False
+    frozen_eye: Annotated[
+        Point | None, doc("Order and cull from here, not from the camera.", "X,Y,Z", per_file=True)
+    ] = None
+    frozen_target: Annotated[Point | None, doc("What the frozen eye looks at.", "X,Y,Z", per_file=True)] = None
+    walk: Annotated[
+        Annotated[float, Meta(gt=0, le=1e18)] | None, doc("Walk, with the eye this high.", "HEIGHT", per_file=True)
+    ] = None
+    touched: Annotated[bool, doc("Light the nodes that the walker's collision query enters.")] = False
 
-    scene: Annotated[str | int | None, _about("Which of the file's scenes.", "NAME|N")] = None
-    variant: Annotated[str | int | None, _about("Which material variant.", "NAME|N")] = None
-    clip: Annotated[str | int | None, _about("Which animation; by default the first.", "NAME|N|all")] = None
-    time: Annotated[Coordinate | None, _about("The moment in the animation; by default the rest pose.", "S")] = None
-    selection: Annotated[Natural | None, _about("Highlight a node and all below it.", "N")] = None
+    scene: Annotated[str | int | None, doc("Which of the file's scenes.", "NAME|N", per_file=True)] = None
+    map: Annotated[str | None, doc("Which of a WAD's maps; by default the first.", "NAME", per_file=True)] = None
+    variant: Annotated[str | int | None, doc("Which material variant.", "NAME|N", per_file=True)] = None
+    clip: Annotated[str | int | None, doc("Which animation; by default the first.", "NAME|N|all", per_file=True)] = None
+    time: Annotated[
+        Coordinate | None, doc("The moment in the animation; by default the rest pose.", "S", per_file=True)
+    ] = None
+    selection: Annotated[Natural | None, doc("Highlight a node and all below it.", "N", per_file=True)] = None
 
-    samples: Annotated[int, Meta(ge=1, le=64), _about("Samples a pixel, as far as the driver allows.", "N")] = 4
-    tonemap: Annotated[Literal["neutral", "none"], _about("How highlights are brought into range.")] = "neutral"
-    exposure: Annotated[float, Meta(ge=-20, le=20), _about("Brighten or darken.", "STOPS")] = 0.0
-    background: Annotated[str, Meta(pattern="^#?[0-9a-fA-F]{6}$"), _about("Its colour.", "RRGGBB")] = "272c35"
-    environment: Annotated[str | None, _about("Light the scene by an .hdr or .exr panorama.", "FILE")] = None
-    lights: Annotated[bool, _about("Use the file's own lights.")] = True
-    channel: Annotated[Channel, _about("Show one input of the materials.")] = "shaded"
-    wireframe: Annotated[bool, _about("Draw the triangles' edges.")] = False
-    legend: Annotated[bool, _about("Draw the scale of an overlay or heatmap.")] = True
+    samples: Annotated[int, Meta(ge=1, le=64), doc("Samples a pixel, as far as the driver allows.", "N")] = 4
+    tonemap: Annotated[Literal["neutral", "none"], doc("How highlights are brought into range.")] = "neutral"
+    exposure: Annotated[float, Meta(ge=-20, le=20), doc("Brighten or darken.", "STOPS")] = 0.0
+    background: Annotated[str, Meta(pattern="^#?[0-9a-fA-F]{6}$"), doc("Its colour.", "RRGGBB")] = "272c35"
+    environment: Annotated[str | None, doc("Light the scene by an .hdr or .exr panorama.", "FILE")] = None
+    lights: Annotated[bool, doc("Use the file's own lights.")] = True
+    channel: Annotated[Channel, doc("Show one input of the materials.")] = "shaded"
+    wireframe: Annotated[bool, doc("Draw the triangles' edges.")] = False
+    legend: Annotated[bool, doc("Draw the scale of an overlay or heatmap.")] = True
 
     pane: Pane = Pane()
+    mesh: MeshSettings = MeshSettings()
+    talk: TalkSettings = TalkSettings()
 
     def __post_init__(self) -> None:
         if self.eye and self.target and math.dist(self.eye, self.target) == 0:
             raise SettingError("eye and target must differ")
 
     def edit(self, **settings: Any) -> "ViewState":
-        """A copy with some settings changed, the pane's among them. The values are checked."""
+        """A copy with some settings changed, the groups' among them. The values are checked."""
         if unknown := settings.keys() - SETTINGS.keys():
             raise SettingError(f"there is no view setting {min(unknown)!r}")
         values = {name: _checked(name, value) for name, value in settings.items()}
-        for_pane = {name: values.pop(name) for name in Pane.__struct_fields__ if name in values}
-        if for_pane.get("tree", self.pane.tree) != self.pane.tree:
-            for_pane.setdefault("method", None)
-        values["pane"] = Pane(**structs.asdict(self.pane) | for_pane)
+        if values.get("tree", self.pane.tree) != self.pane.tree:
+            values.setdefault("method", None)
+        for group, record in GROUPS.items():
+            if own := {name: values.pop(name) for name in record.__struct_fields__ if name in values}:
+                values[group] = record(**structs.asdict(getattr(self, group)) | own)
         return ViewState(**structs.asdict(self) | values)
 
     @property
@@ -123,16 +129,28 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         return bool(self.pane.painter is not None or self.pane.probe or self.frozen_eye)
 
     def get(self, name: str) -> Any:
-        return getattr(self.pane if name in Pane.__struct_fields__ else self, name)
+        return getattr(getattr(self, _GROUP_OF[name]) if name in _GROUP_OF else self, name)
+
+    def changes(self) -> dict[str, Any]:
+        """The settings that differ from their defaults, as `edit` takes them."""
+        return {name: value for name in SETTINGS if (value := self.get(name)) != DEFAULTS[name]}
+
+    def for_another_file(self) -> "ViewState":
+        return self.edit(**{name: DEFAULTS[name] for name in PER_FILE})
 
 
+#: Settings are kept in groups, and share one space of names.
+GROUPS: dict[str, type[Struct]] = {"pane": Pane, "mesh": MeshSettings, "talk": TalkSettings}
+_GROUP_OF = {name: group for group, record in GROUPS.items() for name in record.__struct_fields__}
 #: The annotated type of every setting, by name.
 SETTINGS = {
     name: hint
-    for record in (ViewState, Pane)
+    for record in (ViewState, *GROUPS.values())
     for name, hint in get_type_hints(record, include_extras=True).items()
-    if name != "pane"
+    if name not in GROUPS
 }
+DEFAULTS = {name: ViewState().get(name) for name in SETTINGS}
+PER_FILE = tuple(name for name, hint in SETTINGS.items() if get_args(hint)[-1].extra["per_file"])
 
 
 def about(name: str) -> Meta:

@@ -30,6 +30,7 @@ class Surfaces:
         self._uniforms: dict[str, Any] = {
             "u_projection": projection,
             "u_viewpoint": camera.viewpoint * ((1, 1, 1, 1) if camera.orthographic else (0, 0, 0, 1)),
+            "u_section": frame.section_from_eye,
             "u_forward": camera.axes[2],
             "u_exposure": 2.0**state.exposure,
             "u_irradiance": frame.environment.irradiance,
@@ -139,9 +140,11 @@ class Surfaces:
         self, batch: Batch, palette: Palette, shader: str, peeling: bool, uniforms: dict[str, Any]
     ) -> moderngl.Program:
         device, frame = self._device, self._frame
+        sectioned = frame.section is not None
 
         def compiled() -> moderngl.Program:
             defines = {f"HAS_{name}": name in batch.columns for name in WIDTHS} | {"PARTS_PER_ROW": PARTS_PER_ROW}
+            defines["SECTIONED"] = int(sectioned)
             if shader not in ("paint.frag", "wash.frag"):
                 defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
                 defines["ALL_UNLIT"] |= batch.corners < 3 and "NORMAL" not in batch.columns
@@ -150,12 +153,15 @@ class Surfaces:
                 defines |= {"PEELING": peeling, "LIGHT_COUNT": len(frame.lights), "ENVIRONMENT_LEVELS": LEVELS}
             return device.program("surface.vert", shader, defines)
 
-        program = device.resident(batch, (palette, shader, peeling, frame.state.channel, len(frame.lights)), compiled)
+        program = device.resident(
+            batch, (palette, shader, peeling, frame.state.channel, len(frame.lights), sectioned), compiled
+        )
         if program.glo not in self._ready:
             self._ready.add(program.glo)
             set_uniforms(program, self._uniforms)
         set_uniforms(program, uniforms)
         palette.use(program)
+        device.gl.clip(sectioned)
         (device.context.enable if palette.single_sided else device.context.disable)(moderngl.CULL_FACE)
         return program
 

@@ -1,9 +1,10 @@
 """A loaded file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,9 @@ class Scene:
     lights: list[Light] = field(default_factory=list)
     variants: list[str] = field(default_factory=list)
     path: Path | None = None
+    maps: list[str] = field(default_factory=list)  # of a WAD, which is opened one map at a time
+    start_camera: int | None = None  # the view to open with, where the file has one that is meant for that
+    own_tree: Callable[[], Any] | None = None  # makes the `Tree` that came with the file, over `triangles()`
     notes: list[str] = field(default_factory=list)  # what was left out, and why
 
     def __post_init__(self) -> None:

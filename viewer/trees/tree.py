@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,9 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array, enclosing_box, far_off_origin
 from viewer.base.errors import SettingError
 from viewer.base.threads import parallel_map
+
+if TYPE_CHECKING:
+    from viewer.trees.validation import Fault
 
 RAYS_PER_TASK = 16_384
 #: Larger coordinates, like those that are not finite, keep a triangle out of every tree.
@@ -132,6 +135,29 @@ class Tree(ABC):
         from viewer.trees.saved import save_tree
 
         save_tree(self, Path(path))
+
+    @staticmethod
+    def from_arrays(
+        *,
+        triangles: ArrayLike,
+        bounds: ArrayLike,
+        children: ArrayLike,
+        first: ArrayLike,
+        count: ArrayLike,
+        items: ArrayLike,
+    ) -> "Tree":
+        """A box tree that was built elsewhere. It may be broken: `validate` says how."""
+        from viewer.trees.foreign import ForeignTree
+
+        return ForeignTree.of(
+            triangles=triangles, bounds=bounds, children=children, first=first, count=count, items=items
+        )
+
+    def validate(self) -> "list[Fault]":
+        """What is wrong with the tree; nothing if it is sound."""
+        from viewer.trees.validation import find_faults
+
+        return find_faults(self)
 
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         """The order in which to blend the nodes' filled outlines, seen from a homogeneous point."""

@@ -6,8 +6,8 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.ui import theme, widgets
 from viewer.ui.bench import Bench
-from viewer.ui.commands import Command
 from viewer.ui.navigation import GESTURES
+from viewer.ui.parts import Command
 from viewer.ui.widgets import em
 from viewer.ui.workspaces import WORKSPACES
 

@@ -2,25 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from imgui_bundle import imgui
 
 from viewer.app.opening import DEMO
-from viewer.ui import actions
+from viewer.ui import actions, talk
 from viewer.ui.bench import Bench
+from viewer.ui.panels import mesh
+from viewer.ui.parts import CTRL, Command
 
 Key = imgui.Key
-CTRL = int(Key.mod_ctrl)
-
-
-class Command(NamedTuple):
-    title: str
-    chord: int
-    keys: str  # the chord as people write it
-    run: Callable[[], object]
-    checked: bool = False
-    repeats: bool = False
 
 
 def menus(bench: Bench) -> dict[str, list[Command]]:
@@ -69,10 +60,17 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
             Command("Slide the levels down", Key.period, ".", act(actions.shift_depth, 1, 1), repeats=True),
             Command("Slide the levels up", Key.comma, ",", act(actions.shift_depth, -1, -1), repeats=True),
         ],
+        "Mesh": mesh.commands(bench),
+        "Talk": talk.commands(bench),
         "Window": [
             *(
                 Command(name, key, keys, put("workspace", name), bench.workspace == name)
-                for name, key, keys in (("Explore", Key._1, "1"), ("Debug", Key._2, "2"), ("Present", Key._3, "3"))
+                for name, key, keys in (
+                    ("Explore", Key._1, "1"),
+                    ("Debug", Key._2, "2"),
+                    ("Present", Key._3, "3"),
+                    ("Mesh", Key._4, "4"),
+                )
             ),
             Command("Panels", Key.tab, "Tab", put("panels_shown", not bench.panels_shown), bench.panels_shown),
             Command("Reset the layout", 0, "", put("layout_is_stale", True)),

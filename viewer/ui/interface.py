@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import moderngl
-from imgui_bundle import imgui
+from imgui_bundle import imgui, implot
 
 from viewer.ui import chrome, commands, theme, workspaces
 from viewer.ui.bench import Bench
@@ -14,7 +14,7 @@ from viewer.ui.bench import Bench
 def imgui_context(layout: str = "") -> Iterator[None]:
     """Needs a current OpenGL context."""
     context = imgui.create_context()
-    io = imgui.get_io()
+    plots, io = implot.create_context(), imgui.get_io()
     io.set_ini_filename(None)
     io.config_flags |= imgui.ConfigFlags_.docking_enable
     io.config_windows_move_from_title_bar_only = True
@@ -25,6 +25,7 @@ def imgui_context(layout: str = "") -> Iterator[None]:
         yield
     finally:
         imgui.backends.opengl3_shutdown()
+        implot.destroy_context(plots)
         imgui.destroy_context(context)
 
 

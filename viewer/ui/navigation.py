@@ -1,6 +1,7 @@
 """Moving the camera with the mouse and keys, over the picture."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -45,8 +46,10 @@ class Navigation:
         self._selected_before: int | None = None
         self._anchor: tuple[object, Array] | None = None  # a point under the cursor, and what it was found for
 
-    def handle(self, session: Session, corner: ImVec2, size: ImVec2) -> None:
-        """Call right after the item that covers the picture."""
+    def handle(
+        self, session: Session, corner: ImVec2, size: ImVec2, take_click: Callable[[float, float], bool]
+    ) -> None:
+        """Call right after the item that covers the picture. A click that is not taken selects a node."""
         io = imgui.get_io()
         x, y = (io.mouse_pos.x - corner.x + 0.5) / size.x, (io.mouse_pos.y - corner.y + 0.5) / size.y
         hovered = imgui.is_item_hovered()
@@ -74,7 +77,7 @@ class Navigation:
             self._selected_before = session.state.selection
             if session.state.pane.probe:
                 session.edit(probe=session.pointer)
-            else:
+            elif not take_click(*session.pointer):
                 session.edit(selection=picked.node if (picked := _under_pointer(session)) else None)
 
     def _dragged_to(self, session: Session, right: float, down: float) -> Camera:

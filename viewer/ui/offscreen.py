@@ -19,7 +19,7 @@ FRAMES_TO_SETTLE = 6
 def render_with_panels(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
     """In the workspace that suits the view, and with nothing taken from the user's settings."""
     document.view(state, (1, 1))  # any fault shows here, and not halfway through ImGui's frame
-    document.optimize(document.pose(state).stage)
+    document.geometry.optimize(state)
     with headless_renderer() as renderer, imgui_context():
         session = Session(renderer, document, state, Preferences(), wake=lambda: None)
         bench = Bench(session, workspace_for(state, "Explore"), max(size[1] / 1000, 1))

@@ -4,9 +4,10 @@ import time
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.ui import theme, widgets
+from viewer.ui import talk, theme, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.navigation import Navigation
+from viewer.ui.panels import mesh
 from viewer.ui.widgets import em
 
 MESSAGE_SECONDS = 6.0
@@ -36,13 +37,23 @@ def draw(bench: Bench) -> None:
     if min(size.x, size.y) < 1:
         return
     _draw_wipe_handle(bench, corner, size)
-    imgui.invisible_button("picture", size, _ANY_BUTTON)
-    bench.memory(Navigation).handle(session, corner, size)
+    canvas = imgui.get_window_draw_list()
+    canvas.channels_split(2)  # the picture is drawn last, and lies underneath
+    canvas.channels_set_current(1)
+    if mesh.draw_over_picture(bench, corner, size):
+        imgui.dummy(ImVec2(0, 0))
+    else:
+        imgui.set_cursor_screen_pos(corner)
+        imgui.invisible_button("picture", size, _ANY_BUTTON)
+        bench.memory(Navigation).handle(session, corner, size, lambda x, y: mesh.click(bench, x, y))
+    canvas.channels_set_current(0)
     pixels = max(round(size.x * density.x), 1), max(round(size.y * density.y), 1)
     session.update(pixels, bench.scale * density.y, min(io.delta_time, 0.25))
     if picture := session.renderer.picture:
         texture = imgui.ImTextureRef(picture.glo)
-        imgui.get_window_draw_list().add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
+        canvas.add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
+    canvas.channels_merge()
+    talk.draw_over_picture(bench, corner, size)
     if probe := session.state.pane.probe:
         for color, width in ((theme.color("000000"), 0.28), (theme.TEXT, 0.12)):
             centre = corner + ImVec2(probe[0] * size.x, probe[1] * size.y)
@@ -64,7 +75,6 @@ def _draw_wipe_handle(bench: Bench, corner: ImVec2, size: ImVec2) -> None:
         imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)
     if widgets.held():
         session.edit(wipe=min(max((imgui.get_mouse_pos().x - corner.x) / size.x, 0), 1))
-    imgui.set_cursor_screen_pos(corner)
 
 
 def _draw_message(bench: Bench, corner: ImVec2, size: ImVec2) -> None:

@@ -2,25 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from imgui_bundle import ImVec2, imgui
 
 from viewer.render.state import ViewState
-from viewer.ui import viewport
+from viewer.ui import talk, viewport
 from viewer.ui.bench import Bench
 from viewer.ui.panels import (
     heatmap,
+    mesh,
     outliner,
     painter,
     plane_choice,
     rendering,
-    show,
     statistics,
     timeline,
     transparency,
     trees,
 )
+from viewer.ui.parts import Workspace
 from viewer.ui.widgets import em
 
 PANELS: dict[str, Callable[[Bench], None]] = {
@@ -32,15 +32,9 @@ PANELS: dict[str, Callable[[Bench], None]] = {
     "Heatmap": heatmap.draw,
     "Statistics": statistics.draw,
     "Animation": timeline.draw,
-    "Show": show.draw,
+    **mesh.PANELS,
+    **talk.PANELS,
 }
-
-
-class Workspace(NamedTuple):
-    """Columns list their panels from the top, each with its share of the height; with none, as a tab of the last."""
-
-    left: dict[str, float]
-    right: dict[str, float]
 
 
 WORKSPACES = {
@@ -48,9 +42,10 @@ WORKSPACES = {
     "Debug": Workspace(
         {"Scene": 1, "Statistics": 1}, {"Trees": 3.7, "Heatmap": 2.0, "Transparency": 4.3, "Painter": 0}
     ),
-    "Present": Workspace({}, {"Show": 1}),
+    "Present": talk.WORKSPACE,
+    "Mesh": mesh.WORKSPACE,
 }
-LEFT_WIDTH, RIGHT_WIDTH, BOTTOM_HEIGHT = 16.0, 21.0, 3.1  # in em
+LEFT_WIDTH, RIGHT_WIDTH, TIMELINE_HEIGHT, BOTTOM_HEIGHT = 16.0, 21.0, 3.1, 14.0  # in em
 
 _docking = imgui.internal
 _NO_TABS = _docking.DockNodeFlagsPrivate_.no_tab_bar
@@ -59,6 +54,8 @@ _BARE = imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_scroll_with_mou
 
 def workspace_for(state: ViewState, otherwise: str) -> str:
     """A view that is opened with a tree on show needs the panels for it."""
+    if mesh.panel_for(state):
+        return "Mesh"
     return "Debug" if state.pane.overlay or state.pane.heatmap or state.studies_order else otherwise
 
 
@@ -91,8 +88,9 @@ def draw(bench: Bench) -> None:
 
     if bench.panels_shown:
         timeline_too = ["Animation"] if bench.session.document.scene.clips else []
-        for title in (*WORKSPACES[name].left, *WORKSPACES[name].right, *timeline_too):
-            if title == "Painter" and _just_began_to_study(bench):
+        due = _newly_due(bench)
+        for title in (*WORKSPACES[name].left, *WORKSPACES[name].right, *WORKSPACES[name].bottom, *timeline_too):
+            if title in due:
                 imgui.set_next_window_focus()
             if imgui.begin(f"{title}##{name}", None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
                 PANELS[title](bench)
@@ -102,14 +100,17 @@ def draw(bench: Bench) -> None:
 
 @dataclass
 class _Seen:
-    studies_order: bool = False
+    panels: frozenset[str | None] = frozenset()
 
 
-def _just_began_to_study(bench: Bench) -> bool:
-    """So that a key which starts the painter also brings up its tab."""
-    seen, now = bench.memory(_Seen), bench.session.state.studies_order and imgui.get_frame_count() > 2
-    began, seen.studies_order = now and not seen.studies_order, now
-    return began
+def _newly_due(bench: Bench) -> frozenset[str | None]:
+    """The panels for what has just come on show, so that a key which starts the painter also brings up its tab."""
+    seen, state = bench.memory(_Seen), bench.session.state
+    now = frozenset(
+        {"Painter" if state.studies_order else None, mesh.panel_for(state)} if imgui.get_frame_count() > 2 else ()
+    )
+    due, seen.panels = now - seen.panels, now
+    return due
 
 
 def _lay_out(space: int, name: str, size: ImVec2) -> None:
@@ -127,7 +128,10 @@ def _lay_out(space: int, name: str, size: ImVec2) -> None:
             column, middle = _split(middle, side, share)
             width *= 1 - share
             _stack(column, panels, name)
-    bottom, middle = _split(middle, imgui.Dir.down, min(em(BOTTOM_HEIGHT) / max(size.y, 1), 0.3))
+    if workspace.bottom:
+        below, middle = _split(middle, imgui.Dir.down, min(em(BOTTOM_HEIGHT) / max(size.y, 1), 0.35))
+        _stack(below, dict.fromkeys(workspace.bottom, 0.0) | {workspace.bottom[0]: 1.0}, name)
+    bottom, middle = _split(middle, imgui.Dir.down, min(em(TIMELINE_HEIGHT) / max(size.y, 1), 0.3))
     for title, node in (("Animation", bottom), ("Picture", middle)):
         _docking.dock_builder_dock_window(f"{title}##{name}", node)
         held = _docking.dock_builder_get_node(node)

@@ -1,15 +1,12 @@
-"""What is drawn on the developed picture: overlay shapes, heatmaps and legends."""
+"""What is drawn on the developed picture: heatmaps, legends and labels."""
 
 from typing import Any
 
 import moderngl
 import numpy as np
 
-from viewer.render.buffers import refill
-from viewer.render.device import Device, Unit, set_uniforms
+from viewer.render.device import Device, Unit
 from viewer.render.frame import Frame
-from viewer.render.shapes import Shapes
-from viewer.render.targets import Target
 from viewer.scene.material import Image
 
 OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
@@ -29,7 +26,15 @@ def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]
     device.context.viewport = whole
 
 
-def draw_legends(device: Device, legends: list[Image], scale: float) -> None:
+def draw_lettering(device: Device, frame: Frame, legends: list[Image]) -> None:
+    _draw_wipe(device, frame)
+    _draw_legends(device, legends, frame.scale)
+    for image, left, top in frame.stickers:
+        height, width = image.pixels.shape[:2]
+        draw_image(device, image, (left, frame.size[1] - top - height, width, height))
+
+
+def _draw_legends(device: Device, legends: list[Image], scale: float) -> None:
     """Stacked from the bottom left corner."""
     bottom = margin = round(LEGEND_MARGIN * scale)
     for legend in legends:
@@ -38,7 +43,7 @@ def draw_legends(device: Device, legends: list[Image], scale: float) -> None:
         bottom += height + margin // 2
 
 
-def draw_wipe(device: Device, frame: Frame) -> None:
+def _draw_wipe(device: Device, frame: Frame) -> None:
     """The dividing line, with a name on each side at the top."""
     if not frame.wipe_labels:
         return
@@ -50,34 +55,3 @@ def draw_wipe(device: Device, frame: Frame) -> None:
         draw_image(
             device, label, (middle - margin - wide if on_left else middle + margin, height - margin - tall, wide, tall)
         )
-
-
-def draw_shapes(device: Device, frame: Frame, shapes: Shapes, scene: Target) -> None:
-    context, projection = device.context, frame.camera.projection(frame.aspect)
-    scene.depth.use(Unit.DEPTH)
-
-    def prepared(lines: bool) -> moderngl.Program:
-        program = device.program("shape.vert", "shape.frag", {"LINES": lines, "SAMPLES": scene.samples})
-        placing = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
-        set_uniforms(program, placing | {"u_scale": frame.scale, "u_hidden_opacity": shapes.hidden_opacity})
-        return program
-
-    def fill_array() -> moderngl.VertexArray:
-        content = [(context.buffer(shapes.fill_vertices), "3f 4f", "in_start", "in_color")]
-        return context.vertex_array(program, content, context.buffer(reserve=4, dynamic=True))
-
-    def line_array() -> moderngl.VertexArray:
-        content = [(context.buffer(shapes.segments), "3f 3f 4f 1f/i", "in_start", "in_end", "in_color", "in_width")]
-        return context.vertex_array(program, content)
-
-    if shapes.fill_faces and len(shapes.fill_vertices):
-        program, faces = prepared(lines=False), shapes.fill_faces(frame.camera.viewpoint)
-        array = device.resident(shapes, program.glo, fill_array)
-        refill(array.index_buffer, faces)
-        array.render(moderngl.TRIANGLES, vertices=faces.size)
-        device.draw_calls += 1
-    if len(shapes.segments):
-        program = prepared(lines=True)
-        array = device.resident(shapes, program.glo, line_array)
-        array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(shapes.segments))
-        device.draw_calls += 1

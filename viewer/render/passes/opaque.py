@@ -15,14 +15,14 @@ from viewer.render.targets import Target
 ADD_AND_PASS: Any = (moderngl.ONE, gl.SRC1_COLOR, moderngl.ONE, gl.SRC1_ALPHA)
 
 
-def draw_opaque(device: Device, frame: Frame, surfaces: Surfaces, target: Target, peeled: list[Batch]) -> None:
+def draw_opaque(device: Device, frame: Frame, surfaces: Surfaces, target: Target, left_out: list[Batch]) -> None:
     context = device.context
     target.framebuffer.use()
     red, green, blue = colormaps.to_linear(colormaps.from_hex(frame.state.background))
     target.framebuffer.clear(red, green, blue, 1.0, depth=0.0)
     context.enable_only(moderngl.DEPTH_TEST)
     context.depth_func, context.blend_func = ">=", ADD_AND_PASS
-    for batch in (batch for batch in frame.batches.solid if batch not in peeled):
+    for batch in (batch for batch in frame.batches.solid if batch not in left_out):
         if frame.pose.stage.materials[batch.materials[0]].transparent:  # points and lines; they come last
             context.enable(moderngl.BLEND)
         surfaces.draw(batch, "shade.frag", surfaces.in_view)

@@ -1,0 +1,41 @@
+"""Lines and translucent polygons over the developed picture."""
+
+import moderngl
+
+from viewer.render.buffers import refill
+from viewer.render.device import Device, Unit, set_uniforms
+from viewer.render.frame import Frame
+from viewer.render.shapes import Shapes
+from viewer.render.targets import Target
+
+
+def draw_shapes(device: Device, frame: Frame, shapes: Shapes, scene: Target) -> None:
+    context, projection = device.context, frame.camera.projection(frame.aspect)
+    scene.depth.use(Unit.DEPTH)
+    device.gl.clip(False)
+
+    def prepared(lines: bool) -> moderngl.Program:
+        program = device.program("shape.vert", "shape.frag", {"LINES": lines, "SAMPLES": scene.samples})
+        placing = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
+        set_uniforms(program, placing | {"u_scale": frame.scale, "u_hidden_opacity": shapes.hidden_opacity})
+        return program
+
+    def fill_array() -> moderngl.VertexArray:
+        content = [(context.buffer(shapes.fill_vertices), "3f 4f", "in_start", "in_color")]
+        return context.vertex_array(program, content, context.buffer(reserve=4, dynamic=True))
+
+    def line_array() -> moderngl.VertexArray:
+        content = [(context.buffer(shapes.segments), "3f 3f 4f 1f/i", "in_start", "in_end", "in_color", "in_width")]
+        return context.vertex_array(program, content)
+
+    if shapes.fill_faces and len(shapes.fill_vertices):
+        program, faces = prepared(lines=False), shapes.fill_faces(frame.camera.viewpoint)
+        array = device.resident(shapes, program.glo, fill_array)
+        refill(array.index_buffer, faces)
+        array.render(moderngl.TRIANGLES, vertices=faces.size)
+        device.draw_calls += 1
+    if len(shapes.segments):
+        program = prepared(lines=True)
+        array = device.resident(shapes, program.glo, line_array)
+        array.render(moderngl.TRIANGLE_STRIP, vertices=4, instances=len(shapes.segments))
+        device.draw_calls += 1

@@ -1,0 +1,36 @@
+"""Triangles with a colour each, among the scene's opaque surfaces."""
+
+import moderngl
+import numpy as np
+
+from viewer.render.device import Device, Unit, set_uniforms
+from viewer.render.frame import Frame, Tint
+
+FACES_PER_ROW = 8192
+
+
+def draw_tint(device: Device, frame: Frame, tint: Tint) -> None:
+    context, mesh, camera = device.context, tint.mesh, frame.camera
+    if not (count := len(mesh.faces[: tint.drawn])):
+        return
+    program = device.program("tint.vert", "tint.frag", {"FACES_PER_ROW": FACES_PER_ROW})
+
+    def color_table() -> moderngl.Texture:
+        rows = -(-len(tint.colors.rgba) // FACES_PER_ROW)
+        return context.texture((FACES_PER_ROW, rows), 4, np.resize(tint.colors.rgba, (rows * FACES_PER_ROW, 4)))
+
+    def vertex_array() -> moderngl.VertexArray:
+        return context.vertex_array(
+            program, [(context.buffer(mesh.points), "3f", "in_position")], context.buffer(mesh.faces)
+        )
+
+    device.resident(tint.colors, "table", color_table).use(Unit.FACE_COLORS)
+    placing = {"u_projection": camera.projection(frame.aspect), "u_origin": mesh.origin - camera.eye}
+    light = np.array([0.3, 0.5, -0.8]) @ camera.axes
+    set_uniforms(program, placing | {"u_section": frame.section_from_eye, "u_to_light": light})
+    context.enable_only(moderngl.DEPTH_TEST)
+    device.gl.clip(frame.section is not None)
+    context.polygon_offset = (1.0, 16.0)
+    device.resident(mesh, "array", vertex_array).render(moderngl.TRIANGLES, vertices=3 * count)
+    context.polygon_offset = (0.0, 0.0)
+    device.draw_calls += 1
