@@ -79,6 +79,7 @@ class Document:
         if heatmap:
             frame.cover = heatmap.image
         if overlay:
+            frame.muted = True
             frame.shapes.append(overlay.shapes)
         self.geometry.explain(frame)
         walk_tree, touched = self._walking(frame)

@@ -68,6 +68,14 @@ class Sticker(NamedTuple):
     top: int
 
 
+class Inset(NamedTuple):
+    """Another frame within this one, at pixels from its top left. Keep the object, and it is drawn once."""
+
+    frame: "Frame"
+    left: int
+    top: int
+
+
 @dataclass(eq=False)
 class Frame:
     state: ViewState
@@ -90,7 +98,18 @@ class Frame:
     shapes: list[Shapes] = field(default_factory=list)
     legends: list[Image] = field(default_factory=list)
     wipe_labels: tuple[Image, Image] | None = None
+    insets: list[Inset] = field(default_factory=list)
     stickers: list[Sticker] = field(default_factory=list)
+    muted: bool = False  # the scene steps back, for what is drawn over it
+    clear_color: str | None = None  # in place of the background, for drawing a matte
+
+    def innermost(self, x: float, y: float) -> "tuple[Frame, float, float]":
+        """The frame that shows at a position from 0 to 1 from the top left, and the position in that one."""
+        for frame, left, top in reversed(self.insets):
+            across, down = (x * self.size[0] - left) / frame.size[0], (y * self.size[1] - top) / frame.size[1]
+            if 0 <= across < 1 and 0 <= down < 1:
+                return frame.innermost(across, down)
+        return self, x, y
 
     @property
     def section_from_eye(self) -> Array:

@@ -19,19 +19,67 @@ from viewer.trees.tree import PARAMETER_RANGES, Parameters
 Transparency = Literal["auto", "bsp", "object", "triangle", "peel", "none"]
 Channel = Literal["shaded", "base", "normals", "roughness", "metal", "uv"]
 
+NodeColor = Literal["depth", "node", "triangles", "overlap", "visits", "time"]
+Rays = Literal["camera", "shadow", "occlusion"]
+Ray = tuple[Coordinate, Coordinate, Coordinate, Coordinate, Coordinate, Coordinate]
+
+OWN_TREE = "file"
+TREES = (*KINDS, OWN_TREE)
+#: The builders' parameters that are settings too. None leaves one at the builder's default.
+TREE_PARAMETERS = ("leaf_size", "max_depth", "bins", "node_cost")
 MAX_SIDE = 16_384
+
+
+def _parameter(name: str) -> Meta:
+    low, high = PARAMETER_RANGES[name]
+    return Meta(ge=low, le=high)
 
 
 class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     """How transparency is ordered, and which tree is shown in what way."""
 
     transparency: Annotated[Transparency, doc("How transparent surfaces are ordered.")] = "auto"
-    tree: Annotated[str, doc("The tree for overlays and heatmaps.", "|".join(KINDS))] = "bvh"
+    tree: Annotated[str, doc("The tree to show; `file` is the one that came with the file.", "|".join(TREES))] = "bvh"
     method: Annotated[str | None, doc("How the tree is built.", "NAME")] = None
     scope: Annotated[Literal["scene", "transparent"], doc("The triangles that the tree holds.")] = "scene"
+    leaf_size: Annotated[Annotated[int, _parameter("leaf_size")] | None, doc("Triangles to a leaf.", "N")] = None
+    max_depth: Annotated[Annotated[int, _parameter("max_depth")] | None, doc("Where splitting stops.", "N")] = None
+    bins: Annotated[Annotated[int, _parameter("bins")] | None, doc("Candidate planes on each axis.", "N")] = None
+    node_cost: Annotated[
+        Annotated[float, _parameter("node_cost")] | None, doc("A step's cost, where a triangle test's is 1.", "NUMBER")
+    ] = None
+    refit: Annotated[bool, doc("Under animation, keep the rest pose's BVH and only move its boxes.")] = False
+
     overlay: Annotated[bool, doc("Draw the tree's boxes or planes.")] = False
     depth: Annotated[tuple[Natural, Natural] | None, doc("The levels in the overlay.", "A:B", per_file=True)] = None
+    color: Annotated[NodeColor, doc("What a node's colour tells.")] = "depth"
+    fade: Annotated[Share, doc("How far the deeper levels fade.", "0..1")] = 0.2
+    leaf_colors: Annotated[bool, doc("Colour each triangle by its leaf.")] = False
+    section: Annotated[Literal["x", "y", "z", "-x", "-y", "-z"] | None, doc("Cut away this side of the scene.")] = None
+    section_at: Annotated[Share, doc("Where along its axis the cut stands.", "0..1")] = 0.5
+    inset: Annotated[Literal["map", "diagram", "both", "cost"] | None, doc("A second view, in the corner.")] = None
+
+    node: Annotated[Natural | None, doc("Select a node of the tree.", "N", per_file=True)] = None
+    triangle: Annotated[Natural | None, doc("Mark a triangle and the leaves that hold it.", "N", per_file=True)] = None
+    isolate: Annotated[bool, doc("Show only what lies below the selected node.", per_file=True)] = False
+    replay: Annotated[Natural | None, doc("Show the build as it makes this split, from 0.", "N", per_file=True)] = None
+
+    ray: Annotated[Ray | None, doc("Follow this ray through the tree.", "X,Y,Z,DX,DY,DZ", per_file=True)] = None
+    reach: Annotated[
+        Annotated[float, Meta(gt=0)] | None,
+        doc("Make it a shadow ray: any hit up to this t will do.", "T", per_file=True),
+    ] = None
+    step: Annotated[Natural | None, doc("How many of its steps to take; by default all.", "N", per_file=True)] = None
+
     heatmap: Annotated[Literal["nodes", "tests"] | None, doc("Colour pixels by their ray's work.")] = None
+    rays: Annotated[Rays, doc("The rays whose work is counted.")] = "camera"
+    heat_max: Annotated[
+        Annotated[int, Meta(ge=1, le=2**31)] | None, doc("Lock the top of the heatmap's scale.", "N")
+    ] = None
+    versus: Annotated[
+        str | None, doc("A second tree, shown beside the first.", "KIND[:METHOD]|FILE", per_file=True)
+    ] = None
+    heat_difference: Annotated[bool, doc("Show one heatmap less the other, in place of both.")] = False
 
     planes: Annotated[Literal["cost", "axis", "random", "input"], doc("How the ordering BSP chooses planes.")] = "cost"
     sliver: Annotated[
@@ -56,14 +104,28 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     ] = None
 
     def __post_init__(self) -> None:
-        choose_method(self.tree, self.method)
+        if self.tree != OWN_TREE:
+            choose_method(self.tree, self.method)
+        if self.ray and not any(self.ray[3:]):
+            raise SettingError("a ray needs a direction")
         if self.depth and self.depth[0] > self.depth[1]:
             raise SettingError("depth must run from the lower level to the higher")
 
     @property
     def tree_method(self) -> str:
         """Unless one is named, a BSP is built as the one that orders transparency is."""
+        if self.tree == OWN_TREE:
+            return ""
         return self.method or (self.planes if self.tree == "bsp" else choose_method(self.tree, None))
+
+    @property
+    def shows_tree(self) -> bool:
+        marks = self.node, self.triangle, self.replay, self.ray, self.heatmap, self.inset, self.versus
+        return self.overlay or self.leaf_colors or any(each is not None for each in marks)
+
+    @property
+    def side_by_side(self) -> bool:
+        return bool(self.versus) and not (self.heat_difference and self.heatmap)
 
 
 class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
@@ -118,7 +180,9 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
             raise SettingError(f"there is no view setting {min(unknown)!r}")
         values = {name: _checked(name, value) for name, value in settings.items()}
         if values.get("tree", self.pane.tree) != self.pane.tree:
-            values.setdefault("method", None)
+            values = dict.fromkeys(("method", *TREE_PARAMETERS)) | values
+        if any(values.get(name, self.get(name)) != self.get(name) for name in _DECIDE_NODES):
+            values.setdefault("node", None)
         for group, record in GROUPS.items():
             if own := {name: values.pop(name) for name in record.__struct_fields__ if name in values}:
                 values[group] = record(**structs.asdict(getattr(self, group)) | own)
@@ -136,12 +200,15 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         return {name: value for name in SETTINGS if (value := self.get(name)) != DEFAULTS[name]}
 
     def for_another_file(self) -> "ViewState":
-        return self.edit(**{name: DEFAULTS[name] for name in PER_FILE})
+        tree = DEFAULTS["tree"] if self.pane.tree == OWN_TREE else self.pane.tree
+        return self.edit(tree=tree, **{name: DEFAULTS[name] for name in PER_FILE})
 
 
 #: Settings are kept in groups, and share one space of names.
 GROUPS: dict[str, type[Struct]] = {"pane": Pane, "mesh": MeshSettings, "talk": TalkSettings}
 _GROUP_OF = {name: group for group, record in GROUPS.items() for name in record.__struct_fields__}
+#: When one of these changes, the number of a node no longer means the same.
+_DECIDE_NODES = ("tree", "method", "scope", *TREE_PARAMETERS)
 #: The annotated type of every setting, by name.
 SETTINGS = {
     name: hint
