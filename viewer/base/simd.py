@@ -9,6 +9,7 @@ from typing import Any, Protocol, cast
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 from viewer.base.arrays import Array
@@ -73,6 +74,11 @@ def _at_most(_context: Any, builder: Any, a: Any, b: Any) -> Any:
     return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", a[0], b[0]), ir.IntType(WIDTH)), ir.IntType(64))
 
 
+def _sqrt(_context: Any, builder: Any, lanes: Any) -> Any:
+    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), "llvm.sqrt.v8f32")
+    return builder.call(root, [lanes[0]])
+
+
 def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
     return _primitive(_LANES, 2, lambda c, builder, a, b: emit(builder, _vector(c, builder, a), _vector(c, builder, b)))
 
@@ -100,6 +106,7 @@ swap_halves = cast(
     Callable[[Lanes], Lanes],
     _primitive(_LANES, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])),
 )
+sqrt = cast(Callable[[Lanes], Lanes], _primitive(_LANES, 1, _sqrt))
 
 _as_operator(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b)))
 _as_operator(operator.sub, _lanewise(lambda builder, a, b: builder.fsub(a, b)))
