@@ -5,6 +5,7 @@
 
 uniform FRAME_SAMPLER u_light;
 uniform float u_muting;  // how far the scene steps back, for an overlay to stand out
+uniform float u_muted_floor;  // the darkest grey that it fades to
 out vec4 o_color;
 
 // Khronos PBR Neutral: base colours come through unchanged, and only highlights are compressed.
@@ -31,6 +32,6 @@ void main() {
         light /= total;
     }
     vec3 shown = TONE_MAP ? mix(neutral(light.rgb), light.rgb, light.a) : light.rgb;
-    shown = mix(shown, vec3(0.3 * dot(shown, vec3(0.25, 0.6, 0.15))), u_muting * (1.0 - light.a));
+    shown = mix(shown, vec3(u_muted_floor + 0.3 * dot(shown, vec3(0.25, 0.6, 0.15))), u_muting * (1.0 - light.a));
     o_color = vec4(to_srgb(clamp(shown, 0.0, 1.0)), 1.0);
 }

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from math import radians
-from pathlib import Path
 
 from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
 from viewer.app.jobs import Jobs
+from viewer.app.stills import still
+from viewer.base import progress
 from viewer.base.arrays import Array
-from viewer.base.files import atomic_write
 from viewer.render.gl import headless_context
-from viewer.render.renderer import Renderer, read_pixels
+from viewer.render.renderer import Renderer
 from viewer.render.state import ViewState
 from viewer.scene.model import Scene
 
@@ -43,15 +43,24 @@ def headless_renderer() -> Iterator[Renderer]:
 
 
 def render(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
+    state.talk.check_text()
     with headless_renderer() as renderer:
-        return read_pixels(renderer.draw(document.view(state, size, max(size[1] / 900, 1.0)).frame))
+        return still(renderer, document.view(state, size, state.talk.scale(size, max(size[1] / 900, 1.0))).frame)
 
 
-def save_png(pixels: Array, path: Path) -> None:
-    from PIL import Image
-
-    with atomic_write(path) as file:
-        Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+def settled_view(document: Document, state: ViewState, size: tuple[int, int], done: float | None = None) -> View:
+    """The view once all the background work that it asks for is in. `done` is the progress to report meanwhile."""
+    view = document.view(state, size)
+    while document.jobs.in_progress or view.ordered.settling:
+        finished = document.jobs.finished
+        document.jobs.dispatch()
+        while document.jobs.in_progress and document.jobs.finished == finished:
+            progress.report(done)
+            time.sleep(0.005)
+        view = document.view(state, size)
+    if error := view.tree.error or view.environment_error or view.studied.error:
+        raise error
+    return view
 
 
 def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) -> dict[str, object]:
@@ -66,12 +75,8 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
             return view
 
         view, first_frame = draw(state), seconds_since_start()
-        while document.jobs.in_progress or view.ordered.settling:
-            document.jobs.dispatch()
-            document.jobs.join()
-            view = draw(state)
-        if error := view.tree.error or view.environment_error:
-            raise error
+        settled_view(document, state, size)
+        view = draw(state)
         document.jobs.wait, times = True, []  # from here on, a frame includes all the work that its view needs
         for _ in range(frames):
             started = time.perf_counter()

@@ -10,17 +10,17 @@ import platformdirs
 
 from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
-from viewer.app.headless import save_png
 from viewer.app.jobs import Jobs
 from viewer.app.opening import DEMO, open_scene
 from viewer.app.pacing import Pacer
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
+from viewer.app.stills import save_png, still
 from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_picture_path
 from viewer.base.progress import Progress
 from viewer.formats import panorama
-from viewer.render.renderer import Renderer, read_pixels
+from viewer.render.renderer import Renderer
 from viewer.render.state import PER_FILE, ViewState
 from viewer.scene.camera import Camera
 
@@ -144,7 +144,7 @@ class Session:
         if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
         started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
-        self.view, self._drawn = self.document.view(self.state, size, scale), wanted
+        self.view, self._drawn = self.document.view(self.state, size, self.state.talk.scale(size, scale)), wanted
         self.renderer.draw(self.view.frame, draft)
         self.renderer.device.context.finish()
         self._pacer.end(seconds := time.perf_counter() - started)
@@ -158,11 +158,12 @@ class Session:
         pictures = platformdirs.user_pictures_path()
         try:
             path = new_picture_path(pictures if pictures.is_dir() else Path.cwd())
-            save_png(read_pixels(self.renderer.draw(self.view.frame)), path)
+            save_png(still(self.renderer, self.view.frame), path)
         except SapwoodError as error:
             self.say(str(error), is_error=True)
         else:
             self.say(f"Saved {path}")
+        self._drawn = ()  # a matte has been drawn over the picture
 
     def close(self) -> None:
         self._loads.cancel_all()

@@ -8,6 +8,7 @@ import click
 
 from viewer import api
 from viewer.app import headless
+from viewer.app.stills import save_png
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_picture_path
 from viewer.cli.info import info
@@ -44,7 +45,7 @@ def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> No
         api.show(file, size, **given(settings))
     except NoDisplay as reason:
         pixels = api.render(load_aloud(file, settings["map"]), size or headless.DEFAULT_SIZE, **given(settings))
-        headless.save_png(pixels, path := new_picture_path(Path.cwd()))
+        save_png(pixels, path := new_picture_path(Path.cwd()))
         click.echo(printable(f"{reason}, so the picture went to {path}"))
 
 
@@ -59,7 +60,7 @@ def render(file: Path | None, output: Path, size: tuple[int, int], ui: bool, **s
     if output.suffix.lower() != ".png":  # also keeps a slip of the keyboard from writing over a model
         raise SettingError(f"the output must end in .png, and {output} does not")
     ViewState().edit(**given(settings))  # a mistyped flag should not have to wait for a large file
-    headless.save_png(api.render(load_aloud(file, settings["map"]), size, ui, **given(settings)), output)
+    save_png(api.render(load_aloud(file, settings["map"]), size, ui, **given(settings)), output)
 
 
 @sapwood.command()

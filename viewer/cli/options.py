@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
+from viewer.app.command_line import form
 from viewer.base.errors import SettingError
-from viewer.render.state import SETTINGS, ViewState, about, checked_size, choices
+from viewer.render.state import DEFAULTS, SETTINGS, about, checked_size
+from viewer.render.talk_settings import THEMES, without_theme
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_NUMERIC_FORMS = ("NUMBER", "X,Y,Z", "X,Y", "A:B", "N", "S", "DEGREES", "STOPS", "HEIGHT", "SHARE", "0..1")
+_THEME = click.option("--theme", metavar="|".join(THEMES), help="Short for a background; the rest follows that.")
 
 
 def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for name in reversed(list(names)):
-            command = _option(name)(command)
+            command = _option(name)(_THEME(command) if name == "background" else command)
         return command
 
     return decorate
@@ -25,18 +27,8 @@ def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command
 
 def given(settings: dict[str, Any]) -> dict[str, Any]:
     """The view settings that were on the command line, as the Python API takes them."""
-    values = {name: value for name, value in settings.items() if value is not None}
-    return {name: _parsed(name, text) if _form(name) in _NUMERIC_FORMS else text for name, text in values.items()}
-
-
-def _parsed(name: str, text: str) -> float | list[float]:
-    """One number or several, separated as in the setting's form."""
-    try:
-        numbers = [float(part) for part, _ in zip(re.split("[,:]", text), re.split("[,:]", _form(name)), strict=True)]
-    except ValueError:
-        hint = f"write it as {_form(name)}" if re.search("[,:]", _form(name)) else "it must be a number"
-        raise SettingError(f"{name} cannot be {text!r}: {hint}") from None
-    return numbers if len(numbers) > 1 else numbers[0]
+    values = without_theme({name: value for name, value in settings.items() if value is not None})
+    return {name: _parsed(name, text) if _is_numeric(SETTINGS[name]) else text for name, text in values.items()}
 
 
 def size_option(default: str | None) -> Callable[[Command], Command]:
@@ -46,16 +38,32 @@ def size_option(default: str | None) -> Callable[[Command], Command]:
     return click.option("--size", metavar="WxH", default=default, show_default=True, callback=parse, help="In pixels.")
 
 
-def _form(name: str) -> str:
-    return str((about(name).extra or {})["form"]) or "|".join(choices(name))
+def _is_numeric(hint: Any) -> bool:
+    """Whether a type is made of numbers, with no words among its choices."""
+    parts = [hint]
+    for part in parts:
+        parts += get_args(part)
+    return (int in parts or float in parts) and not any(part is str or isinstance(part, str) for part in parts)
+
+
+def _parsed(name: str, text: str) -> float | list[float] | list[list[float]]:
+    """One number, several or rows of them, separated as in the setting's form."""
+    try:
+        if form(name).endswith(";..."):
+            return [[float(part) for part in row.split(",")] for row in text.split(";")]
+        numbers = [float(part) for part, _ in zip(re.split("[,:]", text), re.split("[,:]", form(name)), strict=True)]
+    except ValueError:
+        hint = f"write it as {form(name)}" if re.search("[,:]", form(name)) else "it must be a number"
+        raise SettingError(f"{name} cannot be {text!r}: {hint}") from None
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def _option(name: str) -> Callable[[Command], Command]:
-    flag, default, text = name.replace("_", "-"), ViewState().get(name), about(name).description
+    flag, default, text = name.replace("_", "-"), DEFAULTS[name], about(name).description
     if isinstance(default, bool):
         return click.option(
             f"--{flag}/--no-{flag}" if default else f"--{flag}", name, is_flag=True, default=None, help=text
         )
     return click.option(
-        f"--{flag}", metavar=_form(name), help=text if default is None else f"{text}  [default: {default}]"
+        f"--{flag}", metavar=form(name), help=text if default in (None, "") else f"{text}  [default: {default}]"
     )

@@ -3,7 +3,7 @@
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from viewer.render.colormaps import from_hex
-from viewer.render.legend import font_file
+from viewer.render.lettering import font_file
 
 FONT_SIZE = 15.0
 

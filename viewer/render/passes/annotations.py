@@ -5,13 +5,15 @@ from typing import Any
 import moderngl
 import numpy as np
 
+from viewer.render.captions import caption_height
 from viewer.render.device import Device, Unit
 from viewer.render.frame import Frame
+from viewer.render.legend import is_light, themed
 from viewer.scene.material import Image
 
 OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
 LEGEND_MARGIN = 14
-_WHITE = Image(np.array([[[240, 240, 240, 255]]], np.uint8))
+_WHITE, _BLACK = (Image(np.array([[[grey, grey, grey, 255]]], np.uint8)) for grey in (240, 30))
 
 
 def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]) -> None:
@@ -28,18 +30,19 @@ def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]
 
 def draw_lettering(device: Device, frame: Frame, legends: list[Image]) -> None:
     _draw_wipe(device, frame)
-    _draw_legends(device, legends, frame.scale)
+    _draw_legends(device, frame, legends)
     for image, left, top in frame.stickers:
         height, width = image.pixels.shape[:2]
-        draw_image(device, image, (left, frame.size[1] - top - height, width, height))
+        draw_image(device, themed(image, frame.state.background), (left, frame.size[1] - top - height, width, height))
 
 
-def _draw_legends(device: Device, legends: list[Image], scale: float) -> None:
-    """Stacked from the bottom left corner."""
-    bottom = margin = round(LEGEND_MARGIN * scale)
+def _draw_legends(device: Device, frame: Frame, legends: list[Image]) -> None:
+    """Stacked from the bottom left corner, above the caption."""
+    margin = round(LEGEND_MARGIN * frame.scale)
+    bottom = margin + caption_height(frame)
     for legend in legends:
         height, width = legend.pixels.shape[:2]
-        draw_image(device, legend, (margin, bottom, width, height))
+        draw_image(device, themed(legend, frame.state.background), (margin, bottom, width, height))
         bottom += height + margin // 2
 
 
@@ -49,9 +52,13 @@ def _draw_wipe(device: Device, frame: Frame) -> None:
         return
     (width, height), margin = frame.size, round(LEGEND_MARGIN * frame.scale)
     middle, half_line = round(frame.state.pane.wipe * width), max(round(frame.scale), 1)
-    draw_image(device, _WHITE, (middle - half_line, 0, 2 * half_line, height))
+    draw_image(
+        device, _BLACK if is_light(frame.state.background) else _WHITE, (middle - half_line, 0, 2 * half_line, height)
+    )
     for label, on_left in zip(frame.wipe_labels, (True, False), strict=True):
         tall, wide = label.pixels.shape[:2]
         draw_image(
-            device, label, (middle - margin - wide if on_left else middle + margin, height - margin - tall, wide, tall)
+            device,
+            themed(label, frame.state.background),
+            (middle - margin - wide if on_left else middle + margin, height - margin - tall, wide, tall),
         )

@@ -4,10 +4,13 @@ import moderngl
 
 from viewer.render.device import Device, Unit
 from viewer.render.frame import Frame
+from viewer.render.legend import is_light
 from viewer.render.targets import Target
 
 #: How far the scene steps back behind an overlay.
 MUTING = 0.72
+#: On a light background it steps back towards this grey, and not towards black.
+PALE = 0.45
 
 
 def develop(device: Device, frame: Frame, scene: Target, screen: moderngl.Framebuffer, left: int) -> None:
@@ -18,5 +21,6 @@ def develop(device: Device, frame: Frame, scene: Target, screen: moderngl.Frameb
     device.context.enable_only(moderngl.NOTHING)
     scene.light.use(Unit.LIGHT)
     defines = {"SAMPLES": scene.samples, "TONE_MAP": frame.state.tonemap != "none"}
-    device.fill_viewport("develop.frag", defines, u_muting=MUTING if frame.state.pane.overlay else 0.0)
+    muting, floor = MUTING * frame.muted, PALE * is_light(frame.state.background)
+    device.fill_viewport("develop.frag", defines, u_muting=muting, u_muted_floor=floor)
     screen.scissor = (0, 0, width, height)

@@ -18,7 +18,7 @@ ADD_AND_PASS: Any = (moderngl.ONE, gl.SRC1_COLOR, moderngl.ONE, gl.SRC1_ALPHA)
 def draw_opaque(device: Device, frame: Frame, surfaces: Surfaces, target: Target, left_out: list[Batch]) -> None:
     context = device.context
     target.framebuffer.use()
-    red, green, blue = colormaps.to_linear(colormaps.from_hex(frame.state.background))
+    red, green, blue = colormaps.to_linear(colormaps.from_hex(frame.clear_color or frame.state.background))
     target.framebuffer.clear(red, green, blue, 1.0, depth=0.0)
     context.enable_only(moderngl.DEPTH_TEST)
     context.depth_func, context.blend_func = ">=", ADD_AND_PASS
