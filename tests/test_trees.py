@@ -1,6 +1,7 @@
 """Every kind of tree, through the one interface, against brute force."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,6 +14,11 @@ from viewer.trees.registry import KINDS
 
 BUILDERS = [(kind, method) for kind in KINDS for method in KINDS[kind].methods]
 SCENES = truth.awkward_scenes(np.random.default_rng(1))
+
+
+@cache
+def built(kind, method, scene):
+    return viewer.build(kind, SCENES[scene], method)
 
 
 def rays_at(triangles, rng, count=300):
@@ -128,6 +134,20 @@ def test_planes_are_clipped_to_their_cells(kind):
             assert heights.min() > -1e-7
             on_a_wall, node = on_a_wall | (heights < 1e-7), above
         assert on_a_wall.all()
+
+
+@pytest.mark.parametrize("kind", ["kd", "bsp"])
+def test_a_cell_is_closed_lies_in_its_box_and_is_shared_out_between_its_children(kind):
+    tree = built(kind, None, "tori")
+    nodes, volumes = np.concatenate(tree.levels[:9]), np.zeros(len(tree.children))
+    cells = tree.cell_outlines(nodes)
+    for node, points in zip(cells.nodes, np.split(cells.points, np.cumsum(cells.counts)), strict=False):
+        volumes[node] += np.cross(points, np.roll(points, -1, axis=0)).sum(axis=0) @ points[0] / 6
+        assert (np.abs(points - np.clip(points, *tree.boxes[node])) < 1e-7).all()
+    inner = nodes[(tree.depth[nodes] < 8) & (tree.children[nodes, 0] >= 0)]
+    assert_allclose(volumes[tree.children[inner]].sum(axis=1), volumes[inner], atol=1e-7)
+    exact = nodes if kind == "kd" else nodes[:1]
+    assert_allclose(volumes[exact], np.ptp(tree.boxes[exact], axis=1).prod(axis=1), atol=1e-7)
 
 
 @pytest.mark.parametrize(

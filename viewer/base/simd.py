@@ -1,44 +1,71 @@
-"""Eight float32 lanes as one value inside kernels, for loops that LLVM will not vectorise by itself.
+"""Eight floats as one value inside kernels, for loops that LLVM will not vectorise by itself.
 
-Lanes do arithmetic with each other and with numbers. They live in rows of float32 (n, 8) arrays.
+Lanes do arithmetic with each other and with numbers. They live in C-ordered float32 or float64 arrays, where row k is
+the kth eight numbers. Comparisons give a *set*: an integer with a bit for each lane.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike
 
 from viewer.base.arrays import Array
 
 WIDTH = 8
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+CACHE_LINE = 64
+_INT = ir.IntType(32)
 
 
 class Lanes(Protocol):
     def __add__(self, other: "Lanes | float") -> "Lanes": ...
     def __sub__(self, other: "Lanes | float") -> "Lanes": ...
+    def __rsub__(self, other: float) -> "Lanes": ...
     def __mul__(self, other: "Lanes | float") -> "Lanes": ...
     def __truediv__(self, other: "Lanes | float") -> "Lanes": ...
+    def __rtruediv__(self, other: float) -> "Lanes": ...
     def __getitem__(self, lane: int) -> float: ...
 
 
+def aligned_rows(count: int, dtype: DTypeLike) -> Array:
+    """An empty (count, WIDTH) array that starts on a cache line."""
+    size = count * WIDTH * np.dtype(dtype).itemsize
+    memory = np.empty(size + CACHE_LINE, np.uint8)
+    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(count, WIDTH)
+
+
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, number: Any) -> None:
+        self.number = number
+        super().__init__(f"Lanes({number})")
 
 
-_LANES = _LanesType("Lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+def _vector_type(kind: _LanesType) -> Any:
+    return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), WIDTH)
+
+
+_SINGLES = _LanesType(types.float32)
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
+
+
+def _lanes_among(*kinds: Any) -> Any:
+    """The type of lanes that an operation works in: that of its first lanes or array."""
+    for kind in kinds:
+        if isinstance(kind, _LanesType | types.Array):
+            return kind if isinstance(kind, _LanesType) else _LanesType(kind.dtype)
+    return _SINGLES
 
 
 def _primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
-    """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`."""
+    """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`. A result of None means lanes."""
 
     def typed(*given: Any) -> Any:
-        return result(*given), lambda context, builder, _, values: emit(
+        return (result or _lanes_among(*given))(*given), lambda context, builder, _, values: emit(
             context, builder, *zip(values, given, strict=True)
         )
 
@@ -46,70 +73,121 @@ def _primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
     return intrinsic(by_arity[arity - 1])
 
 
-def _vector(context: Any, builder: Any, operand: Any) -> Any:
-    """Lanes as they are, or a number in every lane."""
-    value, kind = operand
-    if kind == _LANES:
-        return value
-    first = builder.insert_element(_VECTOR(None), context.cast(builder, value, kind, types.float32), ir.IntType(32)(0))
-    return _shuffled(builder, first, [0] * WIDTH)
+def _vectors(context: Any, builder: Any, *operands: Any) -> list[Any]:
+    """Lanes as they are, and a number in every lane."""
+    lanes = _lanes_among(*(kind for _, kind in operands))
+
+    def spread(value: Any, kind: Any) -> Any:
+        number = context.cast(builder, value, kind, lanes.number)
+        return _shuffled(builder, builder.insert_element(_vector_type(lanes)(None), number, _INT(0)), [0] * WIDTH)
+
+    return [spread(value, kind) if isinstance(kind, types.Number) else value for value, kind in operands]
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), WIDTH)(order))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, WIDTH)(order))
+
+
+def _address(context: Any, builder: Any, array: Any, place: Any, unit: Any = None) -> Any:
+    assert array[1].layout == "C"
+    data = context.make_array(array[1])(context, builder, array[0]).data
+    start = builder.bitcast(data, unit.as_pointer()) if unit else data
+    return builder.gep(start, [context.cast(builder, *place, types.intp)])
 
 
 def _row(context: Any, builder: Any, array: Any, row: Any) -> Any:
-    assert (array[1].dtype, array[1].layout) == (types.float32, "C")
-    data = context.make_array(array[1])(context, builder, array[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [context.cast(builder, *row, types.intp)])
+    assert array[1].dtype in (types.float32, types.float64)
+    return _address(context, builder, array, row, _vector_type(_lanes_among(array[1])))
 
 
 def _store(context: Any, builder: Any, array: Any, row: Any, lanes: Any) -> Any:
-    builder.store(_vector(context, builder, lanes), _row(context, builder, array, row), align=4)
+    builder.store(_vectors(context, builder, array, lanes)[1], _row(context, builder, array, row), align=4)
     return context.get_dummy_value()
 
 
-def _at_most(_context: Any, builder: Any, a: Any, b: Any) -> Any:
-    return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", a[0], b[0]), ir.IntType(WIDTH)), ir.IntType(64))
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def _sqrt(_context: Any, builder: Any, lanes: Any) -> Any:
-    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), "llvm.sqrt.v8f32")
-    return builder.call(root, [lanes[0]])
+def _prefetch(context: Any, builder: Any, array: Any, place: Any) -> Any:
+    address = builder.bitcast(_address(context, builder, array, place), cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+    return context.get_dummy_value()
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
-    return _primitive(_LANES, 2, lambda c, builder, a, b: emit(builder, _vector(c, builder, a), _vector(c, builder, b)))
+def _magnitude(_context: Any, builder: Any, lanes: Any) -> Any:
+    return _call(builder, f"llvm.fabs.v{WIDTH}f{lanes[1].number.bitwidth}", lanes[0].type, lanes[0])
+
+
+def _blend(context: Any, builder: Any, chosen: Any, *options: Any) -> Any:
+    bits = builder.bitcast(builder.trunc(chosen[0], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
+    return builder.select(bits, *_vectors(context, builder, *options))
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _half_maxima(_context: Any, builder: Any, lanes: Any) -> Any:
+    pairs = _larger(builder, lanes[0], _shuffled(builder, lanes[0], [1, 0, 3, 2, 5, 4, 7, 6]))
+    return _larger(builder, pairs, _shuffled(builder, pairs, [2, 3, 0, 1, 6, 7, 4, 5]))
+
+
+def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
+    return _primitive(result, 2, lambda context, builder, *pair: emit(builder, *_vectors(context, builder, *pair)))
+
+
+def _comparison(symbol: str) -> Any:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(symbol, a, b), ir.IntType(WIDTH)), ir.IntType(64))
+
+    return _lanewise(emit, types.int64)
 
 
 def _as_operator(symbol: Any, implementation: Any) -> None:
-    overload(symbol)(lambda a, b: (lambda a, b: implementation(a, b)) if a == _LANES else None)
+    def choose(a: Any, b: Any) -> Any:
+        return (lambda a, b: implementation(a, b)) if _LanesType in (type(a), type(b)) else None
+
+    overload(symbol)(choose)
 
 
-_Binary = Callable[[Lanes, Lanes | float], Lanes]
+_Operand = Lanes | float
+_Unary = Callable[[Lanes], Lanes]
+_Binary = Callable[[Lanes, _Operand], Lanes]
+_Comparison = Callable[[_Operand, _Operand], int]
 
-splat = cast(Callable[[float], Lanes], _primitive(_LANES, 1, _vector))
-load = cast(Callable[[Array, int], Lanes], _primitive(_LANES, 2, lambda c, b, *at: b.load(_row(c, b, *at), align=4)))
-store = cast(Callable[[Array, int, Lanes | float], None], _primitive(types.none, 3, _store))
+#: A number in every float32 lane.
+splat = cast(Callable[[float], Lanes], _primitive(_SINGLES, 1, lambda *given: _vectors(*given)[0]))
+load = cast(Callable[[Array, int], Lanes], _primitive(None, 2, lambda c, b, *at: b.load(_row(c, b, *at), align=4)))
+store = cast(Callable[[Array, int, _Operand], None], _primitive(types.none, 3, _store))
+#: Start to fetch an array's nth number or record into the cache. It need not exist.
+prefetch = cast(Callable[[Array, int], None], _primitive(types.none, 2, _prefetch))
+#: Float64 lanes rounded to float32.
+single = cast(_Unary, _primitive(_SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(_SINGLES))))
+magnitude = cast(_Unary, _primitive(None, 1, _magnitude))
 minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)))
-maximum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)))
+maximum = cast(_Binary, _lanewise(_larger))
 #: One in the lanes where the first is the greater, zero elsewhere.
-exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _VECTOR)))
-#: A bit for each lane in which the first is no greater than the second.
-at_most = cast(Callable[[Lanes, Lanes], int], _primitive(types.int64, 2, _at_most))
+exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type)))
+below = cast(_Comparison, _comparison("<"))
+at_most = cast(_Comparison, _comparison("<="))
+#: The first option in the lanes of a set, and the second elsewhere.
+blend = cast(Callable[[int, _Operand, _Operand], Lanes], _primitive(None, 3, _blend))
+swap_halves = cast(_Unary, _primitive(None, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))
+#: In each lane, the largest number of its half.
+half_maxima = cast(_Unary, _primitive(None, 1, _half_maxima))
 #: The place of the lowest set bit of an integer that is not zero.
 lowest_bit = cast(
     Callable[[int], int], _primitive(types.int64, 1, lambda _, b, bits: b.cttz(bits[0], ir.IntType(1)(1)))
 )
-swap_halves = cast(
-    Callable[[Lanes], Lanes],
-    _primitive(_LANES, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])),
-)
-sqrt = cast(Callable[[Lanes], Lanes], _primitive(_LANES, 1, _sqrt))
+bit_count = cast(Callable[[int], int], _primitive(types.int64, 1, lambda _, b, bits: b.ctpop(bits[0])))
 
 _as_operator(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b)))
 _as_operator(operator.sub, _lanewise(lambda builder, a, b: builder.fsub(a, b)))
 _as_operator(operator.mul, _lanewise(lambda builder, a, b: builder.fmul(a, b)))
 _as_operator(operator.truediv, _lanewise(lambda builder, a, b: builder.fdiv(a, b)))
-_as_operator(operator.getitem, _primitive(types.float32, 2, lambda _, b, lanes, at: b.extract_element(lanes[0], at[0])))
+_as_operator(
+    operator.getitem,
+    intrinsic(lambda _, lanes, at: (lanes.number(lanes, at), lambda _, b, __, given: b.extract_element(*given))),
+)

@@ -3,14 +3,15 @@
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import helper, inline, kernel
+from viewer.base.jit import inline, kernel
 from viewer.base.tables import enlarged
 from viewer.trees.polygons import (
-    BACK,
     CORNER,
     FRONT,
+    PLANE,
     Plane,
     along,
+    axis_plane,
     clip,
     cross,
     dot,
@@ -20,55 +21,115 @@ from viewer.trees.polygons import (
     plane_through,
     points_of,
     set_corner,
+    set_plane,
 )
+
+#: Drawn cells reach this share of the scene's size beyond it, so that a flat scene's have some thickness.
+MARGIN = 0.005
+_FACE = np.dtype([("count", np.int64), ("node", np.int64)])
 
 
 def plane_sections(
     nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int
-) -> tuple[Array, Array]:
-    """Each chosen node's plane, clipped to its cell: all the corners, and how many each polygon has."""
-    margin = 0.005 * np.linalg.norm(box[1] - box[0])  # so that a flat scene's cells have some thickness
-    corners, counts = _sections(nodes, planes, parent, np.array([box[0] - margin, box[1] + margin]), chosen, levels)
-    return points_of(corners), counts
+) -> tuple[Array, Array, Array]:
+    """Each chosen node's plane, clipped to its cell: all the corners, and each polygon's number of them and node."""
+    margin = MARGIN * np.linalg.norm(box[1] - box[0])
+    corners, faces = _polygons(nodes, planes, parent, box + [[-margin], [margin]], chosen, levels, False)
+    return points_of(corners), faces["count"], faces["node"]
+
+
+def cell_faces(
+    nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int
+) -> tuple[Array, Array, Array]:
+    """Likewise for the faces of each chosen node's cell."""
+    margin = MARGIN * np.linalg.norm(box[1] - box[0]) * (box[0] == box[1])
+    corners, faces = _polygons(nodes, planes, parent, box + np.array([-margin, margin]), chosen, levels, True)
+    return points_of(corners), faces["count"], faces["node"]
 
 
 @kernel
-def _sections(
-    nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int
+def cell_boxes(nodes: Array, planes: Array, box: Array) -> Array:
+    """A child's box is the one round what the plane leaves of its parent's. Parents come before their children."""
+    boxes = np.empty((len(nodes), 2, 3))
+    for axis in range(3):
+        boxes[0, 0, axis], boxes[0, 1, axis] = box[0, axis], box[1, axis]
+    for at in range(len(nodes)):
+        if nodes[at]["split"] >= 0:
+            plane = plane_at(planes, nodes[at]["split"])
+            _cut_box(boxes, at, _turned(plane), nodes[at]["child"])
+            _cut_box(boxes, at, plane, nodes[at]["child"] + 1)
+    return boxes
+
+
+@inline
+def _cut_box(boxes: Array, at: int, plane: Plane, out: int) -> None:
+    """Keep what is in front. On each axis that begins where the plane can first be passed, with the others helping."""
+    for axis in range(3):
+        rest, low, high = plane[3], boxes[at, 0, axis], boxes[at, 1, axis]
+        for other in range(3):
+            if other != axis:
+                rest += max(plane[other] * boxes[at, 0, other], plane[other] * boxes[at, 1, other])
+        limit = min(max(-rest / plane[axis], low), high)
+        boxes[out, 0, axis], boxes[out, 1, axis] = limit if plane[axis] > 0 else low, limit if plane[axis] < 0 else high
+
+
+@kernel
+def _polygons(
+    nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int, every_wall: bool
 ) -> tuple[Array, Array]:
     room = levels + 12  # every cut adds at most one corner
-    work, result, counts = np.empty(2 * room, CORNER), np.empty(room, CORNER), np.zeros(len(chosen), np.int64)
-    written = 0
-    for number, node in enumerate(chosen):
-        first, count, slack = _section_of_box(plane_at(planes, nodes[node]["split"]), box, work, room)
-        while node > 0 and count >= 3:
-            above = nodes[parent[node]]
-            side = BACK if node == above["child"] else FRONT
-            count = clip(work, first, count, plane_at(planes, above["split"]), side, slack, 0, room - first)
-            first, node = room - first, parent[node]
-        if count >= 3:
-            if written + count > len(result):
-                result = enlarged(result, written + count)
-            for corner in range(count):
-                result[written + corner] = work[first + corner]
-            counts[number], written = count, written + count
-    return result[:written], counts
+    work, walls = np.empty(2 * room, CORNER), np.empty(room, PLANE)
+    corners, faces, corner_count, face_count = np.empty(room, CORNER), np.empty(16, _FACE), 0, 0
+    for node in chosen:
+        wall_count = _find_walls(nodes, planes, parent, box, node, walls)
+        for wall in range(wall_count if every_wall else 1):
+            plane = _turned(plane_at(walls, wall)) if every_wall else plane_at(planes, nodes[node]["split"])
+            first, count = _section(plane, walls, wall_count, box, work)
+            if count >= 3:
+                if corner_count + count > len(corners):
+                    corners = enlarged(corners, corner_count + count)
+                if face_count == len(faces):
+                    faces = enlarged(faces, face_count)
+                for corner in range(count):
+                    corners[corner_count + corner] = work[first + corner]
+                faces[face_count]["count"], faces[face_count]["node"] = count, node
+                corner_count, face_count = corner_count + count, face_count + 1
+    return corners[:corner_count], faces[:face_count]
 
 
-@helper
-def _section_of_box(plane: Plane, box: Array, work: Array, room: int) -> tuple[int, int, float]:
-    """Cut a large square down to the box, swapping between the halves of `work`. Returns first, count and a slack."""
+@inline
+def _find_walls(nodes: Array, planes: Array, parent: Array, box: Array, node: int, walls: Array) -> int:
+    """The planes that a node's cell lies in front of. The nearest come first, as they cut the most."""
+    count = 0
+    while node > 0:
+        above = nodes[parent[node]]
+        plane = plane_at(planes, above["split"])
+        set_plane(walls, count, _turned(plane) if node == above["child"] else plane)
+        count, node = count + 1, parent[node]
+    for axis in range(3):
+        set_plane(walls, count + 2 * axis, axis_plane(axis, box[0, axis]))
+        set_plane(walls, count + 2 * axis + 1, _turned(axis_plane(axis, box[1, axis])))
+    return count + 6
+
+
+@inline
+def _section(plane: Plane, walls: Array, wall_count: int, box: Array, work: Array) -> tuple[int, int]:
+    """Cut a large square down by each wall, swapping between the halves of `work`. Returns its first corner and count."""
     low, high = (box[0, 0], box[0, 1], box[0, 2]), (box[1, 0], box[1, 1], box[1, 2])
-    diagonal = minus(high, low)
+    diagonal, room = minus(high, low), len(work) // 2
     size, middle = np.sqrt(dot(diagonal, diagonal)), along(low, diagonal, 0.5)
     _square(plane, along(middle, plane[:3], -height(plane, middle)), size, work)
-    first, count, slack = 0, 4, 1e-9 * size
-    for face in range(6):
-        axis, side = face // 2, BACK if face % 2 else FRONT
-        wall = (1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), -box[face % 2, axis])
+    first, count = 0, 4
+    for wall in range(wall_count):
         if count >= 3:
-            count, first = clip(work, first, count, wall, side, slack, 0, room - first), room - first
-    return first, count, slack
+            count = clip(work, first, count, plane_at(walls, wall), FRONT, 1e-9 * size, 0, room - first)
+            first = room - first
+    return first, count
+
+
+@inline
+def _turned(plane: Plane) -> Plane:
+    return -plane[0], -plane[1], -plane[2], -plane[3]
 
 
 @inline

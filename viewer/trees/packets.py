@@ -1,6 +1,6 @@
-"""Up to 64 rays that meet boxes together, eight to an instruction. A set of them is an integer with a bit for each.
+"""Up to 64 rays, prepared and stored so that eight fit an instruction. A set of them is an integer with a bit for each.
 
-Boxes are tested in float32, erring always towards a hit. What one ray does never depends on the others.
+Boxes are tested in float32, erring always towards a hit, and triangles in float64. No ray affects another.
 """
 
 from typing import NamedTuple
@@ -9,95 +9,118 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
-from viewer.base.simd import WIDTH, Lanes, at_most, exceeds, load, lowest_bit, maximum, minimum, splat, store
+from viewer.base.simd import WIDTH, Lanes, aligned_rows, at_most, below, blend, load, magnitude, single, splat, store
+from viewer.trees.queries import Rays
+from viewer.trees.rays import FARTHEST
+from viewer.trees.records import Hits
 
 SIZE = WIDTH * WIDTH
 #: A little more than the rounding of a float32, and than that of a few steps with them.
-_ROUNDING, _SAFETY = 1.3e-7, 1 + 1e-6
-_LANES_OF_BYTE = (np.arange(256)[:, None] >> np.arange(WIDTH) & 1).astype(np.float32)
+_ROUNDING, SAFETY = 1.3e-7, np.float32(1 + 1e-6)
 
-#: Rows of a packet's lanes. Each quantity has eight rows, or eight for each axis.
-_ENTRY, _EXIT, _RECIPROCAL, _REACH, _VISITS, _ROWS = (WIDTH * row for row in (0, 3, 6, 9, 10, 11))
+#: The quantities in `Packet.exact`; the first two have one for each axis. SLOPE is the direction times ALONG, which is
+#: one over its largest component.
+ORIGIN, SLOPE, ALONG, T, TRIANGLE, TESTS, _EXACT = 0, 3, 6, 7, 8, 9, 10
+#: Those in `Packet.rough`, for which space is mirrored to make the direction positive. Distances are in units of the
+#: slope. ENTRY is the origin and EXIT its negative, as the two halves of a box are, and REACH is negated too.
+ENTRY, EXIT, RECIPROCAL, REACH, VISITS, _ROUGH = 0, 3, 6, 9, 10, 11
 
 
 class Packet(NamedTuple):
-    lanes: Array
-    numbers: Array  # of the rays
-    scales: Array  # from each ray's t to that of its direction in `lanes`
-    octants: Array  # for each combination of signs, the set of rays that have it
-    lanes_of_byte: Array
+    numbers: Array  # of the rays, or -1
+    exact: Array
+    rough: Array
+    backwards: Array  # for each axis, the set of rays that go down it
+    mainly: Array  # and the set that run mostly along it
 
 
 def new_packet() -> Packet:
-    lanes = np.zeros((_ROWS, WIDTH), np.float32)
-    return Packet(lanes, np.zeros(SIZE, np.int64), np.zeros(SIZE), np.zeros(8, np.int64), _LANES_OF_BYTE)
+    exact = aligned_rows(_EXACT * WIDTH, np.float64).reshape(-1, SIZE)
+    rough = aligned_rows(_ROUGH * WIDTH, np.float32).reshape(-1, SIZE)
+    return Packet(np.zeros(SIZE, np.int64), exact, rough, np.zeros(3, np.int64), np.zeros(3, np.int64))
 
 
 @inline
-def fill_packet(packet: Packet, origins: Array, directions: Array, count: int) -> None:
-    """With the rays of the first `count` numbers. One that starts or goes nowhere is in no octant."""
-    lanes = packet.lanes
-    for octant in range(8):
-        packet.octants[octant] = 0
-    for slot in range(count):
-        at, way = (
-            unsigned(min(packet.numbers[slot], len(origins) - 1)),
-            unsigned(min(packet.numbers[slot], len(directions) - 1)),
-        )
-        row, lane = unsigned(slot >> 3), unsigned(slot & 7)
-        scale = packet.scales[slot] = max(abs(directions[way, 0]), abs(directions[way, 1]), abs(directions[way, 2]))
-        shrink, octant, total = 1 / scale, 0, 0.0
+def eight(table: Array, quantity: int, row: int) -> Lanes:
+    return load(table, WIDTH * quantity + row)
+
+
+@inline
+def set_eight(table: Array, quantity: int, row: int, value: Lanes | float) -> None:
+    store(table, WIDTH * quantity + row, value)
+
+
+@inline
+def fill_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
+    """With the rays of its `numbers`. Returns the set of those that start somewhere, go somewhere and are not done."""
+    exact, wanted, sound = packet.exact, 0, 0
+    for slot in range(SIZE):
+        number = unsigned(max(packet.numbers[slot], 0))
+        at, way = unsigned(min(number, len(rays.origins) - 1)), unsigned(min(number, len(rays.directions) - 1))
         for axis in range(3):
-            origin, direction = origins[at, axis], directions[way, axis] * shrink
-            lanes[_ENTRY + WIDTH * axis + row, lane], lanes[_RECIPROCAL + WIDTH * axis + row, lane] = origin, direction
-            octant, total = octant | np.signbit(direction) << axis, total + abs(origin) + abs(direction)
-        packet.octants[unsigned(octant)] |= (total < 1e38) << slot
-    for row in range(3 * WIDTH):
-        origin_lanes, reciprocal = load(lanes, _ENTRY + row), splat(1.0) / load(lanes, _RECIPROCAL + row)
-        # Moving the origin a little with the ray makes it enter a box sooner, and against it, leave later.
-        nudge = (maximum(origin_lanes, origin_lanes * -1.0) * _ROUNDING + 1e-36) * (
-            exceeds(reciprocal, 0.0) * 2.0 - 1.0
-        )
-        store(lanes, _ENTRY + row, origin_lanes + nudge)
-        store(lanes, _EXIT + row, origin_lanes - nudge)
-        store(lanes, _RECIPROCAL + row, reciprocal)
+            exact[ORIGIN + axis, slot], exact[SLOPE + axis, slot] = rays.origins[at, axis], rays.directions[way, axis]
+        exact[T, slot], exact[TRIANGLE, slot] = hits.t[number], hits.triangle[number]
+        wanted |= (packet.numbers[slot] >= 0) << slot
+    for axis in range(3):
+        packet.backwards[axis] = packet.mainly[axis] = 0
     for row in range(WIDTH):
-        store(lanes, _REACH + row, np.inf)
-        store(lanes, _VISITS + row, 0.0)
+        unfinished = below(eight(exact, TRIANGLE, row), 0.0) if rays.any_hit else 255
+        sound |= (_prepare(packet, row) & unfinished) << WIDTH * row
+    return wanted & sound
 
 
 @inline
-def visit_box(packet: Packet, rays: int, octant: int, boxes: Array, at: int) -> int:
-    """Count a visit for each of some rays of one octant. Returns those that meet the box within their reach."""
-    lanes, inside = packet.lanes, 0
-    x, y, z = unsigned(octant & 1), unsigned(octant >> 1 & 1), unsigned(octant >> 2)
-    near = boxes[at, x, 0], boxes[at, y, 1], boxes[at, z, 2]
-    far = boxes[at, unsigned(1 - x), 0], boxes[at, unsigned(1 - y), 1], boxes[at, unsigned(1 - z), 2]
-    while rays:
-        row = lowest_bit(rays) >> 3
-        eight, rays = rays >> 8 * row & 255, rays & ~(255 << 8 * row)
-        store(lanes, _VISITS + row, load(lanes, _VISITS + row) + load(packet.lanes_of_byte, eight))
-        enter, leave = splat(0.0), load(lanes, _REACH + row)
-        enter, leave = _clip_to_slabs(lanes, row, near[0], far[0], enter, leave)
-        enter, leave = _clip_to_slabs(lanes, row + WIDTH, near[1], far[1], enter, leave)
-        enter, leave = _clip_to_slabs(lanes, row + 2 * WIDTH, near[2], far[2], enter, leave)
-        inside |= (at_most(enter, leave * _SAFETY) & eight) << 8 * row
-    return inside
+def _prepare(packet: Packet, row: int) -> int:
+    """As `rays.ray_at` does, to the last bit."""
+    exact, rough = packet.exact, packet.rough
+    x, y, z = eight(exact, SLOPE, row), eight(exact, SLOPE + 1, row), eight(exact, SLOPE + 2, row)
+    mainly_x = below(magnitude(y), magnitude(x)) & below(magnitude(z), magnitude(x))
+    mainly_y = below(magnitude(z), magnitude(y)) & ~mainly_x
+    packet.mainly[0] |= mainly_x << WIDTH * row
+    packet.mainly[1] |= mainly_y << WIDTH * row
+    packet.mainly[2] |= (255 ^ mainly_x ^ mainly_y) << WIDTH * row
+    along, size = 1.0 / blend(mainly_x, x, blend(mainly_y, y, z)), splat(0.0)
+    for axis in range(3):
+        direction, origin = eight(exact, SLOPE + axis, row), single(eight(exact, ORIGIN + axis, row))
+        backwards, slope = below(direction, 0.0), direction * along
+        packet.backwards[axis] |= backwards << WIDTH * row
+        # Moving the origin a little with the ray makes it enter a box sooner, and against it, leave later.
+        mirrored, nudge = blend(backwards, origin * -1.0, origin), magnitude(origin) * _ROUNDING + 1e-36
+        set_eight(exact, SLOPE + axis, row, slope)
+        set_eight(rough, ENTRY + axis, row, nudge + mirrored)
+        set_eight(rough, EXIT + axis, row, nudge - mirrored)
+        set_eight(rough, RECIPROCAL + axis, row, 1.0 / magnitude(single(slope)))
+        size = size + magnitude(origin) + magnitude(single(slope))
+    set_eight(exact, ALONG, row, along)
+    set_eight(exact, TESTS, row, 0.0)
+    set_eight(rough, VISITS, row, 0.0)
+    shorten(packet, row)
+    return at_most(size, FARTHEST)
 
 
 @inline
-def _clip_to_slabs(lanes: Array, row: int, near: float, far: float, enter: Lanes, leave: Lanes) -> tuple[Lanes, Lanes]:
-    """Zero times infinity is not a number, and `maximum` and `minimum` then keep their second argument."""
-    reciprocal = load(lanes, _RECIPROCAL + row)
-    to_near, to_far = splat(near) - load(lanes, _ENTRY + row), splat(far) - load(lanes, _EXIT + row)
-    return maximum(to_near * reciprocal, enter), minimum(to_far * reciprocal, leave)
+def shorten(packet: Packet, row: int) -> None:
+    """Let eight rays reach no farther than their hits."""
+    reach = eight(packet.exact, T, row) / magnitude(eight(packet.exact, ALONG, row))
+    set_eight(packet.rough, REACH, row, single(reach) * -1.0)
 
 
 @inline
-def shorten(packet: Packet, slot: int, t: float) -> None:
-    packet.lanes[unsigned(_REACH + (slot >> 3)), unsigned(slot & 7)] = t * packet.scales[slot]
+def octant_of(packet: Packet, slot: int) -> int:
+    backwards = packet.backwards
+    return int((backwards[0] >> slot & 1) | (backwards[1] >> slot & 1) << 1 | (backwards[2] >> slot & 1) << 2)
 
 
 @inline
-def visits(packet: Packet, slot: int) -> int:
-    return int(packet.lanes[unsigned(_VISITS + (slot >> 3)), unsigned(slot & 7)])
+def main_axis_of(packet: Packet, slot: int) -> int:
+    return int((packet.mainly[1] >> slot & 1) | (packet.mainly[2] >> slot & 1) << 1)
+
+
+@inline
+def empty_packet(packet: Packet, hits: Hits) -> None:
+    for slot in range(SIZE):
+        if packet.numbers[slot] >= 0:
+            number = unsigned(packet.numbers[slot])
+            hits.triangle[number], hits.t[number] = np.int32(packet.exact[TRIANGLE, slot]), packet.exact[T, slot]
+            hits.nodes[number] += np.int32(packet.rough[VISITS, slot])
+            hits.tests[number] += np.int32(packet.exact[TESTS, slot])

@@ -1,31 +1,20 @@
-"""A tree that halves space at every inner node, and its traversal. A kd-tree is one whose planes follow the axes."""
+"""A tree that halves space at every inner node. A kd-tree is one whose planes follow the axes."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.base.jit import inline, kernel, unsigned
-from viewer.trees.cells import plane_sections
+from viewer.trees.cells import cell_boxes, cell_faces, plane_sections
 from viewer.trees.checks import check_structure, require, table
 from viewer.trees.growth import NODE, Grown, child_pairs, joined_rows
-from viewer.trees.polygons import PLANE, Plane, dot, height, measured_from, plane_at
-from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, nearer_hit, ray_at
-from viewer.trees.tree import Hits, Outlines, Soup, Tree
-
-_DEFERRED = np.dtype([("node", np.int64), ("enter", float), ("leave", float)])
-#: More than the rounding of a point's height over a plane, as a share of the coordinates' size.
-ROUNDING = 1e-14
-
-
-class _Arrays(NamedTuple):
-    triangles: Array
-    nodes: Array
-    planes: Array
-    items: Array
-    box: Array
-    slack: float
+from viewer.trees.plane_rays import PlaneRows, trace_planes
+from viewer.trees.polygons import PLANE, Plane, measured_from
+from viewer.trees.queries import Trace
+from viewer.trees.rays import ROUNDING
+from viewer.trees.tree import Outlines, Soup, Tree
 
 
 class PlaneTree(Tree):
@@ -34,11 +23,11 @@ class PlaneTree(Tree):
     Its own items lie in the plane. Items may reach `slack` beyond their side of it.
     """
 
+    clips = True
+
     def __init__(self, soup: Soup, nodes: Array, planes: Array, items: Array, slack: float) -> None:
         super().__init__(soup, child_pairs(nodes), nodes["first"], nodes["count"], items)
         self.nodes, self.planes, self.slack = nodes, planes, slack
-        margin = slack + ROUNDING * float(np.abs(soup.box).max())
-        self._arrays = _Arrays(soup.triangles, nodes, planes, items, soup.box[None] + [[-margin], [margin]], margin)
 
     @classmethod
     def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "PlaneTree":
@@ -59,10 +48,23 @@ class PlaneTree(Tree):
         """A homogeneous point, measured as the planes are."""
         return measured_from(self.soup.origin, viewpoint)
 
+    @cached_property
+    def boxes(self) -> Array:
+        return cell_boxes(self.nodes, self.planes, self.soup.box)
+
+    def cell_outlines(self, nodes: Array) -> Outlines:
+        chosen = np.asarray(nodes, np.int32)
+        points, counts, owners = cell_faces(
+            self.nodes, self.planes, self.parent, self.soup.box, chosen, len(self.levels)
+        )
+        return Outlines(points + self.soup.origin, counts, owners, filled=False)
+
     def outlines(self, nodes: Array) -> Outlines:
         inner = nodes[self.nodes["split"][nodes] >= 0].astype(np.int32)
-        points, counts = plane_sections(self.nodes, self.planes, self.parent, self.soup.box, inner, len(self.levels))
-        return Outlines(points + self.soup.origin, counts[counts > 0], inner[counts > 0], filled=True)
+        points, counts, owners = plane_sections(
+            self.nodes, self.planes, self.parent, self.soup.box, inner, len(self.levels)
+        )
+        return Outlines(points + self.soup.origin, counts, owners, filled=True)
 
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         # Each plane stays within its cell, so painter's order holds for the planes themselves. Going up from a node,
@@ -77,8 +79,11 @@ class PlaneTree(Tree):
             place, at = np.where(climbing, (place + near) / 2, place), above
         return np.argsort(place, kind="stable")
 
-    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int, row_length: int) -> None:
-        _trace_many(self._arrays, np.empty(len(self.levels) + 1, _DEFERRED), origins, directions, hits, start, end)
+    def tracer(self) -> Trace:
+        margin = self.slack + ROUNDING * float(np.abs(self.soup.box).max())
+        box = self.soup.box[None] + [[-margin], [margin]]
+        rows = PlaneRows(self.soup.triangles, self.nodes, self.planes, self.items, box, margin, len(self.levels) + 1)
+        return partial(trace_planes, rows)
 
 
 def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
@@ -88,69 +93,3 @@ def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
         owner_start[place] = start
     grown.nodes["split"] += np.where(grown.nodes["split"] >= 0, owner_start, 0)
     return joined_rows(tables)
-
-
-@kernel
-def _trace_many(
-    tree: _Arrays, stack: Array, origins: Array, directions: Array, hits: Hits, start: int, end: int
-) -> None:
-    for at in range(start, end):
-        hit, hits.nodes[at], hits.tests[at] = _trace_one(tree, ray_at(origins, directions, at), stack)
-        hits.triangle[at], hits.t[at] = hit
-
-
-@inline
-def _trace_one(tree: _Arrays, ray: Ray, stack: Array) -> tuple[Hit, int, int]:
-    """Near side, then the node's own polygons, then the far side, until a hit lies before all that is left."""
-    best, visited, tested = Hit(-1, np.inf), 0, 0
-    slack = tree.slack + ROUNDING * (abs(ray.origin[0]) + abs(ray.origin[1]) + abs(ray.origin[2]))
-    enter, leave = clip_to_box(ray, tree.box, 0, 0.0, np.inf)
-    if not (enter <= leave and is_sound(ray)):
-        return best, visited, tested
-    at, deferred = 0, 0
-    while True:
-        node = tree.nodes[unsigned(at)]
-        visited += 1
-        if node["split"] >= 0:
-            plane = plane_at(tree.planes, node["split"])
-            rate, rise = dot(plane, ray.direction), height(plane, ray.origin)
-            reaches, clears = _crossing(rise, rate, slack)
-            near = node["child"] + (rise > 0 if rate == 0 else rate < 0)
-            if reaches > leave:
-                at = near
-                continue
-            if clears < enter:
-                at = 2 * node["child"] + 1 - near
-                continue
-            stack[deferred]["node"], stack[deferred]["enter"], stack[deferred]["leave"] = at, max(enter, reaches), leave
-            at, leave, deferred = near, min(leave, clears), deferred + 1
-            continue
-        best, tested = _test_items(tree, at, ray, best), tested + node["count"]
-        while deferred and stack[deferred - 1]["enter"] > best.t:
-            deferred -= 1
-        if not deferred:
-            return best, visited, tested
-        deferred -= 1
-        at, enter, leave = stack[deferred]["node"], stack[deferred]["enter"], stack[deferred]["leave"]
-        node = tree.nodes[unsigned(at)]
-        best, tested = _test_items(tree, at, ray, best), tested + node["count"]
-        plane = plane_at(tree.planes, node["split"])
-        rate = dot(plane, ray.direction)
-        at = node["child"] + (height(plane, ray.origin) <= 0 if rate == 0 else rate > 0)
-
-
-@inline
-def _crossing(rise: float, rate: float, slack: float) -> tuple[float, float]:
-    """When a ray comes within `slack` of a plane, and when it is clear of it on the other side."""
-    if rate == 0:
-        return -np.inf if abs(rise) <= slack else np.inf, np.inf
-    per_unit = 1 / rate
-    return -rise * per_unit - slack * abs(per_unit), -rise * per_unit + slack * abs(per_unit)
-
-
-@inline
-def _test_items(tree: _Arrays, at: int, ray: Ray, best: Hit) -> Hit:
-    first = tree.nodes[at]["first"]
-    for item in range(first, first + tree.nodes[at]["count"]):
-        best = nearer_hit(ray, tree.triangles, tree.items[item], best)
-    return best

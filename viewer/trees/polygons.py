@@ -77,6 +77,11 @@ def height(plane: Plane, point: Vector) -> float:
 
 
 @inline
+def axis_plane(axis: int, position: float) -> Plane:
+    return 1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), -position
+
+
+@inline
 def plane_through(point: Vector, normal: Vector) -> Plane:
     """Not a number if the normal has no length."""
     scale = 1 / np.sqrt(dot(normal, normal))

@@ -24,10 +24,20 @@ class Event(IntEnum):
     SKIP = 10  # it came off and was dropped, since the hit lies before it
 
 
-#: `enter` and `leave` are the interval in hand; for a box, the part of it in the box. `t` is the nearest hit so far.
+#: `enter` and `leave` are the interval in hand; for a box, the part of it in the box. `t` is the nearest hit so far,
+#: or the reach. `triangle` is -1 except in a test of one.
 STEP = np.dtype(
     [("event", np.int32), ("node", np.int32), ("triangle", np.int32), ("enter", float), ("leave", float), ("t", float)]
 )
+
+
+class Hits(NamedTuple):
+    """One entry a ray."""
+
+    triangle: Array  # the nearest triangle hit, or -1
+    t: Array  # the hit is at origin + t * direction; inf for a miss
+    nodes: Array  # nodes visited
+    tests: Array  # triangles tested
 
 
 class NodeWork(NamedTuple):

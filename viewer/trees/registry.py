@@ -10,20 +10,45 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.base.errors import SettingError
+from viewer.trees.records import Objects
 from viewer.trees.tree import Parameters, Soup, Tree
+
+
+class Method(NamedTuple):
+    title: str
+    parameters: tuple[str, ...]  # those that it reads
 
 
 class Kind(NamedTuple):
     title: str
     module: str  # has `build(soup, method, parameters)` and `restore(soup, tables)`, which return a Tree
-    methods: tuple[str, ...]  # the default first
     defaults: Parameters
+    about: dict[str, Method]  # the default first
+    uses_objects: bool = False
 
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(self.about)
+
+
+_LIMITS = ("leaf_size", "max_depth")
+_COSTS = (*_LIMITS, "bins", "node_cost")
+_CUTS = ("leaf_size", "sliver")
 
 KINDS = {
-    "bvh": Kind("BVH", "viewer.trees.bvh", ("sah",), Parameters(leaf_size=4, bins=16)),
-    "kd": Kind("kd-tree", "viewer.trees.kd", ("sah",), Parameters(leaf_size=4, bins=32)),
-    "bsp": Kind("BSP", "viewer.trees.bsp.build", ("cost", "axis", "random", "input"), Parameters(leaf_size=8)),
+    "bvh": Kind("BVH", "viewer.trees.bvh", Parameters(), {"sah": Method("Binned SAH", _COSTS)}),
+    "kd": Kind("kd-tree", "viewer.trees.kd", Parameters(bins=32), {"sah": Method("SAH", _COSTS)}),
+    "bsp": Kind(
+        "BSP",
+        "viewer.trees.bsp.build",
+        Parameters(leaf_size=8),
+        {
+            "cost": Method("Balance and cuts", _CUTS),
+            "axis": Method("Axis planes", _CUTS),
+            "random": Method("Best of random orders", (*_CUTS, "tries")),
+            "input": Method("Input order", _CUTS),
+        },
+    ),
 }
 
 
@@ -48,11 +73,13 @@ def loaded_builder(kind: str, method: str) -> ModuleType:
     return builder
 
 
-def build(kind: str, triangles: ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
+def build(
+    kind: str, triangles: ArrayLike, method: str | None = None, objects: Objects | None = None, **parameters: Any
+) -> Tree:
     method = choose_method(kind, method)
     chosen = KINDS[kind].defaults.changed(**parameters)
     builder = loaded_builder(kind, method)
     started = time.perf_counter()
     with np.errstate(all="ignore"):
-        tree: Tree = builder.build(Soup.of(triangles), method, chosen)
-    return tree.labelled(kind, method, time.perf_counter() - started)
+        tree: Tree = builder.build(Soup.of(triangles, objects), method, chosen)
+    return tree.labelled(kind, method, time.perf_counter() - started, chosen)

@@ -9,86 +9,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from viewer.base.arrays import Array, enclosing_box, far_off_origin
+from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.base.errors import SettingError
-from viewer.base.threads import parallel_map
+from viewer.trees.parameters import PARAMETER_RANGES, Parameters
+from viewer.trees.queries import Trace, make_rays, trace_all, trace_steps
+from viewer.trees.records import Hits, NodeWork, Split
+from viewer.trees.soup import Soup, as_triangles
 
 if TYPE_CHECKING:
     from viewer.trees.validation import Fault
 
-RAYS_PER_TASK = 16_384
-#: Larger coordinates, like those that are not finite, keep a triangle out of every tree.
-MAX_COORDINATE = 1e37
-
-
-class Parameters(NamedTuple):
-    """What steers a builder. Each kind reads those that mean something to it."""
-
-    leaf_size: int = 4
-    max_depth: int = 0  # zero leaves it to the builder
-    bins: int = 16
-    node_cost: float = 1.0  # of one traversal step, where one triangle test costs 1
-    sliver: float = 1e-6  # a BSP spares polygons that cross a plane by less than this share of the scene's size
-    tries: int = 5  # random orders to take the best of
-    max_fragments: int = 40_000_000  # sheets that all cross each other need a cubic number, so a BSP gives up here
-
-    def changed(self, **values: Any) -> "Parameters":
-        for name, value in values.items():
-            if name not in PARAMETER_RANGES:
-                raise SettingError(f"there is no tree parameter {name!r}; choose from {', '.join(PARAMETER_RANGES)}")
-            low, high = PARAMETER_RANGES[name]
-            if not isinstance(value, int | float | np.number) or not low <= value <= high:
-                raise SettingError(f"{name} must lie between {low} and {high}")
-        return self._replace(**{name: type(getattr(self, name))(value) for name, value in values.items()})
-
-
-PARAMETER_RANGES = {
-    "leaf_size": (1, 4096),
-    "max_depth": (0, 128),
-    "bins": (2, 256),
-    "node_cost": (0.0, 100.0),
-    "sliver": (1e-9, 1e-2),
-    "tries": (1, 100),
-    "max_fragments": (1, 100_000_000),
-}
-
-
-def as_triangles(given: ArrayLike) -> Array:
-    """A float64 copy, checked for shape."""
-    triangles = np.array(given, float, order="C")
-    if triangles.shape[1:] != (3, 3):
-        raise SettingError(f"triangles must have the shape (n, 3, 3), not {triangles.shape}")
-    return triangles
-
-
-class Soup(NamedTuple):
-    """Triangles made ready for a builder: float64, and measured from an origin that keeps their digits."""
-
-    triangles: Array
-    origin: Array
-    usable: Array  # the numbers of the finite ones
-    box: Array  # round those
-
-    @classmethod
-    def of(cls, given: ArrayLike) -> "Soup":
-        triangles = as_triangles(given)
-        usable, box = np.arange(len(triangles), dtype=np.int32), enclosing_box(triangles)
-        if not (np.abs(box) < MAX_COORDINATE).all():
-            usable = usable[(np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2))]
-            box = enclosing_box(triangles[usable])
-        origin = far_off_origin(box)
-        if origin.any():
-            triangles -= origin
-        return cls(triangles, origin, usable, box - origin)
-
-
-class Hits(NamedTuple):
-    """One entry a ray."""
-
-    triangle: Array  # the nearest triangle hit, or -1
-    t: Array  # the hit is at origin + t * direction; inf for a miss
-    nodes: Array  # nodes visited
-    tests: Array  # triangles tested
+__all__ = ["PARAMETER_RANGES", "Hits", "Outlines", "Parameters", "Soup", "Tree", "as_triangles"]
 
 
 class Outlines(NamedTuple):
@@ -108,6 +39,9 @@ class Tree(ABC):
 
     kind = method = ""
     build_seconds = 0.0
+    parameters: Parameters | None = None  # as the builder was given them
+    #: Whether by design a leaf's region may hold only part of a triangle, the rest being in other leaves.
+    clips = False
 
     def __init__(self, soup: Soup, children: Array, first: Array, count: Array, items: Array) -> None:
         self.soup, self.children, self.first, self.count, self.items = soup, children, first, count, items
@@ -115,16 +49,14 @@ class Tree(ABC):
     def __repr__(self) -> str:
         return f"<Tree {self.kind}: {len(self.children):,} nodes over {len(self.soup.triangles):,} triangles>"
 
+    @property
     @abstractmethod
-    def outlines(self, nodes: Array) -> Outlines:
-        """What stands for each node in an overlay: its box, or its splitting plane within its cell."""
+    def boxes(self) -> Array:
+        """Each node's box (m, 2, 3), or one round its cell, measured from the soup's origin."""
 
     @abstractmethod
-    def _trace(self, origins: Array, directions: Array, hits: Hits, start: int, end: int, row_length: int) -> None:
-        """Fill in a range of the hits. Origins are measured from the soup's; a single row serves every ray.
-
-        Rays that are `row_length` apart are likely to be neighbours.
-        """
+    def tracer(self) -> Trace:
+        """The traversal, with whatever it needs made ready, to be called from several threads."""
 
     @abstractmethod
     def tables(self) -> dict[str, Array]:
@@ -159,6 +91,23 @@ class Tree(ABC):
 
         return find_faults(self)
 
+    def cell_outlines(self, nodes: Array) -> Outlines:
+        """The faces of each node's region, counter-clockwise from outside."""
+        points = box_corners(self.boxes[nodes] + self.soup.origin)[:, BOX_FACES].reshape(-1, 3)
+        return Outlines(points, np.full(6 * len(nodes), 4), np.repeat(nodes, 6), filled=False)
+
+    def outlines(self, nodes: Array) -> Outlines:
+        """What stands for each node in an overlay: its box, or its splitting plane within its cell."""
+        return self.cell_outlines(nodes)
+
+    def split_of(self, node: int) -> Split | None:
+        """What the builder weighed at a node. None for a leaf, and where it had no choice or left no record."""
+        return None
+
+    def refitted(self, triangles: ArrayLike) -> "Tree | None":
+        """The same nodes round the same triangles in new places, for the kinds that allow it."""
+        return None
+
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         """The order in which to blend the nodes' filled outlines, seen from a homogeneous point."""
         return np.arange(len(nodes))
@@ -188,8 +137,15 @@ class Tree(ABC):
         parent[self.children] = np.arange(len(self.children), dtype=np.int32)[:, None]
         return parent[:-1]
 
-    def labelled(self, kind: str, method: str, build_seconds: float) -> Self:
-        self.kind, self.method, self.build_seconds = kind, method, build_seconds
+    def path_to(self, node: int) -> list[int]:
+        """The nodes from the root down to this one."""
+        path = [int(node)]
+        while path[-1] > 0:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]
+
+    def labelled(self, kind: str, method: str, build_seconds: float, parameters: Parameters | None = None) -> Self:
+        self.kind, self.method, self.build_seconds, self.parameters = kind, method, build_seconds, parameters
         return self
 
     def indexed(self) -> Self:
@@ -197,25 +153,39 @@ class Tree(ABC):
         _ = self.depth, self.parent, self.figures
         return self
 
-    def intersect(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
-        """The nearest hit at t > 0 of each ray, on either side of a triangle. Shapes (..., 3) broadcast."""
-        starts, ways = np.asarray(origins, float), np.asarray(directions, float)
-        try:
-            shape = np.broadcast_shapes(starts.shape, ways.shape)[:-1]
-            starts, ways = (_rows(each, shape) for each in (starts, ways))
-        except ValueError:
-            raise SettingError(f"rays need matching shapes (..., 3), not {starts.shape} and {ways.shape}") from None
-        if self.soup.origin.any():
-            starts = starts - self.soup.origin
-        total = int(np.prod(shape))
-        hits = Hits(*(np.empty(total, dtype) for dtype in (np.int32, float, np.int32, np.int32)))
-        _ = self.levels  # every task needs them, so find them once, here
-        row = _row_length(ways if len(ways) > 1 else starts)
-        step = 8 * row * max(RAYS_PER_TASK // (8 * row), 1)
-        parallel_map(
-            lambda start: self._trace(starts, ways, hits, start, min(start + step, total), row), range(0, total, step)
-        )
+    def intersect(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        reach: float = np.inf,
+        any_hit: bool = False,
+        work: NodeWork | None = None,
+    ) -> Hits:
+        """The nearest hit at 0 < t < reach of each ray, on either side of a triangle. Shapes (..., 3) broadcast.
+
+        With `any_hit` a ray stops at the first hit that it finds. Each node's visits and tests are added to `work`.
+        """
+        if work and not len(work.visits) == len(work.tests) == len(self.children):
+            raise SettingError(f"work needs one entry for each of the {len(self.children):,} nodes")
+        rays, shape = make_rays(self.soup, origins, directions, any_hit)
+        hits = trace_all(self.tracer(), rays, int(np.prod(shape)), reach, work, self._most_items)
         return Hits(*(column.reshape(shape) for column in hits))
+
+    def steps(self, origin: ArrayLike, direction: ArrayLike, reach: float = np.inf, any_hit: bool = False) -> Array:
+        """All that one ray does in `intersect`, as an array of `records.STEP`."""
+        ray, shape = make_rays(self.soup, origin, direction, any_hit)
+        if np.prod(shape) != 1:
+            raise SettingError("steps need exactly one ray")
+        return trace_steps(self.tracer(), ray, reach)
+
+    @cached_property
+    def _most_items(self) -> int:
+        return int(self.count.max())
+
+    @property
+    def memory_bytes(self) -> int:
+        """Of the structure as it is saved, without the triangles."""
+        return sum(table.nbytes for table in self.tables().values())
 
     @cached_property
     def figures(self) -> dict[str, Any]:
@@ -235,19 +205,3 @@ class Tree(ABC):
             "largest_leaf": int(self.count[leaves].max()),
             "build_seconds": self.build_seconds,
         }
-
-
-def _rows(vectors: Array, shape: tuple[int, ...]) -> Array:
-    """One row for each ray, or a single row that they all share, in the one layout that kernels are compiled for."""
-    if vectors.shape[-1:] != (3,):
-        raise ValueError
-    spread = vectors if vectors.size == 3 or vectors.shape[:-1] == shape else np.broadcast_to(vectors, (*shape, 3))
-    return np.require(spread, float, ["C", "W"]).reshape(-1, 3)
-
-
-def _row_length(vectors: Array) -> int:
-    """The width of the picture, if these run across one row by row and then jump back. It affects only speed."""
-    with np.errstate(all="ignore"):
-        steps = np.abs(np.diff(vectors[:RAYS_PER_TASK], axis=0)) @ np.ones(3)
-        jumps = np.flatnonzero(steps > 7 * steps[:1])
-    return int(jumps[0]) + 1 if len(jumps) > 1 and jumps[0] >= 8 and jumps[1] == 2 * jumps[0] + 1 else 8

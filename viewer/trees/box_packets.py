@@ -1,0 +1,148 @@
+"""Neighbouring rays go through a box tree together. Each finds and counts exactly what it does in `box_rays`."""
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.jit import inline, kernel, unsigned
+from viewer.base.simd import WIDTH, at_most, below, bit_count, blend, lowest_bit, maximum, minimum, splat
+from viewer.trees.box_rows import BoxRows, far_to_near, links_of
+from viewer.trees.boxes import HIGH
+from viewer.trees.packets import (
+    ALONG,
+    ENTRY,
+    EXIT,
+    ORIGIN,
+    REACH,
+    RECIPROCAL,
+    SAFETY,
+    SIZE,
+    SLOPE,
+    TESTS,
+    TRIANGLE,
+    VISITS,
+    Packet,
+    T,
+    eight,
+    empty_packet,
+    fill_packet,
+    main_axis_of,
+    new_packet,
+    octant_of,
+    set_eight,
+    shorten,
+)
+from viewer.trees.queries import Log, Rays
+from viewer.trees.rays import Aim, axes_ending_in, distance, seen_along
+from viewer.trees.recording import add_work
+from viewer.trees.records import Hits
+
+_WAITING = np.dtype([("row", np.int64), ("rays", np.int64)])
+
+
+def trace_packets(tree: BoxRows, rays: Rays, hits: Hits, log: Log | None) -> None:
+    _trace_tiles(tree, new_packet(), np.empty(tree.stack_size, _WAITING), rays, hits, log)
+
+
+@kernel
+def _trace_tiles(tree: BoxRows, packet: Packet, stack: Array, rays: Rays, hits: Hits, log: Log | None) -> None:
+    """A packet is a square of the picture, and each eight of it a block four wide and two high."""
+    for band in range(0, len(hits.t), WIDTH * rays.row_length):
+        for left in range(0, rays.row_length, WIDTH):
+            for slot in range(SIZE):
+                x, y = left + (slot >> 1 & 4 | slot & 3), slot >> 3 & 6 | slot >> 2 & 1
+                number = band + y * rays.row_length + x
+                packet.numbers[slot] = number if (x < rays.row_length) & (number < len(hits.t)) else -1
+            waiting = fill_packet(packet, rays, hits)
+            while waiting:
+                octant, axis = octant_of(packet, lowest_bit(waiting)), main_axis_of(packet, lowest_bit(waiting))
+                alike = waiting & packet.mainly[axis]
+                for k in range(3):
+                    alike &= packet.backwards[k] if octant >> k & 1 else ~packet.backwards[k]
+                _traverse(tree, packet, alike, octant, axis, rays.any_hit, stack, log)
+                waiting ^= alike
+            empty_packet(packet, hits)
+
+
+@inline
+def _traverse(
+    tree: BoxRows, packet: Packet, alive: int, octant: int, axis: int, any_hit: bool, stack: Array, log: Log | None
+) -> None:
+    """A box is tested only when it comes off the stack, but the visit is counted when its parent is opened."""
+    stack[0]["row"], stack[0]["rays"], height = tree.width, alive, 1
+    for row in range(WIDTH):
+        _count_visits(packet, row, alive >> WIDTH * row, 1)
+    add_work(log, 0, bit_count(alive), 0)
+    while height:
+        height -= 1
+        at = stack[unsigned(height)]["row"]
+        links = links_of(tree, at)
+        inside = _meet_box(packet, stack[unsigned(height)]["rays"] & alive, octant, tree.boxes, at, links.child_count)
+        if not inside:
+            continue
+        if links.child_count:
+            for step in range(tree.width):
+                child = far_to_near(links, tree.width, octant, step)
+                node = (
+                    tree.contents[unsigned(child)]["node"] if log is not None or links.child_count < tree.width else 0
+                )
+                if node >= 0:
+                    stack[unsigned(height)]["row"], stack[unsigned(height)]["rays"], height = child, inside, height + 1
+                    add_work(log, node, bit_count(inside), 0)
+        if links.holds_items:
+            alive ^= _test_items(tree, at, packet, inside, axis, any_hit, log)
+
+
+@inline
+def _meet_box(packet: Packet, rays: int, octant: int, boxes: Array, at: int, child_count: int) -> int:
+    """Those of some rays that meet a box within their reach."""
+    rough, inside, box = packet.rough, 0, unsigned(at)
+    x, y, z = (octant & 1) * HIGH, (octant >> 1 & 1) * HIGH + 1, (octant >> 2) * HIGH + 2
+    near = boxes[box, unsigned(x)], boxes[box, unsigned(y)], boxes[box, unsigned(z)]
+    far = boxes[box, unsigned(x ^ HIGH)], boxes[box, unsigned(y ^ HIGH)], boxes[box, unsigned(z ^ HIGH)]
+    while rays:
+        row = lowest_bit(rays) >> 3
+        some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
+        enter, minus_leave = splat(0.0), eight(rough, REACH, row)
+        for axis in range(3):
+            # Zero times infinity is not a number, and `maximum` then keeps its second argument.
+            reciprocal = eight(rough, RECIPROCAL + axis, row)
+            enter = maximum((near[axis] - eight(rough, ENTRY + axis, row)) * reciprocal, enter)
+            minus_leave = maximum((far[axis] - eight(rough, EXIT + axis, row)) * reciprocal, minus_leave)
+        some &= at_most(enter, minus_leave * -SAFETY)
+        _count_visits(packet, row, some, child_count)
+        inside |= some << WIDTH * row
+    return inside
+
+
+@inline
+def _count_visits(packet: Packet, row: int, rays: int, visits: int) -> None:
+    set_eight(packet.rough, VISITS, row, eight(packet.rough, VISITS, row) + blend(rays, splat(visits), 0.0))
+
+
+@inline
+def _test_items(tree: BoxRows, at: int, packet: Packet, rays: int, axis: int, any_hit: bool, log: Log | None) -> int:
+    """`rays.nearer_hit`, for eight rays at a time. Returns those that need go no farther."""
+    exact, held, done = packet.exact, tree.contents[unsigned(at)], 0
+    x, y, z = axes_ending_in(axis)
+    while rays:
+        row = lowest_bit(rays) >> 3
+        some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
+        origin = eight(exact, ORIGIN + x, row), eight(exact, ORIGIN + y, row), eight(exact, ORIGIN + z, row)
+        shear = eight(exact, SLOPE + x, row), eight(exact, SLOPE + y, row), eight(exact, ALONG, row)
+        aim, tests = Aim((x, y, z), origin, shear), eight(exact, TESTS, row)
+        for item in range(unsigned(held["first"]), unsigned(held["first"] + held["count"])):
+            triangle, tests = tree.items[item], blend(some, tests + 1.0, tests)
+            add_work(log, held["node"], 0, bit_count(some))
+            seen = seen_along(aim, tree.triangles, triangle)
+            least, most = minimum(minimum(seen.u, seen.v), seen.w), maximum(maximum(seen.u, seen.v), seen.w)
+            struck = some & (at_most(0.0, least) | at_most(most, 0.0))
+            if struck:
+                t, best, holder = distance(aim, seen), eight(exact, T, row), eight(exact, TRIANGLE, row)
+                struck &= below(0.0, t) & (below(t, best) | at_most(t, best) & below(triangle, holder))
+                set_eight(exact, T, row, blend(struck, t, best))
+                set_eight(exact, TRIANGLE, row, blend(struck, triangle, holder))
+                shorten(packet, row)
+                if any_hit:
+                    some, done = some ^ struck, done | struck << WIDTH * row
+        set_eight(exact, TESTS, row, tests)
+    return done

@@ -1,0 +1,60 @@
+"""What a builder is given."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from viewer.base.arrays import Array, enclosing_box, far_off_origin
+from viewer.base.errors import SettingError
+from viewer.trees.records import Objects
+
+#: Larger coordinates, like those that are not finite, keep a triangle out of every tree.
+MAX_COORDINATE = 1e37
+
+
+def as_triangles(given: ArrayLike) -> Array:
+    """A float64 copy, checked for shape."""
+    triangles = np.array(given, float, order="C")
+    if triangles.shape[1:] != (3, 3):
+        raise SettingError(f"triangles must have the shape (n, 3, 3), not {triangles.shape}")
+    return triangles
+
+
+class Soup(NamedTuple):
+    """Triangles made ready for a builder: float64, and measured from an origin that keeps their digits."""
+
+    triangles: Array
+    origin: Array
+    usable: Array  # the numbers of the finite ones
+    box: Array  # round those
+    objects: Objects | None = None  # without them, each triangle is a static object
+
+    @classmethod
+    def of(cls, given: ArrayLike, objects: Objects | None = None) -> "Soup":
+        triangles = as_triangles(given)
+        usable, box = np.arange(len(triangles), dtype=np.int32), enclosing_box(triangles)
+        if not (np.abs(box) < MAX_COORDINATE).all():
+            usable = usable[(np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2))]
+            box = enclosing_box(triangles[usable])
+        origin = far_off_origin(box)
+        if origin.any():
+            triangles -= origin
+        return cls(triangles, origin, usable, box - origin, _checked(objects, len(triangles)) if objects else None)
+
+    def only(self, numbers: Array) -> "Soup":
+        """The same triangles, of which a builder is to see only some."""
+        return self._replace(usable=numbers, box=enclosing_box(self.triangles[numbers]))
+
+    def owners(self) -> Array:
+        """The object of each usable triangle."""
+        return self.objects.starts.searchsorted(self.usable, "right") - 1 if self.objects else self.usable
+
+
+def _checked(objects: Objects, triangle_count: int) -> Objects:
+    starts, loose = np.asarray(objects.starts, np.int64), np.asarray(objects.loose, bool)
+    if loose.ndim != 1 or starts.shape != (len(loose) + 1,):
+        raise SettingError("objects need one more start than they have `loose` flags")
+    if starts[0] or starts[-1] != triangle_count or (np.diff(starts) < 0).any():
+        raise SettingError(f"the objects' starts must rise from 0 to the number of triangles, {triangle_count:,}")
+    return Objects(starts, loose)
