@@ -139,13 +139,15 @@ def test_planes_are_clipped_to_their_cells(kind):
 @pytest.mark.parametrize("kind", ["kd", "bsp"])
 def test_a_cell_is_closed_lies_in_its_box_and_is_shared_out_between_its_children(kind):
     tree = built(kind, None, "tori")
-    nodes, volumes = np.concatenate(tree.levels[:9]), np.zeros(len(tree.children))
+    nodes, (volumes, areas) = np.concatenate(tree.levels[:9]), np.zeros((2, len(tree.children)))
     cells = tree.cell_outlines(nodes)
     for node, points in zip(cells.nodes, np.split(cells.points, np.cumsum(cells.counts)), strict=False):
         volumes[node] += np.cross(points, np.roll(points, -1, axis=0)).sum(axis=0) @ points[0] / 6
+        areas[node] += np.linalg.norm(np.cross(points, np.roll(points, -1, axis=0)).sum(axis=0)) / 2
         assert (np.abs(points - np.clip(points, *tree.boxes[node])) < 1e-7).all()
     inner = nodes[(tree.depth[nodes] < 8) & (tree.children[nodes, 0] >= 0)]
     assert_allclose(volumes[tree.children[inner]].sum(axis=1), volumes[inner], atol=1e-7)
+    assert_allclose(tree.areas[nodes], areas[nodes], atol=1e-6)
     exact = nodes if kind == "kd" else nodes[:1]
     assert_allclose(volumes[exact], np.ptp(tree.boxes[exact], axis=1).prod(axis=1), atol=1e-7)
 

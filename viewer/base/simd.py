@@ -116,8 +116,11 @@ def _prefetch(context: Any, builder: Any, array: Any, place: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _magnitude(_context: Any, builder: Any, lanes: Any) -> Any:
-    return _call(builder, f"llvm.fabs.v{WIDTH}f{lanes[1].number.bitwidth}", lanes[0].type, lanes[0])
+def _from_llvm(name: str) -> Any:
+    def emit(_context: Any, builder: Any, lanes: Any) -> Any:
+        return _call(builder, f"llvm.{name}.v{WIDTH}f{lanes[1].number.bitwidth}", lanes[0].type, lanes[0])
+
+    return _primitive(None, 1, emit)
 
 
 def _blend(context: Any, builder: Any, chosen: Any, *options: Any) -> Any:
@@ -146,10 +149,7 @@ def _comparison(symbol: str) -> Any:
 
 
 def _as_operator(symbol: Any, implementation: Any) -> None:
-    def choose(a: Any, b: Any) -> Any:
-        return (lambda a, b: implementation(a, b)) if _LanesType in (type(a), type(b)) else None
-
-    overload(symbol)(choose)
+    overload(symbol)(lambda a, b: (lambda a, b: implementation(a, b)) if _LanesType in (type(a), type(b)) else None)
 
 
 _Operand = Lanes | float
@@ -165,7 +165,8 @@ store = cast(Callable[[Array, int, _Operand], None], _primitive(types.none, 3, _
 prefetch = cast(Callable[[Array, int], None], _primitive(types.none, 2, _prefetch))
 #: Float64 lanes rounded to float32.
 single = cast(_Unary, _primitive(_SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(_SINGLES))))
-magnitude = cast(_Unary, _primitive(None, 1, _magnitude))
+magnitude = cast(_Unary, _from_llvm("fabs"))
+sqrt = cast(_Unary, _from_llvm("sqrt"))
 minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)))
 maximum = cast(_Binary, _lanewise(_larger))
 #: One in the lanes where the first is the greater, zero elsewhere.

@@ -23,7 +23,7 @@ from viewer.trees.records import Event, Hits
 
 _WAITING = np.dtype([("row", np.uint32), ("enter", np.float32)])
 _RAY = np.dtype([("height", np.int32), ("octant", np.int32), ("visits", np.int32), ("leaf", np.uint32)])
-#: Each ray's rows of lanes, laid out as a box is: its entry and exit origins, reciprocals, and zero and minus its reach.
+#: A ray's rows of lanes, laid out as a box is: its entry and exit origins, reciprocals, and zero and minus its reach.
 _ORIGINS, _RECIPROCALS, _LIMITS, _ROWS = 0, 1, 2, 3
 
 
@@ -158,7 +158,7 @@ def _test_leaves(tree: BoxRows, flight: _Flight, landed: int, any_hit: bool, log
 
 @inline
 def _shorten(flight: _Flight, slot: int) -> None:
-    reach = np.float32(flight.packet.exact[T, slot] / abs(flight.packet.exact[ALONG, slot]))
+    reach = flight.packet.exact[T, slot] / abs(flight.packet.exact[ALONG, slot])
     store(flight.lanes, slot * _ROWS + _LIMITS, blend(15 << HIGH, splat(-reach), 0.0))
 
 

@@ -12,7 +12,7 @@ from viewer.trees.boxes import HIGH, nothing
 #: In place of an axis: the node has eight children, and bit a of a child's place says that it is the upper on axis a.
 OCTANTS = 4
 _NO_AXIS = 3
-#: The two spare lanes of a box hold whole numbers: the row of the first child, and the bits that `links_of` takes apart.
+#: A box's two spare lanes hold whole numbers: the row of the first child, and the bits that `links_of` takes apart.
 _BELOW, _ABOUT = HIGH - 1, WIDTH - 1
 _CONTENTS = np.dtype([("node", np.int32), ("first", np.int32), ("count", np.int32)])
 

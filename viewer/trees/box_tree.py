@@ -21,6 +21,8 @@ class BoxTree(Tree):
     With an axis of -1 a ray takes them in the order given. An octree has `box_rows.OCTANTS` there.
     """
 
+    overlaps = True
+
     def __init__(
         self, soup: Soup, bounds: Array, children: Array, first: Array, count: Array, items: Array, axis: Array
     ) -> None:

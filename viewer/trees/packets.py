@@ -3,7 +3,7 @@
 Boxes are tested in float32, erring always towards a hit, and triangles in float64. No ray affects another.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from viewer.trees.records import Hits
 
 SIZE = WIDTH * WIDTH
 #: A little more than the rounding of a float32, and than that of a few steps with them.
-_ROUNDING, SAFETY = 1.3e-7, np.float32(1 + 1e-6)
+_ROUNDING, SAFETY = 1.3e-7, cast(float, np.float32(1 + 1e-6))
 
 #: The quantities in `Packet.exact`; the first two have one for each axis. SLOPE is the direction times ALONG, which is
 #: one over its largest component.

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.trees.cells import cell_boxes, cell_faces, plane_sections
+from viewer.trees.cells import cell_areas, cell_boxes, cell_faces, plane_sections
 from viewer.trees.checks import check_structure, require, table
 from viewer.trees.growth import NODE, Grown, child_pairs, joined_rows
 from viewer.trees.plane_rays import PlaneRows, trace_planes
 from viewer.trees.polygons import PLANE, Plane, measured_from
 from viewer.trees.queries import Trace
 from viewer.trees.rays import ROUNDING
-from viewer.trees.tree import Outlines, Soup, Tree
+from viewer.trees.tree import Outlines, Soup, Tree, box_areas
 
 
 class PlaneTree(Tree):
@@ -51,6 +51,12 @@ class PlaneTree(Tree):
     @cached_property
     def boxes(self) -> Array:
         return cell_boxes(self.nodes, self.planes, self.soup.box)
+
+    @cached_property
+    def areas(self) -> Array:
+        if np.count_nonzero(self.planes.view(float).reshape(-1, 4)[:, :3]) == len(self.planes):  # all follow the axes
+            return box_areas(self.boxes)
+        return cell_areas(self.nodes, self.planes, self.soup.box, len(self.levels))
 
     def cell_outlines(self, nodes: Array) -> Outlines:
         chosen = np.asarray(nodes, np.int32)

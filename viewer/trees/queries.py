@@ -39,7 +39,7 @@ class Log(NamedTuple):
 
     @classmethod
     def of(cls, steps: int = 0, nodes: int = 0) -> "Log":
-        return cls(np.empty(steps, STEP), *(np.zeros(size, np.int64) for size in (1, nodes, nodes)))
+        return cls(np.empty(steps, STEP), np.zeros(1, np.int64), np.zeros(nodes, np.int64), np.zeros(nodes, np.int64))
 
 
 #: Improves on the hits that it is given, whose `t` bounds the search, and adds to their counts.

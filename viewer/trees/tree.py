@@ -19,7 +19,7 @@ from viewer.trees.soup import Soup, as_triangles
 if TYPE_CHECKING:
     from viewer.trees.validation import Fault
 
-__all__ = ["PARAMETER_RANGES", "Hits", "Outlines", "Parameters", "Soup", "Tree", "as_triangles"]
+__all__ = ["PARAMETER_RANGES", "Hits", "Outlines", "Parameters", "Soup", "Tree", "as_triangles", "box_areas"]
 
 
 class Outlines(NamedTuple):
@@ -29,6 +29,13 @@ class Outlines(NamedTuple):
     counts: Array  # the corners of each polygon
     nodes: Array  # the node of each polygon
     filled: bool  # surfaces in their own right, and not just the edges of a box
+
+
+def box_areas(boxes: Array) -> Array:
+    with np.errstate(all="ignore"):
+        x, y, z = np.subtract(boxes[:, 1], boxes[:, 0], dtype=float).T
+        areas: Array = 2 * (x * (y + z) + y * z)
+    return areas
 
 
 class Tree(ABC):
@@ -42,6 +49,8 @@ class Tree(ABC):
     parameters: Parameters | None = None  # as the builder was given them
     #: Whether by design a leaf's region may hold only part of a triangle, the rest being in other leaves.
     clips = False
+    #: Whether the regions of siblings can overlap.
+    overlaps = False
 
     def __init__(self, soup: Soup, children: Array, first: Array, count: Array, items: Array) -> None:
         self.soup, self.children, self.first, self.count, self.items = soup, children, first, count, items
@@ -117,6 +126,19 @@ class Tree(ABC):
         triangles: Array = self.soup.triangles + self.soup.origin
         return triangles
 
+    @property
+    def title(self) -> str:
+        from viewer.trees.registry import KINDS
+
+        if self.kind in KINDS:
+            return KINDS[self.kind].title
+        return "Doom's BSP" if self.method == "doom" else "Imported tree"
+
+    @cached_property
+    def areas(self) -> Array:
+        """The surface area of each node's region; zero for a node that is there only to be shown."""
+        return box_areas(self.boxes)
+
     @cached_property
     def levels(self) -> list[Array]:
         """The nodes at each depth."""
@@ -187,12 +209,18 @@ class Tree(ABC):
         """Of the structure as it is saved, without the triangles."""
         return sum(table.nbytes for table in self.tables().values())
 
+    def stats(self) -> dict[str, Any]:
+        """The figures, and measures of quality that take longer."""
+        from viewer.trees.metrics import quality
+
+        return self.figures | quality(self)
+
     @cached_property
     def figures(self) -> dict[str, Any]:
-        """`stats`, computed once."""
-        return self.stats()
+        """`counts`, computed once."""
+        return self.counts()
 
-    def stats(self) -> dict[str, Any]:
+    def counts(self) -> dict[str, Any]:
         leaves = (self.children < 0).all(axis=1)
         return {
             "kind": self.kind,
