@@ -111,7 +111,7 @@ def _rows(vectors: Array, shape: tuple[int, ...]) -> Array:
     if vectors.shape[-1:] != (3,):
         raise ValueError
     spread = vectors if vectors.size == 3 or vectors.shape[:-1] == shape else np.broadcast_to(vectors, (*shape, 3))
-    return np.require(spread, float, ["C", "W"]).reshape(-1, 3)
+    return np.require(spread.reshape(-1, 3), float, ["C", "W"])
 
 
 def _neighbourly(origins: Array, directions: Array, size: float) -> bool:

@@ -211,9 +211,7 @@ class Tree(ABC):
 
     def stats(self) -> dict[str, Any]:
         """The figures, and measures of quality that take longer."""
-        from viewer.trees.metrics import quality
-
-        return self.figures | quality(self)
+        return dict(self.figures)
 
     @cached_property
     def figures(self) -> dict[str, Any]:
