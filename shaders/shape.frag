@@ -4,15 +4,20 @@
 
 uniform FRAME_SAMPLER u_depth;
 uniform float u_hidden_opacity;
+uniform bool u_on_light;  // colours are chosen for a dark background
 
 flat in vec4 v_color;
 flat in float v_half_width;
-noperspective in float v_across;
+noperspective in vec2 v_across;
+in float v_kept;
 out vec4 o_color;
 
 void main() {
     // Boxes touch what they hold and planes contain faces, so lean towards visible.
     float depth = gl_FragCoord.z * (LINES ? 1.002 : 1.0001) + fwidth(gl_FragCoord.z);
     float opacity = depth < frame_sample(u_depth, 0).r ? u_hidden_opacity : 1.0;
-    o_color = vec4(v_color.rgb, v_color.a * opacity * clamp(v_half_width + 0.5 - abs(v_across), 0.0, 1.0));
+    opacity *= step(0.0, v_kept) * clamp(v_half_width + 0.5 - length(v_across), 0.0, 1.0);
+    // Taking out the white that a colour has turns white into black, and pale colours into deep ones.
+    float white = min(min(v_color.r, v_color.g), v_color.b);
+    o_color = vec4(u_on_light ? (v_color.rgb - 0.85 * white) * 0.95 : v_color.rgb, v_color.a * opacity);
 }

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 from viewer.app import headless
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
-from viewer.app.opening import DEMO, open_scene
+from viewer.app.opening import DEMO, first_view, open_scene
+from viewer.app.tree_source import objects_of
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
-from viewer.render.state import ViewState, checked_size
+from viewer.formats import tree_files
+from viewer.render.state import OWN_TREE, ViewState, checked_size
 from viewer.scene.model import Scene
-from viewer.trees import registry, saved
+from viewer.trees import registry
 from viewer.trees.tree import Tree, as_triangles
 
 Showable = str | PathLike[str] | Scene | Tree | ArrayLike | None
@@ -28,14 +30,19 @@ def load(path: str | PathLike[str] | None = None, map: str | None = None) -> Sce
 
 def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
     """Build a tree over a scene or an (n, 3, 3) array, on all cores."""
+    objects = (
+        objects_of(triangles, triangles.stage(), triangles.stage().triangle_parts)
+        if isinstance(triangles, Scene)
+        else None
+    )
     return registry.build(
-        kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, **parameters
+        kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, objects, **parameters
     )
 
 
-def load_tree(path: str | PathLike[str]) -> Tree:
-    """Read a tree that `Tree.save` or `sapwood tree` wrote."""
-    return saved.load_tree(Path(path))
+def load_tree(path: str | PathLike[str], mesh: str | PathLike[str] | Scene | ArrayLike | None = None) -> Tree:
+    """Read a tree that Sapwood saved, plain arrays in .npz or .json, or a file of tinybvh's, which needs its mesh."""
+    return tree_files.load_tree(Path(path), None if mesh is None else _triangles(mesh))
 
 
 def render(
@@ -46,7 +53,7 @@ def render(
     The keywords are the view settings. With `ui` the window's panels are drawn too.
     """
     size, state = checked_size(size), ViewState().edit(**_settings(what, view))
-    document = Document(_scene(what, state.map), Jobs(wait=True), what if isinstance(what, Tree) else None)
+    document = Document(_scene(what, state.map), Jobs(wait=True))
     if ui:
         from viewer.ui.offscreen import render_with_panels
 
@@ -59,7 +66,7 @@ def show(what: Showable = None, size: tuple[int, int] | None = None, **view: Any
     from viewer.ui.window import run_window
 
     source = DEMO if what is None else Path(what) if isinstance(what, str | PathLike) else _scene(what)
-    run_window(source, what if isinstance(what, Tree) else None, _settings(what, view), size and checked_size(size))
+    run_window(source, None, _settings(what, view), size and checked_size(size))
 
 
 def optimize_vertex_cache(faces: ArrayLike) -> Array:
@@ -81,11 +88,16 @@ def _scene(what: Showable, level: str | None = None) -> Scene:
         return load(what, level)
     if isinstance(what, Scene):
         return what
-    return Scene.from_triangles(what.triangles if isinstance(what, Tree) else as_triangles(what))
+    return tree_files.scene_of(what) if isinstance(what, Tree) else Scene.from_triangles(as_triangles(what))
+
+
+def _triangles(what: str | PathLike[str] | Scene | ArrayLike) -> Array:
+    return _scene(what).triangles() if isinstance(what, str | PathLike | Scene) else as_triangles(what)
 
 
 def _settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
-    """A tree that is handed over is there to be seen."""
-    if isinstance(what, Tree) and view.get("tree", what.kind) == what.kind:
-        return {"tree": what.kind, "method": what.method, "overlay": not view.get("heatmap")} | view
-    return view
+    """A tree that is handed over is there to be seen, unless another is asked for by its kind."""
+    path = what.path if isinstance(what, Scene) else Path(what) if isinstance(what, str | PathLike) else None
+    if not (isinstance(what, Tree) or (path and first_view(path))):
+        return view
+    return {"tree": OWN_TREE, "overlay": not (view.get("heatmap") or view.get("ray"))} | view

@@ -1,6 +1,6 @@
 """The open scene. A frame is a function of a `Document` and a `ViewState`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,23 +9,26 @@ from viewer.app.cameras import resolve_camera
 from viewer.app.dressing import dress
 from viewer.app.geometry import Geometry
 from viewer.app.heat import LiveHeat
+from viewer.app.insets import Insets
+from viewer.app.inspection import Inspector, Side
 from viewer.app.jobs import Derived, Jobs, Latest
-from viewer.app.order_settings import CONVEX_SET
 from viewer.app.study import Studied, Study
 from viewer.app.transparency import Ordered
+from viewer.app.tree_source import Recipe, TreeSource
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.panorama import load_panorama
 from viewer.render.environment import Environment, prefilter, studio
-from viewer.render.frame import Frame
-from viewer.render.heatmap import Heatmap
+from viewer.render.frame import Frame, Inset, Sticker
+from viewer.render.heatmap import Heatmap, Reading, name_of
+from viewer.render.legend import draw_label
 from viewer.render.lights import light_block
-from viewer.render.overlay import Overlay, make_overlay
+from viewer.render.overlay import Overlay
+from viewer.render.pixel_rays import Sight
 from viewer.render.state import Pane, ViewState
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
-from viewer.trees import registry
 from viewer.trees.tree import Tree
 
 
@@ -36,7 +39,9 @@ class View:
     frame: Frame
     studied: Studied
     tree: Derived[Tree]
-    overlay: Overlay | None
+    versus: Derived[Tree]
+    sides: list[Side]  # one for each of those that is there
+    sight: Sight
     heatmap: Heatmap | None
     walk_tree: Derived[Tree]
     touched_nodes: int | None
@@ -46,69 +51,55 @@ class View:
     def ordered(self) -> Ordered:
         return self.studied.ordered
 
+    @property
+    def side(self) -> Side | None:
+        return self.sides[0] if self.sides else None
+
+    @property
+    def overlay(self) -> Overlay | None:
+        return self.sides[0].overlay if self.sides else None
+
 
 class Document:
-    """`given` is a tree to show in place of one that would be built by the same kind and method."""
-
-    def __init__(self, scene: Scene, jobs: Jobs, given: Tree | None = None) -> None:
-        self.scene, self.jobs, self._given = scene, jobs, given
-        self.geometry = Geometry(scene, jobs)
-        self._study, self._heat, self._latest = Study(scene, jobs), LiveHeat(jobs), Latest()
+    def __init__(self, scene: Scene, jobs: Jobs, _: object = None) -> None:
+        self.scene, self.jobs = scene, jobs
+        self.geometry, self.trees, self.insets = Geometry(scene, jobs), TreeSource(scene, jobs), Insets(jobs)
+        self._study, self._heat, self._inspector = Study(scene, jobs), LiveHeat(jobs), Inspector(jobs)
+        self._latest = Latest()
 
     def pose(self, state: ViewState) -> Pose:
         return self.geometry.pose(state)
 
     def camera(self, state: ViewState, aspect: float) -> Camera:
-        return resolve_camera(self.scene, self.pose(state), state, aspect)
+        """`aspect` is that of the whole picture."""
+        return resolve_camera(self.scene, self.pose(state), state, aspect / (1 + state.pane.side_by_side))
 
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         pose, pane, scale = self.pose(state), state.pane, scale * state.talk.magnification
-        camera = self.camera(state, size[0] / size[1])
-        tree = self.tree(pose, pane) if pane.overlay or pane.heatmap else Derived()
-        heatmap = self._heat.heatmap(tree.value if pane.heatmap else None, camera, size, pane.heatmap or "")
-        if heatmap:
-            camera = heatmap.camera  # so that an overlay stays in register with it
+        part = (max(size[0] // 2, 1), size[1]) if pane.side_by_side else size  # of the picture, that one tree gets
+        sight = Sight(self.camera(state, size[0] / size[1]), part[0] / part[1], pane.rays, _section(pane, pose))
+        tree = self.trees.first(pose, state) if pane.shows_tree else Derived()
+        versus = self.trees.second(pose, state) if pane.versus else Derived()
+        trees = [each for each in (tree.value, versus.value) if each] if tree.value else []
+        heatmap = self._heatmap(trees, pane, sight, part)
+        camera = heatmap.camera if heatmap else sight.camera  # so that an overlay stays in register with it
+
         batches, environment = self.geometry.batches(state), self._environment(state.environment)
         lights = light_block(self.scene.lights, pose, camera.eye) if state.lights else np.empty(0)
-        frame = Frame(state, size, scale, camera, pose, batches, environment.value or studio(), lights)
-        frame.selected_parts = self.selected_parts(state)
-
+        frame = Frame(state, part, scale, camera, pose, batches, environment.value or studio(), lights)
+        frame.selected_parts, frame.section = self.selected_parts(state), sight.section
         clip = None if state.time is None else self.scene.clip(state.clip)
         studied = Studied() if heatmap else self._study.fill(frame, clip)
-        overlay = self._overlay(tree.value, pane) if tree.value and pane.overlay else None
-        if heatmap:
-            frame.cover = heatmap.image
-        if overlay:
-            frame.muted = True
-            frame.shapes.append(overlay.shapes)
         self.geometry.explain(frame)
         walk_tree, touched = self._walking(frame)
-        frame.legends += [each.legend(scale) for each in (heatmap, overlay) if each]
+
+        sides = self._inspector.sides(trees, pane, sight, part) if trees else []
+        frame = self._with_trees(frame, size, sides, heatmap)
         if not state.legend:
-            frame.legends.clear()
+            for each in (frame, *(inset.frame for inset in frame.insets)):
+                each.legends.clear()
         dress(frame)
-        return View(frame, studied, tree, overlay, heatmap, walk_tree, touched, environment.error)
-
-    def tree(self, pose: Pose, pane: Pane, kernels: str | None = None) -> Derived[Tree]:
-        """A BSP over the transparent part is built as the one that orders it is, and so is the same tree."""
-        kind, glass_only = pane.tree, pane.scope == "transparent"
-        method, parameters = pane.tree_method, registry.KINDS[kind].defaults
-        if self._given and (self._given.kind, self._given.method, glass_only) == (kind, method, False):
-            return Derived(self._given, current=True)
-        if kind == "bsp":
-            parameters = parameters._replace(
-                sliver=pane.sliver, leaf_size=CONVEX_SET if glass_only else parameters.leaf_size
-            )
-
-        def build() -> Tree:
-            from viewer.trees.cache import cached_build
-
-            triangles = pose.triangles(pose.stage.glass_parts if glass_only else pose.stage.triangle_parts)
-            builder = cached_build if pose.at_rest and not self.jobs.wait else registry.build
-            return builder(kind, triangles, method, **parameters._asdict()).indexed()
-
-        label, key = f"Building the {registry.KINDS[kind].title}", (pose.stage, method, parameters, glass_only)
-        return self.jobs.request(("tree", kind, kernels), key, build, label, moment=pose, kernels=kernels or kind)
+        return View(frame, studied, tree, versus, sides, sight, heatmap, walk_tree, touched, environment.error)
 
     def selected_parts(self, state: ViewState) -> Array | None:
         if (node := state.selection) is None:
@@ -118,10 +109,50 @@ class Document:
         stage = self.pose(state).stage
         return self._latest.get("selection", (stage, node), lambda: stage.parts_below(node))
 
+    def _heatmap(self, trees: list[Tree], pane: Pane, sight: Sight, size: tuple[int, int]) -> Heatmap | None:
+        if not (trees and pane.heatmap):
+            self._heat.stop()
+            return None
+        return self._heat.heatmap(
+            trees, sight, size, Reading(pane.heatmap, pane.heat_max, pane.heat_difference and len(trees) == 2)
+        )
+
+    def _with_trees(self, frame: Frame, size: tuple[int, int], sides: list[Side], heatmap: Heatmap | None) -> Frame:
+        """Side by side, each tree has a copy of the frame, and the result is one that holds the two."""
+        shown = [frame]
+        if frame.state.pane.side_by_side:
+            shown = [
+                replace(frame, shapes=[*frame.shapes], tints=[*frame.tints], legends=[], stickers=[]) for _ in range(2)
+            ]
+            halves = [Inset(shown[0], 0, 0), Inset(shown[1], size[0] - frame.size[0], 0)]
+            frame = replace(
+                frame, size=size, insets=halves, bare=True, shapes=[], tints=[], washes=[], rival=None, wipe_labels=None
+            )
+        for each, image in zip(shown, heatmap.images if heatmap else (), strict=False):
+            each.cover = image
+        frame.legends += [heatmap.legend(frame.scale)] if heatmap else []
+        for each, side in zip(shown, sides, strict=False):
+            if side.overlay:
+                each.legends.append(side.overlay.legend(frame.scale))
+            elif side.bare and side.coloring and side.coloring.values is not None:
+                each.legends.append(side.coloring.legend(side.tree.title, (0, 0), frame.scale))
+            side.draw_into(each)
+            if each is not frame:
+                label = draw_label(name_of(side.tree), frame.scale)
+                each.stickers.append(
+                    Sticker(label, (each.size[0] - label.pixels.shape[1]) // 2, round(14 * frame.scale))
+                )
+        if frame is not shown[0]:  # they would lie on top of each other
+            frame.legends += shown[0].legends
+            shown[0].legends = []
+        if sides:
+            self.insets.add(frame, shown[0], sides[0])
+        return frame
+
     def _walking(self, frame: Frame) -> tuple[Derived[Tree], int | None]:
         if not (height := frame.state.walk):
             return Derived(), None
-        tree = self.tree(frame.pose, Pane(tree="bsp"), kernels="walk")
+        tree = self.trees.built("walls", frame.pose, Recipe.of(Pane(tree="bsp")), kernels="walk")
         if not (tree.value and frame.state.touched):
             return tree, None
         from viewer.app.walking import touched_shapes
@@ -130,15 +161,19 @@ class Document:
         frame.shapes += shapes
         return tree, count
 
-    def _overlay(self, tree: Tree, pane: Pane) -> Overlay | None:
-        made = self.jobs.request(
-            "overlay", tree.kind, lambda: make_overlay(tree, pane.depth), moment=(tree, pane.depth), kernels=tree.kind
-        )
-        return made.value
-
     def _environment(self, name: str | None) -> Derived[Environment]:
         if name is None:
             return Derived()
         return self.jobs.request(
             "environment", name, lambda: prefilter(load_panorama(Path(name))), "Reading the lighting"
         )
+
+
+def _section(pane: Pane, pose: Pose) -> Array | None:
+    """The plane, facing what is kept."""
+    if pane.section is None:
+        return None
+    axis = "xyz".index(pane.section[-1])
+    normal = np.eye(3)[axis] * (1 if pane.section[0] == "-" else -1)
+    low, high = pose.box[:, axis]
+    return np.append(normal, -normal[axis] * (low + (high - low) * pane.section_at))

@@ -1,39 +1,43 @@
 """Keeps a heatmap live: coarse while the view changes, and one ray a pixel once it rests."""
 
 import math
+import time
 
 from viewer.app.jobs import Jobs
-from viewer.render.heatmap import Heatmap, trace_heatmap
-from viewer.scene.camera import Camera
+from viewer.render.heatmap import Heatmap, Reading, trace_heatmap
+from viewer.render.pixel_rays import Sight
 from viewer.trees.tree import Tree
 
-MOVING_SECONDS = 0.022
+MOVING_SECONDS = 0.02
 
 
 class LiveHeat:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
-        self._rays_per_second = 2e6
+        self._steps_a_second = 1e8  # of a whole heatmap, with the making of its rays and its picture
         self._shown: Heatmap | None = None
         self._run = object()  # new each time it is turned off, so that an old view does not flash up
 
-    def heatmap(self, tree: Tree | None, camera: Camera, size: tuple[int, int], metric: str) -> Heatmap | None:
+    def stop(self) -> None:
+        self._shown, self._run = None, object()
+
+    def heatmap(self, trees: list[Tree], sight: Sight, size: tuple[int, int], reading: Reading) -> Heatmap | None:
         """The latest there is, which may be from a moment ago. It carries the camera that it was traced with."""
-        if tree is None:
-            self._shown, self._run = None, object()
-            return None
-        jobs, aspect = self._jobs, size[0] / size[1]
-        view = tree, size, camera.eye.tobytes(), camera.projection(aspect).tobytes()
-        if not jobs.wait and not jobs.peek("exact heat", (metric, view)).current:
-            step = max(math.sqrt(size[0] * size[1] / (self._rays_per_second * MOVING_SECONDS)), 1)
-            fewer = math.ceil(size[0] / step), math.ceil(size[1] / step)
-            coarse = jobs.request(
-                "heat", (metric, self._run), lambda: trace_heatmap(tree, camera, aspect, fewer, metric), moment=view
-            )
-            if coarse.value and coarse.value is not self._shown:
-                self._shown = coarse.value
-                self._rays_per_second = math.sqrt(self._rays_per_second * coarse.value.rays_per_second)
+        jobs, view = self._jobs, (*trees, size, sight.key, reading)
+        if self._shown and (len(self._shown.heats), self._shown.difference) != (len(trees), reading.difference):
+            self.stop()
+        if not jobs.wait and not jobs.peek("exact heat", view).current:
+            key = len(trees), reading.difference, self._run
+            coarse = jobs.request("heat", key, lambda: self._coarse(trees, sight, size, reading), moment=view)
+            self._shown = coarse.value or self._shown
             if not coarse.current:
                 return self._shown
-        exact = jobs.request("exact heat", (metric, view), lambda: trace_heatmap(tree, camera, aspect, size, metric))
+        exact = jobs.request("exact heat", view, lambda: trace_heatmap(trees, sight, size, reading))
         return exact.value or self._shown
+
+    def _coarse(self, trees: list[Tree], sight: Sight, size: tuple[int, int], reading: Reading) -> Heatmap:
+        started = time.perf_counter()
+        heatmap = trace_heatmap(trees, sight, size, reading, self._steps_a_second * MOVING_SECONDS)
+        steps = sum(1 + sum(means) for means in heatmap.means) * heatmap.heats[0].nodes.size
+        self._steps_a_second = max(math.sqrt(self._steps_a_second * steps / (time.perf_counter() - started)), 1e7)
+        return heatmap

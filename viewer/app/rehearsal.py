@@ -11,9 +11,12 @@ from viewer.app.jobs import Jobs
 from viewer.app.walking import walked
 from viewer.base.kernel_cache import kernel_folder
 from viewer.render.batches import CLUSTERED_TRIANGLES, make_batches, optimized
+from viewer.render.icicle import Icicle
 from viewer.render.state import ViewState
 from viewer.scene.animation import Channel, Clip
 from viewer.scene.model import Scene
+from viewer.trees import registry
+from viewer.trees.foreign import ForeignTree
 
 _SETTINGS: dict[str, dict[str, object]] = REHEARSALS | {
     "order": {},
@@ -24,7 +27,7 @@ _SETTINGS: dict[str, dict[str, object]] = REHEARSALS | {
 
 
 def rehearse(group: str) -> None:
-    """A group is `mesh`, `order`, `moving`, `study`, `walk`, or a kind of tree."""
+    """A group is `mesh`, a key of the settings above, or `show-KIND-METHOD` or `inspect-KIND-METHOD` for a tree."""
     scene = Scene.from_triangles(np.random.default_rng(0).random((40, 3, 3)))
     if group == "mesh":
         batches = optimized(make_batches(Scene.from_triangles(np.zeros((2 * CLUSTERED_TRIANGLES, 3, 3))).stage()))
@@ -34,10 +37,29 @@ def rehearse(group: str) -> None:
     if group in ("order", "moving"):
         scene.materials[0].alpha_mode = "BLEND"
         scene.clips.append(Clip("", [Channel(0, "scale", "STEP", np.zeros(1, np.float32), np.ones((1, 3)))]))
-    settings = _SETTINGS.get(group, {"tree": group, "overlay": True, "heatmap": "nodes"})
-    view = Document(scene, Jobs(wait=True)).view(ViewState().edit(**settings), (8, 8))
+    if group not in _SETTINGS:
+        _rehearse_tree(scene, *group.split("-"))
+        return
+    view = Document(scene, Jobs(wait=True)).view(ViewState().edit(**_SETTINGS[group]), (8, 8))
     if view.walk_tree.value:
         walked(view.walk_tree.value, view.frame.camera, view.frame.camera, 1.0)
+
+
+def _rehearse_tree(scene: Scene, job: str, kind: str, method: str) -> None:
+    state = ViewState().edit(overlay=True, heatmap="nodes")
+    if method == "imported":
+        plain = registry.build("bvh", scene.triangles())
+        scene.own_tree = lambda: ForeignTree(plain.tables() | {"triangles": plain.triangles})
+        state = state.edit(tree=kind)
+    else:
+        state = state.edit(**({"tree": "bsp"} if method == "doom" else {"tree": kind, "method": method}))
+    if job == "inspect":
+        state = state.edit(color="visits", rays="shadow", node=0, triangle=0, replay=0, ray=(0, 0, 0, 1, 1, 1), step=1)
+    document = Document(scene, Jobs(wait=True))
+    document.view(state.edit(fov=1), (16, 16))  # rays that run close together have kernels of their own
+    tree = document.view(state, (8, 8)).tree.value
+    if tree and job == "inspect":
+        tree.validate(), tree.stats(), Icicle(tree)
 
 
 if __name__ == "__main__":

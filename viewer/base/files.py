@@ -38,8 +38,11 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise SapwoodError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def new_picture_path(folder: Path) -> Path:
-    """A PNG name, dated now, that no file in the folder has."""
+def new_path(folder: Path, ending: str = ".png") -> Path:
+    """A name, dated now, that no file in the folder has."""
     stamp = f"sapwood-{datetime.now():%Y%m%d-%H%M%S}"
-    paths = (folder / (f"{stamp}-{number}.png" if number > 1 else f"{stamp}.png") for number in count(1))
+    paths = (folder / (f"{stamp}-{number}{ending}" if number > 1 else f"{stamp}{ending}") for number in count(1))
     return next(path for path in paths if not path.exists())
+
+
+new_picture_path = new_path

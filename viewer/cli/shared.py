@@ -29,19 +29,19 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
     for name, value in report.items():
         for number, item in enumerate(value if isinstance(value, list) else [value]):
             if item not in ("", None):
-                click.echo(printable(f"{'' if number else name:<22} {_readable(item)}"))
+                click.echo(printable(f"{'' if number else name:<22} {readable(item)}"))
 
 
 def print_table(rows: list[dict[str, Any]]) -> None:
     for cells in (list(rows[0]), *(list(row.values()) for row in rows)):
-        click.echo("".join(f"{'gave up' if cell is None else _readable(cell, digits=3):>12}" for cell in cells))
+        click.echo("".join(f"{'gave up' if cell is None else readable(cell, digits=3):>12}" for cell in cells))
 
 
-def _readable(value: object, digits: int = 8) -> str:
+def readable(value: object, digits: int = 8) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{name} {_readable(each)}" for name, each in value.items() if each is not None)
+        return ", ".join(f"{name} {readable(each)}" for name, each in value.items() if each is not None)
     if isinstance(value, list):
-        return ", ".join(map(_readable, value))
+        return ", ".join(map(readable, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:,}" if isinstance(value, int) else f"{value:.{digits}g}" if isinstance(value, float) else str(value)

@@ -1,36 +1,96 @@
 """`sapwood tree`."""
 
+import sys
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 import click
 
-from viewer.app.document import Document
+from viewer import api
+from viewer.app import reports
 from viewer.app.jobs import Jobs
+from viewer.app.opening import first_view
 from viewer.app.summary import compare_planes
-from viewer.base.errors import SettingError
+from viewer.app.tree_source import TreeSource
+from viewer.base.errors import SettingError, printable
 from viewer.cli.options import given, view_options
-from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table
-from viewer.render.state import ViewState
+from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table, readable
+from viewer.formats.tree_files import scene_of
+from viewer.render.state import OWN_TREE, TREE_PARAMETERS, ViewState
+from viewer.scene.model import Choice
+
+FAULTS_SHOWN = 3
+_SETTINGS = [
+    "tree",
+    "method",
+    *TREE_PARAMETERS,
+    "sliver",
+    "scope",
+    "refit",
+    "versus",
+    "scene",
+    "variant",
+    "clip",
+    "time",
+    "map",
+]
 
 
 @click.command()
 @click.argument("file", type=FILE)
 @click.option("-o", "--output", type=FILE, metavar="T.npz", help="Save the tree.")
+@click.option("--nodes", type=FILE, metavar="N.csv", help="Save a row for each node.")
+@click.option("--mesh", type=FILE, metavar="FILE", help="The triangles of a tinybvh file.")
 @click.option("--compare", is_flag=True, help="Tabulate the BSP's ways of choosing planes instead.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV and nothing else.")
 @json_option
-@view_options(["tree", "method", "scope", "sliver", "scene", "variant", "clip", "time", "map"])
-def tree(file: Path, output: Path | None, compare: bool, as_json: bool, **settings: Any) -> None:
-    """Build a tree over FILE, measure it, and save it if asked."""
-    if output and (compare or output.suffix.lower() != ".npz"):
-        raise SettingError("the output must end in .npz, and goes with one tree, not with --compare")
-    state = ViewState().edit(**given(settings))
-    document = Document(load_aloud(file, settings["map"]), Jobs(wait=True))
-    pose = document.pose(state)
+@view_options(_SETTINGS)
+def tree(
+    file: Path,
+    output: Path | None,
+    nodes: Path | None,
+    mesh: Path | None,
+    compare: bool,
+    as_csv: bool,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Build a tree over FILE, or read the one in it; measure and validate it. The exit status is 1 on a fault."""
+    for path, suffix in ((output, ".npz"), (nodes, ".csv")):
+        if path and (compare or path.suffix.lower() != suffix):
+            raise SettingError(f"{path} must end in {suffix}, and goes with one tree, not with --compare")
+    state = ViewState().edit(**({"tree": OWN_TREE} if mesh or first_view(file) else {}) | given(settings))
+    scene = scene_of(api.load_tree(file, mesh)) if mesh else load_aloud(file, state.map)
+    pose, source = (
+        scene.pose(Choice(state.scene, state.variant, state.clip), state.time),
+        TreeSource(scene, Jobs(wait=True)),
+    )
     if compare:
         trials = [trial._asdict() for trial in compare_planes(pose, state.pane.scope == "transparent")]
         print_report({"trials": trials}, as_json) if as_json else print_table(trials)
-    elif built := document.tree(pose, state.pane).value:
-        if output:
-            built.save(output)
-        print_report(built.stats(), as_json)
+        return
+    found = [source.first(pose, state), *([source.second(pose, state)] if state.pane.versus else [])]
+    trees = [each.value for each in found if each.value]
+    if output:
+        trees[0].save(output)
+    if nodes:
+        reports.save_nodes(trees[0], None, nodes)
+    measured = [reports.with_faults(each, reports.measure(each)) for each in trees]
+    if as_json:
+        print_report(reports.joined(measured), as_json)
+    else:
+        click.echo(reports.as_csv(measured) if as_csv else "\n".join(map(_in_words, measured)), nl=False)
+    if any(report["faults"] for report in measured):
+        sys.exit(1)
+
+
+def _in_words(report: reports.Report) -> str:
+    """The first few faults of each kind stand for the rest."""
+    rows = {name: readable(value, 5) for name, value in report.items() if name != "faults" and value is not None}
+    lines = [f"{name:<22} {value}" for name, value in rows.items()]
+    for kind, alike in groupby(report["faults"], lambda fault: (fault["kind"], fault["alike"])):
+        shown = list(islice(alike, FAULTS_SHOWN))
+        lines += [f"{'fault':<22} {kind[0]}: {fault['message']}" for fault in shown]
+        lines += [f"{'':<22} and {kind[1] - len(shown):,} more like that"] * (kind[1] > len(shown))
+    return "".join(f"{printable(line)}\n" for line in lines + [f"{'faults':<22} none"] * (not report["faults"]))

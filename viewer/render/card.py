@@ -1,16 +1,11 @@
 """A small drawing to lay over the picture or show in a panel. Lengths are in points, and edges are smooth."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from viewer.render.legend import font_file
+from viewer.render.lettering import Face
 from viewer.scene.material import Image
-
-if TYPE_CHECKING:
-    from PIL.ImageFont import FreeTypeFont
 
 Spot = tuple[float, float]
 Ink = tuple[int, ...]  # RGB or RGBA bytes
@@ -44,20 +39,15 @@ class Card:
 
     def text(self, spot: Spot, text: str, ink: Ink, size: float = 13, anchor: str = "lm") -> None:
         """`anchor` is Pillow's: left, middle or right, and then top (a), middle or baseline (s)."""
-        self._draw.text(self._placed([spot])[0], text, ink, _font(size * self._scale), anchor)
+        left = spot[0] - self.width_of(text, size) * {"l": 0, "m": 0.5, "r": 1}[anchor[0]]
+        baseline = spot[1] + size * {"a": 0.93, "m": 0.35, "s": 0}[anchor[1]]
+        Face(size * self._scale).write(self._draw, *self._placed([(left, baseline)])[0], text, ink)
 
     def width_of(self, text: str, size: float = 13) -> float:
-        return _font(size * self._scale).getlength(text) / self._scale
+        return Face(size * self._scale).width(text) / self._scale
 
     def image(self) -> Image:
         return Image(np.asarray(self._canvas.reduce(self._fineness)))
 
     def _placed(self, spots: Sequence[Spot]) -> list[Spot]:
         return [(x * self._scale, y * self._scale) for x, y in spots]
-
-
-@lru_cache(maxsize=16)
-def _font(pixels: float) -> "FreeTypeFont":
-    from PIL import ImageFont
-
-    return ImageFont.truetype(font_file("Roboto/Roboto-Regular.ttf"), pixels)

@@ -19,8 +19,29 @@ def _stops(codes: str) -> Array:
 
 #: Inferno, by van der Walt and Smith (CC0): its lightness rises evenly, so it reads in grey and to every eye.
 HEAT = _stops("000004 160b39 420a68 6a176e 932667 bc3754 dd513a f37819 fca50a f6d746 fcffa4")
-#: Warm at the root and cool at the leaves, all bright enough to stand out as thin lines.
-DEPTH = _stops("ff5c7a ff9f43 f5e050 5fe08a 38cfe8 6d8dff c58bff")
+#: The same without its darkest part, for lines.
+GLOW = _stops("6a3fb5 a93a8c dd513a f37819 fca50a f6d746 fcffa4")
+#: Yellow at the root and blue at the leaves. Lightness falls all the way, so no reader has to tell red from green.
+DEPTH = _stops("fff07a ffb454 ff7f86 cf6fe0 5b7cff")
+#: Blue below zero and orange above.
+DIVERGING = _stops("bfe3ff 3d8fe6 14161c e6701e ffe2a8")
+#: For a node that has nothing to tell.
+IDLE = from_hex("59606e")
+#: The box BSP's levels take the colours in turn that its textbook figure has.
+LEVELS_BY_KIND = {"solid": list(_stops("3d7bff c58bff fff07a 3fd0b0 ff8a4c"))}
+
+
+def distinct(numbers: Array) -> Array:
+    """A colour for each number, far from those of its neighbours."""
+    hue, lightness = numbers * 0.6180339887 % 1, 0.52 + 0.26 * (numbers * 0.7548776662 % 1)
+    return np.clip(lightness[..., None] + 0.3 * np.cos(2 * np.pi * (hue[..., None] - (0, 1 / 3, 2 / 3))), 0, 1)
+
+
+def as_rgba(srgb: Array) -> Array:
+    """Opaque bytes."""
+    rgba = np.full((*srgb.shape[:-1], 4), 255, np.uint8)
+    rgba[..., :3] = np.rint(255 * srgb)
+    return rgba
 
 
 def sample(stops: Array, positions: Array) -> Array:

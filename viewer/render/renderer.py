@@ -22,6 +22,7 @@ from viewer.render.passes.tint import draw_tint
 from viewer.render.passes.transparent import draw_in_order, paint_in_order
 from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target, Targets
+from viewer.scene.material import Image
 
 
 class Renderer:
@@ -29,39 +30,61 @@ class Renderer:
         self.device = Device(context)
         self.difference: Difference | None = None  # of the last frame, if it asked for one
         self.picture: moderngl.Texture | None = None  # the last frame drawn
-        self._targets: dict[int, Targets] = {}  # by the number of samples
+        self._targets: dict[tuple[tuple[int, int], int], Targets] = {}  # by size and samples
 
     def draw(self, frame: Frame, draft: bool = False) -> moderngl.Framebuffer:
         """The framebuffer holds the picture until the next call. A draft goes without anti-aliasing."""
-        device, pane = self.device, frame.state.pane
-        targets = self._targets_for(frame.size, 1 if draft or pane.difference else frame.state.samples)
-        device.draw_calls, self.difference, self.picture = 0, None, targets.picture
+        # Drafts and finished frames take turns, so the targets of both are kept until the size changes.
+        sizes = {frame.size, *(inset.frame.size for inset in frame.insets)}
+        self._targets = {key: each for key, each in self._targets.items() if each.size in sizes}
+        self.device.draw_calls, self.difference = 0, None
         with self._drawing():
-            cover, legends, scene = frame.cover, frame.legends, targets.scene
-            if not cover or frame.shapes:
-                scene = self._draw_scene(frame, frame.layers, targets)
-            if frame.rival and pane.difference:
-                tested = read_pixels(targets.screen)
-                self._draw_scene(frame, frame.rival, targets)
-                self.difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
-                cover = self.difference.image
-                if frame.state.legend:
-                    legends = [*legends, self.difference.legend(frame.scale)]
-            elif frame.rival:
-                self._draw_scene(frame, frame.rival, targets, left=round(pane.wipe * frame.size[0]))
-            targets.screen.use()
-            device.context.enable_only(moderngl.BLEND)
-            device.context.blend_func = OVER
-            if cover:
-                draw_image(device, cover, (0, 0, *frame.size))
-            for shapes in frame.shapes:
-                draw_shapes(device, frame, shapes, scene)
-            draw_lettering(device, frame, legends)
+            targets = self._draw(frame, draft)
+        self.picture = targets.picture
         return targets.screen
 
     def pick(self, frame: Frame, x: float, y: float) -> Picked | None:
+        """The position runs from -1 to 1 each way, with y upwards."""
+        frame, across, down = frame.innermost((1 + x) / 2, (1 - y) / 2)
         with self._drawing():
-            return pick(self.device, frame, x, y)
+            return pick(self.device, frame, 2 * across - 1, 1 - 2 * down)
+
+    def _draw(self, frame: Frame, draft: bool) -> Targets:
+        device, pane = self.device, frame.state.pane
+        insets = [self._image_of(inset.frame, draft) for inset in frame.insets]
+        targets = self._targets_for(frame.size, 1 if draft or pane.difference else frame.state.samples)
+        cover, legends, scene = frame.cover, frame.legends, targets.scene
+        if not cover or frame.shapes:
+            scene = self._draw_scene(frame, frame.layers, targets)
+        if frame.rival and pane.difference:
+            tested = read_pixels(targets.screen)
+            self._draw_scene(frame, frame.rival, targets)
+            self.difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
+            cover = self.difference.image
+            if frame.state.legend:
+                legends = [*legends, self.difference.legend(frame.scale)]
+        elif frame.rival:
+            self._draw_scene(frame, frame.rival, targets, left=round(pane.wipe * frame.size[0]))
+        targets.screen.use()
+        device.context.enable_only(moderngl.BLEND)
+        device.context.blend_func = OVER
+        if cover:
+            draw_image(device, cover, (0, 0, *frame.size))
+        for shapes in frame.shapes:
+            draw_shapes(device, frame, shapes, scene)
+        for image, (inner, left, top) in zip(insets, frame.insets, strict=True):
+            draw_image(device, image, (left, frame.size[1] - top - inner.size[1], *inner.size))
+        draw_lettering(device, frame, legends)
+        return targets
+
+    def _image_of(self, frame: Frame, draft: bool) -> Image:
+        def drawn() -> Image:
+            pixels = np.frombuffer(self._draw(frame, draft).screen.read(components=4), np.uint32) | np.uint32(
+                0xFF000000
+            )
+            return Image(pixels.view(np.uint8).reshape(*frame.size[::-1], 4)[::-1])
+
+        return self.device.resident(frame, ("image", draft, frame.clear_color), drawn)
 
     def _draw_scene(self, frame: Frame, layers: Layers | None, targets: Targets, left: int = 0) -> Target:
         """Draw the scene, and develop it onto the screen from a column rightwards. Returns where its depth is."""
@@ -84,11 +107,9 @@ class Renderer:
 
     def _targets_for(self, size: tuple[int, int], wanted_samples: int) -> Targets:
         samples = 1 << min(wanted_samples, max(self.device.context.max_samples, 1)).bit_length() - 1
-        # Drafts and finished frames take turns, so both are kept until the size changes.
-        self._targets = {count: each for count, each in self._targets.items() if each.size == size}
-        if samples not in self._targets:
-            self._targets[samples] = Targets(self.device, size, samples)
-        return self._targets[samples]
+        if (size, samples) not in self._targets:
+            self._targets[size, samples] = Targets(self.device, size, samples)
+        return self._targets[size, samples]
 
     @contextmanager
     def _drawing(self) -> Iterator[None]:

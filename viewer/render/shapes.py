@@ -15,7 +15,10 @@ FILL_VERTEX = np.dtype([("position", "f4", 3), ("color", "f4", 4)])
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """Positions are measured from `origin`. Colours are sRGB with straight alpha, and widths are in points."""
+    """Positions are measured from `origin`. Colours are sRGB with straight alpha, and widths are in points.
+
+    A segment of no length is a dot.
+    """
 
     origin: Array
     segments: Array
@@ -23,6 +26,7 @@ class Shapes:
     #: The faces to fill, far ones first, as seen from a homogeneous point.
     fill_faces: Callable[[Array], Array] | None = None
     hidden_opacity: float = 0.3
+    sectioned: bool = False  # whether the frame's section cuts these too
 
 
 def segments(starts: Array, ends: Array, colors: Array | Rgba, widths: Array | float) -> Array:

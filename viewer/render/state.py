@@ -4,6 +4,7 @@ A setting is declared once, here. Its name is the Python keyword, and with dashe
 """
 
 import math
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
@@ -26,7 +27,7 @@ Ray = tuple[Coordinate, Coordinate, Coordinate, Coordinate, Coordinate, Coordina
 OWN_TREE = "file"
 TREES = (*KINDS, OWN_TREE)
 #: The builders' parameters that are settings too. None leaves one at the builder's default.
-TREE_PARAMETERS = ("leaf_size", "max_depth", "bins", "node_cost")
+TREE_PARAMETERS = ("leaf_size", "max_depth", "bins", "node_cost", "overlap", "density", "cells")
 MAX_SIDE = 16_384
 
 
@@ -47,6 +48,16 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     bins: Annotated[Annotated[int, _parameter("bins")] | None, doc("Candidate planes on each axis.", "N")] = None
     node_cost: Annotated[
         Annotated[float, _parameter("node_cost")] | None, doc("A step's cost, where a triangle test's is 1.", "NUMBER")
+    ] = None
+    overlap: Annotated[
+        Annotated[float, _parameter("overlap")] | None,
+        doc("An SBVH splits space where children share this much of the root.", "SHARE"),
+    ] = None
+    density: Annotated[
+        Annotated[float, _parameter("density")] | None, doc("A grid's cells for each triangle.", "NUMBER")
+    ] = None
+    cells: Annotated[
+        Annotated[int, _parameter("cells")] | None, doc("A hybrid's coarse cells along its longest side.", "N")
     ] = None
     refit: Annotated[bool, doc("Under animation, keep the rest pose's BVH and only move its boxes.")] = False
 
@@ -106,6 +117,9 @@ class Pane(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.tree != OWN_TREE:
             choose_method(self.tree, self.method)
+        if self.versus and self.versus != OWN_TREE and not Path(self.versus).suffix:
+            kind, _, method = self.versus.partition(":")
+            choose_method(kind, method or None)
         if self.ray and not any(self.ray[3:]):
             raise SettingError("a ray needs a direction")
         if self.depth and self.depth[0] > self.depth[1]:

@@ -1,11 +1,167 @@
-"""A box tree that was built elsewhere."""
+"""A box tree that was built elsewhere, and may be broken.
 
-from numpy.typing import ArrayLike
+Links and indices that would lead a kernel astray are cut, and noted as faults. Boxes stay as they are, wrong or not, so
+that rays go wrong here as they do in the builder's own tracer. Nodes keep their numbers.
+"""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array, offsets
+from viewer.base.jit import kernel
 from viewer.trees.box_tree import BoxTree
+from viewer.trees.faults import Fault, listed
+from viewer.trees.foreign_form import checked_tables
+from viewer.trees.tree import Soup
+
+#: What became of a link.
+KEPT, OUT_OF_RANGE, CYCLE, SHARED = range(4)
+#: Spatial splits stay far below this many references a triangle. Past it, counts are wrong, and the largest are cut.
+REFERENCES_A_TRIANGLE, SPARE_REFERENCES = 32, 1 << 20
+
+
+class _Holdings(NamedTuple):
+    first: Array
+    counts: Array
+    items: Array
+    faults: list[Fault]
 
 
 class ForeignTree(BoxTree):
+    kind, method = "file", "imported"
+
+    def __init__(self, tables: Mapping[str, Any]) -> None:
+        """`tables` has the keys of `Tree.from_arrays`, and may list `unused` nodes, which need not be reachable."""
+        self._given = given = checked_tables(tables)
+        soup, links = Soup.of(given["triangles"]), given["children"]
+        fates, reached = _follow_links(links)
+        children = np.where((fates == KEPT) & reached[:, None], links, -1).astype(np.int32)
+        held = _holdings(given, reached)
+        with np.errstate(all="ignore"):
+            bounds = _rounded_outwards(given["bounds"] - soup.origin)
+            axis = _sort_children(children, bounds)
+        super().__init__(soup, bounds, children, held.first, held.counts, held.items, axis)
+        reached[given["unused"]] = True
+        self.cut_faults = _link_faults(links, fates, reached) + held.faults
+
     @classmethod
-    def of(cls, **given: ArrayLike) -> "ForeignTree":
-        raise NotImplementedError
+    def of(cls, **tables: Any) -> "ForeignTree":
+        return cls(tables)
+
+    def tables(self) -> dict[str, Array]:
+        """As they were given, so that saving mends nothing."""
+        return {name: table for name, table in self._given.items() if name != "triangles"}
+
+    def refitted(self, triangles: object) -> None:
+        return None
+
+
+def _link_faults(links: Array, fates: Array, reached: Array) -> list[Fault]:
+    def of_links(fate: int, kind: str, what: str) -> list[Fault]:
+        return listed(
+            np.argwhere(fates == fate),
+            lambda at: Fault(kind, f"node {at[0]} has the child {links[at[0], at[1]]}, {what}", at[0]),
+        )
+
+    strays = ~reached
+    below_strays = links[strays]
+    heads = strays.copy()
+    heads[below_strays[(below_strays >= 0) & (below_strays < len(links))]] = False
+    # The top of a lost subtree comes first: it is the one whose link is missing.
+    lost = np.concatenate([np.flatnonzero(heads), np.flatnonzero(strays & ~heads)])
+    return [
+        *of_links(OUT_OF_RANGE, "index out of range", f"and there are {len(links):,} nodes"),
+        *of_links(CYCLE, "cycle", "which leads back to it"),
+        *of_links(SHARED, "shared node", "which has a parent already"),
+        *listed(lost, lambda node: Fault("unreachable node", f"no path leads from the root to node {node}", node)),
+    ]
+
+
+def _holdings(given: Mapping[str, Array], reached: Array) -> _Holdings:
+    first, count, items, total = given["first"], given["count"] * reached, given["items"], len(given["triangles"])
+    count[_only_bookkeeping(given)] = 0
+    astray = (count < 0) | (count > 0) & ((first < 0) | (first + count > len(items)))
+    faults = listed(
+        np.flatnonzero(astray),
+        lambda node: Fault(
+            "index out of range",
+            f"node {node} holds {given['count'][node]} items from {given['first'][node]}, and there are {len(items):,}",
+            node,
+        ),
+    )
+    first, ends = first.clip(0, len(items)), (first + count.clip(0)).clip(0, len(items))
+    most = _most_to_hold(ends - first, REFERENCES_A_TRIANGLE * total + SPARE_REFERENCES)
+    faults += listed(
+        np.flatnonzero(ends - first > most),
+        lambda node: Fault("oversized leaf", f"node {node} holds {count[node]:,} items; {most:,} are used", node),
+    )
+    ends = np.minimum(ends, first + most)
+
+    sound = (items >= 0) & (items < total)
+    sound_before = offsets(sound)
+    kept = sound_before[ends] - sound_before[first]
+
+    def bad_triangle(node: int) -> Fault:
+        number = items[first[node] + np.argmin(sound[first[node] : ends[node]])]
+        return Fault("index out of range", f"node {node} holds triangle {number}, and there are {total:,}", node)
+
+    faults += listed(np.flatnonzero(kept < ends - first), bad_triangle)
+    return _Holdings(sound_before[first].astype(np.int32), kept.astype(np.int32), items[sound].astype(np.int32), faults)
+
+
+def _only_bookkeeping(given: Mapping[str, Array]) -> Array:
+    """Inner nodes whose slice covers a child's. Many builders leave there the range that they went on to split."""
+    first, ends, covers = given["first"], given["first"] + given["count"], np.zeros(len(given["first"]), bool)
+    for column in given["children"].T:
+        child = column.clip(0, len(first) - 1)
+        covers |= (child == column) & (first <= first[child]) & (first[child] < ends[child]) & (ends[child] <= ends)
+    return covers
+
+
+def _most_to_hold(counts: Array, budget: int) -> int:
+    """The largest limit on a node's items that keeps their sum within a budget, to a factor of two."""
+    most = int(counts.max())
+    while most > 1 and np.minimum(counts, most).sum() > budget:
+        most //= 2
+    return most
+
+
+def _rounded_outwards(bounds: Array) -> Array:
+    single, outwards = bounds.astype(np.float32), np.array([[-np.inf], [np.inf]], np.float32)
+    return np.where((single - bounds) * outwards < 0, np.nextafter(single, outwards), single)
+
+
+def _sort_children(children: Array, bounds: Array) -> Array:
+    """Put each node's children in order along the axis on which they spread most. Returns those axes."""
+    inner, axes = np.flatnonzero((children >= 0).any(axis=1)), np.zeros(len(children), np.int32)
+    below = children[inner]
+    centres = np.nan_to_num(bounds[:, 0] + bounds[:, 1])[below]
+    centres[below < 0] = np.nan
+    axes[inner] = np.argmax(np.fmax.reduce(centres, axis=1) - np.fmin.reduce(centres, axis=1), axis=1)
+    along = np.take_along_axis(centres, axes[inner, None, None], axis=2)[..., 0]
+    children[inner] = np.take_along_axis(below, np.argsort(along, axis=1, kind="stable"), axis=1)
+    return axes
+
+
+@kernel
+def _follow_links(links: Array) -> tuple[Array, Array]:
+    """Breadth first, so that of two links to a node the higher stands. Also says which nodes it reached."""
+    total = len(links)
+    fates, parent, queue = np.zeros(links.shape, np.int8), np.full(total, -2, np.int64), np.zeros(total, np.int64)
+    parent[0], done, queued, climbs_left = -1, 0, 1, 1 << 27
+    while done < queued:
+        node, done = queue[done], done + 1
+        for slot in range(links.shape[1]):
+            child = links[node, slot]
+            if child < -1 or child >= total:
+                fates[node, slot] = OUT_OF_RANGE
+            elif child >= 0 and parent[child] == -2:
+                parent[child], queue[queued], queued = node, child, queued + 1
+            elif child >= 0:
+                above = node
+                while above > 0 and above != child and climbs_left:
+                    above, climbs_left = parent[above], climbs_left - 1
+                fates[node, slot] = CYCLE if above == child or child == 0 else SHARED
+    return fates, parent != -2

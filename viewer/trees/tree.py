@@ -211,7 +211,9 @@ class Tree(ABC):
 
     def stats(self) -> dict[str, Any]:
         """The figures, and measures of quality that take longer."""
-        return dict(self.figures)
+        from viewer.trees.metrics import quality
+
+        return self.figures | quality(self)
 
     @cached_property
     def figures(self) -> dict[str, Any]:

@@ -1,13 +1,128 @@
-"""Finds what is wrong with a tree."""
+"""Finds what is wrong with a tree: in its boxes, in what they hold, and in the answers that it gives."""
 
-from typing import NamedTuple
+import numpy as np
 
+from viewer.base.arrays import Array, unit
+from viewer.trees.brute import brute_force
+from viewer.trees.census import Census, census_of, holders_near
+from viewer.trees.cover import uncovered_points
+from viewer.trees.faults import LISTED_OF_A_KIND, Fault, listed
+from viewer.trees.metrics import points_on, triangle_areas
+from viewer.trees.ray_log import RayLog
 from viewer.trees.tree import Tree
 
+__all__ = ["Fault", "find_faults"]
 
-class Fault(NamedTuple):
-    kind: str
+#: A box may fall short by this share of the scene's size, as rounding to float32 makes it do.
+TOLERANCE = 4e-6
+#: Brute force gets as many rays as this many triangle tests allow, within these bounds.
+TESTS, FEWEST_RAYS, MOST_RAYS = 60_000_000, 32, 4096
+RAYS_EXPLAINED = 10
 
 
 def find_faults(tree: Tree) -> list[Fault]:
-    raise NotImplementedError
+    """Causes come before their effects."""
+    census = census_of(tree)
+    with np.errstate(all="ignore"):
+        boxes = tree.boxes + np.array([[-1.0], [1.0]]) * _tolerance(tree)
+        areas = triangle_areas(tree.soup)
+        misplaced, suspects, points = _misplaced_triangles(tree, census, boxes, areas)
+        escaped = _escaped_children(tree, census, boxes)
+        below_escaped = [_outermost(tree, census, fault.node) for fault in escaped if fault.node is not None]
+        suspects = np.concatenate([suspects, *(triangle for triangle, _ in below_escaped)])
+        points = np.concatenate([points, *(point for _, point in below_escaped)])
+        wrong = _wrong_hits(tree, areas, suspects, points)
+    return [*getattr(tree, "cut_faults", ()), *_unsound_boxes(tree, census), *escaped, *misplaced, *wrong]
+
+
+def _tolerance(tree: Tree) -> float:
+    size, far_off = np.ptp(tree.soup.box, axis=0).max(), np.abs(tree.soup.box + tree.soup.origin).max()
+    placed = tree.boxes[:1000] + tree.soup.origin
+    in_float32 = np.array_equal(placed, placed.astype(np.float32), equal_nan=True)
+    return float(TOLERANCE * size + far_off * (2.4e-7 if in_float32 else 1e-15) + getattr(tree, "slack", 0.0))
+
+
+def _unsound_boxes(tree: Tree, census: Census) -> list[Fault]:
+    """A node that holds nothing may have the empty box that builders start from, inside out and infinite."""
+    low, high, holding = tree.boxes[:, 0], tree.boxes[:, 1], census.held > 0
+    inside_out = (low > high).any(axis=1)
+    unsound = ~np.isfinite(tree.boxes).all(axis=(1, 2)) & (census.size > 0) & (holding | ~inside_out)
+    return [
+        *listed(np.flatnonzero(unsound), lambda n: Fault("non-finite bounds", f"node {n}'s box is not finite", n)),
+        *listed(
+            np.flatnonzero(inside_out & holding & ~unsound),
+            lambda n: Fault("inverted bounds", f"node {n}'s low corner lies above its high one", n),
+        ),
+    ]
+
+
+def _escaped_children(tree: Tree, census: Census, widened: Array) -> list[Fault]:
+    nodes = np.flatnonzero((tree.parent >= 0) & (census.held > 0))
+    own, above = tree.boxes[nodes], widened[tree.parent[nodes]]
+    beyond = ((own[:, 0] < above[:, 0]) | (own[:, 1] > above[:, 1])) & np.isfinite(own).all(axis=1)
+
+    def describe(node: int) -> Fault:
+        parent = tree.parent[node]
+        by = (tree.boxes[node] - tree.boxes[parent]) * [[-1], [1]]
+        side, axis = np.unravel_index(np.nanargmax(by), by.shape)
+        where = f"{np.nanmax(by):.3g} in {'-+'[side]}{'xyz'[axis]}"
+        return Fault("child outside parent", f"node {node} sticks out of its parent {parent} by {where}", node)
+
+    return listed(nodes[beyond.any(axis=1)], describe)
+
+
+def _misplaced_triangles(tree: Tree, census: Census, boxes: Array, areas: Array) -> tuple[list[Fault], Array, Array]:
+    """The faults, and for some of them the triangle and a point on it. A triangle with no area cannot be missed."""
+    triangles = tree.soup.triangles
+    points = uncovered_points(triangles, census.references, census.holders, boxes)
+    uncovered = np.flatnonzero(~np.isnan(points[:, 0]) & (areas > 0))
+    lost = np.flatnonzero((np.bincount(census.references, minlength=len(areas)) == 0) & (areas > 0))
+
+    def not_covered(triangle: int) -> Fault:
+        node, *holders = holders_near(tree, triangle, points[triangle] + tree.soup.origin)
+        others = f" and its {len(holders)} other leaves" * bool(holders)
+        return Fault("triangle not covered", f"triangle {triangle} reaches outside node {node}{others}", node, triangle)
+
+    faults = listed(uncovered, not_covered)
+    faults += listed(
+        lost, lambda triangle: Fault("lost triangle", f"no leaf holds triangle {triangle}", None, triangle)
+    )
+    uncovered, lost = uncovered[:LISTED_OF_A_KIND], lost[:LISTED_OF_A_KIND]
+    return faults, np.concatenate([uncovered, lost]), np.concatenate([points[uncovered], triangles[lost].mean(axis=1)])
+
+
+def _outermost(tree: Tree, census: Census, node: int) -> tuple[Array, Array]:
+    """The triangle below a node that reaches farthest out of its parent's box, and a point near that corner."""
+    numbers = census.triangles_below(node)[:100_000]
+    corners, (low, high) = tree.soup.triangles[numbers], tree.boxes[tree.parent[node]]
+    beyond = np.nan_to_num(np.maximum(low - corners, corners - high)).max(axis=2)
+    row, corner = np.unravel_index(np.argmax(beyond), beyond.shape)
+    return numbers[row, None], 0.97 * corners[row, corner, None] + 0.03 * corners[row].mean(axis=0)
+
+
+def _wrong_hits(tree: Tree, areas: Array, suspects: Array, suspect_points: Array) -> list[Fault]:
+    if not areas.any():
+        return []
+    count, random = int(np.clip(TESTS // len(areas), FEWEST_RAYS, MOST_RAYS)), np.random.default_rng(0)
+    aimed = random.permutation(len(suspects))[: count // 6].repeat(3)
+    targets, points = points_on(tree.soup, areas, count - len(aimed))
+    targets, points = np.concatenate([suspects[aimed], targets]), np.concatenate([suspect_points[aimed], points])
+    directions = random.normal(size=(count, 3))
+    # A ray that runs along a wall of a box stays outside it, if it starts there.
+    directions[: len(aimed)] *= np.resize(1 - np.eye(3), (len(aimed), 3))
+    sizes = np.ptp(tree.soup.triangles[targets], axis=1).max(axis=1)
+    scene_size = np.ptp(tree.soup.box, axis=0).max()
+    distances = np.where(np.arange(count) < (count + len(aimed)) // 2, sizes, scene_size)
+    origins = tree.soup.origin + points - unit(directions) * distances[:, None]
+    directions = unit(directions)
+
+    (truth, true_t), hits = brute_force(tree.soup, origins, directions), tree.intersect(origins, directions)
+    wrong = np.flatnonzero(~np.isclose(hits.t, true_t, rtol=0, atol=_tolerance(tree)))
+
+    def describe(at: int) -> Fault:
+        log = RayLog.of(tree, origins[at], directions[at])
+        verdict = log.verdict(tree)
+        ray = (*origins[at].tolist(), *directions[at].tolist())
+        return Fault("wrong hit", verdict.text, verdict.guilty, int(truth[at]), ray, len(wrong))
+
+    return [describe(at) for at in wrong[:RAYS_EXPLAINED].tolist()]

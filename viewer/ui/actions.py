@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.app.cameras import with_file_camera
 from viewer.app.session import Session
-from viewer.trees.registry import KINDS
+from viewer.ui import tree_actions
 
 WALKING_FOV = 60.0
 
@@ -30,31 +30,17 @@ def toggle_bsp(session: Session) -> None:
     session.edit(transparency="object" if uses_bsp(session) else "auto")
 
 
-def show_tree(session: Session, kind: str) -> None:
-    """Choosing a tree while none is on view would otherwise seem to do nothing."""
-    pane = session.state.pane
-    session.edit(tree=kind, depth=None, overlay=pane.overlay or not pane.heatmap)
-
-
-def next_tree(session: Session) -> None:
-    kinds = list(KINDS)
-    show_tree(session, kinds[(kinds.index(session.state.pane.tree) + 1) % len(kinds)])
-
-
-def shift_depth(session: Session, first: int, last: int) -> None:
-    """Move the ends of the overlay's range of levels."""
-    overlay, tree = session.view.overlay, session.view.tree.value
-    if overlay and tree:
-        low, high = session.state.pane.depth or overlay.depth
-        high = min(max(high + last, 0), len(tree.levels) - 1)
-        session.edit(depth=(min(max(low + first, 0), high), high))
-
-
 def frame_selection(session: Session) -> None:
     """The selection, or without one everything."""
+    if tree_actions.frame_node(session):
+        return
     parts, frame = session.document.selected_parts(session.state), session.view.frame
     points = frame.pose.outline if parts is None or not len(parts) else frame.pose.landmarks(parts)
-    session.look_from(session.camera.framing(points, frame.aspect))
+    session.look_from(session.camera.framing(points, session.view.sight.aspect))
+
+
+def select_nothing(session: Session) -> None:
+    session.edit(selection=None, node=None, triangle=None, isolate=False, ray=None, step=None, reach=None, replay=None)
 
 
 def use_camera(session: Session, number: int | None) -> None:

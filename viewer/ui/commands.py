@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 from viewer.app.opening import DEMO
 from viewer.ui import actions, talk
 from viewer.ui.bench import Bench
-from viewer.ui.panels import mesh
+from viewer.ui.panels import debug, mesh
 from viewer.ui.parts import CTRL, Command
 
 Key = imgui.Key
@@ -41,7 +41,7 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
             Command("Walk", Key.g, "G", act(actions.toggle_walking), bool(state.walk)),
             Command("Wireframe", Key.x, "X", act(actions.toggle, "wireframe"), state.wireframe),
             Command("Play the animation", Key.space, "Space", act(actions.toggle_playing), session.playback.playing),
-            Command("Select nothing", Key.escape, "Esc", partial(session.edit, selection=None)),
+            Command("Select nothing", Key.escape, "Esc", act(actions.select_nothing)),
         ],
         "Order": [
             Command("BSP order", Key.b, "B", act(actions.toggle_bsp), actions.uses_bsp(session)),
@@ -51,15 +51,7 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
             Command("Freeze the eye", Key.z, "Z", act(actions.toggle_frozen), bool(state.frozen_eye)),
             Command("Cut edges", Key.k, "K", act(actions.toggle, "cuts"), pane.cuts),
         ],
-        "Trees": [
-            Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), pane.overlay),
-            Command("Next tree", Key.t, "T", act(actions.next_tree)),
-            Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),
-            Command("One level more", Key.right_bracket, "]", act(actions.shift_depth, 0, 1), repeats=True),
-            Command("One level fewer", Key.left_bracket, "[", act(actions.shift_depth, 0, -1), repeats=True),
-            Command("Slide the levels down", Key.period, ".", act(actions.shift_depth, 1, 1), repeats=True),
-            Command("Slide the levels up", Key.comma, ",", act(actions.shift_depth, -1, -1), repeats=True),
-        ],
+        "Trees": debug.commands(bench),
         "Mesh": mesh.commands(bench),
         "Talk": talk.commands(bench),
         "Window": [

@@ -4,7 +4,7 @@ import time
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.ui import talk, theme, widgets
+from viewer.ui import talk, theme, tree_actions, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.navigation import Navigation
 from viewer.ui.panels import mesh
@@ -45,7 +45,9 @@ def draw(bench: Bench) -> None:
     else:
         imgui.set_cursor_screen_pos(corner)
         imgui.invisible_button("picture", size, _ANY_BUTTON)
-        bench.memory(Navigation).handle(session, corner, size, lambda x, y: mesh.click(bench, x, y))
+        bench.memory(Navigation).handle(
+            session, corner, size, lambda x, y: mesh.click(bench, x, y) or tree_actions.click(session, x, y)
+        )
     canvas.channels_set_current(0)
     pixels = max(round(size.x * density.x), 1), max(round(size.y * density.y), 1)
     session.update(pixels, bench.scale * density.y, min(io.delta_time, 0.25))
@@ -59,8 +61,12 @@ def draw(bench: Bench) -> None:
             centre = corner + ImVec2(probe[0] * size.x, probe[1] * size.y)
             imgui.get_window_draw_list().add_circle(centre, em(0.45), imgui.get_color_u32(color), thickness=em(width))
     if session.view.heatmap and session.pointer and not imgui.is_item_active():
-        nodes, tests = session.view.heatmap.at(*session.pointer)
-        imgui.set_tooltip(f"{nodes:,} nodes visited\n{tests:,} triangles tested")
+        _, x, y = session.view.frame.innermost(*session.pointer)
+        nodes, tests = (
+            " | ".join(map("{:,}".format, both))
+            for both in zip(*(heat.at(x, y) for heat in session.view.heatmap.heats), strict=True)
+        )
+        imgui.set_tooltip(f"{nodes} nodes visited\n{tests} triangles tested")
     _draw_message(bench, corner, size)
 
 

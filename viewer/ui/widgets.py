@@ -63,6 +63,20 @@ def figures(rows: Mapping[str, object]) -> None:
         plain(text)
 
 
+def table(name: str, rows: Sequence[Sequence[str]]) -> None:
+    """The first row and the first column are headings. The rest is set to the right."""
+    if not imgui.begin_table(name, len(rows[0]), imgui.TableFlags_.sizing_stretch_prop):
+        return
+    for number, row in enumerate(rows):
+        for column, text in enumerate(row):
+            imgui.table_next_column()
+            if column:
+                spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
+                imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare, 0))
+            plain(text, theme.TEXT if column and number else theme.DIM)
+    imgui.end_table()
+
+
 def row_of_text(key: object, text: str, selected: bool = False, flags: int = 0, color: ImVec4 = theme.TEXT) -> bool:
     """A selectable row that shows any text as it is."""
     start = imgui.get_cursor_pos_x()

@@ -9,7 +9,7 @@ from viewer.render.state import ViewState
 from viewer.ui import talk, viewport
 from viewer.ui.bench import Bench
 from viewer.ui.panels import (
-    heatmap,
+    debug,
     mesh,
     outliner,
     painter,
@@ -18,8 +18,8 @@ from viewer.ui.panels import (
     statistics,
     timeline,
     transparency,
-    trees,
 )
+from viewer.ui.panels.debug import export
 from viewer.ui.parts import Workspace
 from viewer.ui.widgets import em
 
@@ -28,8 +28,7 @@ PANELS: dict[str, Callable[[Bench], None]] = {
     "Rendering": rendering.draw,
     "Transparency": transparency.draw,
     "Painter": painter.draw,
-    "Trees": trees.draw,
-    "Heatmap": heatmap.draw,
+    **debug.PANELS,
     "Statistics": statistics.draw,
     "Animation": timeline.draw,
     **mesh.PANELS,
@@ -38,10 +37,8 @@ PANELS: dict[str, Callable[[Bench], None]] = {
 
 
 WORKSPACES = {
-    "Explore": Workspace({"Scene": 1}, {"Rendering": 3, "Transparency": 2}),
-    "Debug": Workspace(
-        {"Scene": 1, "Statistics": 1}, {"Trees": 3.7, "Heatmap": 2.0, "Transparency": 4.3, "Painter": 0}
-    ),
+    "Explore": Workspace({"Scene": 1}, {"Rendering": 3, "Transparency": 2, "Painter": 0}),
+    "Debug": debug.WORKSPACE,
     "Present": talk.WORKSPACE,
     "Mesh": mesh.WORKSPACE,
 }
@@ -56,7 +53,7 @@ def workspace_for(state: ViewState, otherwise: str) -> str:
     """A view that is opened with a tree on show needs the panels for it."""
     if mesh.panel_for(state):
         return "Mesh"
-    return "Debug" if state.pane.overlay or state.pane.heatmap or state.studies_order else otherwise
+    return "Debug" if state.pane.shows_tree else "Explore" if state.studies_order else otherwise
 
 
 def draw(bench: Bench) -> None:
@@ -96,6 +93,7 @@ def draw(bench: Bench) -> None:
                 PANELS[title](bench)
             imgui.end()
     plane_choice.draw(bench)
+    export.carry_on(bench)
 
 
 @dataclass
@@ -107,7 +105,9 @@ def _newly_due(bench: Bench) -> frozenset[str | None]:
     """The panels for what has just come on show, so that a key which starts the painter also brings up its tab."""
     seen, state = bench.memory(_Seen), bench.session.state
     now = frozenset(
-        {"Painter" if state.studies_order else None, mesh.panel_for(state)} if imgui.get_frame_count() > 2 else ()
+        {"Painter" if state.studies_order else None, mesh.panel_for(state), *debug.panels_for(state)}
+        if imgui.get_frame_count() > 2
+        else ()
     )
     due, seen.panels = now - seen.panels, now
     return due

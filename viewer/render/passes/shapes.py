@@ -5,19 +5,22 @@ import moderngl
 from viewer.render.buffers import refill
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.frame import Frame
+from viewer.render.legend import is_light
 from viewer.render.shapes import Shapes
 from viewer.render.targets import Target
 
 
 def draw_shapes(device: Device, frame: Frame, shapes: Shapes, scene: Target) -> None:
     context, projection = device.context, frame.camera.projection(frame.aspect)
+    on_light = is_light(frame.state.background) and not frame.cover
     scene.depth.use(Unit.DEPTH)
     device.gl.clip(False)
 
     def prepared(lines: bool) -> moderngl.Program:
         program = device.program("shape.vert", "shape.frag", {"LINES": lines, "SAMPLES": scene.samples})
         placing = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
-        set_uniforms(program, placing | {"u_scale": frame.scale, "u_hidden_opacity": shapes.hidden_opacity})
+        placing |= {"u_scale": frame.scale, "u_section": frame.section_from_eye if shapes.sectioned else (0, 0, 0, 1)}
+        set_uniforms(program, placing | {"u_hidden_opacity": shapes.hidden_opacity, "u_on_light": on_light})
         return program
 
     def fill_array() -> moderngl.VertexArray:

@@ -1,28 +1,70 @@
-"""The work that each pixel's ray does in the tree."""
+"""The work that rays do in the tree, by pixel and by node."""
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.ui import widgets
+from viewer.render.heatmap import Heatmap
+from viewer.render.node_colors import Coloring
+from viewer.ui import tree_actions, widgets
 from viewer.ui.bench import Bench
+
+TIME_METHOD = "A model: these rays took {:,.0f} ms, and each visit and triangle test gets an equal part."
 
 
 def draw(bench: Bench) -> None:
     session = bench.session
     draw_metric_choice(session)
-    heatmap = session.view.heatmap
-    if not heatmap:
-        widgets.note(
-            "Colours each pixel by the nodes that its ray visits in the tree, or by the triangles that it tests."
-        )
-        return
-    under_cursor = "{:,} nodes, {:,} tests".format(*heatmap.at(*session.pointer)) if session.pointer else "-"
-    widgets.figures(
-        {
-            "Under the cursor": under_cursor,
-            "Mean": "{:,.1f} nodes, {:,.1f} tests".format(*heatmap.means),
-            "Rays": "{1} × {0}".format(*heatmap.nodes.shape),
-        }
+    widgets.dropdown(
+        session, "Rays", "rays", {"camera": "Camera", "shadow": "Shadow", "occlusion": "Ambient occlusion"}
     )
+    if heatmap := session.view.heatmap:
+        _draw_pixels(session, heatmap)
+    imgui.separator_text("Worst nodes")
+    by = session.state.pane.color if session.state.pane.color in ("visits", "time") else "depth"
+    options = {"depth": "Off", "visits": "By visits", "time": "By time"}
+    imgui.push_id("worst")
+    widgets.segmented(
+        by,
+        options,
+        lambda color: session.edit(
+            color=color, overlay=session.state.pane.overlay or not session.state.pane.shows_tree
+        ),
+    )
+    imgui.pop_id()
+    if (side := session.view.side) and side.coloring and side.coloring.workload:
+        _draw_worst(session, side.coloring, side.node)
 
 
 def draw_metric_choice(session: Session) -> None:
     widgets.buttons(session, "heatmap", {None: "Off", "nodes": "Nodes", "tests": "Triangles"})
+
+
+def _draw_pixels(session: Session, heatmap: Heatmap) -> None:
+    for bars in heatmap.histograms:
+        # Rays that miss everything would dwarf the rest.
+        tallest = float(np.sort(bars)[-2:][0]) * 1.15 or 1.0
+        imgui.plot_histogram(
+            "##heat", bars.astype(np.float32), scale_min=0, scale_max=tallest, graph_size=ImVec2(-1, widgets.em(2.6))
+        )
+    changed, locked = imgui.checkbox(
+        f"Lock the scale at {heatmap.top:,}###lock", session.state.pane.heat_max is not None
+    )
+    if changed:
+        session.edit(heat_max=heatmap.top if locked else None)
+    size = "{1} × {0}".format(*heatmap.heats[0].nodes.shape)
+    widgets.figures({"Mean": "{:,.1f} nodes, {:,.1f} tests".format(*heatmap.means[0]), "Pixels traced": size})
+
+
+def _draw_worst(session: Session, coloring: Coloring, selected: int | None) -> None:
+    assert coloring.values is not None and coloring.level_means is not None and coloring.workload
+    if coloring.name == "time":
+        widgets.note(TIME_METHOD.format(1000 * coloring.workload.seconds))
+    if not coloring.worst:
+        widgets.note("No node is above the mean of its level.")
+    for node in coloring.worst:
+        if imgui.selectable(f"##worst{node}", node == selected)[0]:
+            tree_actions.jump_to(session, node)
+        imgui.same_line(imgui.get_style().window_padding.x)
+        times = coloring.values[node] / coloring.level_means[coloring.tree.depth[node]]
+        widgets.figures({f"Node {node}": f"{coloring.words(coloring.values[node])}, {times:,.1f} × its level"})

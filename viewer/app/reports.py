@@ -1,0 +1,79 @@
+"""Trees in figures, for the panels, the command line and export."""
+
+import csv
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewer.base import progress
+from viewer.base.files import atomic_write
+from viewer.render.node_colors import Workload
+from viewer.trees.tree import Tree
+
+Report = dict[str, Any]
+ROWS_AT_ONCE = 50_000
+
+
+def measure(tree: Tree) -> Report:
+    from viewer.trees.metrics import rays_per_second
+
+    return tree.stats() | {"rays_per_second": round(rays_per_second(tree))}
+
+
+def with_faults(tree: Tree, figures: Report) -> Report:
+    return figures | {"faults": [fault._asdict() for fault in tree.validate()]}
+
+
+def joined(reports: list[Report]) -> Report:
+    """The second tree's, if there is one, goes inside the first's."""
+    return reports[0] | ({"versus": reports[1]} if len(reports) > 1 else {})
+
+
+def as_csv(reports: list[Report]) -> str:
+    """A row for each tree. Histograms are left out, and faults counted."""
+    rows = [
+        {
+            name: len(value) if name == "faults" else value
+            for name, value in each.items()
+            if not name.startswith("leaves_by")
+        }
+        for each in reports
+    ]
+    writer = csv.DictWriter(
+        text := io.StringIO(), list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def save_reports(reports: list[Report], path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write((as_csv(reports) if path.suffix == ".csv" else json.dumps(joined(reports), indent=2)).encode())
+
+
+def save_nodes(tree: Tree, workload: Workload | None, path: Path) -> None:
+    """A CSV row for each node."""
+    from viewer.trees.census import census_of
+    from viewer.trees.metrics import sibling_overlap
+
+    boxes = (tree.boxes + tree.soup.origin).reshape(-1, 6)
+    columns = {"node": np.arange(len(boxes)), "parent": tree.parent, "depth": tree.depth, "own_triangles": tree.count}
+    columns |= {"triangles_below": census_of(tree).held, "overlap": sibling_overlap(tree)}
+    columns |= dict(zip(("low_x", "low_y", "low_z", "high_x", "high_y", "high_z"), boxes.T, strict=True))
+    columns |= workload.work._asdict() if workload else {}
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "ascii", newline="", write_through=True)
+        try:
+            writer = csv.writer(text, lineterminator="\n")
+            writer.writerow(columns)
+            for start in range(0, len(boxes), ROWS_AT_ONCE):
+                progress.report(start / len(boxes))
+                writer.writerows(
+                    zip(*(column[start : start + ROWS_AT_ONCE].tolist() for column in columns.values()), strict=True)
+                )
+        finally:
+            text.detach()

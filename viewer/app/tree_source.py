@@ -1,0 +1,122 @@
+"""Where the trees on show come from: built, refitted, or read from a file."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.app.order_settings import CONVEX_SET
+from viewer.base.arrays import Array, offsets
+from viewer.base.errors import SettingError
+from viewer.formats.tree_files import load_tree
+from viewer.render.state import OWN_TREE, TREE_PARAMETERS, Pane, ViewState
+from viewer.scene.model import Scene
+from viewer.scene.pose import Pose
+from viewer.scene.stage import Stage
+from viewer.trees import registry
+from viewer.trees.records import Objects
+from viewer.trees.tree import Tree
+
+
+class Recipe(NamedTuple):
+    kind: str
+    method: str
+    parameters: tuple[tuple[str, float], ...]
+    glass_only: bool
+
+    @classmethod
+    def of(cls, pane: Pane) -> "Recipe":
+        """A BSP over the transparent part is built as the one that orders it is, and so is the same tree."""
+        glass_only, parameters = pane.scope == "transparent", dict[str, float]()
+        if pane.tree == "bsp":
+            parameters = {"sliver": pane.sliver} | ({"leaf_size": CONVEX_SET} if glass_only else {})
+        parameters |= {name: value for name in TREE_PARAMETERS if (value := getattr(pane, name)) is not None}
+        return cls(pane.tree, pane.tree_method, tuple(parameters.items()), glass_only)
+
+
+def kernels_of(tree: Tree, job: str = "show") -> str:
+    """The group that a job on a tree needs compiled; see rehearsal.py."""
+    return f"{job}-{tree.kind}-{tree.method}"
+
+
+class TreeSource:
+    def __init__(self, scene: Scene, jobs: Jobs) -> None:
+        self._scene, self._jobs, self._latest = scene, jobs, Latest()
+
+    def first(self, pose: Pose, state: ViewState) -> Derived[Tree]:
+        if state.pane.tree == OWN_TREE:
+            return self._own()
+        return self.built("tree", pose, Recipe.of(state.pane), state.pane.refit)
+
+    def second(self, pose: Pose, state: ViewState) -> Derived[Tree]:
+        """The one to compare with. It has the default parameters, and is never refitted."""
+        wanted = state.pane.versus or ""
+        if wanted == OWN_TREE:
+            return self._own()
+        if Path(wanted).suffix:
+            return self._request(
+                "versus", wanted, lambda: load_tree(Path(wanted)), "Reading the tree", "show-file-imported"
+            )
+        kind, _, method = wanted.partition(":")
+        return self.built("versus", pose, Recipe.of(Pane(tree=kind, method=method or None, scope=state.pane.scope)))
+
+    def built(self, slot: str, pose: Pose, recipe: Recipe, refit: bool = False, kernels: str = "") -> Derived[Tree]:
+        stage, kind = pose.stage, recipe.kind
+        parts = stage.glass_parts if recipe.glass_only else stage.triangle_parts
+
+        def build(pose: Pose) -> Tree:
+            from viewer.trees.cache import cached_build
+
+            builder = cached_build if pose.at_rest and not self._jobs.wait else registry.build
+            return builder(
+                kind,
+                pose.triangles(parts),
+                recipe.method,
+                objects_of(self._scene, stage, parts),
+                **dict(recipe.parameters),
+            )
+
+        def work() -> Tree:
+            if refit and kind == "bvh" and not pose.at_rest:
+                at_rest = self._latest.get("at rest", (stage, recipe), lambda: build(Pose(stage, [], 0.0)))
+                return at_rest.refitted(pose.triangles(parts)) or build(pose)
+            return build(pose)
+
+        label, group = f"Building the {registry.KINDS[kind].title}", kernels or f"show-{kind}-{recipe.method}"
+        return self._request((slot, kind), (stage, recipe, refit), work, label, group, pose)
+
+    def _own(self) -> Derived[Tree]:
+        def work() -> Tree:
+            if self._scene.own_tree is None:
+                raise SettingError(f"{self._scene.name} has no tree of its own")
+            tree: Tree = self._scene.own_tree()
+            return tree
+
+        group = "show-file-doom" if self._scene.maps else "show-file-imported"
+        return self._request("own tree", None, work, "Reading the tree", group)
+
+    def _request(
+        self,
+        slot: Hashable,
+        key: Hashable,
+        make: Callable[[], Tree],
+        label: str,
+        kernels: str,
+        pose: Pose | None = None,
+    ) -> Derived[Tree]:
+        def work() -> Tree:
+            from viewer.trees.census import census_of
+
+            census_of(tree := make().indexed())  # now, so that no frame has to
+            return tree
+
+        return self._jobs.request(slot, key, work, label, pose, kernels)
+
+
+def objects_of(scene: Scene, stage: Stage, parts: Array) -> Objects:
+    """Each part is an object. It is loose if its mesh is repeated, or if any clip moves it."""
+    shapes = stage.part_shape[parts]
+    moving = stage.moved_by([channel for clip in scene.clips for channel in clip.channels])[parts]
+    return Objects(offsets(stage.pool.index_counts[shapes] // 3), (np.bincount(shapes)[shapes] > 1) | moving)

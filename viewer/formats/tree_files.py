@@ -1,0 +1,67 @@
+"""Files that hold a tree: Sapwood's own, plain arrays as .npz or .json, and tinybvh's."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+from viewer.formats import tinybvh
+from viewer.scene.model import Scene
+from viewer.trees import saved
+from viewer.trees.checks import table
+from viewer.trees.foreign_form import checked_tables
+from viewer.trees.tree import Tree
+
+SUFFIXES = (".npz", ".json", ".bvh")
+MAX_JSON_BYTES = 1 << 30
+
+
+def holds_tree(path: Path) -> bool:
+    """tinybvh leaves the name to its user, so its files are also known by how they start."""
+    return path.suffix.lower() in SUFFIXES or tinybvh.is_tree(path)
+
+
+def load_tree(path: Path, triangles: Array | None = None) -> Tree:
+    """`triangles` are for tinybvh's files, which have none."""
+    with saved.naming_faults(path):
+        return saved.restore(_read(path, triangles))
+
+
+def load_as_scene(path: Path) -> Scene:
+    """Its triangles, with the tree as the scene's own. That is made on first use, since it needs kernels."""
+    with saved.naming_faults(path):
+        tables = _read(path, None)
+        if saved.is_imported(tables):
+            tables = checked_tables(tables)
+        scene = Scene.from_triangles(table(tables, "triangles", float, 3, 3))
+
+    @cache
+    def restored() -> Tree:
+        with saved.naming_faults(path):
+            return saved.restore(tables)
+
+    scene.path, scene.own_tree = path, restored
+    return scene
+
+
+def scene_of(tree: Tree) -> Scene:
+    scene = Scene.from_triangles(tree.triangles)
+    scene.own_tree = lambda: tree
+    return scene
+
+
+def _read(path: Path, triangles: Array | None) -> Mapping[str, Any]:
+    if path.exists() and not path.is_file():
+        raise SapwoodError("not a file")
+    if path.suffix.lower() == ".json":
+        if path.stat().st_size > MAX_JSON_BYTES:
+            raise SapwoodError(f"it is past the limit of {MAX_JSON_BYTES:,} bytes for JSON; use .npz")
+        if not isinstance(tables := json.loads(path.read_bytes()), dict):
+            raise SapwoodError("not a tree: it should be an object with the keys of `Tree.from_arrays`")
+        return tables
+    if path.suffix.lower() == ".bvh" or tinybvh.is_tree(path):
+        return tinybvh.read_tree(path, triangles)
+    return saved.read_arrays(path)

@@ -1,0 +1,96 @@
+"""What points out a part of a tree in the picture: the selected node, a triangle, a split, and each triangle's leaf."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.render import colormaps
+from viewer.render.frame import FaceColors, Tint, TintMesh
+from viewer.render.node_colors import Coloring
+from viewer.render.overlay import drawable, draws_planes
+from viewer.render.shapes import Rgba, Shapes, polygon_shapes
+from viewer.trees.census import census_of, children_of
+from viewer.trees.tree import Tree
+
+
+def _rgba(code: str, alpha: float = 1.0) -> Rgba:
+    red, green, blue = colormaps.from_hex(code).tolist()
+    return red, green, blue, alpha
+
+
+CHOSEN, TRIANGLE, PLAIN = _rgba("ffffff"), _rgba("ff3d8b"), _rgba("b9bec8")
+#: For the children of a node in turn, and for what is in more than one of them.
+SIDES, STRADDLING = (_rgba("4da3ff"), _rgba("ffa63d")), _rgba("d58bf0")
+MOST_OUTLINED = 500
+
+
+class Marks(NamedTuple):
+    shapes: list[Shapes]
+    tints: list[Tint]
+
+
+def cells(
+    tree: Tree, nodes: Array | list[int], color: Rgba, width: float, fill: float = 0, hidden: float = 0.55
+) -> Shapes:
+    """The regions of some nodes."""
+    outlines = drawable(tree, tree.cell_outlines(np.asarray(nodes, np.int32)[-MOST_OUTLINED:]))
+    return polygon_shapes(outlines.points, outlines.counts, color, width, fill, hidden)
+
+
+def plane_of(tree: Tree, node: int, color: Rgba) -> list[Shapes]:
+    """If it splits by one."""
+    outlines = tree.outlines(np.array([node], np.int32))
+    return [polygon_shapes(outlines.points, outlines.counts, color, 3.0, 0.22, 0.6)] if outlines.filled else []
+
+
+def triangles(tree: Tree, numbers: Array | list[int], color: Rgba, width: float, fill: float) -> Shapes:
+    corners = tree.soup.triangles[np.asarray(numbers, int)[-MOST_OUTLINED:]] + tree.soup.origin
+    return polygon_shapes(corners.reshape(-1, 3), np.full(len(corners), 3), color, width, fill, 0.7)
+
+
+def mark_node(tree: Tree, node: int, tinted: bool) -> Marks:
+    """Its region, how it divides, and its triangles in the colours of the children that they go to."""
+    below = children_of(tree, node)
+    shapes = plane_of(tree, node, CHOSEN)
+    if not draws_planes(tree):
+        shapes += [cells(tree, below[side::2], color, 2.0) for side, color in enumerate(SIDES)]
+    shapes.append(cells(tree, [node], CHOSEN, 3.0))
+    if not tinted:
+        return Marks(shapes, [])
+    census, sides = census_of(tree), np.zeros(len(tree.soup.triangles), np.uint8)
+    sides[census.triangles_below(node)] = 4
+    for number, child in enumerate(below):
+        sides[census.triangles_below(child)] |= 1 << number % 2
+    numbers = np.flatnonzero(sides)
+    palette = colormaps.as_rgba(np.array([STRADDLING if below else SIDES[1], *SIDES, STRADDLING])[:, :3])
+    mesh = TintMesh.of(tree.soup.triangles[numbers])
+    return Marks(
+        shapes, [Tint(replace(mesh, origin=mesh.origin + tree.soup.origin), FaceColors(palette[sides[numbers] & 3]))]
+    )
+
+
+def mark_triangle(tree: Tree, triangle: int) -> list[Shapes]:
+    return [
+        cells(tree, census_of(tree).holders_of(triangle), TRIANGLE, 1.4),
+        triangles(tree, [triangle], TRIANGLE, 3.0, 0.6),
+    ]
+
+
+def leaf_colors(coloring: Coloring, root: int) -> FaceColors:
+    """Each triangle in the colour of a node that holds it; with a metric, the one that has the most of it.
+
+    Below a root, the others are left out. In a whole tree they are lost, and are white.
+    """
+    tree, census = coloring.tree, census_of(coloring.tree)
+    below = census.within(census.holders, root)
+    numbers, holders = census.references[below], census.holders[below]
+    rgba = np.full((len(tree.soup.triangles), 4), 0 if root else 255, np.uint8)
+    if coloring.values is None:
+        rgba[numbers] = colormaps.as_rgba(colormaps.distinct(holders))
+    else:
+        most = np.zeros(len(rgba))
+        np.maximum.at(most, numbers, coloring.values[holders])
+        rgba[numbers] = colormaps.as_rgba(coloring.rgb_of_values(most[numbers]))
+    return FaceColors(rgba)

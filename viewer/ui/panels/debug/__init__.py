@@ -1,0 +1,73 @@
+"""The Debug workspace."""
+
+from collections.abc import Callable
+from functools import partial
+
+from imgui_bundle import imgui
+
+from viewer.render.state import OWN_TREE, ViewState
+from viewer.ui import actions, tree_actions
+from viewer.ui.bench import Bench
+from viewer.ui.panels import heatmap, trees
+from viewer.ui.panels.debug import compare, diagram, faults, icicle, metrics, nodes, ray, replay
+from viewer.ui.parts import Command, Workspace
+
+Key = imgui.Key
+
+PANELS: dict[str, Callable[[Bench], None]] = {
+    "Nodes": nodes.draw,
+    "Metrics": metrics.draw,
+    "Faults": faults.draw,
+    "Trees": trees.draw,
+    "Heatmap": heatmap.draw,
+    "Ray": ray.draw,
+    "Compare": compare.draw,
+    "Icicle": icicle.draw,
+    "Diagram": diagram.draw,
+    "Build": replay.draw,
+}
+WORKSPACE = Workspace(
+    {"Nodes": 1, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
+    {"Trees": 1, "Heatmap": 1.1, "Ray": 0, "Compare": 0, "Painter": 0},
+    ("Icicle", "Diagram", "Build"),
+)
+
+
+def panels_for(state: ViewState) -> set[str]:
+    """Those that explain what a view shows."""
+    pane = state.pane
+    wanted = {
+        "Heatmap": pane.heatmap and not (pane.ray or pane.versus),
+        "Compare": pane.versus and not pane.ray,
+        "Ray": pane.ray,
+        "Build": pane.replay is not None,
+        "Faults": pane.tree == OWN_TREE,
+    }
+    return {title for title, is_wanted in wanted.items() if is_wanted}
+
+
+def commands(bench: Bench) -> list[Command]:
+    session, pane = bench.session, bench.session.state.pane
+
+    def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        return partial(action, session, *arguments)
+
+    return [
+        Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), pane.overlay),
+        Command("Next tree", Key.t, "T", act(tree_actions.next_tree)),
+        Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),
+        Command("Next inset", Key.semicolon, ";", act(actions.cycle, "inset", (None, "map", "diagram", "both"))),
+        Command("One level more", Key.right_bracket, "]", act(tree_actions.shift_depth, 0, 1), repeats=True),
+        Command("One level fewer", Key.left_bracket, "[", act(tree_actions.shift_depth, 0, -1), repeats=True),
+        Command("Slide the levels down", Key.period, ".", act(tree_actions.shift_depth, 1, 1), repeats=True),
+        Command("Slide the levels up", Key.comma, ",", act(tree_actions.shift_depth, -1, -1), repeats=True),
+        Command("Parent", Key.up_arrow, "Up", act(tree_actions.walk, "parent"), repeats=True),
+        Command("Child", Key.down_arrow, "Down", act(tree_actions.walk, "child"), repeats=True),
+        Command("Previous sibling", Key.left_arrow, "Left", act(tree_actions.walk, "previous"), repeats=True),
+        Command("Next sibling", Key.right_arrow, "Right", act(tree_actions.walk, "next"), repeats=True),
+        Command("Isolate the subtree", Key.slash, "/", act(tree_actions.toggle_isolation), pane.isolate),
+        Command("Inspect a ray", Key.i, "I", act(tree_actions.toggle_ray), bool(pane.ray)),
+        Command("Replay the build", Key.backslash, "\\", act(tree_actions.toggle_replay), pane.replay is not None),
+        Command("Step on", Key.equal, "=", act(tree_actions.take_steps, 1), repeats=True),
+        Command("Step back", Key.minus, "-", act(tree_actions.take_steps, -1), repeats=True),
+    ]

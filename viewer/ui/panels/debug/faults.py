@@ -1,0 +1,59 @@
+"""What is wrong with the tree. A click on a fault goes to it."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.session import Session
+from viewer.trees.faults import Fault
+from viewer.trees.tree import Tree
+from viewer.ui import theme, tree_actions, widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.debug.common import side_or_hint, worked_out
+
+#: Of each kind, so that one kind does not bury the next.
+SHOWN_AT_FIRST = 2
+
+
+@dataclass
+class _Chosen:
+    fault: Fault | None = None
+
+
+def draw(bench: Bench) -> None:
+    session = bench.session
+    if not (side := side_or_hint(session)):
+        return
+    found = worked_out(session, "faults", side.tree, Tree.validate, "Validating the tree")
+    if found.value is None:
+        widgets.note(
+            str(found.error or ("Pause the animation to validate." if session.playback.playing else "Validating..."))
+        )
+    elif not found.value:
+        widgets.plain(f"{icons.ICON_FA_CHECK}  No faults", theme.GOOD)
+        widgets.note(
+            "Links, indices and boxes are sound, every triangle is covered, and test rays agree with brute force."
+        )
+    for number, ((kind, count), group) in enumerate(
+        groupby(found.value or (), lambda fault: (fault.kind, fault.alike))
+    ):
+        imgui.push_id(number)
+        widgets.plain(f"{kind.capitalize()} ({count:,})", theme.ERROR)
+        alike = list(group)
+        _draw_faults(session, bench.memory(_Chosen), alike[:SHOWN_AT_FIRST], 0)
+        if len(alike) > SHOWN_AT_FIRST and widgets.folded("More"):
+            _draw_faults(session, bench.memory(_Chosen), alike[SHOWN_AT_FIRST:], SHOWN_AT_FIRST)
+        imgui.pop_id()
+
+
+def _draw_faults(session: Session, chosen: _Chosen, faults: list[Fault], first: int) -> None:
+    for number, fault in enumerate(faults, first):
+        start = imgui.get_cursor_pos()
+        height = imgui.calc_text_size(fault.message, wrap_width=imgui.get_content_region_avail().x).y
+        if imgui.selectable(f"##{number}", fault is chosen.fault, size=ImVec2(0, height))[0]:
+            chosen.fault = fault
+            tree_actions.show_fault(session, fault)
+        imgui.set_cursor_pos(start)
+        widgets.note(fault.message, theme.TEXT)

@@ -1,0 +1,78 @@
+"""The whole tree at a glance. The wheel zooms, and a drag pans."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from imgui_bundle import ImVec2, imgui
+
+from viewer.trees.tree import Tree
+from viewer.ui import pictures, theme, widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.debug.common import point_at, side_or_hint, worked_out
+
+if TYPE_CHECKING:
+    from viewer.render.icicle import Icicle
+
+ZOOM_PER_NOTCH, NARROWEST = 0.7, 1e-9
+
+
+@dataclass
+class _Zoom:
+    start: float = 0.0
+    width: float = 1.0
+
+
+def draw(bench: Bench) -> None:
+    session, zoom = bench.session, bench.memory(_Zoom)
+    if not (side := side_or_hint(session)) or not (coloring := side.coloring):
+        return
+    if not (icicle := worked_out(session, "icicle", side.tree, _lay_out).value):
+        widgets.note("Pause the animation to see it." if session.playback.playing else "Laying out...")
+        return
+    corner, size = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
+    if min(size.x, size.y) < 4:
+        return
+    density, window = imgui.get_io().display_framebuffer_scale, (zoom.start, zoom.start + zoom.width)
+    pixels = int(size.x * density.x), int(size.y * density.y)
+    moment = coloring, side.levels, window, pixels
+    if image := session.aside.request("icicle image", icicle, lambda: icicle.draw(*moment), moment=moment).value:
+        pictures.show(session, image, size)
+    imgui.set_cursor_screen_pos(corner)
+    imgui.invisible_button("icicle", size, imgui.ButtonFlags_.mouse_button_left | imgui.ButtonFlags_.mouse_button_right)
+    x, y = pictures.pointer_on_item()
+    if imgui.is_item_active() and (imgui.is_mouse_dragging(0) or imgui.is_mouse_dragging(1)):
+        zoom.start -= imgui.get_io().mouse_delta.x / size.x * zoom.width
+    elif imgui.is_item_hovered():
+        pointed = zoom.start + x * zoom.width
+        point_at(
+            session,
+            side,
+            icicle.node_at(icicle.level_at(y), (pointed, pointed + zoom.width / pixels[0]), coloring.values),
+        )
+        zoom.width = min(max(zoom.width * ZOOM_PER_NOTCH ** imgui.get_io().mouse_wheel, NARROWEST), 1)
+        zoom.start = pointed - x * zoom.width if imgui.get_io().mouse_wheel else zoom.start
+    zoom.start = min(max(zoom.start, 0), 1 - zoom.width)
+    if side.focus is not None:
+        _outline(icicle, side.focus, window, corner, size)
+    if coloring.values is not None:
+        legend = coloring.legend(side.tree.title, side.levels, 0.8 * bench.scale * density.y)
+        imgui.set_cursor_screen_pos(corner + ImVec2(size.x - legend.pixels.shape[1] / density.x, 0))
+        pictures.show(session, legend)
+
+
+def _lay_out(tree: Tree) -> "Icicle":
+    from viewer.render.icicle import Icicle
+
+    return Icicle(tree)
+
+
+def _outline(icicle: "Icicle", node: int, window: tuple[float, float], corner: ImVec2, size: ImVec2) -> None:
+    left, right = (
+        min(max((edges[node] - window[0]) / (window[1] - window[0]), 0), 1) * size.x
+        for edges in (icicle.starts, icicle.ends)
+    )
+    row = size.y / len(icicle.tree.levels)
+    top = float(icicle.tree.depth[node]) * row
+    for ink, width in ((theme.color("000000"), 4.0), (theme.color("ffffff"), 2.0)):
+        low, high = corner + ImVec2(left - 2, top - 1), corner + ImVec2(right + 2, top + row + 1)
+        imgui.get_window_draw_list().add_rect(low, high, imgui.get_color_u32(ink), thickness=width)

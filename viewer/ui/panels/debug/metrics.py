@@ -1,0 +1,85 @@
+"""A tree in figures."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from viewer.app import reports
+from viewer.app.session import Session
+from viewer.ui import theme, widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.debug import export
+from viewer.ui.panels.debug.common import side_or_hint, worked_out
+
+
+class Figure(NamedTuple):
+    key: str
+    title: str
+    about: str = ""
+    words: Callable[[Any], str] = "{:,}".format
+
+
+FIGURES = (
+    Figure("nodes", "Nodes"),
+    Figure("leaves", "Leaves"),
+    Figure("depth", "Depth"),
+    Figure("duplicates", "Duplicates", "References to triangles beyond the first to each."),
+    Figure(
+        "sah_cost",
+        "SAH cost (1, 1)",
+        "Expected work of a ray through the root: an inner node costs 1, a triangle 1.",
+        "{:,.1f}".format,
+    ),
+    Figure(
+        "epo",
+        "EPO",
+        "End-point overlap: the cost of the nodes round a surface point that do not hold it. Sampled.",
+        "{:,.2f}".format,
+    ),
+    Figure(
+        "sibling_overlap",
+        "Sibling overlap",
+        "Surface area that siblings share, summed, over the root's.",
+        "{:,.2f}".format,
+    ),
+    Figure("memory_bytes", "Memory", "Without the triangles.", lambda size: f"{size / 1e6:,.2f} MB"),
+    Figure("build_seconds", "Build", "Measured.", lambda seconds: f"{1000 * seconds:,.0f} ms" if seconds else "-"),
+    Figure(
+        "rays_per_second",
+        "Rays a second",
+        "Measured on all cores, with random rays.",
+        lambda rate: f"{rate / 1e6:,.2f} M",
+    ),
+)
+
+
+def draw(bench: Bench) -> None:
+    session = bench.session
+    if not side_or_hint(session) or not (found := measured(session, 1)):
+        return
+    for figure in FIGURES:
+        if (value := found[0][figure.key]) is not None:
+            imgui.begin_group()
+            widgets.figures({figure.title: figure.words(value)})
+            imgui.end_group()
+            widgets.explain(figure.about)
+    for key, title in (("leaves_by_depth", "Leaves by depth"), ("leaves_by_size", "Leaves by triangles")):
+        bars = np.array(found[0][key], np.float32)
+        widgets.plain(f"{title}, 0 to {len(bars) - 1}{'+' * (key == 'leaves_by_size' and len(bars) > 64)}", theme.DIM)
+        imgui.plot_histogram(f"##{key}", bars, scale_min=0, graph_size=ImVec2(-1, widgets.em(2.4)))
+    export.draw(bench, found)
+
+
+def measured(session: Session, count: int) -> list[reports.Report]:
+    """For the first trees on show, once all of them are there. They are timed one after the other."""
+    found = []
+    for number, side in enumerate(session.view.sides[:count]):
+        figures = worked_out(session, ("metrics", number), side.tree, reports.measure, "Measuring the tree")
+        if not figures.value:
+            waiting = "Pause the animation to measure the tree." if session.playback.playing else "Measuring..."
+            widgets.note(str(figures.error or waiting))
+            return []
+        found.append(figures.value)
+    return found

@@ -1,0 +1,142 @@
+"""The tree as a list that unfolds, and what is known of the selected node."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from imgui_bundle import ImVec2, ImVec4, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.inspection import Side
+from viewer.app.session import Session
+from viewer.trees.tree import Tree
+from viewer.ui import theme, tree_actions, widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.debug.common import describe, side_or_hint
+from viewer.ui.widgets import em
+
+#: Deeper than this, the list starts some levels above the selection, and not at the root.
+LEVELS_ABOVE = 7
+HOLDERS_LISTED = 12
+
+
+@dataclass
+class _Listing:
+    tree: Tree | None = None
+    top: int = 0
+    unfolded: set[int] = field(default_factory=set)
+    rows: list[int] | None = None  # None when they need listing again
+    focus: int | None = None  # as last seen
+    holders: tuple[int | None, list[int]] = None, []
+    details_height: float = 0.0
+
+
+def draw(bench: Bench) -> None:
+    session, listing = bench.session, bench.memory(_Listing)
+    if not (side := side_or_hint(session)):
+        listing.tree = None
+        return
+
+    tree, focus = side.tree, side.focus
+    if listing.tree is not tree:
+        listing.tree, listing.top, listing.unfolded = tree, 0, {0, *tree.children[0].tolist()}
+        listing.rows, listing.focus, listing.holders = None, None, (None, [])
+    reveal = focus if focus != listing.focus else None
+    if reveal is not None:
+        path = tree.path_to(reveal)[-LEVELS_ABOVE - 1 :]
+        if listing.top not in path[:-1]:
+            listing.top, listing.unfolded = path[0], set()
+        listing.unfolded.update(path)
+        listing.rows = None
+    listing.focus = focus
+    if listing.rows is None:
+        listing.rows = _list_rows(tree, listing)
+    imgui.begin_child("rows", ImVec2(0, -listing.details_height))
+    _draw_rows(session, side, listing, listing.rows, reveal)
+    imgui.end_child()
+    start = imgui.get_cursor_pos_y()
+    _draw_details(session, side, listing)
+    listing.details_height = imgui.get_cursor_pos_y() - start
+
+
+def _list_rows(tree: Tree, listing: _Listing) -> list[int]:
+    rows, waiting = [], [listing.top]
+    while waiting:
+        rows.append(node := waiting.pop())
+        if node in listing.unfolded:
+            waiting += [child for child in tree.children[node, ::-1].tolist() if child >= 0]
+    return rows
+
+
+def _draw_rows(session: Session, side: Side, listing: _Listing, rows: list[int], reveal: int | None) -> None:
+    from viewer.trees.census import census_of
+
+    tree, census = side.tree, census_of(side.tree)
+    if listing.top and imgui.selectable(f"{icons.ICON_FA_ARROW_TURN_UP}  up a level", False)[0]:
+        listing.top, listing.rows = max(int(tree.parent[listing.top]), 0), None
+        listing.unfolded.add(listing.top)
+    revealed = rows.index(reveal) if reveal in rows else None
+    visible, top_depth = [], int(tree.depth[listing.top])
+    for row in widgets.visible_rows(len(rows), revealed):
+        node = rows[row]
+        left = imgui.get_cursor_pos_x() + em(0.6) * min(int(tree.depth[node]) - top_depth, 10)
+        if imgui.selectable(f"##{node}", node == listing.focus, imgui.SelectableFlags_.allow_double_click)[0]:
+            if imgui.get_mouse_pos().x - imgui.get_window_pos().x < left + em(1) and not census.is_leaf[node]:
+                listing.unfolded ^= {node}
+                listing.rows = None
+            else:
+                (tree_actions.jump_to if imgui.is_mouse_double_clicked(0) else tree_actions.select)(session, node)
+        if row == revealed and not imgui.is_item_visible():
+            imgui.set_scroll_here_y()
+        visible.append(
+            (
+                node,
+                ImVec2(imgui.get_window_pos().x + left, imgui.get_item_rect_min().y + em(0.2)),
+                imgui.get_item_rect_max().x,
+            )
+        )
+    nodes, canvas = np.array([node for node, *_ in visible], int), imgui.get_window_draw_list()
+    colors = side.coloring.rgb(nodes, side.levels) if side.coloring else np.zeros((len(nodes), 3))
+    text, dim = imgui.get_color_u32(theme.TEXT), imgui.get_color_u32(theme.DIM)
+    for (node, corner, right), (red, green, blue) in zip(visible, colors.tolist(), strict=True):
+        if not census.is_leaf[node]:
+            canvas.add_text(
+                corner, dim, icons.ICON_FA_CARET_DOWN if node in listing.unfolded else icons.ICON_FA_CARET_RIGHT
+            )
+        swatch = corner + ImVec2(em(1), em(0.2))
+        ink = imgui.get_color_u32(ImVec4(red, green, blue, 1))
+        canvas.add_rect_filled(swatch, swatch + ImVec2(em(0.65), em(0.65)), ink, 0 if census.is_leaf[node] else em(1))
+        canvas.add_text(corner + ImVec2(em(2), 0), text, str(node))
+        held = f"{census.held[node]:,}"
+        canvas.add_text(ImVec2(right - imgui.calc_text_size(held).x - em(0.5), corner.y), dim, held)
+
+
+def _draw_details(session: Session, side: Side, listing: _Listing) -> None:
+    from viewer.trees.census import census_of
+
+    pane = session.state.pane
+    imgui.separator()
+    if side.node is None and pane.triangle is None:
+        widgets.note("Click a triangle to reach its leaf. The arrow keys walk the tree.")
+    if side.node is not None:
+        rows = describe(side, side.node)
+        widgets.figures({f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}", **rows})
+        box = side.tree.boxes[side.node] + side.tree.soup.origin
+        widgets.figures({"Size": " × ".join(f"{float(high) - float(low):.3g}" for low, high in box.T)})
+        widgets.explain(
+            "\n".join(", ".join(f"{each:.8g}" for each in corner) for corner in box).replace("\n", "  to  ")
+        )
+        if imgui.button("Frame", ImVec2(em(5), 0)):
+            tree_actions.frame_node(session)
+        imgui.same_line()
+        if imgui.checkbox("Isolate", pane.isolate)[0]:
+            tree_actions.toggle_isolation(session)
+    if pane.triangle is not None:
+        if listing.holders[0] != pane.triangle:
+            listing.holders = pane.triangle, census_of(side.tree).holders_of(pane.triangle).tolist()
+        holders = listing.holders[1]
+        options = [(node, f"node {node}") for node in holders[:HOLDERS_LISTED]]
+        widgets.figures({f"Triangle {pane.triangle}": f"in {len(holders):,} node{'s' * (len(holders) != 1)}"})
+        if holders and holders != [side.node]:
+            imgui.set_next_item_width(-1)
+            current = side.node if side.node in holders else "Go to a leaf of it"
+            widgets.pick_one("##holders", current, options, lambda node: tree_actions.select(session, int(node)))

@@ -1,0 +1,101 @@
+"""One ray, step by step."""
+
+from dataclasses import dataclass
+
+from imgui_bundle import ImVec2, imgui
+
+from viewer.app.inspection import Followed
+from viewer.app.session import Session
+from viewer.trees.records import Event
+from viewer.ui import theme, tree_actions, widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.debug.common import stepper
+from viewer.ui.widgets import em
+
+STACK_SHOWN = 24
+_COLORS = {
+    Event.TRIANGLE_HIT: theme.GOOD,
+    Event.BOX_MISS: theme.DIM,
+    Event.TRIANGLE_MISS: theme.DIM,
+    Event.SKIP: theme.DIM,
+}
+
+
+@dataclass
+class _Scroll:
+    taken: int = -1  # as last seen
+
+
+def draw(bench: Bench) -> None:
+    session, pane = bench.session, bench.session.state.pane
+    if imgui.checkbox("Inspect a ray", bool(pane.ray))[0]:
+        tree_actions.toggle_ray(session)
+    if not pane.ray:
+        widgets.note("Then click a pixel, or type a ray, and step through every test that it makes. (I)")
+        return
+    imgui.same_line()
+    if imgui.button("See it from the side", ImVec2(-1, 0)):
+        tree_actions.look_at_ray(session)
+    if widgets.folded("Type a ray"):
+        _draw_fields(session, pane.ray)
+    if (side := session.view.side) and (followed := side.followed):
+        stepper(session, "step", followed.taken, len(followed.log.steps), f"step %d of {len(followed.log.steps)}")
+        _draw_state(session, followed)
+        _draw_steps(session, followed, bench.memory(_Scroll))
+
+
+def _draw_fields(session: Session, ray: tuple[float, ...]) -> None:
+    """As text, so that digits from a log can be pasted whole."""
+    for name, start in (("Origin", 0), ("Direction", 3)):
+        shown = ", ".join(f"{each:.9g}" for each in ray[start : start + 3])
+        entered, text = imgui.input_text(
+            widgets.label(name), shown, imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
+        )
+        if entered:
+            try:
+                x, y, z = map(float, text.strip("()[] ").replace(",", " ").split())
+            except ValueError:
+                session.say(f"The {name.lower()} must be three numbers.", is_error=True)
+            else:
+                session.edit(ray=(*ray[:start], x, y, z, *ray[start + 3 :]), step=None)
+
+
+def _draw_state(session: Session, followed: Followed) -> None:
+    log, taken, verdict = followed.log, followed.taken, followed.verdict
+    (triangle, t), stack = log.hit(taken), log.stack(taken)[::-1].tolist()
+    rows = {"Work": "{:,} nodes, {:,} tests".format(*log.counts(taken))}
+    rows["Any hit" if log.any_hit else "Nearest hit"] = f"triangle {triangle}, t = {t:.5g}" if triangle >= 0 else "none"
+    if not followed.finished:
+        enter, leave = (log.steps[taken - 1][end] for end in ("enter", "leave")) if taken else (0, log.reach)
+        rows["Interval"] = f"{enter:.5g} to {leave:.5g}" if enter <= leave else "empty"
+    widgets.figures(rows)
+    if not followed.finished:
+        widgets.plain("Stack, next first", theme.DIM)
+        imgui.same_line()
+        widgets.note(
+            " ".join(map(str, stack[:STACK_SHOWN])) + " ..." * (len(stack) > STACK_SHOWN) or "empty", theme.TEXT
+        )
+    elif verdict.right:
+        widgets.note("Brute force agrees.", theme.GOOD)
+    if not verdict.right:
+        widgets.note(f"Wrong: {verdict.text}.", theme.ERROR)
+        if imgui.button("Show where", ImVec2(em(7), 0)):
+            at = (log.steps["node"] == verdict.guilty).nonzero()[0]
+            session.edit(
+                node=verdict.guilty, triangle=verdict.triangle, step=at[-1] + 1 if len(at) else None, heatmap=None
+            )
+            tree_actions.frame_node(session)
+
+
+def _draw_steps(session: Session, followed: Followed, scroll: _Scroll) -> None:
+    log, current = followed.log, followed.taken - 1
+    moved, scroll.taken = scroll.taken != followed.taken, followed.taken
+    imgui.separator()
+    imgui.begin_child("steps")
+    for step in widgets.visible_rows(len(log.steps), current if moved and current >= 0 else None):
+        words, color = log.words(step), _COLORS.get(log.steps["event"][step], theme.TEXT)
+        if widgets.row_of_text(step, f"{step + 1}  {words}", step == current, color=color):
+            session.edit(step=step + 1)
+        if moved and step == current:
+            imgui.set_scroll_here_y()
+    imgui.end_child()

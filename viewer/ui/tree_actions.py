@@ -1,0 +1,200 @@
+"""What keys, clicks and buttons do to the tree on show."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from viewer.app.session import Session
+from viewer.base.arrays import Array, box_corners, enclosing_box, unit
+from viewer.render.pixel_rays import Bundle, Sight
+from viewer.render.state import OWN_TREE
+from viewer.scene.camera import Y_UP
+from viewer.trees.faults import Fault
+from viewer.trees.registry import KINDS
+from viewer.trees.tree import Tree
+
+#: A framed node takes up about this share of the picture, so that its surroundings show.
+NODE_SHARE = 0.6
+
+
+def tree_names(session: Session) -> dict[str, str]:
+    """The trees that the open file can show."""
+    own = {OWN_TREE: "The file's own"} if session.document.scene.own_tree else {}
+    return own | {name: kind.title for name, kind in KINDS.items()}
+
+
+def show_tree(session: Session, kind: str) -> None:
+    """Choosing a tree while none is on view would otherwise seem to do nothing."""
+    pane = session.state.pane
+    session.edit(tree=kind, depth=None, overlay=pane.overlay or not pane.shows_tree)
+
+
+def next_tree(session: Session) -> None:
+    kinds = list(tree_names(session))
+    current = session.state.pane.tree
+    show_tree(session, kinds[(kinds.index(current) + 1) % len(kinds) if current in kinds else 0])
+
+
+def shift_depth(session: Session, first: int, last: int) -> None:
+    """Move the ends of the overlay's range of levels."""
+    overlay, tree = session.view.overlay, session.view.tree.value
+    if overlay and tree:
+        low, high = session.state.pane.depth or overlay.depth
+        high = min(max(high + last, 0), len(tree.levels) - 1)
+        session.edit(depth=(min(max(low + first, 0), high), high))
+
+
+def select(session: Session, node: int | None) -> None:
+    """An isolated subtree follows the selection, and starts with the levels that suit it."""
+    session.edit(node=node, **({"depth": None} if session.state.pane.isolate else {}))
+
+
+def toggle_isolation(session: Session) -> None:
+    session.edit(isolate=not session.state.pane.isolate, depth=None)
+
+
+def walk(session: Session, way: str) -> None:
+    """To the parent, a child, or the previous or next sibling. The way down leads back to the marked triangle."""
+    if not (tree := session.view.tree.value):
+        return
+    from viewer.trees.census import census_of, children_of
+
+    node, triangle = session.state.pane.node, session.state.pane.triangle
+    if node is None or node >= len(tree.children):
+        select(session, 0)
+    elif way == "child" and (below := children_of(tree, node)):
+        census = census_of(tree)
+        holders = np.empty(0, int) if triangle is None else census.holders_of(triangle)
+        select(session, next((child for child in below if census.within(holders, child).any()), below[0]))
+    elif way != "child" and (parent := int(tree.parent[node])) >= 0:
+        siblings = children_of(tree, parent)
+        select(
+            session,
+            parent if way == "parent" else siblings[(siblings.index(node) + (way == "next") * 2 - 1) % len(siblings)],
+        )
+
+
+def frame_node(session: Session) -> bool:
+    """The selected node, or else the marked triangle. Returns whether there was either."""
+    tree, pane = session.view.tree.value, session.state.pane
+    if tree and pane.node is not None and pane.node < len(tree.children) and np.isfinite(tree.boxes[pane.node]).all():
+        points = tree.boxes[pane.node]
+    elif tree and pane.triangle is not None and pane.triangle < len(tree.soup.triangles):
+        points = tree.soup.triangles[pane.triangle]
+    else:
+        return False
+    box = enclosing_box(points) + tree.soup.origin
+    widened = box.mean(axis=0) + (box - box.mean(axis=0)) / NODE_SHARE
+    session.look_from(session.camera.framing(box_corners(widened), session.view.sight.aspect))
+    return True
+
+
+def jump_to(session: Session, node: int) -> None:
+    select(session, node)
+    frame_node(session)
+
+
+def show_fault(session: Session, fault: Fault) -> None:
+    session.edit(
+        node=fault.node, triangle=fault.triangle, ray=fault.ray, reach=None, step=None, heatmap=None, replay=None
+    )
+    frame_node(session)
+
+
+def click(session: Session, x: float, y: float) -> bool:
+    """While rays are on show a click casts one; otherwise it picks a triangle. Returns whether there is a tree."""
+    tree, pane = session.view.tree.value, session.state.pane
+    if not tree:
+        return False
+    if pane.heatmap or pane.ray:
+        cast_ray(session, x, y)
+    else:
+        _pick_triangle(session, tree, x, y)
+    return True
+
+
+def toggle_ray(session: Session) -> None:
+    """Start with the ray under the cursor, or that through the middle."""
+    if session.state.pane.ray:
+        session.edit(ray=None, reach=None, step=None)
+    else:
+        cast_ray(session, *(session.pointer or (0.5, 0.5)))
+
+
+def cast_ray(session: Session, x: float, y: float) -> None:
+    """The ray that the heatmap counts at a pixel; of several, the one that does the most work."""
+    tree, pane = session.view.tree.value, session.state.pane
+    sight, pixel = _sight_at(session, x, y)
+    bundles = sight.bundles(tree, *pixel) if tree and pane.heatmap else [sight.from_eye(*pixel)]
+    bundles = [each for each in bundles if len(each.origins) and np.isfinite(each.origins).all()]
+    if not bundles:
+        session.say("That pixel casts no such ray.")
+        return
+
+    def work(bundle: Bundle) -> int:
+        assert tree
+        hits = tree.intersect(bundle.origins, bundle.directions, bundle.reach, any_hit=True)
+        return int((hits.nodes if pane.heatmap == "nodes" else hits.tests)[0])
+
+    origins, directions, reach, _ = max(bundles, key=work) if len(bundles) > 1 else bundles[0]
+    session.edit(ray=[*origins[0], *directions[0]], reach=reach if reach < math.inf else None, step=None)
+
+
+def look_at_ray(session: Session) -> None:
+    """From the side, and without the heatmap that would hide it."""
+    if not ((side := session.view.side) and side.followed):
+        return
+    from viewer.render.ray_marks import visible_span
+
+    log, camera = side.followed.log, session.camera
+    start, end = visible_span(side.tree, log)
+    ends = log.origin + log.direction * np.array([[start], [min(end, log.hit()[1] * 1.05)]])
+    heading = unit(np.cross(unit(log.direction) + (1e-3, 0, 0), Y_UP)) + 0.45 * unit(log.direction) - 0.3 * Y_UP
+    aside = replace(camera, eye=camera.target - heading * camera.distance, up=Y_UP)
+    reach = 0.25 * np.linalg.norm(ends[1] - ends[0])
+    session.look_from(aside.framing(np.vstack([ends - reach, ends + reach]), session.view.sight.aspect))
+    session.edit(heatmap=None)
+
+
+def take_steps(session: Session, count: int) -> None:
+    """Of the build if that is being replayed, or else of the ray. From its end, a ray starts again."""
+    side, pane = session.view.side, session.state.pane
+    if side and side.replayed and pane.replay is not None:
+        session.edit(replay=min(max(pane.replay + count, 0), side.replayed.total - 1))
+    elif side and side.followed and pane.ray:
+        total = len(side.followed.log.steps)
+        taken = total if pane.step is None else min(pane.step, total)
+        session.edit(step=0 if taken == total and count > 0 else min(max(taken + count, 0), total))
+
+
+def toggle_replay(session: Session) -> None:
+    session.edit(replay=0 if session.state.pane.replay is None else None, heatmap=None)
+
+
+def _sight_at(session: Session, x: float, y: float) -> tuple[Sight, tuple[tuple[int, int], Array, Array]]:
+    """For a place in the picture, or in the half or the map that lies there: the view, its size, and the pixel."""
+    frame, x, y = session.view.frame.innermost(x, y)
+    column, row = np.array([int(x * frame.size[0])]), np.array([int(y * frame.size[1])])
+    return Sight(frame.camera, frame.aspect, session.state.pane.rays, frame.section), (frame.size, column, row)
+
+
+def _pick_triangle(session: Session, tree: Tree, x: float, y: float) -> None:
+    """By brute force, since the tree may be broken. Picking a triangle again goes on to its next leaf."""
+    from viewer.trees.brute import brute_force
+    from viewer.trees.census import census_of, holders_near
+
+    pane, census, (sight, pixel) = session.state.pane, census_of(tree), _sight_at(session, x, y)
+    origin, direction = sight.from_eye(*pixel)[:2]
+    isolated = pane.node if pane.isolate and pane.node and pane.node < len(tree.children) else None
+    as_drawn = not (isolated or pane.leaf_colors or pane.scope != "scene")
+    if as_drawn and (picked := session.renderer.pick(session.view.frame, 2 * x - 1, 1 - 2 * y)):
+        # Start just before it, or the ray would stop at back faces that are not drawn.
+        origin = origin + direction * (0.99 * (picked.point - origin[0]) @ direction[0] / (direction[0] @ direction[0]))
+    triangles, ts = brute_force(tree.soup, origin, direction, census.triangles_below(isolated) if isolated else None)
+    if (triangle := int(triangles[0])) < 0:
+        session.edit(triangle=None, node=isolated)
+        return
+    holders = holders_near(tree, triangle, origin[0] + direction[0] * ts[0])
+    following = holders.index(pane.node) + 1 if triangle == pane.triangle and pane.node in holders else 0
+    session.edit(triangle=triangle, node=isolated or (holders[following % len(holders)] if holders else None))
