@@ -128,10 +128,13 @@ def _lay_out(space: int, name: str, size: ImVec2) -> None:
             column, middle = _split(middle, side, share)
             width *= 1 - share
             _stack(column, panels, name)
+    height = max(size.y, 1)
     if workspace.bottom:
-        below, middle = _split(middle, imgui.Dir.down, min(em(BOTTOM_HEIGHT) / max(size.y, 1), 0.35))
+        share = min(em(BOTTOM_HEIGHT) / height, 0.35)
+        below, middle = _split(middle, imgui.Dir.down, share)
+        height *= 1 - share
         _stack(below, dict.fromkeys(workspace.bottom, 0.0) | {workspace.bottom[0]: 1.0}, name)
-    bottom, middle = _split(middle, imgui.Dir.down, min(em(TIMELINE_HEIGHT) / max(size.y, 1), 0.3))
+    bottom, middle = _split(middle, imgui.Dir.down, min(em(TIMELINE_HEIGHT) / height, 0.3))
     for title, node in (("Animation", bottom), ("Picture", middle)):
         _docking.dock_builder_dock_window(f"{title}##{name}", node)
         held = _docking.dock_builder_get_node(node)

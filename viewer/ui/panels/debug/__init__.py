@@ -27,8 +27,8 @@ PANELS: dict[str, Callable[[Bench], None]] = {
     "Build": replay.draw,
 }
 WORKSPACE = Workspace(
-    {"Nodes": 1, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
-    {"Trees": 1, "Heatmap": 1.1, "Ray": 0, "Compare": 0, "Painter": 0},
+    {"Nodes": 1.15, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
+    {"Trees": 1, "Heatmap": 1.3, "Ray": 0, "Compare": 0, "Painter": 0},
     ("Icicle", "Diagram", "Build"),
 )
 

@@ -85,8 +85,10 @@ def _draw_rows(session: Session, side: Side, listing: _Listing, rows: list[int],
                 listing.rows = None
             else:
                 (tree_actions.jump_to if imgui.is_mouse_double_clicked(0) else tree_actions.select)(session, node)
-        if row == revealed and not imgui.is_item_visible():
-            imgui.set_scroll_here_y()
+        if row == revealed and not em(
+            1
+        ) < imgui.get_item_rect_min().y - imgui.get_window_pos().y < imgui.get_window_height() - em(7):
+            imgui.set_scroll_here_y(0.4)
         visible.append(
             (
                 node,
