@@ -1,18 +1,49 @@
 """Index and vertex order for fast drawing."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from viewer.base.arrays import Array
+from viewer.base.errors import SettingError
 from viewer.base.jit import kernel
-from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
+from viewer.mesh.cache_model import CACHE_SIZE, count_misses
+from viewer.mesh.faces import checked_faces, flat_indices
+from viewer.mesh.forsyth import forsyth
 from viewer.mesh.tipsify import tipsify
 
+ORDERS = ("best", "file", "shuffled", "forsyth", "tipsify")
 
-def order_for_cache(indices: Array, vertex_count: int) -> Array:
-    """Reorder the triangles of flat uint32 indices, unless they are already in the better order."""
-    tipsified = tipsify(indices, vertex_count, CACHE_SIZE)
-    before, after = (fifo_misses(each, vertex_count, CACHE_SIZE) for each in (indices, tipsified))
-    return tipsified if after < before else indices
+
+def reorder(faces: ArrayLike, order: str = "best", cache_size: int = CACHE_SIZE) -> Array:
+    """The same (n, 3) faces in another order. The best is never worse than the given one for a FIFO cache."""
+    given = checked_faces(faces)
+    if order not in ORDERS or cache_size < 1:
+        raise SettingError(f"the order must be one of {', '.join(ORDERS)}, and the cache must hold 1 or more")
+    numbers, dense = None, given
+    if given.max(initial=0) > 4 * given.size:  # the tables grow with the highest number, so close the gaps
+        numbers, dense = np.unique(given, return_inverse=True)
+    indices, vertex_count = flat_indices(dense.reshape(-1, 3))
+    ordered = order_triangles(indices, vertex_count, order, cache_size=min(int(cache_size), vertex_count))
+    return (ordered.astype(given.dtype, copy=ordered is indices) if numbers is None else numbers[ordered]).reshape(-1, 3)
+
+
+def order_triangles(
+    indices: Array, vertex_count: int, order: str, starts: Array | None = None, cache_size: int = CACHE_SIZE
+) -> Array:
+    """Reorder flat uint32 indices. If they are separate meshes end to end, each stays between its `starts`."""
+    if order == "file":
+        return indices
+    if order == "forsyth":
+        return forsyth(indices, vertex_count)
+    if order == "shuffled":
+        places = np.random.default_rng(0).permutation(len(indices) // 3)
+        if starts is not None:
+            places = places[np.argsort(starts.searchsorted(3 * places, "right"), kind="stable")]
+        return indices.reshape(-1, 3).take(places, axis=0).ravel()
+    tipsified = tipsify(indices, vertex_count, cache_size)
+    if order == "tipsify":
+        return tipsified
+    return min(indices, tipsified, key=lambda each: count_misses(each, vertex_count, cache_size))
 
 
 @kernel

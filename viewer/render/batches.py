@@ -75,11 +75,11 @@ def make_batches(stage: Stage, all_as_glass: bool = False) -> Batches:
 
 def optimized(batches: Batches) -> Batches:
     """With triangles in vertex-cache order and vertices in order of first use. Transparent ones keep file order."""
-    from viewer.mesh.cache_model import CACHE_SIZE, fifo_misses
+    from viewer.mesh.cache_model import count_misses
 
     def acmr(some: Batches) -> float:
         meshes = [batch for batch in some.all if batch.corners == 3]
-        misses = sum(fifo_misses(batch.indices, len(batch.vertices), CACHE_SIZE) for batch in meshes)
+        misses = sum(count_misses(batch.indices, len(batch.vertices)) for batch in meshes)
         return 3 * misses / max(sum(len(batch.indices) for batch in meshes), 1)
 
     better = Batches([], batches.glass)
@@ -92,7 +92,7 @@ def optimized(batches: Batches) -> Batches:
 def _reordered(batch: Batch) -> Batch:
     from viewer.base.tables import number_rows
     from viewer.mesh.clusters import make_clusters
-    from viewer.mesh.optimize import order_for_cache, order_for_fetch
+    from viewer.mesh.optimize import order_for_fetch, order_triangles
 
     indices, kept = batch.indices, np.arange(len(batch.vertices))
     if (
@@ -100,7 +100,7 @@ def _reordered(batch: Batch) -> Batch:
     ):  # a soup, as from STL, shares nothing until it is welded
         numbers, kept = number_rows(batch.vertices)
         indices = numbers.view(np.uint32)[indices]
-    indices, used = order_for_fetch(order_for_cache(indices, len(kept)), len(kept))
+    indices, used = order_for_fetch(order_triangles(indices, len(kept), "best"), len(kept))
     vertices, clusters = batch.vertices.take(kept[used], axis=0), None
     if batch.sources is not None:
         return replace(batch, vertices=vertices, indices=indices, sources=batch.sources[used])
