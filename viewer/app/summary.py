@@ -37,6 +37,13 @@ def summarize(scene: Scene, pose: Pose) -> dict[str, object]:
     }
 
 
+def summarize_topology(scene: Scene) -> list[dict[str, object]]:
+    from viewer.scene.welded import mesh_topology
+
+    found = zip(scene.meshes, mesh_topology(scene.meshes), strict=True)
+    return [{"mesh": number, "name": mesh.name, **summary._asdict()} for number, (mesh, summary) in enumerate(found)]
+
+
 def compare_planes(pose: Pose, transparent_only: bool) -> list[Trial]:
     """Each way of building an ordering BSP, tried on a scene."""
     return compare_builds(

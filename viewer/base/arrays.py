@@ -11,6 +11,7 @@ Array = NDArray[Any]
 _CORNER_BITS = np.array([[k >> axis & 1 for axis in range(3)] for k in range(8)])
 #: The corners of each face of a box, counter-clockwise from outside.
 BOX_FACES = np.array([[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]])
+BOX_EDGES = np.array([(corner, corner | bit) for bit in (1, 2, 4) for corner in range(8) if not corner & bit])
 
 
 def offsets(counts: Array | list[int]) -> Array:

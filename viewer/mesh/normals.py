@@ -17,4 +17,5 @@ def smooth_normals(points: Array, faces: Array) -> Array:
     angles = np.arccos(-np.einsum("nci,nci->nc", sides, np.roll(sides, 1, axis=1)).clip(-1, 1))
     corners = faces.ravel().astype(np.intp)
     sums = [np.bincount(corners, (angles * axis[:, None]).ravel(), len(points)) for axis in face_normals(triangles).T]
-    return unit(np.stack(sums, axis=1))
+    total = np.stack(sums, axis=1)
+    return unit(total * (np.abs(total).max(axis=1, keepdims=True) > 1e-6))  # faces back to back leave only noise

@@ -1,5 +1,6 @@
 """A stage's geometry as a few interleaved, indexed buffers. Draw calls grow with materials, not with nodes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from viewer.base import progress
 from viewer.base.arrays import Array
+from viewer.render.submission import Submission
 from viewer.scene.content import ATTRIBUTES
 from viewer.scene.material import Material
 from viewer.scene.pose import Pose
@@ -14,6 +16,7 @@ from viewer.scene.stage import Stage
 
 if TYPE_CHECKING:
     from viewer.mesh.clusters import Clusters
+    from viewer.mesh.strips import Runs
 
 #: A shape whose copies would come to more vertices than this is instanced instead of merged.
 MAX_MERGED_COPIES = 16_384
@@ -37,6 +40,20 @@ class Batch:
     flat_normals: bool  # whether any vertex lacks a normal
     wispy: bool  # whether these are points or lines that can be seen through
     clusters: "Clusters | None" = None  # large rigid meshes get them when they are optimised
+    submission: Submission = Submission()  # noqa: RUF009
+    runs: "Runs | None" = None  # the strips or fans, which draw `indices` in the same order
+
+    @property
+    def stream(self) -> Array:
+        """The vertex numbers as they are submitted."""
+        return self.runs.indices if self.runs else self.indices
+
+    @property
+    def nbytes(self) -> tuple[int, int]:
+        """Of its vertex buffers and of its index buffer."""
+        if self.submission.indexed:
+            return self.vertices.nbytes, self.stream.nbytes
+        return (len(self.stream) - (len(self.runs.lengths) if self.runs else 0)) * self.vertices[0].nbytes, 0
 
     def vertices_in(self, pose: Pose) -> Array:
         if self.sources is None:
@@ -50,6 +67,7 @@ class Batches(NamedTuple):
     solid: list[Batch]  # everything but transparent triangles
     glass: Batch | None  # those, in file order
     acmr: tuple[float, float] | None = None  # before and after optimising
+    shown: Array | None = None  # for each part, unless all are
 
     @property
     def all(self) -> list[Batch]:
@@ -73,7 +91,7 @@ def make_batches(stage: Stage, all_as_glass: bool = False) -> Batches:
     return Batches(batches, _batch(stage, glass, False, deforms) if len(glass) else None)
 
 
-def optimized(batches: Batches) -> Batches:
+def optimized(batches: Batches, order: str = "best") -> Batches:
     """With triangles in vertex-cache order and vertices in order of first use. Transparent ones keep file order."""
     from viewer.mesh.cache_model import count_misses
 
@@ -82,25 +100,43 @@ def optimized(batches: Batches) -> Batches:
         misses = sum(count_misses(batch.indices, len(batch.vertices)) for batch in meshes)
         return 3 * misses / max(sum(len(batch.indices) for batch in meshes), 1)
 
-    better = Batches([], batches.glass)
-    for batch in batches.solid:
-        progress.report(len(better.solid) / len(batches.solid))
-        better.solid.append(_reordered(batch) if batch.corners == 3 else batch)
+    better = batches if order == "file" else _each_solid(batches, lambda batch: _reordered(batch, order))
     return better._replace(acmr=(acmr(batches), acmr(better)))
 
 
-def _reordered(batch: Batch) -> Batch:
+def submitted(batches: Batches, submission: Submission) -> Batches:
+    """Transparent triangles stay an indexed list, since they are put in order for each frame."""
+    return _each_solid(batches, lambda batch: _resubmitted(batch, submission))
+
+
+def _each_solid(batches: Batches, change: Callable[[Batch], Batch]) -> Batches:
+    solid: list[Batch] = []
+    for batch in batches.solid:
+        progress.report(len(solid) / len(batches.solid))
+        solid.append(change(batch) if batch.corners == 3 else batch)
+    return batches._replace(solid=solid)
+
+
+def _resubmitted(batch: Batch, submission: Submission) -> Batch:
+    if submission.primitive == "triangles":
+        return replace(batch, submission=submission)
+    from viewer.mesh.strips import make_fans, make_strips
+
+    faces = batch.indices.reshape(-1, 3)
+    runs = (make_fans if submission.primitive == "fans" else make_strips)(faces)
+    return replace(batch, submission=submission, runs=runs, indices=faces.take(runs.order, 0).ravel(), clusters=None)
+
+
+def _reordered(batch: Batch, order: str) -> Batch:
     from viewer.base.tables import number_rows
     from viewer.mesh.clusters import make_clusters
     from viewer.mesh.optimize import order_for_fetch, order_triangles
 
     indices, kept = batch.indices, np.arange(len(batch.vertices))
-    if (
-        batch.sources is None and len(kept) > len(indices) // 2
-    ):  # a soup, as from STL, shares nothing until it is welded
+    if batch.sources is None and len(kept) > len(indices) // 2:  # a soup, as from STL, shares nothing until welded
         numbers, kept = number_rows(batch.vertices)
         indices = numbers.view(np.uint32)[indices]
-    indices, used = order_for_fetch(order_triangles(indices, len(kept), "best"), len(kept))
+    indices, used = order_for_fetch(order_triangles(indices, len(kept), order, batch.index_starts), len(kept))
     vertices, clusters = batch.vertices.take(kept[used], axis=0), None
     if batch.sources is not None:
         return replace(batch, vertices=vertices, indices=indices, sources=batch.sources[used])

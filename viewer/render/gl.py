@@ -16,7 +16,7 @@ COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
 _TEXTURE_2D, _TEXTURE_2D_MULTISAMPLE, _DEPTH_COMPONENT, _DEPTH_COMPONENT32F = 0x0DE1, 0x9100, 0x1902, 0x8CAC
 _RGB, _RGBA16F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x881A, 0x140B, 0x813D
 _FLOAT, _UNSIGNED_INT, _NEAREST, _WRAP_S, _WRAP_T = 0x1406, 0x1405, 0x2600, 0x2802, 0x2803
-_CLIP_DISTANCE0 = 0x3000
+_CLIP_DISTANCE0, _PRIMITIVE_RESTART = 0x3000, 0x8F9D
 _READ_FRAMEBUFFER, _LOWER_LEFT, _MINUS_ONE_TO_ONE, _ZERO_TO_ONE = 0x8CA8, 0x8CA1, 0x935E, 0x935F
 
 
@@ -87,13 +87,27 @@ class Gl:
         self._function("glBlitFramebuffer", "iiiiiiiiii")(0, 0, *source.size, 0, 0, *source.size, bits, _NEAREST)
         target.use()
 
-    def draw_ranges(self, array: moderngl.VertexArray, starts: Array, counts: Array) -> None:
+    def restart(self, enabled: bool) -> None:
+        """Whether the highest index ends a strip or a fan."""
+        (self._context.enable_direct if enabled else self._context.disable_direct)(_PRIMITIVE_RESTART)
+        self._function("glPrimitiveRestartIndex", "i")(-1)
+
+    def draw_elements(self, array: moderngl.VertexArray, starts: Array, counts: Array) -> None:
         """Several ranges of an index buffer in one call."""
         offsets, counts = (4 * starts).astype(ctypes.c_ssize_t), counts.astype(ctypes.c_int)
-        self._function("glUseProgram", "i")(array.program.glo)
-        self._function("glBindVertexArray", "i")(array.glo)
+        self._use(array)
         draw = self._function("glMultiDrawElements", "ipipi")
         draw(array.mode, counts.ctypes.data, _UNSIGNED_INT, offsets.ctypes.data, len(counts))
+
+    def draw_arrays(self, array: moderngl.VertexArray, starts: Array, counts: Array) -> None:
+        """Likewise for ranges of vertices."""
+        starts, counts = starts.astype(ctypes.c_int), counts.astype(ctypes.c_int)
+        self._use(array)
+        self._function("glMultiDrawArrays", "ippi")(array.mode, starts.ctypes.data, counts.ctypes.data, len(counts))
+
+    def _use(self, array: moderngl.VertexArray) -> None:
+        self._function("glUseProgram", "i")(array.program.glo)
+        self._function("glBindVertexArray", "i")(array.glo)
 
     def _load(self, name: str, signature: str) -> Callable[..., None]:
         types = [ctypes.c_void_p if letter == "p" else ctypes.c_int for letter in signature]

@@ -14,6 +14,8 @@ TriangleOrder = Literal["best", "file", "shuffled", "forsyth", "tipsify"]
 Assembly = Literal["triangles", "strips", "fans"]
 Structure = Literal["neighbour", "winged", "half"]
 
+ORDER_NAMES = {"best": "Best order", "file": "File order", "shuffled": "Shuffled", "forsyth": "Forsyth", "tipsify": "Tipsify"}
+
 
 class MeshSettings(Struct, frozen=True, forbid_unknown_fields=True):
     explain: Annotated[Topic | None, doc("Show how the selection, or the whole scene, is stored and drawn.")] = None

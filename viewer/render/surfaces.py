@@ -47,8 +47,9 @@ class Surfaces:
 
     @cached_property
     def in_view(self) -> Array:
-        """For each part, whether its box touches the frustum."""
-        return in_frustum(self._frame.pose.boxes - self._frame.camera.eye, self._projection)
+        """For each part, whether it is shown and its box touches the frustum."""
+        seen, shown = in_frustum(self._frame.pose.boxes - self._frame.camera.eye, self._projection), self._frame.batches.shown
+        return seen if shown is None else seen & shown
 
     def palettes(self, batch: Batch) -> tuple[list[Palette], Array]:
         stage = self._frame.pose.stage
@@ -104,16 +105,14 @@ class Surfaces:
 
     def _draw_parts(self, batch: Batch, array: moderngl.VertexArray, chosen: Array, single_sided: bool) -> None:
         self._device.draw_calls += 1
+        gl, buffers = self._device.gl, self._buffers(batch)
         if batch.index_starts is None:
-            refill(self._buffers(batch).instances, batch.parts[chosen].astype(np.float32))
-            array.render(vertices=len(batch.indices), instances=int(chosen.sum()))
+            buffers.draw_instances(gl, array, len(batch.indices), batch.parts[chosen])
         elif batch.clusters:
-            self._device.gl.draw_ranges(
-                array, *batch.clusters.visible(chosen, *self._seen_from(batch.parts), single_sided)
-            )
+            buffers.draw_ranges(gl, array, *batch.clusters.visible(chosen, *self._seen_from(batch.parts), single_sided))
         else:
             edges = batch.index_starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
-            self._device.gl.draw_ranges(array, edges[::2], edges[1::2] - edges[::2])
+            buffers.draw_ranges(gl, array, edges[::2], edges[1::2] - edges[::2])
 
     def _seen_from(self, parts: Array) -> tuple[Array, Array]:
         """The frustum and the eye in each part's own space. Not a number, which culls nothing, for a flattened part."""

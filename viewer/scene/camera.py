@@ -92,6 +92,12 @@ class Camera:
             return starts.reshape(-1, 3), forward[None]
         return self.eye[None], (across + (down + forward)[:, None]).reshape(-1, 3)
 
+    def on_screen(self, points: Array, aspect: float) -> Array:
+        """Where points (n, 3) show, from 0 to 1 from the top left. Not a number for those behind the eye."""
+        projection = self.projection(aspect)
+        x, y, _, w = ((points - self.eye) @ projection[:3] + projection[3]).T
+        return np.stack([x, -y], axis=1) / np.where(w > 0, 2 * w, np.nan)[:, None] + 0.5
+
     def point_at(self, x: float, y: float, depth: float, aspect: float) -> Array:
         """The point at a screen position and a distance along the view direction."""
         origins, directions = self.rays(np.array([x]), np.array([y]), aspect)

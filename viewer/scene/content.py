@@ -32,6 +32,7 @@ class Primitive(NamedTuple):
 class Mesh(NamedTuple):
     primitives: list[Primitive]
     weights: Sequence[float] = ()
+    name: str = ""
 
 
 class Skin(NamedTuple):

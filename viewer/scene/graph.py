@@ -88,10 +88,9 @@ class Graph:
             self._walk(root, self.local, world)
         return world
 
-    def moved(self, nodes: Array, matrices: Array) -> Array:
-        """World transforms with new local matrices for some nodes. Only their subtrees are walked again."""
-        local, world = self.local.copy(), self.world.copy()
-        local[nodes] = matrices
+    def moved(self, nodes: Array, local: Array) -> Array:
+        """World transforms for local matrices that differ at some nodes. Only their subtrees are walked again."""
+        world = self.world.copy()
         walked: set[int] = set()
         for node in nodes[np.argsort(self._visit_rank[nodes])].tolist():
             if node not in walked:

@@ -1,6 +1,6 @@
 """A loaded file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from viewer.scene.animation import Clip
 from viewer.scene.content import Layout, Lens, Light, Mesh, Node, Primitive, Skin
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
+from viewer.scene.moves import Move
 from viewer.scene.pose import Pose
 from viewer.scene.stage import Stage
 
@@ -26,6 +27,9 @@ class Choice(NamedTuple):
     scene: str | int | None = None
     variant: str | int | None = None
     clip: str | int | None = None
+
+
+AS_SAVED = Choice()
 
 
 @dataclass(eq=False, repr=False)
@@ -98,10 +102,13 @@ class Scene:
     def _all_clips(self) -> Clip:
         return Clip(ALL_CLIPS, [channel for each in self.clips for channel in each.channels])
 
-    def pose(self, choice: Choice, time: float | None) -> Pose:
-        """Where everything is at a time; without one, at rest."""
+    def pose(self, choice: Choice = AS_SAVED, time: float | None = None, moves: Iterable[Sequence[float]] = ()) -> Pose:
+        """Where everything is at a time; without one, at rest. A later move of a node replaces an earlier one."""
+        by_node = {move.node: move for move in map(Move.of, moves)}
+        if missing := [node for node in by_node if not 0 <= node < len(self.nodes)]:
+            raise SettingError(f"there is no node {missing[0]} to move; the file has {len(self.nodes)}")
         stage, clip = self.stage(choice.scene, choice.variant), self.clip(choice.clip)
-        return Pose(stage, [] if time is None else clip.channels, time or 0.0)
+        return Pose(stage, [] if time is None else clip.channels, time or 0.0, list(by_node.values()))
 
     def triangles(
         self, *, time: float | None = None, clip: str | int | None = None, scene: str | int | None = None

@@ -1,5 +1,6 @@
 """Where every part of a stage is at one moment."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from viewer.base.errors import SapwoodError
 from viewer.scene.animation import Channel
 from viewer.scene.deform import deform
 from viewer.scene.graph import compose
+from viewer.scene.moves import Move
 from viewer.scene.pool import Copies
 from viewer.scene.stage import Stage
 
@@ -20,12 +22,12 @@ MAX_FRAMED_PARTS, MAX_FRAMED_VERTICES = 5000, 300_000
 
 
 class Pose:
-    def __init__(self, stage: Stage, channels: list[Channel], time: float) -> None:
-        self.stage, self.at_rest = stage, not channels
+    def __init__(self, stage: Stage, channels: list[Channel], time: float, moves: Sequence[Move] = ()) -> None:
+        self.stage, self.at_rest = stage, not channels and not moves
         sampled = {(channel.node, channel.path): channel.sample(time) for channel in channels}
         self.attributes = dict(stage.pool.attributes)  # pooled vertex attributes, deformed
         with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with there
-            self.world = self._node_matrices(sampled)
+            self.local, self.world = self._node_matrices(sampled, moves)
             self.matrices = self.world[stage.part_node]  # for each part, from its shape's space to the world
             boxes, centres = self._deform(sampled)
             if stage.part_instance is not None:
@@ -47,10 +49,13 @@ class Pose:
 
     def triangles(self, parts: Array) -> Array:
         """The parts' triangles, (n, 3, 3) in world space, counter-clockwise from the front."""
-        if (count := self.stage.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
-            raise SapwoodError(f"{count:,} triangles are past the limit of {MAX_LISTED_TRIANGLES:,} for a tree")
+        self.check_listable(parts)
         copies = self.stage.pool.copies(self.stage.part_shape[parts])
-        return self._world_points(parts, copies).take(self.unmirrored(parts, copies.indices), axis=0)
+        return self.world_points(parts, copies).take(self.unmirrored(parts, copies.indices), axis=0)
+
+    def check_listable(self, parts: Array) -> None:
+        if (count := self.stage.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
+            raise SapwoodError(f"{count:,} triangles are past the limit of {MAX_LISTED_TRIANGLES:,} that can be listed")
 
     def landmarks(self, parts: Array) -> Array:
         """Points whose hull holds the parts: their vertices if those are few, or else the corners of boxes."""
@@ -58,7 +63,7 @@ class Pose:
             return box_corners(enclosing_box(self.boxes[parts]))
         if self.stage.pool.vertex_counts[self.stage.part_shape[parts]].sum() > MAX_FRAMED_VERTICES:
             return box_corners(self.boxes[parts]).reshape(-1, 3)
-        return self._world_points(parts, self.stage.pool.copies(self.stage.part_shape[parts]))
+        return self.world_points(parts, self.stage.pool.copies(self.stage.part_shape[parts]))
 
     @cached_property
     def outline(self) -> Array:
@@ -73,21 +78,27 @@ class Pose:
         flip = np.repeat(self.mirrored[parts], self.stage.pool.index_counts[self.stage.part_shape[parts]] // 3)
         return np.where(flip[:, None], faces[:, ::-1], faces)
 
-    def _world_points(self, parts: Array, copies: Copies) -> Array:
-        points = self.attributes["POSITION"].take(copies.sources, axis=0).astype(float)
-        starts = offsets(copies.vertex_counts).tolist()
+    def world_points(self, parts: Array, copies: Copies) -> Array:
+        return self.to_world(self.attributes["POSITION"].take(copies.sources, axis=0), parts, copies.vertex_counts)
+
+    def to_world(self, local_points: Array, parts: Array, counts: Array) -> Array:
+        """The points are those of some parts, laid end to end."""
+        points, starts = local_points.astype(float), offsets(counts).tolist()
         for start, end, matrix in zip(starts, starts[1:], self.matrices[parts], strict=False):
             points[start:end] = points[start:end] @ matrix[:3, :3] + matrix[3, :3]
         return points
 
-    def _node_matrices(self, sampled: dict[tuple[int, str], Array]) -> Array:
+    def _node_matrices(self, sampled: dict[tuple[int, str], Array], moves: Sequence[Move]) -> tuple[Array, Array]:
         graph = self.stage.graph
         nodes = sorted({node for node, path in sampled if path != "weights"})
-        if not nodes:
-            return graph.world
-        rest = {"translation": graph.translation, "rotation": graph.rotation, "scale": graph.scale}
-        posed = (np.array([sampled.get((node, path), rest[path][node]) for node in nodes]) for path in rest)
-        return graph.moved(np.array(nodes), compose(*posed))
+        if not nodes and not moves:
+            return graph.local, graph.world
+        local, rest = graph.local.copy(), {"translation": graph.translation, "rotation": graph.rotation, "scale": graph.scale}
+        if nodes:
+            local[nodes] = compose(*(np.array([sampled.get((node, path), rest[path][node]) for node in nodes]) for path in rest))
+        for move in moves:
+            local[move.node] = move.applied_to(local[move.node])
+        return local, graph.moved(np.array([*nodes, *(move.node for move in moves)]), local)
 
     def _deform(self, sampled: dict[tuple[int, str], Array]) -> tuple[Array, Array]:
         """Write the deformed vertices into `attributes`, and return every shape's box and centre."""

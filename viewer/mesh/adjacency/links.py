@@ -18,6 +18,10 @@ NONE = -1
 class NotManifold(SapwoodError):
     """The faces have no one order round each vertex."""
 
+    def __init__(self, obstacles: str) -> None:
+        super().__init__(f"not an oriented manifold ({obstacles}); cut_to_manifold makes it one")
+        self.obstacles = obstacles
+
 
 class Links(NamedTuple):
     indices: Array
@@ -98,11 +102,11 @@ def link(faces: ArrayLike) -> Links:
         or (edges.uses[edges.of_side[unpaired]] > 1).any()
         or np.count_nonzero(manifold_fans(indices, edges) == np.arange(len(indices))) > np.count_nonzero(arrivals >= 0)
     ):
-        raise NotManifold(f"not an oriented manifold ({obstacles(faces)}); cut_to_manifold makes it one")
+        raise NotManifold(_obstacles(faces))
     return Links(indices, edges, arrivals)
 
 
-def obstacles(faces: ArrayLike) -> str:
+def _obstacles(faces: ArrayLike) -> str:
     """What keeps some faces from being an oriented manifold, in words."""
     topology = analyse(faces)
     found = {

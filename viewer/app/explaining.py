@@ -1,0 +1,139 @@
+"""Chooses and keeps the picture that the mesh settings ask for."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import structs
+
+from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.base.arrays import Array, unit
+from viewer.base.errors import SettingError
+from viewer.render.batches import Batches, make_batches
+from viewer.render.frame import Frame, Sticker
+from viewer.render.lessons.glyphs import normal_glyphs
+from viewer.render.lessons.lesson import Lesson, Picture, Style
+from viewer.render.lessons.matrix_stack import StackLesson
+from viewer.render.lessons.memory_order import MemoryOrder
+from viewer.render.mesh_settings import MeshSettings
+from viewer.render.state import ViewState
+from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, Y_UP, Camera
+from viewer.scene.pose import Pose
+
+if TYPE_CHECKING:
+    from viewer.render.lessons.cache_curves import Curves, Orders
+
+#: The topics that read the real buffers, and so wait for them.
+OF_THE_BUFFERS = ("misses", "order", "cache", "strips", "bytes")
+TAG_RISE = 16  # in points
+
+
+class Explainer:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs, self._latest = jobs, Latest()
+
+    def lesson(self, state: ViewState, pose: Pose, batches: Derived[Batches]) -> Derived[Lesson]:
+        settings, topic = state.mesh, state.mesh.explain
+        if topic is None:
+            return Derived()
+        parts, key = self._subject(state, pose), (pose.stage, state.selection, topic)
+        if topic in ("tiles", "bricks"):
+            made = self._latest.get("tiles", (topic, settings.tile), lambda: MemoryOrder(settings.tile, topic == "bricks"))
+            return Derived(made, current=True)
+        if topic == "stack":
+            return Derived(self._latest.get("stack", pose.stage, lambda: StackLesson(pose)), current=True)
+        if topic not in OF_THE_BUFFERS:
+            return self._jobs.request("lesson", key, lambda: _of_surface(topic, parts, pose), "Welding", kernels="topology")
+        if not (batches.current and (buffers := batches.value)):
+            return Derived(self._jobs.peek("lesson", key).value, error=batches.error)
+        moment = structs.replace(settings, scrub=None, moves=(), glyphs=False)
+        return self._jobs.request(
+            "lesson", key, lambda: _of_buffers(buffers, parts, pose, moment), "Reading the buffers", moment, "orders"
+        )
+
+    def curves(self, state: ViewState, pose: Pose) -> "Curves | None":
+        if state.mesh.explain != "misses":
+            return None
+        parts, key, cache = self._subject(state, pose), (pose.stage, state.selection), (state.mesh.cache_size, state.mesh.cache_model)
+
+        def reorder() -> "Orders":
+            from viewer.render.lessons.cache_curves import Orders
+
+            return Orders(parts, pose)
+
+        if not (orders := self._jobs.request("orders", key, reorder, "Trying each order", kernels="orders").value):
+            return None
+        return self._jobs.request("curves", orders, lambda: orders.curves(*cache), "Simulating", cache).value
+
+    def aimed(self, state: ViewState, pose: Pose, lesson: Lesson, aspect: float) -> ViewState:
+        """With a camera that frames what is explained, unless the state has one."""
+        if state.eye or state.target or state.camera is not None or not (focus := lesson.focus(pose, state)):
+            return state
+        bearing = DEFAULT_BEARING if focus.normal is None else unit(focus.normal + 0.1 * DEFAULT_BEARING)
+        camera = Camera(bearing, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
+        camera = camera.framing(focus.points, aspect)
+        return state.edit(eye=camera.eye, target=camera.target)
+
+    def show(self, frame: Frame, lesson: Lesson | None) -> None:
+        state, pose, style = frame.state, frame.pose, Style.of(frame)
+        if lesson:
+            key = lesson, pose, state.mesh, state.selection, style, frame.camera if lesson.follows_camera else None
+            _add(frame, self._latest.get("picture", key, lambda: lesson.picture(frame)))
+        else:
+            self._latest.forget("picture")
+        if curves := self.curves(state, pose):
+            frame.legends.append(self._latest.get("curves", (curves, style), lambda: curves.card(style)))
+        if state.mesh.glyphs:
+            parts, subject = self._subject(state, pose), (pose.stage, state.selection)
+            if glyphs := self._jobs.request("glyphs", subject, lambda: normal_glyphs(pose, parts), moment=pose).value:
+                frame.shapes.append(glyphs)
+                frame.selected_parts = None
+
+    def _subject(self, state: ViewState, pose: Pose) -> Array:
+        """The selection's triangles, or if it has none the whole scene's."""
+        stage, node = pose.stage, state.selection
+        if node is None:
+            return stage.triangle_parts
+        if node >= len(stage.nodes):
+            raise SettingError(f"there is no node {node} to select; the file has {len(stage.nodes)}")
+        below = self._latest.get("subject", (stage, node), lambda: np.intersect1d(stage.parts_below(node), stage.triangle_parts))
+        return below if len(below) else stage.triangle_parts
+
+
+def _of_surface(topic: str, parts: Array, pose: Pose) -> Lesson:
+    from viewer.render.lessons.flaws import Flaws
+    from viewer.render.lessons.vertex_walk import VertexWalk
+
+    return VertexWalk(parts, pose) if topic == "adjacency" else Flaws(parts, pose, topic == "components")
+
+
+def _of_buffers(batches: Batches, parts: Array, pose: Pose, settings: MeshSettings) -> Lesson:
+    from viewer.render.lessons.byte_layout import ByteLayout
+    from viewer.render.lessons.drawing_order import DrawingOrder
+
+    if settings.explain == "bytes":
+        return ByteLayout(batches, make_batches(pose.stage), parts, settings.triangle_order)
+    return DrawingOrder(batches, parts, pose, settings)
+
+
+def _add(frame: Frame, picture: Picture) -> None:
+    frame.tints += picture.tints
+    frame.shapes += picture.shapes
+    frame.legends += picture.cards
+    frame.bare |= bool(picture.tints)
+    frame.muted |= picture.muted
+    if picture.parts is not None:
+        _show_only(frame, picture.parts)
+    for point, image in picture.tags:
+        (x, y), (tall, wide) = frame.camera.on_screen(point[None], frame.aspect)[0], image.pixels.shape[:2]
+        if 0 < x < 1 and 0 < y < 1:
+            top = y * frame.size[1] - tall / 2 - TAG_RISE * frame.scale
+            frame.stickers.append(Sticker(image, round(x * frame.size[0] - wide / 2), round(top)))
+
+
+def _show_only(frame: Frame, parts: Array) -> None:
+    shown = np.zeros(len(frame.pose.boxes), bool)
+    shown[parts] = True
+    frame.batches, frame.selected_parts, frame.washes, frame.rival = frame.batches._replace(shown=shown), None, [], None
+    if (layers := frame.layers) and not frame.bare:
+        column = -1 - ("MATERIAL" in layers.batch.columns)  # PART
+        frame.layers = layers._replace(faces=layers.faces[shown[layers.batch.vertices[layers.faces[:, 0], column].astype(int)]])

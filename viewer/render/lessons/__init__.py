@@ -1,0 +1,1 @@
+"""Pictures of how meshes and the scene graph are stored and drawn. Most import Numba, so only jobs import them."""

@@ -1,0 +1,111 @@
+"""The topology of the meshes on show: their components, and each place where they are not closed and oriented."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array, offsets
+from viewer.mesh.topology import analyse
+from viewer.render import colormaps
+from viewer.render.frame import FaceColors, Frame
+from viewer.render.lessons.lesson import BLUE, GREY, ORANGE, PINK, RED, VIOLET, WHITE, YELLOW
+from viewer.render.lessons.lesson import Fact, Focus, Lesson, Picture, Style, ink, rgba
+from viewer.render.lessons.specimen import welded
+from viewer.render.mesh_settings import MeshSettings
+from viewer.render.shapes import Shapes, line_shapes
+from viewer.render.state import ViewState
+from viewer.scene.pose import Pose
+
+
+class Kind(NamedTuple):
+    one: str
+    many: str
+    color: str
+    corners: int  # how many of a face's mark it
+
+
+#: The gravest first.
+KINDS = {
+    "non_manifold_edges": Kind("Non-manifold edge", "Non-manifold edges", RED, 2),
+    "bow_tie_vertices": Kind("Bow-tie vertex", "Bow-tie vertices", ORANGE, 1),
+    "flipped_faces": Kind("Flipped face", "Flipped faces", PINK, 3),
+    "misoriented_edges": Kind("Misoriented edge", "Misoriented edges", YELLOW, 2),
+    "boundary_edges": Kind("Boundary edge", "Boundary edges", BLUE, 2),
+    "degenerate_faces": Kind("Degenerate face", "Degenerate faces", VIOLET, 3),
+}
+MOST_MARKED = 200_000  # of each kind
+
+
+class Flaws(Lesson):
+    def __init__(self, parts: Array, pose: Pose, by_component: bool) -> None:
+        self.specimen, face_counts = welded(parts, pose)
+        topology, self._by_component = analyse(self.specimen.faces), by_component
+        self.summary, self.kinds = topology.summary(), Counter(each.kind for each in topology.summaries(face_counts))
+        self.corners = {kind: getattr(topology, kind) for kind in KINDS}
+        self.starts = offsets([len(each) for each in self.corners.values()])  # of each kind, in the list of all
+        if by_component:
+            paint = colormaps.as_rgba(colormaps.distinct(np.arange(self.summary.components + 1)))[topology.component_of]
+        else:
+            paint = np.tile(np.array([*ink(GREY), 255], np.uint8), (len(self.specimen.faces), 1))
+            paint[topology.flipped_faces // 3, :3] = ink(PINK)
+        self._colors = FaceColors(paint)
+
+    @property
+    def verdict(self) -> str:
+        meshes = self.kinds.total()
+        return self.summary.kind.capitalize() if meshes <= 1 else f"{meshes:,} meshes"
+
+    @property
+    def facts(self) -> list[Fact]:
+        summary = self.summary
+        return [
+            *(Fact(kind.capitalize(), count) for kind, count in sorted(self.kinds.items()) if self.kinds.total() > 1),
+            Fact("Components", summary.components),
+            Fact("Euler", f"{summary.vertices:,} - {summary.edges:,} + {summary.faces:,} = {summary.euler:,}"),
+            Fact("Orientable", {True: "yes", False: "no", None: "undefined"}[summary.orientable]),
+            Fact("Consistently oriented", "yes" if summary.consistently_oriented else "no"),
+        ]
+
+    def last_step(self, settings: MeshSettings) -> int:
+        return max(int(self.starts[-1]) - 1, 0)
+
+    def flaw(self, number: int) -> tuple[str, int, list[int]]:
+        """Its kind, a face that it lies on, and its vertices."""
+        row = int(self.starts.searchsorted(number, "right")) - 1
+        kind = list(KINDS)[row]
+        face, slot = divmod(int(self.corners[kind][number - self.starts[row]]), 3)
+        return kind, face, np.roll(self.specimen.faces[face], -slot)[: KINDS[kind].corners].tolist()
+
+    def focus(self, pose: Pose, state: ViewState) -> Focus | None:
+        if (chosen := self._chosen(state)) is None:
+            return self.specimen.whole(pose)
+        close, whole = self.specimen.close_up(pose, np.array([chosen[1]]), 5.0), self.specimen.whole(pose)
+        if whole and np.ptp(close.points, axis=0).max() > np.ptp(whole.points, axis=0).max():
+            close = close._replace(points=whole.points)
+        return close._replace(normal=-close.normal) if chosen[0] == "flipped_faces" and close.normal is not None else close
+
+    def picture(self, frame: Frame) -> Picture:
+        style, pose, chosen = Style.of(frame), frame.pose, self._chosen(frame.state)
+        picture = self.specimen.painted(pose, self._colors, near=self.focus(pose, frame.state) if chosen else None)
+        points, facts = self.specimen.points(pose), self.facts
+        found = {} if self._by_component else {kind: each for kind, each in self.corners.items() if len(each)}
+        picture.shapes += [self._marks(points, kind) for kind in reversed(found) if KINDS[kind].corners < 3]
+        facts += [Fact(KINDS[kind].many, len(each), KINDS[kind].color) for kind, each in found.items()]
+        if chosen:
+            corners, (name, _, color, _) = points[chosen[2]], KINDS[chosen[0]]
+            for code, width in ((WHITE, 8.0), (color, 4.5)):
+                thick = width + 10 * (len(corners) == 1)
+                picture.shapes.append(line_shapes(corners, np.roll(corners, 1, axis=0), rgba(code), thick, 0.8))
+            picture.tags.append((corners.mean(axis=0), style.tag(name, color)))
+        many = any(len(each) > MOST_MARKED for each in found.values())
+        picture.cards.append(style.facts(self.verdict, facts, f"The first {MOST_MARKED:,} of a kind are drawn" * many, 330))
+        return picture
+
+    def _chosen(self, state: ViewState) -> tuple[str, int, list[int]] | None:
+        return None if state.mesh.scrub is None or not self.starts[-1] else self.flaw(self.step(state))
+
+    def _marks(self, points: Array, kind: str) -> Shapes:
+        (faces, slots), (*_, color, corners) = np.divmod(self.corners[kind][:MOST_MARKED], 3), KINDS[kind]
+        starts, ends = (points[self.specimen.faces[faces, (slots + step) % 3]] for step in (0, corners - 1))
+        return line_shapes(starts, ends, rgba(color), 9.0 if corners == 1 else 2.6, 0.18)
