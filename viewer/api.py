@@ -4,7 +4,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.app import headless
@@ -13,7 +12,6 @@ from viewer.app.jobs import Jobs
 from viewer.app.opening import DEMO, first_view, open_scene
 from viewer.app.tree_source import objects_of
 from viewer.base.arrays import Array
-from viewer.base.errors import SettingError
 from viewer.formats import tree_files
 from viewer.render.state import OWN_TREE, ViewState, checked_size
 from viewer.scene.model import Scene
@@ -71,16 +69,9 @@ def show(what: Showable = None, size: tuple[int, int] | None = None, **view: Any
 
 def optimize_vertex_cache(faces: ArrayLike) -> Array:
     """The same (n, 3) faces in an order that a vertex cache does better on, or no worse."""
-    from viewer.mesh.optimize import order_for_cache
+    from viewer.mesh.optimize import reorder
 
-    given = np.asarray(faces)
-    if given.shape[1:] != (3,) or given.dtype.kind not in "iu" or given.min(initial=0) < 0:
-        raise SettingError("faces must be an (n, 3) array of vertex numbers")
-    indices, numbers = given.ravel(), None
-    if given.max(initial=0) > 4 * given.size:  # the tables grow with the highest number, so close the gaps
-        numbers, indices = np.unique(indices, return_inverse=True)
-    ordered = order_for_cache(indices.astype(np.uint32), int(indices.max(initial=0)) + 1)
-    return (ordered.astype(given.dtype) if numbers is None else numbers[ordered]).reshape(-1, 3)
+    return reorder(faces)
 
 
 def _scene(what: Showable, level: str | None = None) -> Scene:

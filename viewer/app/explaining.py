@@ -37,12 +37,16 @@ class Explainer:
             return Derived()
         parts, key = self._subject(state, pose), (pose.stage, state.selection, topic)
         if topic in ("tiles", "bricks"):
-            made = self._latest.get("tiles", (topic, settings.tile), lambda: MemoryOrder(settings.tile, topic == "bricks"))
+            made = self._latest.get(
+                "tiles", (topic, settings.tile), lambda: MemoryOrder(settings.tile, topic == "bricks")
+            )
             return Derived(made, current=True)
         if topic == "stack":
             return Derived(self._latest.get("stack", pose.stage, lambda: StackLesson(pose)), current=True)
         if topic not in OF_THE_BUFFERS:
-            return self._jobs.request("lesson", key, lambda: _of_surface(topic, parts, pose), "Welding", kernels="topology")
+            return self._jobs.request(
+                "lesson", key, lambda: _of_surface(topic, parts, pose), "Welding", kernels="topology"
+            )
         if not (batches.current and (buffers := batches.value)):
             return Derived(self._jobs.peek("lesson", key).value, error=batches.error)
         moment = structs.replace(settings, scrub=None, moves=(), glyphs=False)
@@ -53,7 +57,11 @@ class Explainer:
     def curves(self, state: ViewState, pose: Pose) -> "Curves | None":
         if state.mesh.explain != "misses":
             return None
-        parts, key, cache = self._subject(state, pose), (pose.stage, state.selection), (state.mesh.cache_size, state.mesh.cache_model)
+        parts, key, cache = (
+            self._subject(state, pose),
+            (pose.stage, state.selection),
+            (state.mesh.cache_size, state.mesh.cache_model),
+        )
 
         def reorder() -> "Orders":
             from viewer.render.lessons.cache_curves import Orders
@@ -95,7 +103,9 @@ class Explainer:
             return stage.triangle_parts
         if node >= len(stage.nodes):
             raise SettingError(f"there is no node {node} to select; the file has {len(stage.nodes)}")
-        below = self._latest.get("subject", (stage, node), lambda: np.intersect1d(stage.parts_below(node), stage.triangle_parts))
+        below = self._latest.get(
+            "subject", (stage, node), lambda: np.intersect1d(stage.parts_below(node), stage.triangle_parts)
+        )
         return below if len(below) else stage.triangle_parts
 
 
@@ -136,4 +146,6 @@ def _show_only(frame: Frame, parts: Array) -> None:
     frame.batches, frame.selected_parts, frame.washes, frame.rival = frame.batches._replace(shown=shown), None, [], None
     if (layers := frame.layers) and not frame.bare:
         column = -1 - ("MATERIAL" in layers.batch.columns)  # PART
-        frame.layers = layers._replace(faces=layers.faces[shown[layers.batch.vertices[layers.faces[:, 0], column].astype(int)]])
+        frame.layers = layers._replace(
+            faces=layers.faces[shown[layers.batch.vertices[layers.faces[:, 0], column].astype(int)]]
+        )

@@ -30,7 +30,10 @@ class Geometry:
         self.explainer = Explainer(jobs)
 
     def pose(self, state: ViewState) -> Pose:
-        scene, moment = self._with_normals(state), (Choice(state.scene, state.variant, state.clip), state.time, state.mesh.moves)
+        scene, moment = (
+            self._with_normals(state),
+            (Choice(state.scene, state.variant, state.clip), state.time, state.mesh.moves),
+        )
         return self._latest.get("pose", (scene, moment), lambda: scene.pose(*moment))
 
     def motion(self, state: ViewState) -> Clip | None:

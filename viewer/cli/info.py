@@ -27,7 +27,14 @@ def info(file: Path, topology: bool, as_json: bool, scene: str | None, variant: 
 
 
 def _in_words(mesh: dict[str, object]) -> str:
-    counts = ("components", "boundary_edges", "non_manifold_edges", "bow_tie_vertices", "flipped_faces", "degenerate_faces")
+    counts = (
+        "components",
+        "boundary_edges",
+        "non_manifold_edges",
+        "bow_tie_vertices",
+        "flipped_faces",
+        "degenerate_faces",
+    )
     facts = [f"{mesh['kind']}", f"Euler {mesh['euler']:,}"]
     facts += [f"{name.replace('_', ' ')} {mesh[name]:,}" for name in counts if mesh[name]]
     facts += ["not orientable"] * (mesh["orientable"] is False)

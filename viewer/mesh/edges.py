@@ -72,7 +72,7 @@ def _match_sides(indices: Array, upper: Array, sides: Array, starts: Array) -> t
 def _fans(indices: Array, sides: Array, partners: Array) -> Array:
     leaders = np.arange(len(indices), dtype=np.int32)
     for pair in range(len(sides)):
-        side, start, end = sides[pair], np.int64(partners[pair]), next_corner(partners[pair])
+        side, start, end = sides[pair], int(partners[pair]), next_corner(partners[pair])
         if indices[side] != indices[start]:
             start, end = end, start
         _join(leaders, side, start)

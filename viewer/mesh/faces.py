@@ -11,7 +11,11 @@ MAX_VERTICES = 2**30
 
 def checked_faces(faces: ArrayLike) -> Array:
     given = np.asarray(faces)
-    if given.shape[1:] != (3,) or given.dtype.kind not in "iu" or (given.dtype.kind == "i" and given.min(initial=0) < 0):
+    if (
+        given.shape[1:] != (3,)
+        or given.dtype.kind not in "iu"
+        or (given.dtype.kind == "i" and given.min(initial=0) < 0)
+    ):
         raise SettingError("faces must be an (n, 3) array of vertex numbers")
     return given
 

@@ -24,7 +24,9 @@ def reorder(faces: ArrayLike, order: str = "best", cache_size: int = CACHE_SIZE)
         numbers, dense = np.unique(given, return_inverse=True)
     indices, vertex_count = flat_indices(dense.reshape(-1, 3))
     ordered = order_triangles(indices, vertex_count, order, cache_size=min(int(cache_size), vertex_count))
-    return (ordered.astype(given.dtype, copy=ordered is indices) if numbers is None else numbers[ordered]).reshape(-1, 3)
+    return (ordered.astype(given.dtype, copy=ordered is indices) if numbers is None else numbers[ordered]).reshape(
+        -1, 3
+    )
 
 
 def order_triangles(

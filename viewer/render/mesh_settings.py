@@ -14,7 +14,13 @@ TriangleOrder = Literal["best", "file", "shuffled", "forsyth", "tipsify"]
 Assembly = Literal["triangles", "strips", "fans"]
 Structure = Literal["neighbour", "winged", "half"]
 
-ORDER_NAMES = {"best": "Best order", "file": "File order", "shuffled": "Shuffled", "forsyth": "Forsyth", "tipsify": "Tipsify"}
+ORDER_NAMES = {
+    "best": "Best order",
+    "file": "File order",
+    "shuffled": "Shuffled",
+    "forsyth": "Forsyth",
+    "tipsify": "Tipsify",
+}
 
 
 class MeshSettings(Struct, frozen=True, forbid_unknown_fields=True):

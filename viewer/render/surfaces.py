@@ -48,7 +48,10 @@ class Surfaces:
     @cached_property
     def in_view(self) -> Array:
         """For each part, whether it is shown and its box touches the frustum."""
-        seen, shown = in_frustum(self._frame.pose.boxes - self._frame.camera.eye, self._projection), self._frame.batches.shown
+        seen, shown = (
+            in_frustum(self._frame.pose.boxes - self._frame.camera.eye, self._projection),
+            self._frame.batches.shown,
+        )
         return seen if shown is None else seen & shown
 
     def palettes(self, batch: Batch) -> tuple[list[Palette], Array]:

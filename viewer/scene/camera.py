@@ -96,7 +96,7 @@ class Camera:
         """Where points (n, 3) show, from 0 to 1 from the top left. Not a number for those behind the eye."""
         projection = self.projection(aspect)
         x, y, _, w = ((points - self.eye) @ projection[:3] + projection[3]).T
-        return np.stack([x, -y], axis=1) / np.where(w > 0, 2 * w, np.nan)[:, None] + 0.5
+        return np.asarray(np.stack([x, -y], axis=1) / np.where(w > 0, 2 * w, np.nan)[:, None] + 0.5)
 
     def point_at(self, x: float, y: float, depth: float, aspect: float) -> Array:
         """The point at a screen position and a distance along the view direction."""

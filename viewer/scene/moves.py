@@ -53,4 +53,6 @@ def with_move(rows: Iterable[Row], move: Move) -> tuple[Row, ...]:
 
 def _rotation(turn: Array) -> Array:
     half = np.radians(np.linalg.norm(turn)) / 2
-    return compose(np.zeros((1, 3)), np.append(unit(turn) * np.sin(half), np.cos(half))[None], np.ones((1, 3)))[0, :3, :3]
+    return compose(np.zeros((1, 3)), np.append(unit(turn) * np.sin(half), np.cos(half))[None], np.ones((1, 3)))[
+        0, :3, :3
+    ]

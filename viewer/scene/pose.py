@@ -93,9 +93,14 @@ class Pose:
         nodes = sorted({node for node, path in sampled if path != "weights"})
         if not nodes and not moves:
             return graph.local, graph.world
-        local, rest = graph.local.copy(), {"translation": graph.translation, "rotation": graph.rotation, "scale": graph.scale}
+        local, rest = (
+            graph.local.copy(),
+            {"translation": graph.translation, "rotation": graph.rotation, "scale": graph.scale},
+        )
         if nodes:
-            local[nodes] = compose(*(np.array([sampled.get((node, path), rest[path][node]) for node in nodes]) for path in rest))
+            local[nodes] = compose(
+                *(np.array([sampled.get((node, path), rest[path][node]) for node in nodes]) for path in rest)
+            )
         for move in moves:
             local[move.node] = move.applied_to(local[move.node])
         return local, graph.moved(np.array([*nodes, *(move.node for move in moves)]), local)

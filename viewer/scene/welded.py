@@ -28,7 +28,9 @@ def with_normals(meshes: list[Mesh], smooth: bool) -> list[Mesh]:
             {name: values for name, values in arrays.items() if name not in dropped}
             for arrays in (primitive.attributes, *primitive.targets)
         )
-        return primitive._replace(attributes=attributes | ({"NORMAL": next(normals)} if smooth else {}), targets=targets)
+        return primitive._replace(
+            attributes=attributes | ({"NORMAL": next(normals)} if smooth else {}), targets=targets
+        )
 
     return [
         mesh._replace(primitives=[changed(each) if each.elements.shape[1] == 3 else each for each in mesh.primitives])

@@ -9,7 +9,7 @@ from viewer.mesh.edges import at_next_corner
 
 
 class HalfEdges(Adjacency):
-    """The pair of h is `h ^ 1`, and is not stored. A half with no face lies outside, and its `next` is the boundary's."""
+    """The pair of h is `h ^ 1`, so none is stored. One with no face is outside, and `next` follows the boundary."""
 
     title = "Half-edge"
 
@@ -37,7 +37,9 @@ class HalfEdges(Adjacency):
                 "pair": self._half(half ^ 1),
                 "next": self._half(int(self.next[half])),
                 "vertex": vertex_element(self.head[half]),
-                "face": None if self.face[half] == NONE else Element("face", int(self.face[half]), (*corners.tolist(),)),
+                "face": None
+                if self.face[half] == NONE
+                else Element("face", int(self.face[half]), (*corners.tolist(),)),
             }
             steps.append(Step(self._half(half), pointers, followed))
         return steps

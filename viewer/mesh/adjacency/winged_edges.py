@@ -11,7 +11,7 @@ TAIL, HEAD = LEFT, RIGHT = 0, 1
 
 
 class WingedEdges(Adjacency):
-    """`next` and `previous` go counter-clockwise round the face on each side, or along the boundary if there is none."""
+    """`next` and `previous` go counter-clockwise round the face on each side, or else along the boundary."""
 
     title = "Winged-edge"
 
@@ -37,7 +37,9 @@ class WingedEdges(Adjacency):
                 pointers[f"{name} face"] = self._face(edge, side)
                 pointers[f"{name} next"] = self._edge(self.next[edge, side])
                 pointers[f"{name} previous"] = self._edge(self.previous[edge, side])
-            steps.append(Step(self._edge(edge), pointers, "right next" if self.ends[edge, TAIL] == vertex else "left next"))
+            steps.append(
+                Step(self._edge(edge), pointers, "right next" if self.ends[edge, TAIL] == vertex else "left next")
+            )
         return steps
 
     def _edge(self, edge: int) -> Element:
@@ -46,7 +48,11 @@ class WingedEdges(Adjacency):
     def _face(self, edge: int, side: int) -> Element | None:
         start, end = self.ends[edge, [side, 1 - side]].tolist()
         third = sum(self.ends[self.next[edge, side]].tolist()) - end
-        return None if self.faces[edge, side] == NONE else Element("face", int(self.faces[edge, side]), (start, end, third))
+        return (
+            None
+            if self.faces[edge, side] == NONE
+            else Element("face", int(self.faces[edge, side]), (start, end, third))
+        )
 
 
 @kernel

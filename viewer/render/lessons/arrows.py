@@ -10,7 +10,10 @@ def arrow(path: Array, normal: Array, head: float, color: Rgba, width: float) ->
     """Along some points, and seen through everything. Its barbs are `head` long, and spread across the normal."""
     back = unit(path[-2] - path[-1]) * head
     across = 0.45 * np.cross(normal, back)
-    starts, ends = [*path[:-1], path[-1], path[-1], path[-1]], [*path[1:], path[-1] + back + across, path[-1] + back - across, path[-1]]
+    starts, ends = (
+        [*path[:-1], path[-1], path[-1], path[-1]],
+        [*path[1:], path[-1] + back + across, path[-1] + back - across, path[-1]],
+    )
     return line_shapes(np.array(starts), np.array(ends), color, width, 1.0)
 
 

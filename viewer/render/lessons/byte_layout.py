@@ -9,8 +9,22 @@ from viewer.mesh.strips import RESTART
 from viewer.render.batches import WIDTHS, Batch, Batches, optimized, submitted
 from viewer.render.card import Card
 from viewer.render.frame import Frame
-from viewer.render.lessons.lesson import BLUE, GREY, MARGIN, ORANGE, PINK, RED, ROW, TEAL, VIOLET, YELLOW
-from viewer.render.lessons.lesson import Lesson, Picture, Style, ink
+from viewer.render.lessons.lesson import (
+    BLUE,
+    GREY,
+    MARGIN,
+    ORANGE,
+    PINK,
+    RED,
+    ROW,
+    TEAL,
+    VIOLET,
+    YELLOW,
+    Lesson,
+    Picture,
+    Style,
+    ink,
+)
 from viewer.render.mesh_settings import Assembly
 from viewer.render.submission import Submission, in_units
 from viewer.scene.material import Image
@@ -41,8 +55,8 @@ class ByteLayout(Lesson):
 
     def _memory_card(self, chosen: Submission, style: Style) -> Image:
         card = style.card((WIDTH, 44 + ROW * len(self.sizes)), "Memory for the scene")
-        for left, name, color in ((WIDTH - 170, "vertices", BLUE), (WIDTH - 80, "indices", ORANGE)):
-            card.disc((left, 19), 5, ink(color))
+        for left, name, code in ((WIDTH - 170, "vertices", BLUE), (WIDTH - 80, "indices", ORANGE)):
+            card.disc((left, 19), 5, ink(code))
             card.text((left + 10, 19), name, style.colors.dim)
         reach = (WIDTH - 250) / max(each.sum() for each in self.sizes.values())
         for row, (way, (vertices, indices)) in enumerate(self.sizes.items()):

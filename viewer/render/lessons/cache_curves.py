@@ -52,7 +52,9 @@ class Curves:
         card.text((left + PLOT_WIDTH, BOTTOM + 13), f"{self.model.upper()} size, to {self.sizes[-1]:,}", dim, 11, "rm")
         card.text((spot(self.size, 0)[0] + 4, BOTTOM - 8), f"{self.size:,}", style.colors.accent, 11)
         for order, values in curves.items():
-            card.line([spot(*each) for each in zip(self.sizes.tolist(), values.tolist(), strict=True)], ink(COLORS[order]), 2)
+            card.line(
+                [spot(*each) for each in zip(self.sizes.tolist(), values.tolist(), strict=True)], ink(COLORS[order]), 2
+            )
 
 
 class Orders:
@@ -66,7 +68,7 @@ class Orders:
 
     def curves(self, size: int, model: str) -> Curves:
         sizes = np.unique([*SIZES, size, *np.linspace(SIZES[-1], max(size, SIZES[-1]), 8, dtype=int)])
-        acmr, atvr = {}, {}
+        acmr, atvr = dict[str, Array](), dict[str, Array]()
         for order, indices in self._indices.items():
             progress.report(len(acmr) / len(COLORS))
             vertices = int(indices.max(initial=0)) + 1  # all are in use

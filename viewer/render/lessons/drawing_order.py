@@ -8,7 +8,20 @@ from viewer.render import colormaps
 from viewer.render.batches import Batches
 from viewer.render.frame import FaceColors, Frame
 from viewer.render.legend import as_colors, draw_legend
-from viewer.render.lessons.lesson import BLUE, GREY, MARGIN, ORANGE, WHITE, Fact, Focus, Lesson, Picture, Style, ink, rgba
+from viewer.render.lessons.lesson import (
+    BLUE,
+    GREY,
+    MARGIN,
+    ORANGE,
+    WHITE,
+    Fact,
+    Focus,
+    Lesson,
+    Picture,
+    Style,
+    ink,
+    rgba,
+)
 from viewer.render.lessons.specimen import as_drawn
 from viewer.render.mesh_settings import ORDER_NAMES, MeshSettings
 from viewer.render.shapes import line_shapes, polygon_shapes
@@ -49,7 +62,9 @@ class DrawingOrder(Lesson):
 
     def picture(self, frame: Frame) -> Picture:
         style, drawn = Style.of(frame), self.step(frame.state)
-        picture = self.specimen.painted(frame.pose, self._colors, drawn, self._latest_triangles(frame.pose, frame.state))
+        picture = self.specimen.painted(
+            frame.pose, self._colors, drawn, self._latest_triangles(frame.pose, frame.state)
+        )
         if self.settings.explain == "cache":
             self._show_contents(picture, self.specimen.points(frame.pose), drawn, style)
         elif self.settings.explain == "strips":
@@ -71,7 +86,9 @@ class DrawingOrder(Lesson):
     def _miss_card(self, drawn: int, style: Style) -> Image:
         shares = np.bincount(self._misses[:drawn], minlength=4) / max(drawn, 1)
         names = ("No miss", "1 miss", "2 misses", "3 misses")
-        facts = [Fact(name, f"{share:.0%}", color) for name, share, color in zip(names, shares, MISS_COLORS, strict=True)]
+        facts = [
+            Fact(name, f"{share:.0%}", color) for name, share, color in zip(names, shares, MISS_COLORS, strict=True)
+        ]
         title = f"{ORDER_NAMES[self.settings.triangle_order]}: ACMR {self.cache.acmr:.2f}, ATVR {self.cache.atvr:.2f}"
         return style.facts(title, facts, f"Simulated: {self.cache.model.upper()} cache of {self.cache.size:,}")
 
@@ -91,7 +108,9 @@ class DrawingOrder(Lesson):
             picture.shapes.append(polygon_shapes(points[corners], np.array([3]), rgba(WHITE), 3.0, 0.35, 0.6))
         for vertex, color in colors.items():
             dot, size = points[[vertex]], 8.0 if color == WHITE else 13.0
-            picture.shapes += [line_shapes(dot, dot, rgba(code), wide, 0.6) for code, wide in (("11141a", size + 3), (color, size))]
+            picture.shapes += [
+                line_shapes(dot, dot, rgba(code), wide, 0.6) for code, wide in (("11141a", size + 3), (color, size))
+            ]
         picture.tags += [(points[vertex], style.tag(str(vertex), colors[vertex])) for vertex in corners]
         picture.cards.append(self._contents_card(cached, colors, drawn, style))
 
@@ -110,7 +129,9 @@ class DrawingOrder(Lesson):
                 card.text((left + wide / 2 - 1.5, top + tall / 2 - 1.5), str(cached[slot]), ink("11141a"), 12, "mm")
         misses = int(self._misses[:drawn].sum())
         card.text((MARGIN, bottom + 13), f"Triangle {drawn:,} of {len(self._misses):,}", theme.ink)
-        card.text((MARGIN, bottom + 34), f"{misses:,} misses so far, {misses / max(drawn, 1):.2f} a triangle", theme.dim)
+        card.text(
+            (MARGIN, bottom + 34), f"{misses:,} misses so far, {misses / max(drawn, 1):.2f} a triangle", theme.dim
+        )
         for row, (name, color) in enumerate((("hit", BLUE), ("miss", ORANGE))):
             card.disc((width - 58, bottom + 13 + 21 * row), 6, ink(color))
             card.text((width - 46, bottom + 13 + 21 * row), name, theme.dim)

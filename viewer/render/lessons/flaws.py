@@ -9,8 +9,23 @@ from viewer.base.arrays import Array, offsets
 from viewer.mesh.topology import analyse
 from viewer.render import colormaps
 from viewer.render.frame import FaceColors, Frame
-from viewer.render.lessons.lesson import BLUE, GREY, ORANGE, PINK, RED, VIOLET, WHITE, YELLOW
-from viewer.render.lessons.lesson import Fact, Focus, Lesson, Picture, Style, ink, rgba
+from viewer.render.lessons.lesson import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PINK,
+    RED,
+    VIOLET,
+    WHITE,
+    YELLOW,
+    Fact,
+    Focus,
+    Lesson,
+    Picture,
+    Style,
+    ink,
+    rgba,
+)
 from viewer.render.lessons.specimen import welded
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.shapes import Shapes, line_shapes
@@ -83,7 +98,9 @@ class Flaws(Lesson):
         close, whole = self.specimen.close_up(pose, np.array([chosen[1]]), 5.0), self.specimen.whole(pose)
         if whole and np.ptp(close.points, axis=0).max() > np.ptp(whole.points, axis=0).max():
             close = close._replace(points=whole.points)
-        return close._replace(normal=-close.normal) if chosen[0] == "flipped_faces" and close.normal is not None else close
+        return (
+            close._replace(normal=-close.normal) if chosen[0] == "flipped_faces" and close.normal is not None else close
+        )
 
     def picture(self, frame: Frame) -> Picture:
         style, pose, chosen = Style.of(frame), frame.pose, self._chosen(frame.state)
@@ -99,7 +116,9 @@ class Flaws(Lesson):
                 picture.shapes.append(line_shapes(corners, np.roll(corners, 1, axis=0), rgba(code), thick, 0.8))
             picture.tags.append((corners.mean(axis=0), style.tag(name, color)))
         many = any(len(each) > MOST_MARKED for each in found.values())
-        picture.cards.append(style.facts(self.verdict, facts, f"The first {MOST_MARKED:,} of a kind are drawn" * many, 330))
+        picture.cards.append(
+            style.facts(self.verdict, facts, f"The first {MOST_MARKED:,} of a kind are drawn" * many, 330)
+        )
         return picture
 
     def _chosen(self, state: ViewState) -> tuple[str, int, list[int]] | None:

@@ -16,7 +16,7 @@ def normal_glyphs(pose: Pose, parts: Array) -> Shapes:
     copies, random = pose.stage.pool.copies(pose.stage.part_shape[parts]), np.random.default_rng(0)
     points, faces = pose.world_points(parts, copies), pose.unmirrored(parts, copies.indices)
     local = pose.attributes["NORMAL"][copies.sources]
-    has_normal, share = local.any(axis=1), MOST_GLYPHS / max(len(faces), len(points), 1)
+    has_normal, share = np.asarray(local.any(axis=1)), MOST_GLYPHS / max(len(faces), len(points), 1)
     vertices = np.flatnonzero(has_normal & (random.random(len(points)) < share))
     sample = faces[random.random(len(faces)) < share]
     flat = points[sample[~has_normal[sample[:, 0]]]]

@@ -57,7 +57,9 @@ class Style(NamedTuple):
             if color:
                 card.box((MARGIN, y - 6), (MARGIN + 12, y + 6), ink(color), 3)
             card.text((MARGIN + 20 * bool(color), y), name, self.colors.dim)
-            card.text((width - MARGIN, y), f"{value:,}" if isinstance(value, int) else str(value), self.colors.ink, 13, "rm")
+            card.text(
+                (width - MARGIN, y), f"{value:,}" if isinstance(value, int) else str(value), self.colors.ink, 13, "rm"
+            )
         card.text((MARGIN, 45 + ROW * len(facts)), note, self.colors.dim, 11.5)
         return card.image()
 

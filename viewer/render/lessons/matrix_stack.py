@@ -29,7 +29,9 @@ class StackLesson(Lesson):
         return max(len(self.traversal.steps) - 1, 0)
 
     def step(self, state: ViewState) -> int:
-        return self.scrubbed(state.mesh, 0 if state.selection is None else int(self.traversal.pushed_at[state.selection]))
+        return self.scrubbed(
+            state.mesh, 0 if state.selection is None else int(self.traversal.pushed_at[state.selection])
+        )
 
     def picture(self, frame: Frame) -> Picture:
         if not self.traversal.steps:
@@ -53,7 +55,9 @@ class StackLesson(Lesson):
     def _card(self, pose: Pose, step: int, levels: list[Level], style: Style) -> Image:
         (node, pushed), theme, listed = self.traversal.steps[step], style.colors, levels[::-1][:LEVELS_SHOWN]
         matrices = 38 + 32 + 4 * CELL[1]
-        card = style.card((WIDTH, matrices + LEVEL * (len(listed) + 1) + 10), f"{'Push' if pushed else 'Pop'} {_name(pose, node)}")
+        card = style.card(
+            (WIDTH, matrices + LEVEL * (len(listed) + 1) + 10), f"{'Push' if pushed else 'Pop'} {_name(pose, node)}"
+        )
         card.text((WIDTH - MARGIN, 19), f"step {step:,} of {len(self.traversal.steps) - 1:,}", theme.dim, 12, "rm")
         _, local, composite = levels[-1] if levels else (0, np.eye(4), np.eye(4))
         _matrix(card, MARGIN, "Local", local, style)
@@ -73,7 +77,9 @@ def _axes(level: Level, pose: Pose, on_top: bool) -> list[Shapes]:
     origin, size = level.composite[3:, :3], float(np.linalg.norm(pose.box[1] - pose.box[0])) or 1.0
     tips = origin + unit(level.composite[:3, :3]) * size * (0.09 if on_top else 0.05)
     width, alpha = (3.5, 1.0) if on_top else (1.8, 0.75)
-    shapes = [line_shapes(origin, tip[None], rgba(color, alpha), width, 0.9) for tip, color in zip(tips, AXES, strict=True)]
+    shapes = [
+        line_shapes(origin, tip[None], rgba(color, alpha), width, 0.9) for tip, color in zip(tips, AXES, strict=True)
+    ]
     return [*shapes, line_shapes(origin, origin, rgba(WHITE), 2.5 * width, 0.9)]
 
 

@@ -20,7 +20,9 @@ class MemoryOrder(Lesson):
         self.follows_camera = not solid
         self._edges = [] if tile == 1 else [tile, TILES_ALONG_A_BRICK] if solid else [tile]
         side = 8 if tile == 1 else 2 * TILES_ALONG_A_BRICK * tile
-        self.tiling = make_tiling((side,) * 3 if solid else (-(-16 // tile) * tile, -(-32 // tile) * tile), *self._edges)
+        self.tiling = make_tiling(
+            (side,) * 3 if solid else (-(-16 // tile) * tile, -(-32 // tile) * tile), *self._edges
+        )
         order = np.argsort(self.tiling.places(), axis=None)
         self._cells = np.stack(np.unravel_index(order, self.tiling.shape)[::-1], axis=1)  # x first, in memory order
 
@@ -40,7 +42,10 @@ class MemoryOrder(Lesson):
         colors[1:, 3] = np.where(jumps, 0.4, 1.0)
         path = segments(centres[:-1], centres[1:], colors[1:], np.where(jumps, 1.0, 2.4))
         latest = segments(centres[-1:], centres[-1:], rgba(WHITE), 14.0)
-        shapes = [*self._outlines(origin, axes, cells), Shapes(origin, np.concatenate([path, dots, latest]), hidden_opacity=1)]
+        shapes = [
+            *self._outlines(origin, axes, cells),
+            Shapes(origin, np.concatenate([path, dots, latest]), hidden_opacity=1),
+        ]
         return Picture(shapes=shapes, cards=[Style.of(frame).facts(*self._facts(step), width=360)], muted=True)
 
     def _placing(self, frame: Frame) -> tuple[Array, Array]:
@@ -56,13 +61,17 @@ class MemoryOrder(Lesson):
     def _outlines(self, origin: Array, axes: Array, cells: Array) -> list[Shapes]:
         """Of the tiles that have been reached, the largest level's all, and the whole."""
         shapes, blocks = [], [(size, cells) for size in np.cumprod(self._edges)[:-1]]
-        blocks.append((np.prod(self._edges), self._cells) if self._edges else (np.array(self.tiling.shape[::-1]), cells))
+        blocks.append(
+            (np.prod(self._edges), self._cells) if self._edges else (np.array(self.tiling.shape[::-1]), cells)
+        )
         for level, (size, among) in enumerate(blocks, 1):
             low = np.unique(among // size, axis=0) * size
             boxes = np.pad(np.stack([low, low + size], axis=1), ((0, 0), (0, 0), (0, 3 - len(axes))))
             ends = origin + box_corners(boxes)[:, BOX_EDGES].reshape(-1, 2, 3)[..., : len(axes)] @ axes
             ends = ends[(ends[:, 0] != ends[:, 1]).any(axis=1)]
-            shapes.append(line_shapes(ends[:, 0], ends[:, 1], rgba("8c96a8", 0.5), 2.0 if level == len(blocks) else 1.0, 1))
+            shapes.append(
+                line_shapes(ends[:, 0], ends[:, 1], rgba("8c96a8", 0.5), 2.0 if level == len(blocks) else 1.0, 1)
+            )
         return shapes
 
     def _facts(self, step: int) -> tuple[str, list[Fact], str]:
@@ -71,7 +80,10 @@ class MemoryOrder(Lesson):
         lookups = " + ".join(f"{axis}[{index}]" for axis, index in zip("xyz", cell, strict=False))
         title = " in bricks of ".join(" × ".join([str(edge)] * len(cell)) for edge in self._edges)
         facts = [Fact(lookups, f"{terms} = {step}")]
-        facts += [Fact(f"A step along {axis} changes cache line", f"{share:.0%}") for axis, share in zip("xyz", _line_changes(self.tiling), strict=False)]
+        facts += [
+            Fact(f"A step along {axis} changes cache line", f"{share:.0%}")
+            for axis, share in zip("xyz", _line_changes(self.tiling), strict=False)
+        ]
         return f"Tiles of {title}" if title else "Row-major", facts, "Simulated: lines of 64 bytes, cells of 4"
 
 

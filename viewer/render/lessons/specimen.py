@@ -74,7 +74,9 @@ def as_drawn(batches: Batches, parts: Array, pose: Pose) -> tuple[Specimen, Arra
         low = np.minimum.reduceat(batch.indices, starts[:-1])[rows].astype(int)  # a piece's vertices lie together
         sizes, lengths = np.maximum.reduceat(batch.indices, starts[:-1])[rows] + 1 - low, np.diff(starts)[rows]
         places = ranges(starts[rows], lengths)
-        indices.append((batch.indices[places] + np.repeat(count + offsets(sizes)[:-1] - low, lengths)).astype(np.uint32))
+        indices.append(
+            (batch.indices[places] + np.repeat(count + offsets(sizes)[:-1] - low, lengths)).astype(np.uint32)
+        )
         opens.append(_opens_a_run(batch)[places[::3] // 3])
         sources.append((batch, ranges(low, sizes), batch.parts[chosen], sizes))
         count += int(sizes.sum())

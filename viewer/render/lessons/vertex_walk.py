@@ -14,8 +14,24 @@ from viewer.mesh.normals import face_normals
 from viewer.mesh.topology import cut_to_manifold
 from viewer.render.frame import FaceColors, Frame
 from viewer.render.lessons.arrows import arc, arrow
-from viewer.render.lessons.lesson import BLUE, GREY, ORANGE, PINK, RED, TEAL, VIOLET, WHITE, YELLOW
-from viewer.render.lessons.lesson import Fact, Focus, Lesson, Picture, Style, ink, rgba
+from viewer.render.lessons.lesson import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PINK,
+    RED,
+    TEAL,
+    VIOLET,
+    WHITE,
+    YELLOW,
+    Fact,
+    Focus,
+    Lesson,
+    Picture,
+    Style,
+    ink,
+    rgba,
+)
 from viewer.render.lessons.specimen import Specimen, welded
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.shapes import Shapes, line_shapes, polygon_shapes
@@ -44,14 +60,18 @@ class VertexWalk(Lesson):
             self.specimen = Specimen(parts, faces, lambda pose: place(pose)[sources], pose)
             links, self.cut = link(faces), error.obstacles
         self.structures = {name: kind(links) for name, kind in STRUCTURES.items()}
-        self.costs = {name: Cost(each.nbytes, min(self._timed(name) for _ in range(3))) for name, each in self.structures.items()}
+        self.costs = {
+            name: Cost(each.nbytes, min(self._timed(name) for _ in range(3))) for name, each in self.structures.items()
+        }
         self._default = _presentable_vertex(self.specimen.points(pose), self.specimen.faces)
         self._colors = FaceColors(np.tile(np.array([*ink("596273"), 255], np.uint8), (len(self.specimen.faces), 1)))
         self._steps = lru_cache(4)(lambda structure, vertex: self.structures[structure].steps(vertex))
         self._fan = lru_cache(4)(lambda vertex: np.flatnonzero(self.specimen.faces.ravel() == vertex) // 3)
 
     def vertex(self, settings: MeshSettings) -> int:
-        return self._default if settings.vertex is None else min(settings.vertex, self.structures["half"].vertex_count - 1)
+        return (
+            self._default if settings.vertex is None else min(settings.vertex, self.structures["half"].vertex_count - 1)
+        )
 
     def steps(self, settings: MeshSettings) -> list[Step]:
         return self._steps(settings.structure, self.vertex(settings))
@@ -59,7 +79,9 @@ class VertexWalk(Lesson):
     def vertex_at(self, pose: Pose, point: Array) -> int:
         """The one nearest to a point."""
         faces = self.specimen.faces.ravel()
-        return int(faces[np.linalg.norm(self.specimen.points(pose) - point, axis=1)[faces].argmin()]) if len(faces) else 0
+        return (
+            int(faces[np.linalg.norm(self.specimen.points(pose) - point, axis=1)[faces].argmin()]) if len(faces) else 0
+        )
 
     def last_step(self, settings: MeshSettings) -> int:
         return max(len(self.steps(settings)) - 1, 0)
@@ -82,7 +104,9 @@ class VertexWalk(Lesson):
         ring, fan = structure.ring(hub), self.specimen.faces[self._fan(hub)]
         pen = _Pen(self.specimen.points(pose), hub, ring, fan)
         picture.shapes += pen.backdrop(settings.structure == "half")
-        picture.shapes += [shape for step in steps[:taken][-MOST_SPOKES:] for shape in pen.mark(step.record, YELLOW, 2.0, 0.4)]
+        picture.shapes += [
+            shape for step in steps[:taken][-MOST_SPOKES:] for shape in pen.mark(step.record, YELLOW, 2.0, 0.4)
+        ]
         (record, pointers, followed), facts = steps[taken], []
         for (name, target), own in zip(pointers.items(), POINTER_COLORS, strict=False):
             color = YELLOW if name == followed else own
@@ -116,7 +140,9 @@ class _Pen:
         corners = self._points[self._fan.ravel()]
         shapes = [polygon_shapes(corners, np.full(len(self._fan), 3), rgba("dfe5ee", 0.9), 1.6, 0.12, 1.0)]
         sides = np.stack([self._fan, np.roll(self._fan, -1, axis=1)], axis=2).reshape(-1, 2).tolist() * with_halves
-        return shapes + [shape for side in sides for shape in self.mark(Element("half-edge", 0, tuple(side)), GREY, 1.3)]
+        return shapes + [
+            shape for side in sides for shape in self.mark(Element("half-edge", 0, tuple(side)), GREY, 1.3)
+        ]
 
     def mark(self, element: Element, color: str, width: float, alpha: float = 1.0) -> list[Shapes]:
         outline = self._outline(element)
