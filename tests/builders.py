@@ -1,5 +1,7 @@
 """A small BVH builder of any width, and tinybvh's files, for trees that come from elsewhere."""
 
+from itertools import pairwise
+
 import numpy as np
 
 
@@ -13,7 +15,7 @@ def plain_arrays(triangles, width=2, leaf_size=4):
         items[start:end] = mine[np.argsort(centres[mine, np.ptp(centres[mine], axis=0).argmax()])]
         below = list(range(len(spans), len(spans) + max(len(edges) - 1, 0)))
         children.append(below + [-1] * (width - len(below)))
-        spans += list(zip(edges, edges[1:], strict=False))
+        spans += pairwise(edges)
     first, ends = np.array(spans).T
     children = np.array(children)
     count = np.where(children[:, 0] < 0, ends - first, 0)

@@ -7,6 +7,7 @@ def own_settings(tmp_path, monkeypatch):
     """No test reads or writes the user's settings or pictures."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_PICTURES_DIR", str(tmp_path / "no pictures"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
 
 

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -25,17 +25,15 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     draft = path.parent / f".sapwood-{secrets.token_hex(4)}.part"
     try:
         with draft.open("xb") as file:
-            try:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-                file.close()
-                draft.replace(path)
-            finally:
-                file.close()
-                draft.unlink(missing_ok=True)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
     except OSError as error:
         raise SapwoodError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def new_path(folder: Path, ending: str = ".png") -> Path:

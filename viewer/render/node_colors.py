@@ -103,7 +103,7 @@ class Coloring:
 
     def _rgb_of_depths(self, depths: Array, levels: tuple[int, int]) -> Array:
         if named := colormaps.LEVELS_BY_KIND.get(self.tree.kind):
-            return np.array(named)[depths % len(named)]
+            return np.take(named, depths, axis=0, mode="wrap")
         return colormaps.sample(colormaps.DEPTH, (depths - levels[0]) / max(levels[1] - levels[0], 3))
 
 
