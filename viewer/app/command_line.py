@@ -35,6 +35,10 @@ def written(state: ViewState) -> dict[str, Any]:
         for name, digits in (("eye", places), ("target", places), ("up", CAMERA_DIGITS)):
             if name in settings:
                 settings[name] = tuple(round(part, digits) + 0.0 for part in settings[name])
+    if state.fov:
+        settings["fov"] = float(f"{state.fov:.{CAMERA_DIGITS}g}")
+    if state.camera is None and state.up == (0, 1, 0):
+        del settings["up"]
     return settings | {name: str(Path(value).absolute()) for name, value in settings.items() if names_file(name, value)}
 
 

@@ -20,6 +20,7 @@ from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_picture_path
 from viewer.base.progress import Progress
 from viewer.formats import panorama
+from viewer.render.frame import Frame
 from viewer.render.renderer import Renderer
 from viewer.render.state import PER_FILE, ViewState
 from viewer.scene.camera import Camera
@@ -49,7 +50,7 @@ class Session:
         self.message: Message | None = None
         self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
-        self._wake, self._loads = wake, Jobs(wake=wake)
+        self.wake, self._loads = wake, Jobs(wake=wake)
         self._pacer = Pacer()
         self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: tuple[Path, ViewState, object] | None = None
@@ -128,6 +129,19 @@ class Session:
         if path := self.document.scene.path:
             self._opening, self._must_open = (path, self.state.edit(**settings), object()), False
 
+    def show(self, document: Document, state: ViewState) -> None:
+        if document is not self.document:
+            self.document.jobs.cancel_all()
+            self.playback = Playback()
+            self.frame_ms.clear()
+        self.document, self.state = document, state
+
+    def rehearse(self, frame: Frame) -> None:
+        """Draw a frame unseen, so that its shaders and buffers are there when it is wanted."""
+        for draft in (True, False):
+            self.renderer.draw(frame, draft)
+        self._drawn = ()
+
     def cancel_opening(self) -> None:
         self._opening = None
 
@@ -175,7 +189,7 @@ class Session:
             path, state, attempt = self._opening
 
             def load() -> Document:
-                document = Document(open_scene(path, state.map), Jobs(wake=self._wake))
+                document = Document(open_scene(path, state.map), Jobs(wake=self.wake))
                 document.view(state, size)  # lays out the buffers, so that the window does not have to
                 return document
 
@@ -187,14 +201,12 @@ class Session:
                 self.say(str(loaded.error), is_error=True)
             elif loaded.value:
                 self._opening = None
-                self._show(loaded.value, self.state.edit(**{name: state.get(name) for name in PER_FILE}))
+                self._welcome(loaded.value, self.state.edit(**{name: state.get(name) for name in PER_FILE}))
         self._loads.dispatch()
 
-    def _show(self, document: Document, state: ViewState) -> None:
-        self.document.jobs.cancel_all()
-        self.document, self.state, self.playback, self.message = document, state, Playback(), None
-        self.frame_ms.clear()
-        scene = document.scene
+    def _welcome(self, document: Document, state: ViewState) -> None:
+        self.show(document, state)
+        scene, self.message = document.scene, None
         if scene.notes:
             self.say(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
         if scene.path and scene.path != DEMO:

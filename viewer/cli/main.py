@@ -9,11 +9,13 @@ import click
 from viewer import api
 from viewer.app import headless
 from viewer.app.stills import save_png
+from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_picture_path
 from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report
+from viewer.cli.tour import tour
 from viewer.cli.tree import tree
 from viewer.render.state import ViewState
 
@@ -40,10 +42,12 @@ def sapwood() -> None:
 @size_option(None)
 @view_options()
 def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> None:
-    """Open the window on FILE, or on the demo scene."""
+    """Open the window on a scene or a tour, or on the demo scene."""
     try:
         api.show(file, size, **given(settings))
     except NoDisplay as reason:
+        if file and is_tour(file):
+            raise NoDisplay(f"{reason}; `sapwood tour` renders a tour without one") from None
         pixels = api.render(load_aloud(file, settings["map"]), size or headless.DEFAULT_SIZE, **given(settings))
         save_png(pixels, path := new_picture_path(Path.cwd()))
         click.echo(printable(f"{reason}, so the picture went to {path}"))
@@ -75,7 +79,7 @@ def bench(file: Path, frames: int, as_json: bool, size: tuple[int, int], **setti
     print_report(headless.bench(load_aloud(file, settings["map"]), state, size, frames), as_json)
 
 
-for command in (info, tree):
+for command in (info, tree, tour):
     sapwood.add_command(command)
 
 

@@ -30,7 +30,7 @@ LIGHT = Palette((226, 230, 236), (20, 23, 30), (70, 77, 90), (150, 70, 0))
 
 
 @dataclass(frozen=True, eq=False)
-class Card(Image):
+class Legend(Image):
     """A legend that can be drawn again in another theme."""
 
     recipe: tuple[str, tuple[Color, ...], Ticks, float]
@@ -46,7 +46,7 @@ def palette(background: str) -> Palette:
 
 def draw_legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float) -> Image:
     """A bar of colours under a title, with labels at positions from 0 to 1. Without colours, just the title."""
-    return _card(title, colors, ticks, scale, DARK)
+    return _legend(title, colors, ticks, scale, DARK)
 
 
 def draw_label(text: str, scale: float) -> Image:
@@ -55,7 +55,7 @@ def draw_label(text: str, scale: float) -> Image:
 
 def themed(image: Image, background: str) -> Image:
     """A legend or label to suit a background. Any other picture stays as it is."""
-    return _card(*image.recipe, palette(background)) if isinstance(image, Card) else image
+    return _legend(*image.recipe, palette(background)) if isinstance(image, Legend) else image
 
 
 def as_colors(srgb: Array) -> tuple[Color, ...]:
@@ -63,7 +63,7 @@ def as_colors(srgb: Array) -> tuple[Color, ...]:
 
 
 @lru_cache(maxsize=96)
-def _card(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, theme: Palette) -> Card:
+def _legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, theme: Palette) -> Legend:
     from PIL import Image as Canvas
     from PIL import ImageDraw
 
@@ -81,4 +81,4 @@ def _card(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, the
         wide = face.width(label)
         left = min(max(padding + length * position - wide / 2, padding), width - padding - wide)
         face.write(draw, left, 64 * scale, label, theme.dim)
-    return Card(np.asarray(canvas), (title, colors, ticks, scale))
+    return Legend(np.asarray(canvas), (title, colors, ticks, scale))

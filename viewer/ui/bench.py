@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar, cast
 
 from viewer.app.opening import DEMO, SCENE_SUFFIXES
 from viewer.app.session import Session
+from viewer.app.tours.player import Player
+from viewer.app.tours.tour import SUFFIX, is_tour
 from viewer.formats import panorama
 from viewer.ui.file_dialog import FileDialog
 
@@ -25,6 +28,9 @@ class Bench:
     #: As the last key went down. ImGui knows only how the frame ended, and loses a quick chord in a slow frame.
     ctrl_held: bool = False
     dialog: FileDialog | None = None
+    presenting: bool = False
+    full_screen: bool = False  # wanted; the window's loop makes it so
+    was_present: bool = False  # the `present` setting, before presenting turned it on
     _memories: dict[object, object] = field(default_factory=dict)
 
     def memory(self, kind: Callable[[], Memory]) -> Memory:
@@ -33,12 +39,41 @@ class Bench:
             self._memories[kind] = kind()
         return cast(Memory, self._memories[kind])
 
+    @cached_property
+    def player(self) -> Player:
+        return Player(self.session)
+
+    @property
+    def folder(self) -> Path:
+        """Where to start looking for a file."""
+        path = self.session.document.scene.path
+        return path.parent if path and DEMO.parent not in path.parents else Path()
+
+    def present(self, on: bool) -> None:
+        if on == self.presenting:
+            return
+        self.presenting, self.full_screen, self.panels_shown = on, on, not on
+        if on:
+            self.was_present, self.help_shown, self.player.playing = self.session.state.talk.present, False, False
+            self.player.override(present=True)
+            self.player.prepare()
+        else:
+            self.player.override(present=self.was_present)
+            del self.player.overrides["present"]
+
+    def open(self, path: Path, first: bool = False) -> None:
+        """A tour, or whatever else a session opens."""
+        if is_tour(path):
+            self.workspace = "Present"
+            self.player.open(path, first)
+        else:
+            self.session.open(path, first)
+
     def choose_scene(self) -> None:
-        self.choose_file("Open a scene", SCENE_SUFFIXES, self.session.open)
+        self.choose_file("Open a scene or a tour", (*SCENE_SUFFIXES, SUFFIX), self.open)
 
     def choose_lighting(self) -> None:
         self.choose_file("Light by a panorama", panorama.SUFFIXES, lambda path: self.session.edit(environment=path))
 
     def choose_file(self, title: str, suffixes: tuple[str, ...], chosen: Callable[[Path], None]) -> None:
-        path = self.session.document.scene.path
-        self.dialog = FileDialog(title, suffixes, path.parent if path and path != DEMO else Path(), chosen)
+        self.dialog = FileDialog(title, suffixes, self.folder, chosen)

@@ -38,7 +38,7 @@ def _draw_recent(bench: Bench) -> None:
     if imgui.begin_menu("Open recent", bool(recent)):
         for number, name in enumerate(recent):
             if widgets.row_of_text(number, name):
-                bench.session.open(Path(name))
+                bench.open(Path(name))
         imgui.end_menu()
 
 
@@ -55,7 +55,8 @@ def draw_status_bar(bench: Bench) -> None:
             imgui.set_cursor_pos(imgui.get_cursor_pos() + ImVec2(em(1), em(0.55)))
             imgui.progress_bar(-imgui.get_time() if job.fraction is None else job.fraction, ImVec2(em(7), em(0.4)), "")
             widgets.plain(job.label, theme.ACCENT)
-        if session.opening and imgui.menu_item("Cancel", "", False)[0]:
+        if (session.opening or bench.player.preparing) and imgui.menu_item("Cancel", "", False)[0]:
+            bench.player.cancel()
             session.cancel_opening()
         hint = "F1: mouse and keys"
         imgui.set_cursor_pos_x(

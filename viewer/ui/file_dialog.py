@@ -13,12 +13,18 @@ from viewer.ui.widgets import em
 
 
 class FileDialog:
-    def __init__(self, title: str, suffixes: tuple[str, ...], folder: Path, chosen: Callable[[Path], None]) -> None:
+    def __init__(
+        self, title: str, suffixes: tuple[str, ...], folder: Path, chosen: Callable[[Path], None], save_as: str = ""
+    ) -> None:
+        """With a name to `save_as`, it chooses a file to write."""
         self._title, self._suffixes, self._chosen = title, suffixes, chosen
         self._done, self._wants_focus = False, True
         self._typed = self._problem = ""
         self._entries: list[tuple[bool, Path]] = []  # whether each is a file; folders come first
+        self._saving = bool(save_as)
+        self._to_replace: Path | None = None  # it exists, so it has to be chosen twice
         self._enter(folder)
+        self._typed = save_as
 
     def draw(self) -> bool:
         """Returns whether it is still open."""
@@ -42,6 +48,8 @@ class FileDialog:
             imgui.same_line()
         imgui.align_text_to_frame_padding()
         widgets.plain(str(self._folder), theme.DIM)
+        if self._to_replace:
+            widgets.plain(f"{self._to_replace.name} exists already.", theme.WARNING)
 
         imgui.begin_child("entries", ImVec2(0, -imgui.get_frame_height_with_spacing()), imgui.ChildFlags_.borders)
         entries = self._entries
@@ -66,7 +74,10 @@ class FileDialog:
             "##name", "Type or paste a name or a path", self._typed, on_enter
         )
         imgui.same_line()
-        if (imgui.button("Open", ImVec2(em(5), 0)) or entered) and self._typed:
+        if imgui.is_item_edited():
+            self._to_replace = None
+        verb = "Replace" if self._to_replace else "Save" if self._saving else "Open"
+        if (imgui.button(verb, ImVec2(em(5), 0)) or entered) and self._typed:
             self._take(self._folder / os.path.expanduser(self._typed.strip('"')))  # noqa: PTH111 (Path's raises on ~nobody)
         imgui.same_line()
         if imgui.button("Cancel", ImVec2(em(5), 0)) or imgui.is_key_pressed(imgui.Key.escape):
@@ -75,12 +86,17 @@ class FileDialog:
     def _take(self, path: Path) -> None:
         if os.path.isdir(path):  # noqa: PTH112 (Path's raises where it has no permission)
             self._enter(path)
+        elif self._saving and path.suffix.lower() not in self._suffixes:
+            self._take(path.with_name(path.name + self._suffixes[0]))
+        elif self._saving and os.path.lexists(path) and path != self._to_replace:
+            self._to_replace, self._wants_focus = path, True
         else:
             self._chosen(path)
             self._done = True
 
     def _enter(self, folder: Path) -> None:
         self._folder, self._typed, self._problem, self._wants_focus = folder.resolve(), "", "", True
+        self._to_replace = None
         try:
             with os.scandir(self._folder) as listing:
                 found = [(not entry.is_dir(), Path(entry)) for entry in listing if not entry.name.startswith(".")]

@@ -6,8 +6,12 @@ from contextlib import contextmanager
 import moderngl
 from imgui_bundle import imgui, implot
 
-from viewer.ui import chrome, commands, theme, workspaces
+from viewer.ui import chrome, commands, talk, theme, workspaces
 from viewer.ui.bench import Bench
+from viewer.ui.parts import Command
+
+#: In seconds. A tour loses time over a slower frame, and does not leap.
+LONGEST_FRAME = 0.25
 
 
 @contextmanager
@@ -35,7 +39,8 @@ def draw_interface(bench: Bench, target: moderngl.Framebuffer) -> None:
     imgui.backends.opengl3_new_frame()
     imgui.new_frame()
     menus = commands.menus(bench)
-    commands.run_pressed(bench, menus)
+    commands.run_pressed(bench, _with_borrowed_keys(bench, menus))
+    bench.player.update(min(imgui.get_io().delta_time, LONGEST_FRAME))
     if bench.panels_shown:
         chrome.draw_menu_bar(bench, menus)
         chrome.draw_status_bar(bench)
@@ -49,3 +54,9 @@ def draw_interface(bench: Bench, target: moderngl.Framebuffer) -> None:
     target.use()
     target.clear(0.075, 0.082, 0.098, 1.0)
     imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
+
+
+def _with_borrowed_keys(bench: Bench, menus: dict[str, list[Command]]) -> dict[str, list[Command]]:
+    borrowed = talk.borrowed_keys(bench)
+    chords = {command.chord for command in borrowed}
+    return {"": borrowed + [command for group in menus.values() for command in group if command.chord not in chords]}

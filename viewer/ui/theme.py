@@ -3,9 +3,11 @@
 from imgui_bundle import ImVec2, ImVec4, imgui
 
 from viewer.render.colormaps import from_hex
-from viewer.render.lettering import font_file
+from viewer.render.lettering import font_file, font_for
 
 FONT_SIZE = 15.0
+
+_merged: set[str | None] = set()
 
 
 def color(code: str, alpha: float = 1.0) -> ImVec4:
@@ -38,11 +40,23 @@ _COLORS = [
 
 
 def load_fonts() -> None:
-    fonts = imgui.get_io().fonts
-    fonts.add_font_from_file_ttf(str(font_file("Roboto/Roboto-Regular.ttf")), FONT_SIZE)
-    icons = imgui.ImFontConfig()
-    icons.merge_mode = True
-    fonts.add_font_from_file_ttf(str(font_file("Font_Awesome_6_Free-Solid-900.otf")), FONT_SIZE * 0.85, icons)
+    _merged.clear()
+    imgui.get_io().fonts.add_font_from_file_ttf(str(font_file("Roboto/Roboto-Regular.ttf")), FONT_SIZE)
+    _merge(str(font_file("Font_Awesome_6_Free-Solid-900.otf")), FONT_SIZE * 0.85)
+
+
+def load_fonts_for(text: str, preferred: str | None = None) -> None:
+    """Add the system fonts that some text needs. They are large, so the window starts without them."""
+    for file in {font_for(character, False, preferred) for character in text if not character.isascii()} - _merged:
+        _merged.add(file)
+        if file:
+            _merge(file, FONT_SIZE)
+
+
+def _merge(file: str, size: float) -> None:
+    config = imgui.ImFontConfig()
+    config.merge_mode = True
+    imgui.get_io().fonts.add_font_from_file_ttf(file, size, config)
 
 
 def apply_style(scale: float) -> None:

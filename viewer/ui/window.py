@@ -22,6 +22,8 @@ from viewer.app.jobs import Jobs
 from viewer.app.opening import SCENE_SUFFIXES
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
+from viewer.app.tours.script import Script
+from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, printable
 from viewer.formats import panorama
 from viewer.render.gl import no_opengl
@@ -32,6 +34,8 @@ from viewer.trees.tree import Tree
 from viewer.ui.bench import Bench
 from viewer.ui.interface import draw_interface, imgui_context
 from viewer.ui.navigation import Navigation
+from viewer.ui.talk.full_screen import FullScreen
+from viewer.ui.talk.pointer import Pointer
 from viewer.ui.workspaces import WORKSPACES, workspace_for
 
 #: ImGui takes a few frames to settle after input, and its tooltips wait a moment.
@@ -46,17 +50,19 @@ def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any]
         handle, wake = window._window, glfw.post_empty_event
         scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
         session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake), tree), state, preferences, wake)
-        if isinstance(source, Path):
-            session.open(source, first=True)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
         bench = Bench(session, workspace_for(state, remembered))
-        glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(session, paths)))
+        if isinstance(source, Path):
+            bench.player.overrides = dict(settings) if is_tour(source) else {}
+            bench.open(source, first=True)
+        glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(bench, paths)))
         glfw.set_key_callback(handle, lambda _, _key, _code, action, held: _note_modifiers(bench, action, held))
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, True)
         try:
             _loop(window, bench)
-            _remember(bench, None if size else glfw.get_window_size(handle))
+            _remember(bench, None if size or bench.full_screen else glfw.get_window_size(handle))
         finally:
+            _tell_of_unsaved(bench.player.script)
             session.close()
             imgui.backends.glfw_shutdown()
 
@@ -104,11 +110,12 @@ def _note_modifiers(bench: Bench, action: int, held: int) -> None:
         bench.ctrl_held = bool(held & (glfw.MOD_CONTROL | glfw.MOD_SUPER))
 
 
-def _open_dropped(session: Session, paths: list[str]) -> None:
+def _open_dropped(bench: Bench, paths: list[str]) -> None:
     """People drag a model together with its buffers and textures, so pick out what can be opened."""
+    tours = [path for path in map(Path, paths) if is_tour(path)]
     known = [path for path in map(Path, paths) if path.suffix.lower() in SCENE_SUFFIXES + panorama.SUFFIXES]
-    for path in known or [Path(paths[0])]:
-        session.open(path)
+    for path in tours or known or [Path(paths[0])]:
+        bench.open(path)
 
 
 def _fitted(size: tuple[int, int]) -> tuple[int, int]:
@@ -123,16 +130,18 @@ def _fitted(size: tuple[int, int]) -> tuple[int, int]:
 def _loop(window: Window, bench: Bench) -> None:
     handle, session = window._window, bench.session
     frames_due, last_input, title = FRAMES_AFTER_INPUT + 2, time.monotonic(), ""
+    screen, pointer = FullScreen(handle), bench.memory(Pointer)
     while not (bench.quitting or glfw.window_should_close(handle)):
-        lively = frames_due > 0 or session.restless or bench.memory(Navigation).flying
-        fading = session.message is not None and not session.message.is_error
-        ticking = bool(session.in_progress) or fading or time.monotonic() - last_input < SECONDS_AFTER_INPUT
+        screen.fill(bench.full_screen)
+        lively = frames_due > 0 or session.restless or bench.player.restless or bench.memory(Navigation).flying
+        fading = (session.message is not None and not session.message.is_error) or (bench.presenting and pointer.lit)
+        ticking = bool(session.in_progress) or bench.player.playing or fading or time.monotonic() - last_input < SECONDS_AFTER_INPUT
         slept_from, patience = time.monotonic(), 0 if lively else BUSY_TICK if ticking else IDLE_TICK
         glfw.wait_events_timeout(patience) if patience else glfw.poll_events()
         woken = patience and time.monotonic() - slept_from < 0.98 * patience
         if woken or len(imgui.get_current_context().input_events_queue):
             frames_due, last_input = FRAMES_AFTER_INPUT, time.monotonic()
-        elif not (lively or ticking or session.outdated):
+        elif not (lively or ticking or session.outdated or bench.player.outdated):
             continue
         frames_due -= 1
         pixels, units = glfw.get_framebuffer_size(handle), glfw.get_window_size(handle)
@@ -155,3 +164,10 @@ def _remember(bench: Bench, size: tuple[int, int] | None) -> None:
         preferences.window_size = round(size[0] / bench.scale), round(size[1] / bench.scale)
     if problem := preferences.save():
         print(f"sapwood: {printable(problem)}", file=sys.stderr)
+
+
+def _tell_of_unsaved(script: Script) -> None:
+    if script.at_risk:
+        print(f"sapwood: this tour could not be written to a file:\n{script.text}", file=sys.stderr)
+    elif script.unsaved:
+        print(printable(f"sapwood: the tour was not saved, so it is kept as {script.draft}"), file=sys.stderr)

@@ -25,7 +25,4 @@ def draw(bench: Bench) -> None:
     imgui.spacing()
     if imgui.button("Save a screenshot", ImVec2(-1, 0)):
         session.save_screenshot()
-    if imgui.button("Hide the panels", ImVec2(-1, 0)):
-        bench.panels_shown = False
-        session.say("Tab brings the panels back.")
-    widgets.explain("Tab")
+    widgets.checkbox(session, "Without its background", "alpha")

@@ -1,0 +1,140 @@
+"""Generates the scenes of the built-in tours, in assets/tours.
+
+python assets/make_tours.py
+"""
+
+from pathlib import Path
+
+import numpy as np
+from glb_writer import GlbWriter
+from shapes import Shape, Triple, join, lathe, sheet, surface
+
+from viewer.base.arrays import BOX_FACES, box_corners, unit
+from viewer.render.colormaps import from_hex, to_linear
+
+#: After Okabe and Ito, whose colours stay apart for colour-blind eyes.
+ORANGE, SKY, GREEN, YELLOW, BLUE, RED, PINK = "f0a000", "56b4e9", "10b084", "f0e442", "2080e0", "e8501a", "dd88b5"
+CLAY = "d8d2c6"
+
+
+class Props(GlbWriter):
+    def put(
+        self, name: str, shape: Shape, code: str, alpha: float = 1.0, smooth: bool = False, lit: bool = True
+    ) -> None:
+        pbr = {
+            "baseColorFactor": [*to_linear(from_hex(code)).round(4), alpha],
+            "metallicFactor": 0,
+            "roughnessFactor": 0.7,
+        }
+        kind = ({"alphaMode": "BLEND"} if alpha < 1 else {}) | (
+            {} if lit else {"extensions": {"KHR_materials_unlit": {}}}
+        )
+        if not lit:
+            self.json["extensionsUsed"] = ["KHR_materials_unlit"]
+        material = self.add("materials", name=name, pbrMetallicRoughness=pbr, doubleSided=True, **kind)
+        attributes = {"POSITION": self.accessor(shape.points)} | (
+            {"NORMAL": self.accessor(shape.normals)} if smooth else {}
+        )
+        indices = self.accessor(shape.faces.ravel(), "uint16")
+        primitive = {"attributes": attributes, "indices": indices, "material": material}
+        self.node(name=name, mesh=self.add("meshes", name=name, primitives=[primitive]))
+
+
+def box(low: Triple, high: Triple) -> Shape:
+    return join([sheet(*corners) for corners in box_corners(np.array([low, high], float))[BOX_FACES]])
+
+
+def welded(shape: Shape) -> Shape:
+    """With one vertex at each place, numbered in the order of first use."""
+    _, first, same = np.unique(shape.points.round(5) + 0.0, axis=0, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return Shape(shape.points[first[order]], shape.normals[first[order]], np.argsort(order)[same.ravel()][shape.faces])
+
+
+def panes() -> Props:
+    """Three slats round a triangle. Each rises along its length, so it lies under one neighbour and over the other."""
+    file = Props()
+    slat = sheet((-2.9, -1.42, -0.75), (2.9, -1.42, 0.75), (2.9, -0.48, 0.75), (-2.9, -0.48, -0.75))
+    for number, (name, code) in enumerate((("Red", RED), ("Yellow", YELLOW), ("Blue", BLUE))):
+        file.put(name, slat.placed(turn=(0, 0, 120 * number)), code, alpha=0.88, lit=False)
+    return file
+
+
+#: From one end to the other, as (x, z). Seen from above, a wall's front is on its right.
+WALLS = {
+    "A": ((-1.6, 0), (1.6, 0), ORANGE),
+    "B": ((-3.6, 2.2), (-1.2, 2.2), SKY),
+    "C": ((1.2, 3.6), (3.0, 0.9), GREEN),
+    "D": ((-2.8, -1.0), (-1.2, -3.2), PINK),
+    "E": ((0.8, -1.3), (3.4, -2.9), YELLOW),
+}
+
+
+def walls() -> Props:
+    file = Props()
+    for name, ((x0, z0), (x1, z1), code) in WALLS.items():
+        file.put(name, sheet((x0, 0, z0), (x1, 0, z1), (x1, 1.5, z1), (x0, 1.5, z0)), code)
+    return file
+
+
+def boxes() -> Props:
+    """Rectangles (x low, x high, y low, y high) stood up as blocks. Seen from above, y runs up the picture."""
+    file, rectangles = Props(), ((4, 10, 4, 16), (10, 24, 4, 9), (7, 19, 23, 27), (22, 28, 13, 24))
+    for number, (left, right, low, high) in enumerate(rectangles):
+        file.put(f"Box {number + 1}", box((left, 0, -high), (right, 3, -low)), CLAY)
+    return file
+
+
+def gem() -> Shape:
+    """An icosahedron, from the three golden rectangles."""
+    golden = (1 + 5**0.5) / 2
+    points = np.array([np.roll((0, a, b * golden), turn) for turn in range(3) for a in (-1, 1) for b in (-1, 1)])
+    near = np.isclose(np.linalg.norm(points[:, None] - points, axis=2), 2)
+    faces = np.argwhere(near[:, :, None] & near[:, None] & near)
+    faces = faces[(faces[:, 0] < faces[:, 1:].min(axis=1)) & (np.linalg.det(points[faces]) > 0)]
+    return Shape(unit(points), unit(points), faces)
+
+
+def still_life() -> Props:
+    """A few plain solids with room between them, few enough that a ray's steps can be followed."""
+    file, cone = Props(), lathe([(0, 0), (1, 0), (0, 2)], 6)
+    cube = box((-1, 0, -1), (1, 2, 1))
+    solids = (
+        (gem().placed((0, 0.85, 0)), (-4.6, 0, 1.9), 1.0, ORANGE),
+        (cube, (-4.2, 0, -2.0), 0.8, SKY),
+        (cone, (-1.6, 0, -0.9), 1.1, GREEN),
+        (cube, (-1.2, 0, 2.5), 0.55, PINK),
+        (gem().placed((0, 0.85, 0)), (1.7, 0, -2.3), 0.9, YELLOW),
+        (cone, (1.9, 0, 2.2), 0.9, BLUE),
+        (gem().placed((0, 0.85, 0)), (4.5, 0, -0.4), 1.25, RED),
+        (cube, (4.9, 0, 2.7), 0.5, CLAY),
+    )
+    for number, (shape, at, size, code) in enumerate(solids):
+        file.put(f"Solid {number + 1}", shape.placed(at, (0, 25 + 40 * number, 0), (size,) * 3), code)
+    return file
+
+
+def torus(around: int, across: int) -> Shape:
+    angle = np.linspace(0, 2 * np.pi, across + 1)
+    return welded(lathe(np.stack([2 + 0.85 * np.cos(angle), 0.85 * np.sin(angle)], axis=1), around))
+
+
+def band(half_twists: int) -> Shape:
+    turn, width = np.linspace(0, 2 * np.pi, 41)[:, None], np.linspace(-0.7, 0.7, 4)
+    radius, height = 2 + width * np.sin(turn * half_twists / 2), width * np.cos(turn * half_twists / 2)
+    return welded(surface(np.stack([radius * np.sin(turn), height, radius * np.cos(turn)], axis=-1)))
+
+
+def meshes() -> Props:
+    """One to each of the file's scenes."""
+    file = Props()
+    shapes = {"gem": gem().placed(scale=(2, 2, 2)), "torus": torus(40, 20), "ring": band(0), "mobius": band(1)}
+    for name, shape in shapes.items():
+        file.put(name, shape, CLAY)
+    file.json["scenes"] = [{"name": name, "nodes": [number]} for number, name in enumerate(shapes)]
+    return file
+
+
+if __name__ == "__main__":
+    for make in (panes, walls, boxes, still_life, meshes):
+        make().save(Path(__file__).with_name("tours") / f"{make.__name__.replace('_', '-')}.glb")

@@ -1,0 +1,211 @@
+"""A tour file being edited. It stays text, so a person's comments and layout survive.
+
+Until it is saved, each change is written to a draft, which is a tour like any other. So quitting loses nothing.
+"""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import platformdirs
+
+from viewer.app.command_line import names_file, written
+from viewer.app.opening import DEMO
+from viewer.app.tours.tour import BUILT_IN, STAGING, SUFFIX, VERSION, built_in, parse_tour, read_text
+from viewer.base.errors import SapwoodError
+from viewer.base.files import atomic_write
+from viewer.render.state import DEFAULTS, ViewState
+
+if TYPE_CHECKING:
+    from tomlkit import TOMLDocument
+
+Table = Any  # tomlkit's, whose types promise less than it does
+
+
+def drafts_folder() -> Path:
+    return platformdirs.user_data_path("sapwood") / "unsaved"
+
+
+def drafts() -> list[Path]:
+    """The latest first."""
+    with suppress(OSError):
+        return sorted(drafts_folder().glob(f"*{SUFFIX}"), reverse=True)
+    return []
+
+
+class Script:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path, self.draft = path, None if path is None or path.parent != drafts_folder() else path
+        self._folder = path.absolute().parent if path else drafts_folder()
+        self.text = self._on_disk = read_text(path) if path else f"version = {VERSION}\n"
+        self._drafted, self._inherited = self.text, self.draft is not None  # another window may be using that draft
+        if self.draft:
+            self.path = None
+        self.tour = parse_tour(self.text, str(path or "untitled"), self._folder)
+        self.history: list[str] = []
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else "Untitled"
+
+    @property
+    def built_in(self) -> bool:
+        return self.path in [built_in(name) for name in BUILT_IN]
+
+    @property
+    def unsaved(self) -> bool:
+        return self.text != self._on_disk if self.path else bool(self.tour.steps)
+
+    @property
+    def at_risk(self) -> bool:
+        """Whether there are changes that no file has."""
+        return self.unsaved and self.text != self._drafted
+
+    @property
+    def saves_in_place(self) -> bool:
+        """Not over a built-in tour, nor over what someone else has written since."""
+        if not self.path or self.built_in:
+            return False
+        with suppress(SapwoodError):
+            return read_text(self.path) == self._on_disk
+        return not self.path.exists()
+
+    def record(self, number: int, path: Path, state: ViewState, aspect: float, replacing: bool) -> None:
+        """Put a view in as a new step, or in place of a step's view, whose timing and sweeps then stay."""
+
+        def change(document: "TOMLDocument", steps: list[Table]) -> None:
+            import tomlkit
+
+            defaults = document.unwrap().get("defaults", {})
+            wanted = {"file": False if path == DEMO else str(path.absolute())} | written(state)
+            wanted |= {"aspect": round(aspect, 2)}
+            wanted |= {name: DEFAULTS[name] or False for name in defaults if name in DEFAULTS and name not in wanted}
+            wanted |= {"background": state.background} if "theme" in defaults else {}
+            if not replacing:
+                steps.insert(number, tomlkit.table())
+            step = steps[number]
+            for name in [name for name in step if name not in wanted and name not in STAGING]:
+                del step[name]
+            for name in sorted(wanted, key=lambda name: (name != "title", name != "caption")):
+                value = _moved(name, wanted[name], self._folder, self._folder if self.path else None)
+                if value != defaults.get(name, False if name == "file" else None) or name in step:
+                    step[name] = value
+
+        self._edit(change)
+
+    def put(self, number: int, name: str, value: object) -> None:
+        self._edit(lambda _, steps: steps[number].__setitem__(name, value))
+
+    def move(self, number: int, place: int) -> None:
+        self._edit(lambda _, steps: steps.insert(place, steps.pop(number)))
+
+    def remove(self, number: int) -> None:
+        self._edit(lambda _, steps: steps.pop(number))
+
+    def undo(self) -> None:
+        self._take(self.history.pop())
+
+    def save(self, path: Path) -> None:
+        folder = path.absolute().parent
+        text = self.text if folder == self._folder else self._rebased(folder)
+        with atomic_write(Path(os.path.realpath(path))) as file:
+            file.write(text.encode())
+        if folder != self._folder:
+            self.history.clear()
+        self.path, self._folder, self._on_disk = path, folder, text
+        self._take(text)
+
+    def _edit(self, change: Callable[["TOMLDocument", list[Table]], object]) -> None:
+        import tomlkit
+
+        document = tomlkit.parse(self.text.rstrip("\n") + "\n")
+        steps = _lift_steps(document)
+        change(document, steps)
+        document.pop("step", None)
+        parts = [document.as_string(), *(tomlkit.dumps({"step": tomlkit.items.AoT([step])}) for step in steps)]
+        before, text = self.text, "\n\n".join(part.strip("\n") for part in parts) + "\n"
+        try:
+            self._take(text)
+        finally:
+            if self.text != before:
+                self.history.append(before)
+
+    def _take(self, text: str) -> None:
+        self.tour, self.text = parse_tour(text, self.name, self._folder), text
+        old, old_text = self.draft, self._drafted
+        if self.unsaved:
+            stamp = f"{datetime.now():%Y-%m-%d %H.%M} {Path(self.name).stem[:40]} {secrets.token_hex(2)}{SUFFIX}"
+            draft = old if old and not self._inherited else drafts_folder() / stamp
+            with suppress(OSError):  # the write will say why
+                draft.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(draft) as file:
+                file.write(self._rebased(None).encode(errors="replace"))
+        self.draft, self._drafted = draft if self.unsaved else None, text
+        if old and old != self.draft:
+            with suppress(OSError, SapwoodError):
+                if not self._inherited or read_text(old) == old_text:
+                    old.unlink()
+        self._inherited = False
+
+    def _rebased(self, folder: Path | None) -> str:
+        """The text with paths from another folder, or without one with whole paths."""
+        import tomlkit
+
+        document = tomlkit.parse(self.text)
+        for table in _tables(document):
+            for name, value in list(table.items()):
+                if (moved := _moved(name, value, self._folder, folder)) != value:
+                    table[name] = moved
+        return document.as_string()
+
+
+def _tables(document: Any) -> Iterator[Table]:
+    for table in (document.get("defaults", {}), *document.get("step", [])):
+        yield table
+        yield table.get("sweep") or {}
+
+
+def _moved(name: str, value: Any, old: Path, new: Path | None) -> Any:
+    """A value as TOML holds it, with any path in it taken from a new folder."""
+    if isinstance(value, list | tuple):
+        return [_moved(name, each, old, new) for each in value]
+    if not (names_file(name, value) or (name == "file" and value)):
+        return value
+    whole = Path(os.path.realpath((old / value).parent)) / Path(value).name
+    with suppress(ValueError):  # on another drive
+        if new:
+            return Path(os.path.relpath(whole, os.path.realpath(new))).as_posix()
+    return whole.as_posix()
+
+
+def _lift_steps(document: Any) -> list[Table]:
+    """The steps, each with the comments above it. tomlkit counts those as the end of whatever comes before."""
+    import tomlkit
+
+    steps = document.get("step", [])
+    if not isinstance(steps, tomlkit.items.AoT):
+        return [tomlkit.item(step.unwrap()) for step in steps]
+    place = next(number for number, (key, _) in enumerate(document.body) if key == "step")
+    bodies = [document.body[:place], *(step.value.body for step in steps)]
+    for body, step in zip(bodies, steps, strict=False):
+        step.trivia.indent = _take_closing_comments(body) + step.trivia.indent
+    return list(steps)
+
+
+def _take_closing_comments(body: list[tuple[Any, Any]]) -> str:
+    import tomlkit
+
+    taken = ""
+    for key, item in reversed(body):
+        if isinstance(item, tomlkit.items.Table):
+            return _take_closing_comments(item.value.body) + taken
+        if key is not None:
+            break
+        if isinstance(item, tomlkit.items.Comment):
+            taken = item.as_string() + taken
+            item.trivia.indent = item.trivia.comment = item.trivia.trail = ""
+    return taken

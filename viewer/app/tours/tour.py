@@ -1,0 +1,182 @@
+"""What a tour file says, checked. Each step stands alone over the defaults, so steps can go in any order."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from viewer.app.command_line import names_file
+from viewer.app.opening import DEMO
+from viewer.app.tours.sweeps import value_at
+from viewer.base.errors import SapwoodError, SettingError
+from viewer.base.files import resource
+from viewer.formats.gltf.uris import read_file
+from viewer.render.state import DEFAULTS, SETTINGS, ViewState
+from viewer.render.talk_settings import without_theme
+
+VERSION = 1
+SUFFIX = ".toml"
+BUILT_IN = {
+    "bsp": "BSP trees and the painter's order",
+    "rays": "Rays, boxes and trees",
+    "meshes": "How meshes are stored and drawn",
+    "scene-graph": "The scene graph",
+}
+MAX_BYTES, MAX_STEPS = 2**20, 1000
+#: A sweep is over this far into its step, so that its end can be seen.
+SWEEP_END = 0.88
+
+
+class Staging(Struct, frozen=True):
+    """The keys of a step that are not view settings."""
+
+    file: str | None = None
+    seconds: Annotated[float, Meta(gt=0, le=600)] = 6.0
+    ease: Annotated[float, Meta(ge=0, le=600)] = 1.2
+    aspect: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
+
+
+STAGING = Staging.__struct_fields__
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    path: Path
+    settings: dict[str, Any]
+    sweeps: dict[str, list[Any]]
+    orbit: list[float]  # a sweep of degrees round the target
+    seconds: float
+    ease: float  # the seconds that the camera takes to arrive
+    aspect: float  # the shape of picture that it was composed for; zero for any
+
+    def progress(self, clock: float) -> float:
+        """Of the sweeps, from 0 to 1. They start once the camera has arrived."""
+        return min(max((clock - self.ease) / (SWEEP_END * self.seconds - self.ease), 0.0), 1.0)
+
+    def state(self, progress: float, overrides: dict[str, Any]) -> ViewState:
+        swept = {name: value_at(values, progress) for name, values in self.sweeps.items()}
+        return ViewState().edit(**self.settings | swept | overrides)
+
+
+@dataclass(frozen=True, eq=False)
+class Tour:
+    name: str
+    steps: list[Step]
+
+    @contextmanager
+    def blaming(self, number: int) -> Iterator[None]:
+        """Says which step an error came from."""
+        with _blaming(f"{self.name}: step {number + 1}"):
+            yield
+
+
+def built_in(name: str) -> Path:
+    return resource("assets", "tours") / f"{name}{SUFFIX}"
+
+
+def find_tour(name: Path) -> Path:
+    """A built-in tour by its name, or else a file."""
+    if str(name) in BUILT_IN:
+        return built_in(str(name))
+    if not is_tour(name):
+        raise SettingError(f"there is no tour {str(name)!r}; give a {SUFFIX} file or one of {', '.join(BUILT_IN)}")
+    return name
+
+
+def is_tour(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def read_text(path: Path) -> str:
+    with _blaming(str(path)):
+        if len(data := read_file(path)) > MAX_BYTES:
+            raise SapwoodError(f"it is past the limit of {MAX_BYTES:,} bytes for a tour")
+        try:
+            return str(data, "utf-8-sig").replace("\r\n", "\n")
+        except UnicodeDecodeError:
+            raise SapwoodError("a tour must be saved as UTF-8") from None
+
+
+def parse_tour(text: str, name: str, folder: Path) -> Tour:
+    """Paths are taken from `folder`."""
+    with _blaming(name):
+        try:
+            top = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise SapwoodError(f"this is not TOML: {error}") from None
+        if top.get("version") != VERSION:
+            raise SapwoodError(f"version must be {VERSION}, in a line `version = {VERSION}` at the top")
+        if stray := top.keys() - {"version", "defaults", "step"}:
+            raise SapwoodError(f"{min(stray)} cannot stand at the top; keys go under [defaults] or [[step]]")
+        defaults = _converted("defaults", top.get("defaults", {}), dict[str, Any])
+        tables = _converted("step", top.get("step", []), Annotated[list[dict[str, Any]], Meta(max_length=MAX_STEPS)])
+    with _blaming(f"{name}: defaults"):
+        _step({}, defaults, folder)
+    tour = Tour(name, [])
+    for number, table in enumerate(tables):
+        with tour.blaming(number):
+            tour.steps.append(_step(defaults, table, folder))
+    return tour
+
+
+def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
+    table = without_theme(defaults) | without_theme(own)
+    _check_keys(table, [*SETTINGS, *STAGING, "theme"])
+    table = {name: _unset(name, value) for name, value in table.items() if name in SETTINGS or value is not False}
+    hints = {field.name: field.type for field in msgspec.structs.fields(Staging)}
+    staging = Staging(**{name: _converted(name, table.pop(name), hints[name]) for name in STAGING if name in table})
+
+    def placed(name: str, value: Any) -> Any:
+        return str(folder / value) if names_file(name, value) else value
+
+    settings, lists = {name: placed(name, value) for name, value in table.items()}, dict(staging.sweep)
+    _check_keys(lists, [*SETTINGS, "orbit"], "sweep.")
+    degrees = list[Annotated[float, Meta(ge=-1e6, le=1e6)]]
+    orbit = _converted("sweep.orbit", lists.pop("orbit", []), degrees)
+    lists = {name: [placed(name, value) for value in values] for name, values in lists.items()}
+    ViewState().edit(**settings)
+    sweeps: dict[str, list[Any]] = {name: [] for name in lists}
+    for name, values in lists.items():
+        with _blaming(f"sweep.{name}"):
+            for value in values:
+                state = ViewState().edit(**settings | {name: _unset(name, value)})
+                state.talk.check_text()
+                sweeps[name].append(state.get(name))
+    path = folder / staging.file if staging.file else DEMO
+    step = Step(path, settings, sweeps, orbit, staging.seconds, min(staging.ease, staging.seconds / 2), staging.aspect)
+    step.state(0, {}).talk.check_text()
+    return step
+
+
+def _unset(name: str, value: Any) -> Any:
+    """TOML has no null, so `false` stands for a setting's own default."""
+    return DEFAULTS[name] if value is False and not isinstance(DEFAULTS[name], bool) else value
+
+
+def _check_keys(table: dict[str, Any], known: list[str], prefix: str = "") -> None:
+    for name in table:
+        if name not in known:
+            guesses = [f"; did you mean {prefix}{guess}?" for guess in difflib.get_close_matches(name, known, 1)]
+            raise SapwoodError(f"there is no key {prefix + name!r}{''.join(guesses)}")
+
+
+def _converted(name: str, value: Any, hint: Any) -> Any:
+    try:
+        return msgspec.convert(value, hint)
+    except msgspec.ValidationError as error:
+        raise SapwoodError(f"{name} is wrong: {error}") from None
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SapwoodError as error:
+        raise SapwoodError(f"{place}: {error}") from None

@@ -1,0 +1,92 @@
+"""`sapwood tour`: play a tour, or render it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from viewer import api
+from viewer.app.headless import DEFAULT_SIZE
+from viewer.app.tours.tour import find_tour, parse_tour, read_text
+from viewer.base.errors import NoDisplay, SettingError, printable
+from viewer.cli.options import given, size_option, view_options
+from viewer.cli.shared import FILE
+from viewer.render.state import ViewState
+
+FPS, GIF_FPS = 30, 12.5
+MAX_GIF_FPS = 50  # players slow down a GIF that is any faster
+
+
+@click.command()
+@click.argument("name", type=FILE, metavar="NAME|TOUR.toml")
+@click.option("-o", "--output", type=FILE, metavar="OUT.mp4|OUT.gif|FOLDER", help="Render it. That needs no display.")
+@click.option("--fps", type=click.FloatRange(0.01, 240), metavar="N", help=f"[default: {FPS}; in a GIF {GIF_FPS}]")
+@click.option("--stills", is_flag=True, help="One PNG for each step, as it ends.")
+@click.option("--steps", metavar="A:B", help="Render only these, counting from 1.")
+@size_option(None)
+@view_options(["present", "background", "alpha", "font", "samples", "legend"])
+def tour(
+    name: Path,
+    output: Path | None,
+    fps: float | None,
+    stills: bool,
+    steps: str | None,
+    size: tuple[int, int] | None,
+    **settings: Any,
+) -> None:
+    """Play a tour in the window, or render it. The built-in ones are bsp, rays, meshes and scene-graph."""
+    path, overrides = find_tour(name), given(settings)
+    ViewState().edit(**overrides)
+    if output:
+        _render(path, output, size or DEFAULT_SIZE, fps, stills, steps, overrides)
+    elif stills or steps or fps:
+        raise SettingError("--fps, --stills and --steps are for rendering, and need -o")
+    else:
+        try:
+            api.show(path, size, **overrides)
+        except NoDisplay as reason:
+            raise NoDisplay(f"{reason}; render the tour with -o") from None
+
+
+def _render(
+    path: Path,
+    output: Path,
+    size: tuple[int, int],
+    fps: float | None,
+    stills: bool,
+    steps: str | None,
+    overrides: dict[str, Any],
+) -> None:
+    from viewer.app.tours import encoders
+    from viewer.app.tours.film import Film
+
+    kind = "" if output.is_dir() else output.suffix.lower()
+    if kind not in ("", ".mp4", ".gif"):
+        raise SettingError(f"the output must be an .mp4, a .gif or a folder, and {output} is not")
+    if kind and (stills or overrides.get("alpha")):
+        raise SettingError("--stills and --alpha make PNGs, so the output must be a folder")
+    fps = fps or (GIF_FPS if kind == ".gif" else FPS)
+    if kind == ".gif" and fps > MAX_GIF_FPS:
+        raise SettingError(f"a GIF can have at most {MAX_GIF_FPS} frames a second")
+    if kind == ".mp4":
+        encoders.find_ffmpeg()
+        size = size[0] + size[0] % 2, size[1] + size[1] % 2  # colour is stored for blocks of two by two
+    tour = parse_tour(read_text(path), str(path), path.parent)
+    overrides = overrides | {"alpha": False} if kind else overrides
+    film = Film(tour, size, None if stills else fps, overrides, _numbers(steps, len(tour.steps)) if steps else None)
+    for scene in film.backstage.scenes.values():
+        for note in scene.notes:
+            click.echo(printable(f"sapwood: {scene.path}: {note}"), err=True)
+    with click.progressbar(film, label="Rendering", file=sys.stderr, hidden=not sys.stderr.isatty()) as pictures:
+        if kind:
+            (encoders.write_mp4 if kind == ".mp4" else encoders.write_gif)(pictures, output, size, fps)
+        else:
+            encoders.write_pngs(pictures, output)
+
+
+def _numbers(text: str, count: int) -> range:
+    first, _, last = text.partition(":")
+    if not (first.isdecimal() and (last or first).isdecimal() and 1 <= int(first) <= int(last or first) <= count):
+        raise SettingError(f"steps cannot be {text!r}: write it as A:B, from 1 to {count}")
+    return range(int(first) - 1, int(last or first))

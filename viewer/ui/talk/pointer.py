@@ -1,0 +1,32 @@
+"""A ring round the mouse that the back row can see. It goes, and the cursor with it, once the mouse rests."""
+
+import time
+from dataclasses import dataclass
+
+from imgui_bundle import imgui
+
+from viewer.ui import theme
+from viewer.ui.bench import Bench
+
+SECONDS = 2.5
+RADIUS = 0.028  # of the screen's height
+
+
+@dataclass
+class Pointer:
+    moved: float = -SECONDS
+    lit: bool = False  # the window keeps drawing until it has gone out
+
+
+def draw(bench: Bench) -> None:
+    io, pointer = imgui.get_io(), bench.memory(Pointer)
+    if io.mouse_delta.x or io.mouse_delta.y or imgui.is_any_mouse_down():
+        pointer.moved = time.monotonic()
+    pointer.lit = time.monotonic() - pointer.moved < SECONDS
+    if not pointer.lit:
+        imgui.set_mouse_cursor(imgui.MouseCursor_.none)
+    elif imgui.is_mouse_pos_valid():
+        canvas, radius = imgui.get_foreground_draw_list(), RADIUS * io.display_size.y
+        canvas.add_circle_filled(io.mouse_pos, radius, imgui.get_color_u32(theme.color("ffd84a", 0.25)))
+        for code, width in (("000000", 0.22), ("ffd84a", 0.13)):
+            canvas.add_circle(io.mouse_pos, radius, imgui.get_color_u32(theme.color(code)), thickness=width * radius)
