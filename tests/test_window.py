@@ -1,8 +1,10 @@
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from models import Model, srgb
 from PIL import Image
@@ -175,3 +177,40 @@ def test_a_walker_cannot_pass_a_wall(open_window, card):
     window.do("sleep", 1, "keyup", "w", "keyup", "shift")
     assert amount(window.pixels(), RED) >= filled
     window.quit()
+
+
+def test_a_talk_is_given_with_a_clicker_and_a_bookmark_survives_quitting(open_window, card, tmp_path):
+    steps = "[[step]]\neye = [0, 0, 6]\n[[step]]\neye = [0, 0, -6]\n"
+    (tmp_path / "talk.toml").write_text(f"version = 1\n[defaults]\nfile = '{card.name}'\nseconds = 600\n{steps}")
+    window = open_window("talk.toml")
+    window.until(showing(RED))
+    window.do("key", "F5")
+    window.until(lambda seen: showing(RED)(seen) and abs(where(seen, RED)[1].mean() - MIDDLE[0]) < 2)
+    window.do("key", "Next")
+    window.until(showing(GREEN, 50_000))
+    window.do("key", "Left")
+    window.until(showing(RED, 50_000))
+    window.do("key", "Escape")
+    window.until(lambda seen: showing(RED)(seen) and where(seen, RED)[1].mean() < MIDDLE[0] - 100)
+    window.do("key", "ctrl+b", "sleep", 0.3, "key", "ctrl+q")
+    said = window.process.communicate(timeout=60)[1]
+    (draft,) = (tmp_path / "data/sapwood/unsaved").iterdir()
+    assert str(draft) in said
+    assert draft.read_text().count("[[step]]") == 3
+
+
+def test_it_sleeps_when_idle_survives_shrinking_and_quits_cleanly_on_ctrl_c(open_window, card, tmp_path):
+    (settings := tmp_path / "config/sapwood/settings.json").parent.mkdir(parents=True)
+    settings.write_text(json.dumps({"layout": "[Docking][Data]\nDockSpace ID=0x1 Split=X\n  DockNode ID=0x2 Parent=0x9\n"}))
+    window = open_window(card, *FRONT)
+    window.until(showing(RED))
+    for size in ((1, 1), (40, 700), (1100, 30), SIZE):
+        window.do("search", "--name", "Sapwood", "windowsize", *size, "sleep", 0.3)
+    window.until(showing(RED, 50_000))
+    process = psutil.Process(window.process.pid)
+    window.until(lambda _: not process.children() and process.cpu_percent(1) < 3)
+    window.do("key", "o", "key", "h")
+    window.process.send_signal(signal.SIGINT)
+    assert window.process.communicate(timeout=60)[1].strip() == ""
+    assert window.process.returncode == 130
+    assert json.loads(settings.read_text())["recent"] == [str(card)]

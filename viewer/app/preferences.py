@@ -34,13 +34,15 @@ class Preferences(msgspec.Struct):
             loaded.view = {name: value for name, value in loaded.view.items() if name in REMEMBERED}
             ViewState().edit(**loaded.view)
             checked_size(loaded.window_size)
-        except (OSError, ValueError, msgspec.DecodeError):
+        except (OSError, ValueError, RecursionError, msgspec.DecodeError):
             return cls()
         return loaded
 
     def save(self) -> str | None:
         """Returns what went wrong, if anything did. The viewer works just as well without them."""
         try:
+            elsewhere = self.load().recent  # another window may have closed meanwhile
+            self.recent = list(dict.fromkeys(self.recent + elsewhere))[:RECENT_FILES]
             self.path().parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(self.path()) as file:
                 file.write(msgspec.json.format(msgspec.json.encode(self)))
@@ -51,4 +53,4 @@ class Preferences(msgspec.Struct):
     def add_recent(self, path: Path) -> None:
         name = str(path.absolute())
         if name.isprintable():
-            self.recent = [name, *(other for other in self.recent if other != name)][:RECENT_FILES]
+            self.recent = list(dict.fromkeys([name, *self.recent]))[:RECENT_FILES]

@@ -2,11 +2,13 @@
 
 import ctypes
 import os
+import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, cast
 
@@ -47,7 +49,12 @@ def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any]
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
-        handle, wake = window._window, glfw.post_empty_event
+        handle, closed = window._window, threading.Event()
+
+        def wake() -> None:
+            if not closed.is_set():  # work that is winding up may outlive the window
+                glfw.post_empty_event()
+
         scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
         session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake), tree), state, preferences, wake)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
@@ -59,9 +66,11 @@ def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any]
         glfw.set_key_callback(handle, lambda _, _key, _code, action, held: _note_modifiers(bench, action, held))
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, True)
         try:
-            _loop(window, bench)
-            _remember(bench, None if size or bench.full_screen else glfw.get_window_size(handle))
+            with _quitting_on_interrupt(bench):
+                _loop(window, bench)
+                _remember(bench, None if size or bench.full_screen else glfw.get_window_size(handle))
         finally:
+            closed.set()
             _tell_of_unsaved(bench.player.script)
             session.close()
             imgui.backends.glfw_shutdown()
@@ -97,6 +106,23 @@ def _open_window(size: tuple[int, int]) -> Iterator[Window]:
         sys.setswitchinterval(switch_interval)
         window.ctx.gc_mode = cast(Any, None)  # what is left goes with the context
         window.destroy()
+
+
+@contextmanager
+def _quitting_on_interrupt(bench: Bench) -> Iterator[None]:
+    """Ctrl-C waits for the frame to end, since ImGui cannot be closed halfway through one."""
+    interrupted = False
+
+    def note(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = bench.quitting = True
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, note))
+        yield
+    if interrupted:
+        raise KeyboardInterrupt
 
 
 def _adopt_context() -> moderngl.Context:
@@ -135,7 +161,12 @@ def _loop(window: Window, bench: Bench) -> None:
         screen.fill(bench.full_screen)
         lively = frames_due > 0 or session.restless or bench.player.restless or bench.memory(Navigation).flying
         fading = (session.message is not None and not session.message.is_error) or (bench.presenting and pointer.lit)
-        ticking = bool(session.in_progress) or bench.player.playing or fading or time.monotonic() - last_input < SECONDS_AFTER_INPUT
+        ticking = (
+            bool(session.in_progress)
+            or bench.player.playing
+            or fading
+            or time.monotonic() - last_input < SECONDS_AFTER_INPUT
+        )
         slept_from, patience = time.monotonic(), 0 if lively else BUSY_TICK if ticking else IDLE_TICK
         glfw.wait_events_timeout(patience) if patience else glfw.poll_events()
         woken = patience and time.monotonic() - slept_from < 0.98 * patience
