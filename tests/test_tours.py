@@ -49,11 +49,6 @@ file = "scenes/blue.glb"
 """
 
 
-@pytest.fixture(autouse=True)
-def own_drafts(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-
-
 @pytest.fixture
 def tour(tmp_path):
     (folder := tmp_path / "talk/scenes").mkdir(parents=True)

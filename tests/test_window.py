@@ -201,7 +201,9 @@ def test_a_talk_is_given_with_a_clicker_and_a_bookmark_survives_quitting(open_wi
 
 def test_it_sleeps_when_idle_survives_shrinking_and_quits_cleanly_on_ctrl_c(open_window, card, tmp_path):
     (settings := tmp_path / "config/sapwood/settings.json").parent.mkdir(parents=True)
-    settings.write_text(json.dumps({"layout": "[Docking][Data]\nDockSpace ID=0x1 Split=X\n  DockNode ID=0x2 Parent=0x9\n"}))
+    settings.write_text(
+        json.dumps({"layout": "[Docking][Data]\nDockSpace ID=0x1 Split=X\n  DockNode ID=0x2 Parent=0x9\n"})
+    )
     window = open_window(card, *FRONT)
     window.until(showing(RED))
     for size in ((1, 1), (40, 700), (1100, 30), SIZE):

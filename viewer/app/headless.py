@@ -58,7 +58,7 @@ def settled_view(document: Document, state: ViewState, size: tuple[int, int], do
             progress.report(done)
             time.sleep(0.005)
         view = document.view(state, size)
-    if error := view.tree.error or view.environment_error or view.studied.error:
+    if error := view.tree.error or view.versus.error or view.environment_error or view.studied.error:
         raise error
     return view
 

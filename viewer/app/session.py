@@ -3,26 +3,28 @@
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
 
+from viewer.app import watch
 from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
 from viewer.app.jobs import Jobs
-from viewer.app.opening import DEMO, open_scene
+from viewer.app.opening import DEMO, first_view, open_scene
 from viewer.app.pacing import Pacer
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
 from viewer.app.stills import save_png, still
 from viewer.base.errors import SapwoodError, printable
-from viewer.base.files import new_picture_path
+from viewer.base.files import new_path
 from viewer.base.progress import Progress
 from viewer.formats import panorama
 from viewer.render.frame import Frame
 from viewer.render.renderer import Renderer
-from viewer.render.state import PER_FILE, ViewState
+from viewer.render.state import PER_FILE, SETTINGS, ViewState
 from viewer.scene.camera import Camera
 
 FRAMES_TIMED = 120
@@ -33,6 +35,14 @@ class Message(NamedTuple):
     text: str
     is_error: bool
     posted: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Opening:
+    path: Path
+    state: ViewState
+    brought: dict[str, Any]  # the settings that come with the file; the rest stay as they are by then
+    must_succeed: bool = False
 
 
 class Session:
@@ -53,8 +63,7 @@ class Session:
         self.wake, self._loads = wake, Jobs(wake=wake)
         self._pacer = Pacer()
         self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
-        self._opening: tuple[Path, ViewState, object] | None = None
-        self._must_open = False
+        self._opening: _Opening | None = None
         self._drawn: tuple[object, ...] = ()
 
     @property
@@ -78,7 +87,8 @@ class Session:
     @property
     def outdated(self) -> bool:
         """Whether there is something better to show than what is on screen."""
-        return self.opening or self._pacer.polish_is_due or self._drawn[-1:] != (self.document.jobs.finished,)
+        finished = self._drawn[-1:] != (self.document.jobs.finished,)
+        return self.opening or self._pacer.polish_is_due or finished or watch.changed(self.document.scene)
 
     def edit(self, **settings: Any) -> None:
         try:
@@ -120,14 +130,17 @@ class Session:
             self.edit(environment=path)
             return
         cleared = self.state.for_another_file()
-        self._opening, self._must_open = (path, self.state if first else cleared, object()), first
+        state = self.state if first else cleared.edit(**first_view(path))
+        before = cleared if first else self.state
+        names = [name for name in SETTINGS if name in PER_FILE or state.get(name) != before.get(name)]
+        self._opening = _Opening(path, state, {name: state.get(name) for name in names}, must_succeed=first)
         if first:  # they would mean nothing in the empty scene that is shown meanwhile
             self.state = cleared
 
     def reopen(self, **settings: Any) -> None:
         """Read the open file again. The view is kept, but for these settings."""
         if path := self.document.scene.path:
-            self._opening, self._must_open = (path, self.state.edit(**settings), object()), False
+            self._opening = _Opening(path, self.state.edit(**settings), settings)
 
     def show(self, document: Document, state: ViewState) -> None:
         if document is not self.document:
@@ -147,6 +160,10 @@ class Session:
 
     def update(self, size: tuple[int, int], scale: float, seconds: float) -> None:
         """Bring the picture up to date, if anything has changed."""
+        if watch.changed(self.document.scene) and not self.opening:
+            watch.acknowledge(self.document.scene)
+            self.look_from(self.camera)
+            self.reopen()
         self._finish_opening(size)
         if self.playback.playing:
             duration = self.document.scene.clip(self.state.clip).duration
@@ -171,7 +188,7 @@ class Session:
     def save_screenshot(self) -> None:
         pictures = platformdirs.user_pictures_path()
         try:
-            path = new_picture_path(pictures if pictures.is_dir() else Path.cwd())
+            path = new_path(pictures if pictures.is_dir() else Path.cwd())
             save_png(still(self.renderer, self.view.frame), path)
         except SapwoodError as error:
             self.say(str(error), is_error=True)
@@ -185,23 +202,22 @@ class Session:
         self.document.jobs.cancel_all()
 
     def _finish_opening(self, size: tuple[int, int]) -> None:
-        if self._opening:
-            path, state, attempt = self._opening
+        if opening := self._opening:
 
             def load() -> Document:
-                document = Document(open_scene(path, state.map), Jobs(wake=self.wake))
-                document.view(state, size)  # lays out the buffers, so that the window does not have to
+                document = Document(open_scene(opening.path, opening.state.map), Jobs(wake=self.wake))
+                document.view(opening.state, size)  # lays out the buffers, so that the window does not have to
                 return document
 
-            loaded = self._loads.request("file", attempt, load, f"Opening {printable(path.name)}")
+            loaded = self._loads.request("file", opening, load, f"Opening {printable(opening.path.name)}")
             if loaded.error:
-                if self._must_open:
+                if opening.must_succeed:
                     raise loaded.error
                 self._opening = None
                 self.say(str(loaded.error), is_error=True)
             elif loaded.value:
                 self._opening = None
-                self._welcome(loaded.value, self.state.edit(**{name: state.get(name) for name in PER_FILE}))
+                self._welcome(loaded.value, self.state.edit(**opening.brought))
         self._loads.dispatch()
 
     def _welcome(self, document: Document, state: ViewState) -> None:

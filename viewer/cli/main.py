@@ -11,7 +11,7 @@ from viewer.app import headless
 from viewer.app.stills import save_png
 from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
-from viewer.base.files import new_picture_path
+from viewer.base.files import new_path
 from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report
@@ -49,7 +49,7 @@ def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> No
         if file and is_tour(file):
             raise NoDisplay(f"{reason}; `sapwood tour` renders a tour without one") from None
         pixels = api.render(load_aloud(file, settings["map"]), size or headless.DEFAULT_SIZE, **given(settings))
-        save_png(pixels, path := new_picture_path(Path.cwd()))
+        save_png(pixels, path := new_path(Path.cwd()))
         click.echo(printable(f"{reason}, so the picture went to {path}"))
 
 

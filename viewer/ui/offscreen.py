@@ -4,6 +4,7 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.app.document import Document
 from viewer.app.headless import headless_renderer
+from viewer.app.jobs import Jobs
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
 from viewer.base.arrays import Array
@@ -22,6 +23,7 @@ def render_with_panels(document: Document, state: ViewState, size: tuple[int, in
     document.geometry.optimize(state)
     with headless_renderer() as renderer, imgui_context():
         session = Session(renderer, document, state, Preferences(), wake=lambda: None)
+        session.aside = Jobs(wait=True)
         bench = Bench(session, workspace_for(state, "Explore"), max(size[1] / 1000, 1))
         target = renderer.device.context.framebuffer(renderer.device.context.texture(size, 4))
         imgui.get_io().display_size = ImVec2(*size)

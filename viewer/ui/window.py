@@ -32,7 +32,6 @@ from viewer.render.gl import no_opengl
 from viewer.render.renderer import Renderer
 from viewer.render.state import ViewState
 from viewer.scene.model import Scene
-from viewer.trees.tree import Tree
 from viewer.ui.bench import Bench
 from viewer.ui.interface import draw_interface, imgui_context
 from viewer.ui.navigation import Navigation
@@ -45,7 +44,7 @@ FRAMES_AFTER_INPUT, SECONDS_AFTER_INPUT = 3, 1.0
 BUSY_TICK, IDLE_TICK = 0.1, 0.5  # seconds; waking while idle is only to hear Ctrl-C
 
 
-def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
+def run_window(source: Path | Scene, _: None, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
@@ -56,7 +55,7 @@ def run_window(source: Path | Scene, tree: Tree | None, settings: dict[str, Any]
                 glfw.post_empty_event()
 
         scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
-        session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake), tree), state, preferences, wake)
+        session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake)), state, preferences, wake)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
         bench = Bench(session, workspace_for(state, remembered))
         if isinstance(source, Path):
