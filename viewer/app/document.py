@@ -72,7 +72,8 @@ class Document:
 
     def camera(self, state: ViewState, aspect: float) -> Camera:
         """`aspect` is that of the whole picture."""
-        return resolve_camera(self.scene, self.pose(state), state, aspect / (1 + state.pane.side_by_side))
+        aspect /= 1 + state.pane.side_by_side
+        return resolve_camera(self.scene, self.pose(state), self.geometry.aimed(state, aspect), aspect)
 
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         pose, pane, scale = self.pose(state), state.pane, scale * state.talk.magnification
@@ -88,8 +89,7 @@ class Document:
         lights = light_block(self.scene.lights, pose, camera.eye) if state.lights else np.empty(0)
         frame = Frame(state, part, scale, camera, pose, batches, environment.value or studio(), lights)
         frame.selected_parts, frame.section = self.selected_parts(state), sight.section
-        clip = None if state.time is None else self.scene.clip(state.clip)
-        studied = Studied() if heatmap else self._study.fill(frame, clip)
+        studied = Studied() if heatmap else self._study.fill(frame, self.geometry.motion(state))
         self.geometry.explain(frame)
         walk_tree, touched = self._walking(frame)
 

@@ -118,9 +118,9 @@ class Insets:
 
 def _on_map(above: Frame, point: Array) -> Spot:
     """In pixels. What is off the map is put at its edge."""
-    clip = np.append(point - above.camera.eye, 1) @ above.camera.projection(above.aspect)
-    x, y = clip[:2] / max(np.abs(clip[:2]).max() / 0.93, 1)
-    return (1 + x) / 2 * above.size[0], (1 - y) / 2 * above.size[1]
+    (offset,) = above.camera.on_screen(point[None], above.aspect) - 0.5
+    x, y = (0.5 + offset / max(np.abs(offset).max() / 0.46, 1)) * above.size
+    return x, y
 
 
 @lru_cache(maxsize=128)

@@ -42,6 +42,8 @@ class ForeignTree(BoxTree):
         with np.errstate(all="ignore"):
             bounds = _rounded_outwards(given["bounds"] - soup.origin)
             axis = _sort_children(children, bounds)
+            in_float32 = np.array_equal(given["bounds"], given["bounds"].astype(np.float32), equal_nan=True)
+        self.slack = 1.2e-7 * float(np.abs(soup.box + soup.origin).max()) * in_float32  # what rounding took off a box
         super().__init__(soup, bounds, children, held.first, held.counts, held.items, axis)
         reached[given["unused"]] = True
         self.cut_faults = _link_faults(links, fates, reached) + held.faults

@@ -36,10 +36,8 @@ def find_faults(tree: Tree) -> list[Fault]:
 
 
 def _tolerance(tree: Tree) -> float:
-    size, far_off = np.ptp(tree.soup.box, axis=0).max(), np.abs(tree.soup.box + tree.soup.origin).max()
-    placed = tree.boxes[:1000] + tree.soup.origin
-    in_float32 = np.array_equal(placed, placed.astype(np.float32), equal_nan=True)
-    return float(TOLERANCE * size + far_off * (2.4e-7 if in_float32 else 1e-15) + getattr(tree, "slack", 0.0))
+    size, far_off = np.ptp(tree.soup.box, axis=0).max(), np.abs(tree.soup.origin).max()
+    return float(TOLERANCE * size + 1e-15 * far_off + getattr(tree, "slack", 0.0))
 
 
 def _unsound_boxes(tree: Tree, census: Census) -> list[Fault]:
