@@ -123,4 +123,5 @@ def _wrong_hits(tree: Tree, areas: Array, suspects: Array, suspect_points: Array
         ray = (*origins[at].tolist(), *directions[at].tolist())
         return Fault("wrong hit", verdict.text, verdict.guilty, int(truth[at]), ray, len(wrong))
 
-    return [describe(at) for at in wrong[:RAYS_EXPLAINED].tolist()]
+    for_each_triangle = np.sort(np.unique(truth[wrong], return_index=True)[1])
+    return [describe(at) for at in wrong[for_each_triangle[:RAYS_EXPLAINED]].tolist()]

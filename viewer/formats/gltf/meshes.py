@@ -23,7 +23,7 @@ def read_meshes(source: Source) -> list[Mesh]:
     for number, mesh in enumerate(source.gltf.meshes):
         progress.report(number / len(source.gltf.meshes))
         read = (_primitive(source, each, f"meshes[{number}].primitives[{n}]") for n, each in enumerate(mesh.primitives))
-        meshes.append(Mesh([primitive for primitive in read if primitive], mesh.weights, mesh.name))
+        meshes.append(Mesh([primitive for primitive in read if primitive], mesh.weights, mesh.name or ""))
     return meshes
 
 
