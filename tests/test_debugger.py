@@ -17,7 +17,7 @@ from viewer.app.headless import headless_renderer
 from viewer.app.jobs import Jobs
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
-from viewer.render import marks
+from viewer.render import marks, ray_marks
 from viewer.render.heatmap import trace_workload
 from viewer.render.icicle import Icicle
 from viewer.render.node_colors import color_trees
@@ -183,7 +183,7 @@ def test_marks_and_rays_are_in_the_picture():
     for settings, color in (
         ({"node": 1}, marks.CHOSEN),
         ({"triangle": 600}, marks.TRIANGLE),
-        (ray, marks.TRIANGLE),
+        (ray, ray_marks.HIT),
         ({"replay": 2}, marks.SIDES[1]),
     ):
         assert amount(viewer.render(**plain, **settings), color) > 20 + amount(viewer.render(**plain), color)

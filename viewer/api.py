@@ -64,7 +64,7 @@ def show(what: Showable = None, size: tuple[int, int] | None = None, **view: Any
     from viewer.ui.window import run_window
 
     source = DEMO if what is None else Path(what) if isinstance(what, str | PathLike) else _scene(what)
-    run_window(source, None, _settings(what, view), size and checked_size(size))
+    run_window(source, _settings(what, view), size and checked_size(size))
 
 
 def optimize_vertex_cache(faces: ArrayLike) -> Array:

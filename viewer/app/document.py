@@ -61,7 +61,7 @@ class View:
 
 
 class Document:
-    def __init__(self, scene: Scene, jobs: Jobs, _: object = None) -> None:
+    def __init__(self, scene: Scene, jobs: Jobs) -> None:
         self.scene, self.jobs = scene, jobs
         self.geometry, self.trees, self.insets = Geometry(scene, jobs), TreeSource(scene, jobs), Insets(jobs)
         self._study, self._heat, self._inspector = Study(scene, jobs), LiveHeat(jobs), Inspector(jobs)

@@ -41,6 +41,3 @@ def new_path(folder: Path, ending: str = ".png") -> Path:
     stamp = f"sapwood-{datetime.now():%Y%m%d-%H%M%S}"
     paths = (folder / (f"{stamp}-{number}{ending}" if number > 1 else f"{stamp}{ending}") for number in count(1))
     return next(path for path in paths if not path.exists())
-
-
-new_picture_path = new_path

@@ -15,7 +15,7 @@ RAY: Rgba = (1.0, 1.0, 1.0, 0.9)
 INTERVAL: Rgba = (1.0, 0.93, 0.3, 1.0)
 MET, MISSED = marks.SIDES
 WAITING, TESTED = marks.STRADDLING, marks.PLAIN
-HIT = marks.TRIANGLE
+HIT: Rgba = (0.25, 0.95, 0.65, 1.0)
 
 
 def ray_shapes(tree: Tree, log: RayLog, taken: int) -> list[Shapes]:

@@ -10,6 +10,7 @@ from viewer.base.arrays import Array, box_corners, enclosing_box, unit
 from viewer.render.pixel_rays import Bundle, Sight
 from viewer.render.state import OWN_TREE
 from viewer.scene.camera import Y_UP
+from viewer.scene.pose import MAX_COORDINATE
 from viewer.trees.faults import Fault
 from viewer.trees.registry import KINDS
 from viewer.trees.tree import Tree
@@ -76,15 +77,16 @@ def walk(session: Session, way: str) -> None:
 
 
 def frame_node(session: Session) -> bool:
-    """The selected node, or else the marked triangle. Returns whether there was either."""
-    tree, pane = session.view.tree.value, session.state.pane
-    if tree and pane.node is not None and pane.node < len(tree.children) and np.isfinite(tree.boxes[pane.node]).all():
-        points = tree.boxes[pane.node]
-    elif tree and pane.triangle is not None and pane.triangle < len(tree.soup.triangles):
-        points = tree.soup.triangles[pane.triangle]
-    else:
+    """The selected node, and with a leaf the marked triangle. Returns whether there was either."""
+    if not (tree := session.view.tree.value):
         return False
-    box = enclosing_box(points) + tree.soup.origin
+    node, triangle = session.state.pane.node, session.state.pane.triangle
+    parts = [] if node is None else list(tree.boxes[node : node + 1])
+    if triangle is not None and not (parts and tree.children[node].max() >= 0):
+        parts += list(tree.soup.triangles[triangle : triangle + 1])
+    if not (parts := [points for points in parts if np.abs(points).max() < MAX_COORDINATE]):
+        return False
+    box = enclosing_box(np.concatenate(parts)) + tree.soup.origin
     widened = box.mean(axis=0) + (box - box.mean(axis=0)) / NODE_SHARE
     session.look_from(session.camera.framing(box_corners(widened), session.view.sight.aspect))
     return True

@@ -82,7 +82,8 @@ def row_of_text(key: object, text: str, selected: bool = False, flags: int = 0, 
     start = imgui.get_cursor_pos_x()
     width = max(imgui.calc_text_size(printable(text[:LONGEST_NAME])).x, imgui.get_content_region_avail().x)
     clicked, _ = imgui.selectable(f"##{key}", selected, flags, ImVec2(width, 0))
-    imgui.same_line(start)
+    imgui.same_line()
+    imgui.set_cursor_pos_x(start)
     plain(text, color)
     return clicked
 

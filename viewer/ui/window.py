@@ -44,7 +44,7 @@ FRAMES_AFTER_INPUT, SECONDS_AFTER_INPUT = 3, 1.0
 BUSY_TICK, IDLE_TICK = 0.1, 0.5  # seconds; waking while idle is only to hear Ctrl-C
 
 
-def run_window(source: Path | Scene, _: None, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
+def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
