@@ -25,11 +25,14 @@ if TYPE_CHECKING:
 #: The topics that read the real buffers, and so wait for them.
 OF_THE_BUFFERS = ("misses", "order", "cache", "strips", "bytes")
 TAG_RISE = 16  # in points
+CARD_SHARE = 0.28  # of the width, on the left, that framing leaves to the cards
 
 
 class Explainer:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs, self._latest = jobs, Latest()
+        self.shown: Derived[Lesson] = Derived()  # in the latest frame, for the panels
+        self.plotted: Curves | None = None
 
     def lesson(self, state: ViewState, pose: Pose, batches: Derived[Batches]) -> Derived[Lesson]:
         settings, topic = state.mesh, state.mesh.explain
@@ -54,7 +57,7 @@ class Explainer:
             "lesson", key, lambda: _of_buffers(buffers, parts, pose, moment), "Reading the buffers", moment, "orders"
         )
 
-    def curves(self, state: ViewState, pose: Pose) -> "Curves | None":
+    def _curves(self, state: ViewState, pose: Pose) -> "Curves | None":
         if state.mesh.explain != "misses":
             return None
         parts, key, cache = (
@@ -78,17 +81,20 @@ class Explainer:
             return state
         bearing = DEFAULT_BEARING if focus.normal is None else unit(focus.normal + 0.1 * DEFAULT_BEARING)
         camera = Camera(bearing, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
-        camera = camera.framing(focus.points, aspect)
+        spared = CARD_SHARE * state.legend
+        camera = camera.framing(focus.points, aspect * (1 - spared))
+        camera = camera.moved(-spared * aspect * camera.slope * camera.distance, 0, 0)
         return state.edit(eye=camera.eye, target=camera.target)
 
-    def show(self, frame: Frame, lesson: Lesson | None) -> None:
+    def show(self, frame: Frame, found: Derived[Lesson]) -> None:
         state, pose, style = frame.state, frame.pose, Style.of(frame)
-        if lesson:
+        self.shown, self.plotted = found, self._curves(state, pose)
+        if lesson := found.value:
             key = lesson, pose, state.mesh, state.selection, style, frame.camera if lesson.follows_camera else None
             _add(frame, self._latest.get("picture", key, lambda: lesson.picture(frame)))
         else:
             self._latest.forget("picture")
-        if curves := self.curves(state, pose):
+        if curves := self.plotted:
             frame.legends.append(self._latest.get("curves", (curves, style), lambda: curves.card(style)))
         if state.mesh.glyphs:
             parts, subject = self._subject(state, pose), (pose.stage, state.selection)

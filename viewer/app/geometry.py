@@ -84,7 +84,7 @@ class Geometry:
 
     def explain(self, frame: Frame) -> None:
         """Add what the mesh settings ask to see."""
-        self.explainer.show(frame, self.lesson(frame.state).value)
+        self.explainer.show(frame, self.lesson(frame.state))
 
     def _with_normals(self, state: ViewState) -> Scene:
         if (normals := state.mesh.normals) == "file":

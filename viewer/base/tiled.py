@@ -12,6 +12,9 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 
+#: For the second level in 3D. With tiles of 4 x 4 x 4 words, a brick is half a page.
+TILES_ALONG_A_BRICK = 2
+
 
 class Tiling(NamedTuple):
     """A memory order. As in NumPy the last axis varies fastest, within a tile and among tiles. Kernels can take it."""

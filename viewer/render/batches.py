@@ -73,6 +73,10 @@ class Batches(NamedTuple):
     def all(self) -> list[Batch]:
         return [*self.solid, self.glass] if self.glass else self.solid
 
+    @property
+    def nbytes(self) -> tuple[int, int]:
+        return sum(batch.nbytes[0] for batch in self.all), sum(batch.nbytes[1] for batch in self.all)
+
 
 def make_batches(stage: Stage, all_as_glass: bool = False) -> Batches:
     pool, shapes = stage.pool, stage.part_shape

@@ -15,7 +15,7 @@ from viewer.scene.content import Layout, Lens, Light, Mesh, Node, Primitive, Ski
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
 from viewer.scene.moves import Move
-from viewer.scene.pose import Pose
+from viewer.scene.pose import MAX_COORDINATE, Pose
 from viewer.scene.stage import Stage
 
 ALL_CLIPS = "all"
@@ -66,7 +66,7 @@ class Scene:
     @classmethod
     def from_triangles(cls, triangles: Array) -> "Scene":
         """A scene of plain grey triangles, from an (n, 3, 3) array."""
-        corners = triangles[np.isfinite(triangles).all(axis=(1, 2))].reshape(-1, 3)
+        corners = triangles[(np.abs(triangles) < MAX_COORDINATE / 10).all(axis=(1, 2))].reshape(-1, 3)
         centre = corners.mean(axis=0, keepdims=True) if len(corners) else np.zeros((1, 3))
         local = np.eye(4)[None]
         local[:, 3, :3] = centre

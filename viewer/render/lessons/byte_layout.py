@@ -30,7 +30,7 @@ from viewer.render.submission import Submission, in_units
 from viewer.scene.material import Image
 
 COLORS = {"POSITION": BLUE, "NORMAL": TEAL, "TANGENT": VIOLET, "COLOR": PINK, "TEXCOORD": YELLOW}
-WIDTH, LEFT, BAND, VERTICES_SHOWN, INDICES_SHOWN = 520.0, 104.0, 26.0, 3, 12
+WIDTH, LEFT, BAND, VERTICES_SHOWN, INDICES_SHOWN = 460.0, 88.0, 26.0, 3, 12
 DARK = ink("11141a")
 
 
@@ -40,12 +40,12 @@ class ByteLayout(Lesson):
     def __init__(self, batches: Batches, plain: Batches, parts: Array, order: str) -> None:
         held = [batch for batch in batches.all if batch.corners == 3 and np.isin(batch.parts, parts).any()]
         self._batch = max(held, key=lambda batch: (batch is not batches.glass, len(batch.indices)), default=None)
-        self.sizes: dict[Submission, Array] = {}  # the bytes of vertices and of indices
+        self.sizes: dict[Submission, tuple[int, int]] = {}  # the bytes of vertices and of indices
         listed = optimized(plain, order)
         for submit in ("arrays", "elements"):
             for primitive in get_args(Assembly):
                 way = Submission(submit, primitive=primitive)
-                self.sizes[way] = np.sum([(0, 0), *(batch.nbytes for batch in submitted(listed, way).all)], axis=0)
+                self.sizes[way] = submitted(listed, way).nbytes
 
     def picture(self, frame: Frame) -> Picture:
         if not self._batch:
@@ -58,12 +58,12 @@ class ByteLayout(Lesson):
         for left, name, code in ((WIDTH - 170, "vertices", BLUE), (WIDTH - 80, "indices", ORANGE)):
             card.disc((left, 19), 5, ink(code))
             card.text((left + 10, 19), name, style.colors.dim)
-        reach = (WIDTH - 250) / max(each.sum() for each in self.sizes.values())
+        reach = (WIDTH - 250) / max(map(sum, self.sizes.values()))
         for row, (way, (vertices, indices)) in enumerate(self.sizes.items()):
             y, lit = 46 + ROW * row, way == chosen._replace(attributes=way.attributes)
             color = style.colors.accent if lit else style.colors.dim
             card.text((MARGIN, y), f"Draw{way.submit.title()}, {way.primitive}", color)
-            card.box((172, y - 6), (172 + reach * (vertices + indices), y + 6), ink(ORANGE))
+            card.box((172, y - 6), (172 + reach * (vertices + indices), y + 6), ink(ORANGE if indices else BLUE))
             card.box((172, y - 6), (172 + reach * vertices, y + 6), ink(BLUE))
             card.text((WIDTH - MARGIN, y), in_units(vertices + indices), color, 13, "rm")
         return card.image()
@@ -94,7 +94,7 @@ def _layout_card(batch: Batch, style: Style) -> Image:
             left += card.width_of(text, 12) + 26
         top = card.size[1] - 8 - BAND
     if way.indexed:
-        card.text((MARGIN, top + 11), "indices, 4 each", theme.dim)
+        card.text((MARGIN, top + 11), "indices", theme.dim)
         left, wide = LEFT, (WIDTH - LEFT - MARGIN - 16) / INDICES_SHOWN
         for index in batch.stream[:INDICES_SHOWN].tolist():
             left = _cell(card, left, top, wide, *((RED, "end") if index == RESTART else (ORANGE, str(index))))

@@ -47,6 +47,8 @@ class DrawingOrder(Lesson):
             paint = colormaps.as_rgba(colormaps.distinct(np.arange(opens.sum() + 1)))[self._runs]
         elif settings.explain == "order":
             paint = colormaps.as_rgba(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(opens))))
+        elif settings.explain == "cache":
+            paint = np.tile(np.array([*ink("7c8799"), 255], np.uint8), (len(opens), 1))
         else:
             paint = np.array([(*ink(code), 255) for code in MISS_COLORS], np.uint8)[self._misses]
         self._colors = FaceColors(paint)
@@ -81,7 +83,7 @@ class DrawingOrder(Lesson):
         if self.settings.explain != "cache" or len(self.specimen.faces) <= SEEN_WHOLE:
             return None
         end = max(self.step(state), FOLLOWED)
-        return self.specimen.close_up(pose, np.arange(end - FOLLOWED, end), 1.5)
+        return self.specimen.close_up(pose, np.arange(end - FOLLOWED, end), 1.7)
 
     def _miss_card(self, drawn: int, style: Style) -> Image:
         shares = np.bincount(self._misses[:drawn], minlength=4) / max(drawn, 1)
@@ -126,7 +128,7 @@ class DrawingOrder(Lesson):
             fill = ink(color) if color in (ORANGE, BLUE) else (*ink(GREY), 255) if color else None
             card.box((left, top), (left + wide - 3, top + tall - 3), fill, 4, None if fill else theme.dim)
             if color:
-                card.text((left + wide / 2 - 1.5, top + tall / 2 - 1.5), str(cached[slot]), ink("11141a"), 12, "mm")
+                card.text((left + wide / 2 - 1.5, top + tall / 2 - 1.7), str(cached[slot]), ink("11141a"), 12, "mm")
         misses = int(self._misses[:drawn].sum())
         card.text((MARGIN, bottom + 13), f"Triangle {drawn:,} of {len(self._misses):,}", theme.ink)
         card.text(

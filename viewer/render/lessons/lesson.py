@@ -10,6 +10,7 @@ from viewer.render.card import Card, Ink, Spot
 from viewer.render.colormaps import from_hex
 from viewer.render.frame import Frame, Tint
 from viewer.render.legend import Palette, palette
+from viewer.render.lettering import Face
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.shapes import Rgba, Shapes
 from viewer.render.state import ViewState
@@ -65,7 +66,7 @@ class Style(NamedTuple):
 
     def tag(self, text: str, color: str) -> Image:
         """A small label for a place on the mesh."""
-        card = Card((7.2 * len(text) + 12, 19), self.scale, (16, 18, 23, 225))
+        card = Card((Face(12.5).width(text) + 12, 19), self.scale, (16, 18, 23, 225))
         card.text((card.size[0] / 2, 9.5), text, ink(color), 12.5, "mm")
         return card.image()
 
@@ -104,7 +105,7 @@ class Lesson(ABC):
         return min(otherwise if settings.scrub is None else settings.scrub, self.last_step(settings))
 
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
-        return None
+        return Focus(pose.outline)
 
     @abstractmethod
     def picture(self, frame: Frame) -> Picture: ...

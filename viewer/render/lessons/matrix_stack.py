@@ -10,11 +10,13 @@ from viewer.render.lessons.lesson import BLUE, MARGIN, RED, WHITE, YELLOW, Lesso
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.shapes import Shapes, line_shapes
 from viewer.render.state import ViewState
+from viewer.scene.camera import Y_UP
 from viewer.scene.material import Image
 from viewer.scene.pose import Pose
 from viewer.scene.traversal import Level, Traversal
 
 AXES = (RED, "5fdc6a", BLUE)
+AXIS_LENGTH = 0.07  # of the scene
 LEVELS_SHOWN, NAME_LENGTH, MOST_GHOSTS = 8, 30, 1000
 WIDTH, LEVEL, CELL = 440.0, 25.0, (48.0, 17.0)
 
@@ -48,7 +50,8 @@ class StackLesson(Lesson):
         picture.shapes.append(line_shapes(origins[:-1], origins[1:], rgba(WHITE, 0.8), 1.6, 0.8))
         for level in shown:
             picture.shapes += _axes(level, pose, on_top=level is levels[-1])
-        picture.tags += [(origin, style.tag(_name(pose, shown[-1].node), YELLOW)) for origin in origins[-1:]]
+        above = AXIS_LENGTH * _size(pose) * Y_UP
+        picture.tags += [(origin + above, style.tag(_name(pose, shown[-1].node), YELLOW)) for origin in origins[-1:]]
         picture.cards.append(self._card(pose, step, levels, style))
         return picture
 
@@ -74,13 +77,17 @@ class StackLesson(Lesson):
 
 
 def _axes(level: Level, pose: Pose, on_top: bool) -> list[Shapes]:
-    origin, size = level.composite[3:, :3], float(np.linalg.norm(pose.box[1] - pose.box[0])) or 1.0
-    tips = origin + unit(level.composite[:3, :3]) * size * (0.09 if on_top else 0.05)
+    origin = level.composite[3:, :3]
+    tips = origin + unit(level.composite[:3, :3]) * _size(pose) * AXIS_LENGTH * (1 if on_top else 0.6)
     width, alpha = (3.5, 1.0) if on_top else (1.8, 0.75)
     shapes = [
         line_shapes(origin, tip[None], rgba(color, alpha), width, 0.9) for tip, color in zip(tips, AXES, strict=True)
     ]
     return [*shapes, line_shapes(origin, origin, rgba(WHITE), 2.5 * width, 0.9)]
+
+
+def _size(pose: Pose) -> float:
+    return float(np.linalg.norm(pose.box[1] - pose.box[0])) or 1.0
 
 
 def _matrix(card: Card, left: float, title: str, matrix: Array, style: Style) -> None:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from viewer.base.arrays import BOX_EDGES, Array, box_corners
-from viewer.base.tiled import Tiling, make_tiling
+from viewer.base.tiled import TILES_ALONG_A_BRICK, Tiling, make_tiling
 from viewer.render import colormaps
 from viewer.render.frame import Frame
-from viewer.render.lessons.lesson import WHITE, Fact, Lesson, Picture, Style, rgba
+from viewer.render.lessons.lesson import WHITE, Fact, Focus, Lesson, Picture, Style, rgba
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.shapes import Shapes, line_shapes, segments
 from viewer.render.state import ViewState
+from viewer.scene.pose import Pose
 
 CELLS_IN_A_LINE = 16  # of four bytes each, in 64
-TILES_ALONG_A_BRICK = 2
 
 
 class MemoryOrder(Lesson):
@@ -30,49 +30,41 @@ class MemoryOrder(Lesson):
         return len(self._cells) - 1
 
     def step(self, state: ViewState) -> int:
-        return self.scrubbed(state.mesh, len(self._cells) if self.follows_camera else len(self._cells) * 3 // 16 - 1)
+        return self.scrubbed(state.mesh, len(self._cells) if self.follows_camera else len(self._cells) * 11 // 64 - 1)
+
+    def focus(self, pose: Pose, state: ViewState) -> Focus | None:
+        return None if self.follows_camera else Focus(box_corners(_grid_box(pose)))
 
     def picture(self, frame: Frame) -> Picture:
+        """In 3D a path through every cell would be a thicket, so finished tiles are one point each."""
         step, (origin, axes) = self.step(frame.state), self._placing(frame)
-        cells = self._cells[: step + 1]
+        cells, per_tile = self._cells[: step + 1], self._edges[0] ** len(axes) if self._edges else len(self._cells)
         colors = np.ones((len(cells), 4))
         colors[:, :3] = colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(cells)))
-        centres, jumps = (cells + 0.5) @ axes, np.abs(np.diff(cells, axis=0)).sum(axis=1) > 1
-        dots = segments(centres, centres, colors, 7.0 if self.follows_camera else 4.0)
-        colors[1:, 3] = np.where(jumps, 0.4, 1.0)
-        path = segments(centres[:-1], centres[1:], colors[1:], np.where(jumps, 1.0, 2.4))
-        latest = segments(centres[-1:], centres[-1:], rgba(WHITE), 14.0)
-        shapes = [
-            *self._outlines(origin, axes, cells),
-            Shapes(origin, np.concatenate([path, dots, latest]), hidden_opacity=1),
-        ]
-        return Picture(shapes=shapes, cards=[Style.of(frame).facts(*self._facts(step), width=360)], muted=True)
+        centres, done = (cells + 0.5) @ axes, 0 if self.follows_camera else step // per_tile * per_tile
+        jumps = np.abs(np.diff(cells[done:], axis=0)).sum(axis=1) > 1
+        rows = _path(centres[done:], colors[done:], np.where(jumps, 1.0, 2.4), 7.0 if self.follows_camera else 4.5)
+        rows.append(segments(centres[-1:], centres[-1:], rgba(WHITE), 13.0))
+        if done:
+            middles = np.vstack([centres[:done].reshape(-1, per_tile, 3).mean(axis=1), centres[done]])
+            rows += _path(middles, colors[: done + 1 : per_tile], 3.2, 11.0)
+            tiles = _outlines(cells[::per_tile], self._edges[0]) @ axes
+            rows.append(segments(tiles[:, 0], tiles[:, 1], colors[::per_tile].repeat(12, axis=0) * (1, 1, 1, 0.45), 1.2))
+        size = np.prod(self._edges) if self._edges else np.array(self.tiling.shape[::-1])
+        blocks = _outlines(self._cells[:: int(np.prod(size * np.ones(len(axes))))], size) @ axes
+        rows.insert(0, segments(blocks[:, 0], blocks[:, 1], rgba("8c96a8", 0.45), 1.4))
+        shapes = Shapes(origin, np.concatenate(rows), hidden_opacity=1)
+        return Picture(shapes=[shapes], cards=[Style.of(frame).facts(*self._facts(step), width=360)], muted=True)
 
     def _placing(self, frame: Frame) -> tuple[Array, Array]:
         """The grid's first corner, and one cell's step along each of its axes."""
         sides, camera = np.array(self.tiling.shape[::-1]), frame.camera
         if not self.follows_camera:
-            low, high = frame.pose.box
-            return low, np.diag(np.maximum(high - low, 0.25 * (high - low).max() or 1) / sides)
+            low, high = _grid_box(frame.pose)
+            return low, np.diag((high - low) / sides)
         depth = max(camera.distance, 1.01 * camera.near)
         corner, right, below = (camera.point_at(x, y, depth, frame.aspect) for x, y in ((-1, 1), (1, 1), (-1, -1)))
         return corner, np.array([right - corner, below - corner]) / sides[:, None]
-
-    def _outlines(self, origin: Array, axes: Array, cells: Array) -> list[Shapes]:
-        """Of the tiles that have been reached, the largest level's all, and the whole."""
-        shapes, blocks = [], [(size, cells) for size in np.cumprod(self._edges)[:-1]]
-        blocks.append(
-            (np.prod(self._edges), self._cells) if self._edges else (np.array(self.tiling.shape[::-1]), cells)
-        )
-        for level, (size, among) in enumerate(blocks, 1):
-            low = np.unique(among // size, axis=0) * size
-            boxes = np.pad(np.stack([low, low + size], axis=1), ((0, 0), (0, 0), (0, 3 - len(axes))))
-            ends = origin + box_corners(boxes)[:, BOX_EDGES].reshape(-1, 2, 3)[..., : len(axes)] @ axes
-            ends = ends[(ends[:, 0] != ends[:, 1]).any(axis=1)]
-            shapes.append(
-                line_shapes(ends[:, 0], ends[:, 1], rgba("8c96a8", 0.5), 2.0 if level == len(blocks) else 1.0, 1)
-            )
-        return shapes
 
     def _facts(self, step: int) -> tuple[str, list[Fact], str]:
         cell, tables = self._cells[step].tolist(), self.tiling.tables[::-1]
@@ -85,6 +77,24 @@ class MemoryOrder(Lesson):
             for axis, share in zip("xyz", _line_changes(self.tiling), strict=False)
         ]
         return f"Tiles of {title}" if title else "Row-major", facts, "Simulated: lines of 64 bytes, cells of 4"
+
+
+def _grid_box(pose: Pose) -> Array:
+    """The scene's, made no thinner than half its length."""
+    sides = pose.box[1] - pose.box[0]
+    return np.asarray(pose.box.mean(axis=0) + np.outer((-0.5, 0.5), np.maximum(sides, sides.max() / 2 or 1)))
+
+
+def _path(points: Array, colors: Array, widths: Array | float, dot: float) -> list[Array]:
+    return [segments(points[:-1], points[1:], colors[1:], widths), segments(points, points, colors, dot)]
+
+
+def _outlines(first_cells: Array, size: Array | int) -> Array:
+    """The ends of the edges (n, 2, dimensions) of blocks of cells."""
+    dimensions = first_cells.shape[1]
+    boxes = np.pad(np.stack([first_cells, first_cells + size], axis=1), ((0, 0), (0, 0), (0, 3 - dimensions)))
+    edges = BOX_EDGES[(BOX_EDGES < 2**dimensions).all(axis=1)]
+    return box_corners(boxes)[:, edges].reshape(-1, 2, 3)[..., :dimensions]
 
 
 def _line_changes(tiling: Tiling) -> list[float]:

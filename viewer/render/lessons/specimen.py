@@ -59,7 +59,7 @@ class Specimen:
         done = chosen < (len(self.faces) if drawn is None else drawn)
         return [
             line_shapes(points[faces.ravel()], points[np.roll(faces, 1, axis=1).ravel()], color, 1.0, 0.0)
-            for faces, color in ((self.faces[chosen[~done]], rgba("7d8696", 0.22)), (self.faces[chosen[done]], EDGE))
+            for faces, color in ((self.faces[chosen[~done]], rgba("7d8696", 0.16)), (self.faces[chosen[done]], EDGE))
         ]
 
 

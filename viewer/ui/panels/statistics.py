@@ -29,7 +29,7 @@ def draw(bench: Bench) -> None:
     )
     imgui.separator()
     before, after = (f"{ratio:.2f}" for ratio in frame.batches.acmr) if frame.batches.acmr else ("...", "...")
-    widgets.figures({"ACMR in file order": before, "ACMR optimised": after})
+    widgets.figures({"ACMR in file order": before, "ACMR as drawn": after})
     widgets.note("Misses a triangle, simulated for a FIFO vertex cache of 16.")
     if widgets.folded("Driver"):
         info = session.renderer.device.context.info

@@ -1,0 +1,160 @@
+"""Handles that move, turn and scale the selected node, and the history of what they did."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import ref
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui, imguizmo
+from pyrr import matrix44
+
+from viewer.app.document import Document
+from viewer.app.session import Session
+from viewer.base.arrays import Array
+from viewer.scene.camera import Camera
+from viewer.scene.moves import Move, Row, move_of, with_move
+from viewer.ui import widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.mesh import scrubber
+
+_guizmo = imguizmo.im_guizmo
+TOOLS = {"Move": _guizmo.OPERATION.translate, "Turn": _guizmo.OPERATION.rotate, "Scale": _guizmo.OPERATION.scale}
+HANDLE_LENGTH = 6.0  # in em
+
+
+@dataclass
+class History:
+    """All the changes of one drag are undone together."""
+
+    document: ref[Document] | None = None
+    past: list[tuple[Row, ...]] = field(default_factory=list)
+    future: list[tuple[Row, ...]] = field(default_factory=list)
+    dragging: bool = False
+
+    def change(self, session: Session, moves: tuple[Row, ...]) -> None:
+        if moves != session.state.mesh.moves:
+            if not self.dragging:
+                self.past, self.future, self.dragging = [*self.past, session.state.mesh.moves], [], True
+            _apply(session, moves)
+
+    def undo(self, session: Session) -> None:
+        _swap(session, self.past, self.future)
+
+    def redo(self, session: Session) -> None:
+        _swap(session, self.future, self.past)
+
+
+class _Grip(NamedTuple):
+    """A node as it was when its handles were taken hold of. The gizmo is float32, so it works round the origin."""
+
+    move: Move
+    origin: Array
+    axes: Array  # of the handles: orthonormal and right-handed
+    parent: Array  # (3, 3), to the world
+    handles: imguizmo.im_guizmo.Matrix16
+
+
+@dataclass
+class _Hand:
+    tool: str = "Move"
+    grip: _Grip | None = None
+
+
+def history(bench: Bench) -> History:
+    kept = bench.memory(History)
+    if kept.document is None or kept.document() is not bench.session.document:
+        kept.document, kept.past, kept.future = ref(bench.session.document), [], []
+    kept.dragging &= imgui.is_any_item_active() or _guizmo.is_using() or imgui.is_mouse_released(0)
+    return kept
+
+
+def tool(bench: Bench) -> str:
+    return bench.memory(_Hand).tool
+
+
+def take_up(bench: Bench, name: str) -> None:
+    bench.memory(_Hand).tool = name
+    if bench.session.state.mesh.explain != "stack":
+        scrubber.show(bench.session, "stack")
+
+
+def next_tool(bench: Bench) -> None:
+    names = list(TOOLS)
+    take_up(bench, names[(names.index(tool(bench)) + (bench.session.state.mesh.explain == "stack")) % len(names)])
+    if bench.session.state.selection is None:
+        bench.session.say("Click a node to move it.")
+
+
+def draw(bench: Bench, corner: ImVec2, size: ImVec2) -> bool:
+    session, hand = bench.session, bench.memory(_Hand)
+    state, node = session.state, session.state.selection
+    if state.mesh.explain != "stack" or node is None or state.pane.side_by_side:
+        return False
+    if not (hand.grip and _guizmo.is_using()):
+        hand.grip = _grip(session, node, hand.tool)
+    if not (grip := hand.grip):
+        return False
+    camera = session.camera
+    reach = camera.distance if camera.orthographic else float(np.linalg.norm(grip.origin - camera.eye)) or 1.0
+    _guizmo.set_drawlist()
+    _guizmo.set_rect(corner.x, corner.y, size.x, size.y)
+    _guizmo.set_orthographic(camera.orthographic)
+    _guizmo.set_gizmo_size_clip_space(2 * widgets.em(HANDLE_LENGTH) / max(size.x, size.y))
+    view, projection = _lens(camera, grip.origin, reach, size.x / size.y)
+    if _guizmo.manipulate(_matrix(view), _matrix(projection), TOOLS[hand.tool], _guizmo.MODE.local, grip.handles):
+        history(bench).change(session, with_move(state.mesh.moves, _dragged(grip, hand.tool, reach)))
+    return _guizmo.is_using() or (_guizmo.is_over() and not imgui.is_any_item_active())
+
+
+def _grip(session: Session, node: int, tool: str) -> _Grip | None:
+    world = session.document.pose(session.state).world
+    above = session.document.scene.graph.parent[node]
+    parent = world[above, :3, :3] if above >= 0 else np.eye(3)
+    if not (np.abs(world[node]) < 1e18).all() or not np.isfinite(parent).all():
+        return None
+    left, _, right = np.linalg.svd(world[node, :3, :3] if tool == "Scale" else parent)
+    axes = left @ right * np.linalg.det(left @ right)
+    handles = _matrix(matrix44.create_from_matrix33(axes))
+    return _Grip(move_of(session.state.mesh.moves, node), world[node, 3, :3], axes, parent, handles)
+
+
+def _dragged(grip: _Grip, tool: str, reach: float) -> Move:
+    now, move = np.array(grip.handles.values, float).reshape(4, 4), grip.move
+    if tool == "Move":
+        shift = now[3, :3] * reach @ np.linalg.pinv(grip.parent)
+        return move._replace(shift=move.shift + _tidied(shift))
+    if tool == "Turn":
+        turned = move.turned_by(now[:3, :3] @ grip.axes.T)
+        return turned._replace(turn=turned.turn.round(2))
+    return move._replace(scale=move.scale * np.linalg.norm(now[:3, :3], axis=1).round(4))
+
+
+def _tidied(vector: Array) -> Array:
+    """Without the noise that float32 leaves on the other axes."""
+    return np.where(np.abs(vector) < 1e-4 * np.abs(vector).max(), 0.0, vector)
+
+
+def _lens(camera: Camera, origin: Array, reach: float, aspect: float) -> tuple[Array, Array]:
+    """OpenGL's usual view and projection, for a space with the node at its origin and the eye one unit away."""
+    view = matrix44.create_from_matrix33(camera.axes.T * (1, 1, -1))
+    view[3, :3] = (origin - camera.eye) / reach @ view[:3, :3]
+    if not camera.orthographic:
+        return view, matrix44.create_perspective_projection(camera.fov, aspect, 0.05, 100)
+    wide, tall, view[3, 2] = camera.slope * aspect, camera.slope, -50
+    return view, matrix44.create_orthogonal_projection(-wide, wide, -tall, tall, 0.05, 100)
+
+
+def _matrix(matrix: Array) -> imguizmo.im_guizmo.Matrix16:
+    return _guizmo.Matrix16(matrix.ravel().tolist())
+
+
+def _swap(session: Session, source: list[tuple[Row, ...]], target: list[tuple[Row, ...]]) -> None:
+    if source:
+        target.append(session.state.mesh.moves)
+        _apply(session, source.pop())
+
+
+def _apply(session: Session, moves: tuple[Row, ...]) -> None:
+    if session.state.camera is None:
+        session.look_from(session.camera)  # or the framing would follow the move
+    session.edit(moves=moves)

@@ -1,0 +1,40 @@
+"""The traversal's scrubber, and the selected node's move."""
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+
+from viewer.scene.moves import move_of, with_move
+from viewer.ui import widgets
+from viewer.ui.bench import Bench
+from viewer.ui.panels.mesh import gizmo, scrubber
+
+
+def draw(bench: Bench) -> None:
+    session, history = bench.session, gizmo.history(bench)
+    scrubber.draw(session, "step")
+    if session.state.mesh.scrub is not None and imgui.button("Draw everything again", ImVec2(-1, 0)):
+        session.edit(scrub=None)
+    imgui.separator_text("Move a node")
+    moves, node = session.state.mesh.moves, session.state.selection
+    if node is None:
+        widgets.note("Select one, in the picture or the list. All below it follows.")
+    else:
+        widgets.segmented(gizmo.tool(bench), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(bench, name))
+        move, stride = move_of(moves, node), float(np.ptp(session.view.frame.pose.box, axis=0).max()) / 500
+        for name, speed in (("shift", stride), ("turn", 0.5), ("scale", 0.005)):
+            changed, values = imgui.drag_float3(widgets.label(name.capitalize()), getattr(move, name).tolist(), speed, format="%.3g")
+            if changed:
+                history.change(session, with_move(moves, move._replace(**{name: np.array(values)})))
+    third = ImVec2((imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 3, 0)
+    for text, possible, action in (
+        ("Undo", history.past, history.undo),
+        ("Redo", history.future, history.redo),
+        ("Reset all", moves, lambda session: history.change(session, ())),
+    ):
+        imgui.begin_disabled(not possible)
+        if imgui.button(text, third):
+            action(session)
+        imgui.end_disabled()
+        imgui.same_line()
+    imgui.new_line()
+    widgets.note("Moves are part of the view. The file is never changed.")
