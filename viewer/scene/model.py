@@ -73,7 +73,7 @@ class Scene:
         graph = Graph([[]], np.array([-1]), centre, np.array([[0.0, 0, 0, 1]]), np.ones((1, 3)), local)
         faces = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3)
         primitives = [Primitive({"POSITION": (corners - centre).astype(np.float32)}, faces, 0)] if len(faces) else []
-        grey = Material(base_color=(0.6, 0.6, 0.6, 1), metallic=0, roughness=0.6, double_sided=True)
+        grey = Material(base_color=(0.34, 0.36, 0.4, 1), metallic=0, roughness=0.6, double_sided=True)
         return cls(graph, [Node("triangles", mesh=0)], [Mesh(primitives)], [grey], [Layout("", [0])])
 
     def layout_number(self, scene: str | int | None) -> int:

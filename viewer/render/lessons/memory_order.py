@@ -8,7 +8,7 @@ from viewer.render import colormaps
 from viewer.render.frame import Frame
 from viewer.render.lessons.lesson import WHITE, Fact, Focus, Lesson, Picture, Style, rgba
 from viewer.render.mesh_settings import MeshSettings
-from viewer.render.shapes import Shapes, line_shapes, segments
+from viewer.render.shapes import Shapes, segments
 from viewer.render.state import ViewState
 from viewer.scene.pose import Pose
 
@@ -49,9 +49,11 @@ class MemoryOrder(Lesson):
             middles = np.vstack([centres[:done].reshape(-1, per_tile, 3).mean(axis=1), centres[done]])
             rows += _path(middles, colors[: done + 1 : per_tile], 3.2, 11.0)
             tiles = _outlines(cells[::per_tile], self._edges[0]) @ axes
-            rows.append(segments(tiles[:, 0], tiles[:, 1], colors[::per_tile].repeat(12, axis=0) * (1, 1, 1, 0.45), 1.2))
-        size = np.prod(self._edges) if self._edges else np.array(self.tiling.shape[::-1])
-        blocks = _outlines(self._cells[:: int(np.prod(size * np.ones(len(axes))))], size) @ axes
+            rows.append(
+                segments(tiles[:, 0], tiles[:, 1], colors[::per_tile].repeat(12, axis=0) * (1, 1, 1, 0.45), 1.2)
+            )
+        size = np.array([np.prod(self._edges)] * len(axes) if self._edges else self.tiling.shape[::-1])
+        blocks = _outlines(self._cells[:: size.prod()], size) @ axes
         rows.insert(0, segments(blocks[:, 0], blocks[:, 1], rgba("8c96a8", 0.45), 1.4))
         shapes = Shapes(origin, np.concatenate(rows), hidden_opacity=1)
         return Picture(shapes=[shapes], cards=[Style.of(frame).facts(*self._facts(step), width=360)], muted=True)
@@ -93,7 +95,7 @@ def _outlines(first_cells: Array, size: Array | int) -> Array:
     """The ends of the edges (n, 2, dimensions) of blocks of cells."""
     dimensions = first_cells.shape[1]
     boxes = np.pad(np.stack([first_cells, first_cells + size], axis=1), ((0, 0), (0, 0), (0, 3 - dimensions)))
-    edges = BOX_EDGES[(BOX_EDGES < 2**dimensions).all(axis=1)]
+    edges = BOX_EDGES[(2**dimensions > BOX_EDGES).all(axis=1)]
     return box_corners(boxes)[:, edges].reshape(-1, 2, 3)[..., :dimensions]
 
 

@@ -17,7 +17,7 @@ from viewer.ui.parts import CTRL, Command, Workspace
 
 class Page(NamedTuple):
     draw: Callable[[Bench], None]
-    topics: dict[str, str]  # what `explain` can be here, with the name on its button
+    topics: dict[str | None, str]  # what `explain` can be here, with the name on its button
 
 
 PAGES = {

@@ -40,7 +40,9 @@ def draw(bench: Bench) -> None:
     widgets.note(f"Words and measured time are for each of {vertices:,} vertices. Positions are not counted.")
     if walk.cut:
         imgui.separator()
-        widgets.note(f"These structures need an oriented manifold, so the mesh was cut apart at {walk.cut}.", theme.WARNING)
+        widgets.note(
+            f"These structures need an oriented manifold, so the mesh was cut apart at {walk.cut}.", theme.WARNING
+        )
 
 
 def click(session: Session, x: float, y: float) -> bool:

@@ -96,6 +96,7 @@ def draw(bench: Bench, corner: ImVec2, size: ImVec2) -> bool:
         return False
     camera = session.camera
     reach = camera.distance if camera.orthographic else float(np.linalg.norm(grip.origin - camera.eye)) or 1.0
+    _guizmo.begin_frame()
     _guizmo.set_drawlist()
     _guizmo.set_rect(corner.x, corner.y, size.x, size.y)
     _guizmo.set_orthographic(camera.orthographic)

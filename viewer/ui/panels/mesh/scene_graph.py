@@ -3,7 +3,7 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from viewer.scene.moves import move_of, with_move
+from viewer.scene.moves import Move, move_of, with_move
 from viewer.ui import widgets
 from viewer.ui.bench import Bench
 from viewer.ui.panels.mesh import gizmo, scrubber
@@ -19,12 +19,16 @@ def draw(bench: Bench) -> None:
     if node is None:
         widgets.note("Select one, in the picture or the list. All below it follows.")
     else:
-        widgets.segmented(gizmo.tool(bench), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(bench, name))
+        widgets.segmented(
+            gizmo.tool(bench), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(bench, name)
+        )
         move, stride = move_of(moves, node), float(np.ptp(session.view.frame.pose.box, axis=0).max()) / 500
-        for name, speed in (("shift", stride), ("turn", 0.5), ("scale", 0.005)):
-            changed, values = imgui.drag_float3(widgets.label(name.capitalize()), getattr(move, name).tolist(), speed, format="%.3g")
+        numbers = np.array(move[1:])
+        for row, (name, speed) in enumerate((("Shift", stride), ("Turn", 0.5), ("Scale", 0.005))):
+            changed, values = imgui.drag_float3(widgets.label(name), numbers[row].tolist(), speed, format="%.3g")
             if changed:
-                history.change(session, with_move(moves, move._replace(**{name: np.array(values)})))
+                numbers[row] = values
+                history.change(session, with_move(moves, Move(node, *numbers)))
     third = ImVec2((imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 3, 0)
     for text, possible, action in (
         ("Undo", history.past, history.undo),

@@ -32,6 +32,8 @@ def draw(bench: Bench) -> None:
         return compare_with_row_major(dimensions, tile)
 
     if times := session.aside.request("tiles", (trial.attempt, dimensions, tile), measure, "Measuring").value:
-        rows = [(walk, f"{plain:.1f}", f"{tiled:.1f}", f"{plain / tiled:.1f}×") for walk, (plain, tiled) in times.items()]
+        rows = [
+            (walk, f"{plain:.1f}", f"{tiled:.1f}", f"{plain / tiled:.1f}×") for walk, (plain, tiled) in times.items()
+        ]
         widgets.table("times", [("", "Rows", "Tiled", "Gain"), *rows])
         widgets.note(f"Nanoseconds a cell, reading along lines through a {dimensions}D array of 64 MB.")

@@ -27,7 +27,9 @@ def _draw_flaws(session: Session, flaws: "Flaws") -> None:
     from viewer.render.lessons.flaws import KINDS
 
     if not flaws.starts[-1]:
-        widgets.note("Closed, and consistently oriented." if flaws.summary.faces else "There are no triangles.", theme.GOOD)
+        widgets.note(
+            "Closed, and consistently oriented." if flaws.summary.faces else "There are no triangles.", theme.GOOD
+        )
         return
     widgets.note("Click one to go there, or step with J and L.")
     for (kind, corners), start in zip(flaws.corners.items(), flaws.starts.tolist(), strict=False):

@@ -22,7 +22,10 @@ def draw(bench: Bench) -> None:
     if curves := session.document.geometry.explainer.plotted:
         imgui.separator()
         at = curves.sizes.tolist().index(curves.size)
-        rows = [(ORDER_NAMES[order], f"{acmr[at]:.3f}", f"{curves.atvr[order][at]:.3f}") for order, acmr in curves.acmr.items()]
+        rows = [
+            (ORDER_NAMES[order], f"{acmr[at]:.3f}", f"{curves.atvr[order][at]:.3f}")
+            for order, acmr in curves.acmr.items()
+        ]
         widgets.table("orders", [("", "ACMR", "ATVR"), *rows])
     imgui.separator()
     widgets.note("The order is the real index buffer's; the cache is simulated. Select a node to study it alone.")
