@@ -85,6 +85,44 @@ def test_crossing_sheets_are_cut_about_as_often_as_they_must_be_and_stop_at_the_
         viewer.build("bsp", truth.sheets(k), max_fragments=1000)
 
 
+def test_a_face_is_preferred_where_others_pass_through_it():
+    """A spike's plane cuts only the floor, but the floor's settles every crossing at once."""
+    spikes = np.array([[[x, -1, -1], [x, 1, -1], [x, 0, 1]] for x in np.linspace(-0.9, 0.9, 7)])
+    floor = np.array([[[-9.0, -9, 0], [9, -9, 0], [0, 9, 0]]])
+    tree = viewer.build("bsp", np.concatenate([spikes, floor]))
+    assert (tree.items == len(spikes)).sum() == 1
+    assert tree.figures["cuts"] == len(spikes)
+
+
+@pytest.mark.parametrize("method", KINDS["bsp"].methods)
+def test_the_replay_gives_the_planes_that_were_weighed_and_the_one_taken(method):
+    triangles = np.concatenate([truth.torus(70, 36), truth.soup(np.random.default_rng(0), 30)])  # in several pieces
+    viewer.build("bsp", SCENES["far off"] if method != "cost" else triangles + 1e4, method).save("tree.npz")
+    tree = viewer.load_tree("tree.npz")
+    inner = np.flatnonzero(tree.nodes["split"] >= 0)
+    for node in inner[:: len(inner) // 12]:
+        split, (name, share, cost) = tree.split_of(node), tree.split_of(node).chosen
+        assert (share, cost) in zip(*split.curves[name], strict=True)
+        assert method != "cost" or cost == min(costs.min() for _, costs in split.curves.values())
+        rises = []
+        for child in tree.children[node]:
+            below = (
+                [at for at in np.flatnonzero(tree.count) if child in tree.path_to(at)] if method != "cost" else [child]
+            )
+            polygons = [at for each in below for at in range(tree.first[each], tree.first[each] + tree.count[each])]
+            rises.append(tree.polygon_outlines(np.array(polygons, int))[0] @ split.plane[:3] + split.plane[3])
+        assert rises[0].max(initial=0) < 1e-4 > -rises[1].min(initial=0)
+    assert tree.split_of(int(np.flatnonzero(tree.nodes["split"] < 0)[0])) is None
+
+
+def test_the_cost_of_the_first_plane_is_as_documented():
+    split = viewer.build("bsp", SCENES["soup"], "axis").split_of(0)
+    rises = SCENES["soup"] @ split.plane[:3] + split.plane[3]
+    behind, in_front = rises.min(axis=1) < -1e-5, rises.max(axis=1) > 1e-5
+    cost = behind.sum() ** 1.25 + in_front.sum() ** 1.25 + (behind & in_front).sum()
+    assert_allclose(split.chosen[1:], (in_front.sum() / (behind.sum() + in_front.sum()), cost), rtol=1e-5)
+
+
 def test_the_table_shows_what_each_choice_costs():
     rng = np.random.default_rng(0)
     trials = compare_builds(np.concatenate([truth.torus(40, 20) @ truth.rotation(rng) for _ in range(2)]), 256)
@@ -125,7 +163,7 @@ def test_a_saved_tree_loads_the_same(kind, scene):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_damaged_tree_is_refused_or_harmless(kind):
+def test_a_damaged_tree_is_refused_or_reported_or_harmless(kind):
     viewer.build(kind, SCENES["tori"]).save("tree.npz")
     rng, refused = np.random.default_rng(0), 0
     with np.load("tree.npz") as archive:
@@ -137,7 +175,9 @@ def test_a_damaged_tree_is_refused_or_harmless(kind):
         words.flat[rng.integers(words.size)] = rng.choice([-5, -1, 0, 1, 7, 2**31 - 1])
         np.savez("bad.npz", **sound | {name: words.view(sound[name].dtype)})
         try:
-            viewer.load_tree("bad.npz").intersect([0, 0, 0], rng.normal(size=(500, 3)))
+            tree = viewer.load_tree("bad.npz")
+            tree.intersect([0, 0, 0], rng.normal(size=(500, 3)))
+            refused += kind == "bvh" and bool(tree.validate())  # a broken box tree is opened, to be debugged
         except viewer.SapwoodError:
             refused += 1
     assert refused > 15

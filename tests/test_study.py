@@ -73,7 +73,9 @@ def test_the_scrubber_paints_from_either_end_and_lights_its_plane(model, front_t
         model.node(mesh=model.mesh(points, SQUARE_FACES, material=model.paint(0, 0, 1)))
     settings = {"painter": 0.5, "front_to_back": front_to_back, **HEAD_ON}
     view = view_of(Document(model.load(), Jobs(wait=True)), **settings)
-    assert_allclose(view.frame.shapes[0].origin[2], 0.4 if front_to_back else 0.2, atol=1e-6)
+    *planes, polygon = view.frame.shapes
+    assert planes
+    assert_allclose(polygon.origin[2], 0.4 if front_to_back else 0.2, atol=1e-6)
     assert (bare(view)[80, 60:200:40, 2] == 255).tolist() == columns
 
 

@@ -1,20 +1,21 @@
 """The BSP builder: stop at a convex set, or else choose a plane, partition, and go on with both sides."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel
-from viewer.base.simd import WIDTH
 from viewer.base.tables import enlarged, scramble
 from viewer.trees.bsp import choose
-from viewer.trees.bsp.choose import NO_FACE, SAMPLE_SIZE, Scratch, choose_plane, steadiest_plane
-from viewer.trees.bsp.classify import NOT_CONVEX, SAMPLED, SOLID, Group, convexity, largest_slack
+from viewer.trees.bsp.choose import NO_FACE, Search, choose_plane, take_face
+from viewer.trees.bsp.classify import NOT_CONVEX, SOLID, Group, largest_slack, steadiest_plane
 from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces, joined, packed, whole_triangles
 from viewer.trees.bsp.partition import Tally, Used, mark_sides, partition
-from viewer.trees.bsp.tree import Bsp
+from viewer.trees.bsp.sample import SAMPLE_SIZE, Sample, convexity, empty_sample, take_sample
+from viewer.trees.bsp.tree import MAX_EFFORT, Bsp, Recipe
 from viewer.trees.growth import NODE, Piece, grow, set_node
 from viewer.trees.plane_tree import joined_planes
 from viewer.trees.polygons import PLANE, Plane, plane_at, set_plane
@@ -28,22 +29,24 @@ STRATEGIES = {
 }
 WHOLE_SUBTREE = 4096
 #: More candidates mean fewer cuts. An input k times smaller than this has time for k times as many.
-EFFORT_TRIANGLES, MAX_EFFORT = 200_000, 16
-_WAITING = np.dtype([("node", np.int64), ("start", np.int64), ("count", np.int64)])
+EFFORT_TRIANGLES = 200_000
+_WAITING = np.dtype([(name, np.int64) for name in ("node", "start", "count", "seed")])
 UNGUIDED = -1
+_ROOM_FOR_ONE_SPLIT, _ROOM_FOR_SUBTREE = 0.5, 5.0  # memory that is never touched costs nothing
 
 
 class Task(NamedTuple):
-    fragments: Fragments
+    """A node's seed comes from its parent's alone, so that any choice can be made again by following one path."""
+
+    fetch: Callable[[float], Fragments]  # a packed copy of its polygons, with that share of room to spare
+    size: int
     seed: int  # also names the lines of the task's cuts
 
 
 class Rules(NamedTuple):
     """A *guide* is an existing tree whose planes are used first, for as far down as it goes."""
 
-    strategy: int
-    effort: int  # multiplies the number of candidate planes
-    leaf_size: int
+    search: Search
     max_fragments: int
     guide_nodes: Array = np.empty(0, NODE)
     guide_planes: Array = np.empty(0, PLANE)
@@ -55,6 +58,7 @@ class Tables(NamedTuple):
     guides: Array  # for each node, the guide's node in the same place, or UNGUIDED
 
 
+_Half = tuple[Array, int]  # the members on one side of a single split, and their seed
 Step = Callable[[Task, Faces, Rules, bool], Piece[Task, Tables]]
 
 
@@ -62,68 +66,79 @@ restore = Bsp.from_tables
 
 
 def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
-    nodes, tables, (front, back), seed = _grow(task, faces, rules, whole)
-    halves = ((1, back), (2, front)) if not whole and len(nodes) > 1 else ()
-    pending = [(node, Task(half, seed + node), len(half.polygons)) for node, half in halves]
+    fragments = task.fetch(_ROOM_FOR_SUBTREE if whole else _ROOM_FOR_ONE_SPLIT)
+    nodes, tables, left, halves = _grow(fragments, task.size, task.seed, faces, rules, whole)
+    pending = [
+        (1 + side, Task(partial(packed, *left, members), len(members), seed), len(members))
+        for side, (members, seed) in enumerate(halves if not whole and len(nodes) > 1 else ())
+    ]
     return Piece(nodes, len(tables.fragments.polygons), tables, pending)
+
+
+def root_task(soup: Soup, faces: Faces, seed: int) -> Task:
+    with_area = soup.usable[faces.areas[soup.usable] > 0]
+    return Task(partial(whole_triangles, soup.triangles, with_area), len(with_area), seed)
 
 
 def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_piece) -> Bsp:
     faces = describe_faces(soup, parameters.sliver)
-    with_area = soup.usable[faces.areas[soup.usable] > 0]
-    effort = min(max(EFFORT_TRIANGLES // (len(with_area) + 1), 1), MAX_EFFORT)
-    rules = Rules(STRATEGIES[method], effort, parameters.leaf_size, parameters.max_fragments)
+    effort = min(max(EFFORT_TRIANGLES // (len(soup.usable) + 1), 1), MAX_EFFORT)
+    rules = Rules(Search(STRATEGIES[method], effort, parameters.leaf_size), parameters.max_fragments)
 
     def from_seed(seed: int) -> Bsp:
+        root = root_task(soup, faces, seed)
         grown = grow(
-            Task(whole_triangles(soup.triangles, with_area), seed),
-            len(with_area),
+            root,
+            root.size,
             lambda task, whole: step(task, faces, rules, whole),
             WHOLE_SUBTREE,
             rules.max_fragments,
         )
         planes = joined_planes(grown, [tables.planes for tables in grown.tables])
-        return Bsp(soup, grown.nodes, planes, joined([tables.fragments for tables in grown.tables]), faces)
+        fragments = joined([tables.fragments for tables in grown.tables])
+        return Bsp(soup, grown.nodes, planes, fragments, faces, Recipe(*rules.search[:3], seed))
 
     return min(map(from_seed, range(parameters.tries if method == "random" else 1)), key=lambda tree: len(tree.nodes))
 
 
 @kernel
 def _grow(
-    task: Task, faces: Faces, rules: Rules, whole: bool
-) -> tuple[Array, Tables, tuple[Fragments, Fragments], int]:
+    fragments: Fragments, size: int, seed: int, faces: Faces, rules: Rules, whole: bool
+) -> tuple[Array, Tables, Fragments, tuple[_Half, _Half]]:
     """Depth first. The members of the waiting nodes lie end to end in `members`, the next node's last."""
-    polygons, corners = task.fragments
-    members, held, sides = np.arange(len(polygons), dtype=np.int32), np.empty(16, np.int32), np.empty(16, np.int8)
+    polygons, corners = fragments
+    members, held, sides = np.arange(2 * size + 1, dtype=np.int32), np.empty(16, np.int32), np.empty(16, np.int8)
     nodes, planes, guides = np.empty(16, NODE), np.empty(16, PLANE), np.empty(16, np.int32)
-    sample = np.empty(6 * max(SAMPLE_SIZE, rules.leaf_size), SAMPLED)
-    scratch = Scratch(sample, np.empty((4, WIDTH), np.float32), np.empty(WIDTH, PLANE))
-    waiting, used = np.empty(16, _WAITING), Used(len(polygons), len(corners), 0)
-    _wait(waiting, 0, 0, 0, len(polygons))
+    scratch = empty_sample(rules.search.leaf_size)
+    waiting, used = (
+        np.empty(16, _WAITING),
+        Used(size, polygons[size - 1]["first"] + polygons[size - 1]["count"] if size else 0, 0),
+    )
+    _wait(waiting, 0, 0, 0, size, seed)
     guides[0] = 0 if len(rules.guide_nodes) else UNGUIDED
-    top, node_count, seed, line = 0, 1, scramble(task.seed), -1 - scramble(task.seed)
+    top, node_count, line = 0, 1, -1 - scramble(seed)
     while top >= 0 and (whole or node_count == 1):
         at, start, count = waiting[top]["node"], waiting[top]["start"], waiting[top]["count"]
+        seed = scramble(waiting[top]["seed"])
         if used.held + count >= len(held):
             held = enlarged(held, used.held + count + 1)
+        if count > len(sides):
+            sides = enlarged(sides, count)
         group = Group(polygons, corners, members, start, count, largest_slack(polygons, members, start, count, faces))
         guided = count > 0 and guides[at] != UNGUIDED and rules.guide_nodes[guides[at]]["split"] >= 0
-        kind = NOT_CONVEX if guided else _leaf_kind(group, faces, rules, used, scratch)
+        if guided:
+            plane = plane_at(rules.guide_planes, rules.guide_nodes[guides[at]]["split"])
+            kind, tally = NOT_CONVEX, mark_sides(group, plane, NO_FACE, sides)
+        elif count <= 1 or used.polygons > rules.max_fragments:  # past the limit, wind up quickly and be refused
+            kind = SOLID
+        else:
+            kind, plane, tally = _leaf_or_plane(group, faces, rules.search, seed, scratch, sides)
         if kind != NOT_CONVEX:
             for member in range(count):
                 held[used.held + member] = members[start + member]
             set_node(nodes, at, kind, -1, used.held, count)
             used, top = Used(used.polygons, used.corners, used.held + count), top - 1
             continue
-
-        if count > len(sides):
-            sides = enlarged(sides, count)
-        seed = scramble(seed)
-        if guided:
-            plane = plane_at(rules.guide_planes, rules.guide_nodes[guides[at]]["split"])
-            tally = mark_sides(group, plane, NO_FACE, sides)
-        else:
-            plane, tally = _choose_and_mark(group, faces, rules, seed, scratch, sides)
 
         if used.polygons + tally.cuts > len(polygons):
             polygons = enlarged(polygons, (used.polygons + tally.cuts) * 3 // 4 + 1)
@@ -143,38 +158,41 @@ def _grow(
         for side in range(2):
             set_node(nodes, node_count + side, SOLID, -1, 0, 0)
             guides[node_count + side] = rules.guide_nodes[guides[at]]["child"] + side if guided else UNGUIDED
-        _wait(waiting, top, node_count + 1, start, tally.in_front)
-        _wait(waiting, top + 1, node_count, start + tally.in_front, tally.behind)
+        _wait(waiting, top, node_count + 1, start, tally.in_front, seed + 2)
+        _wait(waiting, top + 1, node_count, start + tally.in_front, tally.behind, seed + 1)
         top, node_count, line = top + 1, node_count + 2, line - tally.cuts
 
     in_front, behind = (waiting[0]["count"], waiting[1]["count"]) if top > 0 else (0, 0)
-    halves = packed(polygons, corners, members[:in_front]), packed(polygons, corners, members[in_front:][:behind])
-    kept = packed(polygons, corners, held[: used.held])
+    front = members[:in_front], waiting[0]["seed"]
+    back = members[in_front:][:behind], waiting[1]["seed"]
+    kept = packed(polygons, corners, held[: used.held], 0.0)
     tables = Tables(planes[: node_count // 2].copy(), kept, guides[:node_count].copy())
-    return nodes[:node_count].copy(), tables, halves, seed
+    return nodes[:node_count].copy(), tables, Fragments(polygons, corners), (back, front)
 
 
 @inline
-def _leaf_kind(group: Group, faces: Faces, rules: Rules, used: Used, scratch: Scratch) -> int:
-    if group.size <= 1 or used.polygons > rules.max_fragments:  # past the limit, wind up quickly and be refused
-        return SOLID
-    return convexity(group, faces, scratch.sample, scratch.lanes) if group.size <= rules.leaf_size else NOT_CONVEX
-
-
-@inline
-def _choose_and_mark(
-    group: Group, faces: Faces, rules: Rules, seed: int, scratch: Scratch, sides: Array
-) -> tuple[Plane, Tally]:
-    plane, splitter = choose_plane(group, faces, rules.strategy, rules.effort, rules.leaf_size, seed, scratch)
+def _leaf_or_plane(
+    group: Group, faces: Faces, search: Search, seed: int, scratch: Sample, sides: Array
+) -> tuple[int, Plane, Tally]:
+    """The kind of leaf that a group is; or NOT_CONVEX, and the plane that its members' sides have been marked for."""
+    small = group.size <= search.leaf_size
+    size, origin = take_sample(group, group.size if small else SAMPLE_SIZE, scratch)
+    sample = Sample(*scratch[:-2], size, origin)
+    kind = convexity(group, faces.planes, sample) if small else NOT_CONVEX
+    if kind != NOT_CONVEX:
+        return kind, (0.0, 0.0, 0.0, 0.0), Tally(0, 0, 0, 0)
+    plane, splitter = choose_plane(group, faces.planes, search, seed, sample)
     while True:
         if splitter != NO_FACE:
             plane = steadiest_plane(group, faces, splitter)
         tally = mark_sides(group, plane, splitter, sides)
-        if max(tally.behind, tally.in_front) < group.size:
-            return plane, tally
-        splitter = seed % group.size  # the sample misled; a face plane always makes headway
+        if max(tally.behind, tally.in_front) < group.size and (splitter != NO_FACE or tally.behind + tally.in_front):
+            return NOT_CONVEX, plane, tally
+        # The sample misled. A face plane always makes headway.
+        plane, splitter = take_face(group, faces.planes, search, seed % group.size, sample)
 
 
 @inline
-def _wait(waiting: Array, place: int, node: int, start: int, count: int) -> None:
-    waiting[place]["node"], waiting[place]["start"], waiting[place]["count"] = node, start, count
+def _wait(waiting: Array, place: int, node: int, start: int, count: int, seed: int) -> None:
+    entry = waiting[place]
+    entry["node"], entry["start"], entry["count"], entry["seed"] = node, start, count, seed

@@ -1,121 +1,161 @@
-"""Choosing the plane that splits a group of polygons."""
+"""Choosing the plane that splits a group of polygons: some at random, and then better ones near the best so far."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline
-from viewer.base.simd import WIDTH
-from viewer.base.tables import scramble
-from viewer.trees.bsp.classify import ON, Group, count_sides, face_plane, set_lane, side_of, take_sample
-from viewer.trees.bsp.fragments import Faces
-from viewer.trees.polygons import Plane, cross, dot, minus, plane_at, plane_through, point_of, set_plane
-from viewer.trees.rays import Vector
+from viewer.base.jit import inline, unsigned
+from viewer.base.simd import WIDTH, Lanes, at_most, exceeds, maximum, minimum, splat, sqrt, store
+from viewer.trees.bsp.candidates import (
+    AXES,
+    CUT_FACES,
+    EDGE_AND_CORNER,
+    FACES,
+    TILTED,
+    Anchors,
+    exact_plane,
+    is_face,
+    propose,
+)
+from viewer.trees.bsp.classify import Group, face_plane
+from viewer.trees.bsp.sample import COSTS, Sample, count_crossings, count_sides, set_lane
+from viewer.trees.polygons import Plane
 
 BY_COST, BY_AXIS, AT_RANDOM, IN_INPUT_ORDER = range(4)
 NO_FACE = -1
-
-#: Kinds of candidate. Face planes alone would turn a convex mesh into a list.
-_FACE, _AXIS, _UPRIGHT_ON_EDGE, _EDGE_AND_CORNER = range(4)
-_MIX = (_FACE, _FACE, _FACE, _AXIS, _UPRIGHT_ON_EDGE, _EDGE_AND_CORNER, _EDGE_AND_CORNER, _EDGE_AND_CORNER)
-SAMPLE_SIZE = 512
 CUT_COST = 1.0  # on top of counting on both sides
+#: A polygon that passes through a face must be cut some time, and the sooner the less often. So such a cut is
+#: refunded, this many times over.
+REFUND = 1.4
+MAX_ROUNDS, SMALL_GROUP = 10, 32
+_OPENING, _CLIMBING = (FACES, EDGE_AND_CORNER, CUT_FACES, AXES), (TILTED, TILTED, CUT_FACES)
+#: A plane that was weighed. `in_front` is the share of the polygons that go there.
+WEIGHED = np.dtype([("family", np.int32), ("in_front", np.float32), ("cost", np.float32)])
 
 
-class Scratch(NamedTuple):
-    sample: Array
-    lanes: Array
-    candidates: Array  # the exact plane in each lane
+class Search(NamedTuple):
+    strategy: int
+    effort: int  # how many times the search starts afresh
+    leaf_size: int
+    log: Array = np.empty(0, WEIGHED)  # if there is one, it gets the plane taken and then all that were weighed
+
+
+class _Best(NamedTuple):
+    cost: float
+    family: int
+    lane: int
+    member: int
+    anchors: Anchors
+    in_front: float
 
 
 @inline
-def choose_plane(
-    group: Group, faces: Faces, strategy: int, effort: int, leaf_size: int, seed: int, scratch: Scratch
-) -> tuple[Plane, int]:
+def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sample: Sample) -> tuple[Plane, int]:
     """A plane, and the member whose face it is, or NO_FACE."""
-    if strategy in (AT_RANDOM, IN_INPUT_ORDER):
-        member = seed % group.size if strategy == AT_RANDOM else 0
-        return face_plane(group, faces, member), member
-    sample = take_sample(group, SAMPLE_SIZE, scratch.sample)
-    total, scale = sample.polygon_count, group.size / max(sample.polygon_count, 1)
-    best_plane, best_member, best_cost = face_plane(group, faces, 0), 0, np.inf
-    for batch in range(min(effort * (1 if group.size <= 3 else 2 if group.size <= 8 else 4), group.size)):
+    if search.strategy in (AT_RANDOM, IN_INPUT_ORDER):
+        return take_face(group, face_planes, search, seed % group.size if search.strategy == AT_RANDOM else 0, sample)
+    best = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0)
+    climbs = 1 if group.size <= WIDTH else (search.effort + 1) // 2 if group.size <= SMALL_GROUP else search.effort
+    for climb in range(climbs):  # several short climbs find better planes than one long one
+        found = _climb(group, face_planes, search, seed, climb * MAX_ROUNDS * WIDTH, sample)
+        best = found if found.cost < best.cost else best
+    if best.cost == np.inf:
+        return take_face(group, face_planes, search, 0, sample)
+    _note(search.log, 0, best.family, best.in_front, best.cost)
+    if is_face(best.family):
+        return face_plane(group, face_planes, best.member), best.member
+    return exact_plane(best.family, group, sample, best.anchors, best.lane), NO_FACE
+
+
+@inline
+def _climb(group: Group, face_planes: Array, search: Search, seed: int, tried: int, sample: Sample) -> _Best:
+    """Each round weighs eight planes of one family. It ends early at a plane that cuts nothing."""
+    best, cuts = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0), 0
+    fewest, most = (1, 3) if group.size <= WIDTH else (len(_OPENING), 7 if group.size <= SMALL_GROUP else MAX_ROUNDS)
+    for turn in range(most):
+        if turn >= fewest and cuts == 0 and best.cost < np.inf:
+            break
+        family = AXES if search.strategy == BY_AXIS else _family(turn, cuts)
+        propose(family, group, face_planes, sample, best.anchors, cuts, seed + tried)
+        costs, in_front = _weigh(is_face(family), group, face_planes, search.leaf_size, sample, best.cost)
+        store(sample.lanes, COSTS, costs)
+        cost, better = best.cost, -1
         for lane in range(WIDTH):
-            plane = _candidate(group, faces, _kind(strategy, group, lane), scramble(seed + batch * WIDTH + lane))
-            set_plane(scratch.candidates, lane, plane)
-            set_lane(scratch.lanes, lane, plane, sample)
-        behind, in_front, across = count_sides(scratch.lanes, scratch.sample, sample, group.slack)
-        for lane in range(WIDTH):
-            is_face = _kind(strategy, group, lane) == _FACE
-            back, front, cuts = behind[lane], in_front[lane], across[lane]
-            if not is_face and not 0 < max(back, front) < total:
-                continue
-            on_plane = total - (back + front - cuts)
-            cost = _weight(back) + _weight(front) + CUT_COST * cuts
-            if on_plane * scale > leaf_size:  # a ray that reaches the plane has to test them all
-                cost += _weight(on_plane)
-            if cost < best_cost:
-                best_plane, best_cost = plane_at(scratch.candidates, lane), cost
-                best_member = _pick(scramble(seed + batch * WIDTH + lane), group.size) if is_face else NO_FACE
-    return best_plane, best_member
-
-
-@inline
-def _weight(count: float) -> float:
-    """Count to the power 1.25: roughly the work left on one side, so it favours balance and few cuts together."""
-    return float(count * np.sqrt(np.sqrt(count)))
-
-
-@inline
-def _kind(strategy: int, group: Group, lane: int) -> int:
-    return _AXIS if strategy == BY_AXIS else _FACE if group.size <= 3 and lane < 6 else _MIX[lane]
-
-
-@inline
-def _pick(random: int, count: int) -> int:
-    """A number below `count` from the low bits of a random one, without a division."""
-    return (random & 0x3FFFFFF) * count >> 26
-
-
-@inline
-def _candidate(group: Group, faces: Faces, kind: int, random: int) -> Plane:
-    member = _pick(random, group.size)
-    own = face_plane(group, faces, member)
-    if kind == _FACE:
-        return own
-    start, end = _edge(group, member, random >> 26)
-    if kind == _AXIS:
-        axis = _pick(random >> 36, 3)
-        return plane_through(start, (1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2)))
-    if kind == _UPRIGHT_ON_EDGE:
-        return plane_through(start, cross(minus(end, start), own))
-    other = scramble(random)
-    far, _ = _edge(group, _pick(other, group.size), other >> 26)
-    return plane_through(start, cross(minus(end, start), minus(far, start)))
-
-
-@inline
-def _edge(group: Group, member: int, random: int) -> tuple[Vector, Vector]:
-    polygon = group.polygons[group.members[group.start + member]]
-    corner = _pick(random, polygon["count"])
-    following = corner + 1 if corner + 1 < polygon["count"] else 0
-    return point_of(group.corners[polygon["first"] + corner]), point_of(group.corners[polygon["first"] + following])
-
-
-@inline
-def steadiest_plane(group: Group, faces: Faces, member: int) -> Plane:
-    """The plane of the largest triangle that a member lies in.
-
-    A small decal's own plane, carried across the wall that it lies on, would miss the wall's corners by rounding.
-    """
-    polygon, best = group.polygons[group.members[group.start + member]], face_plane(group, faces, member)
-    best_area = 2 * faces.areas[polygon["source"]]
-    for other in range(group.size):
-        area = faces.areas[group.polygons[group.members[group.start + other]]["source"]]
-        if area > best_area:
-            plane = face_plane(group, faces, other)
-            parallel = abs(dot(plane, best)) > 0.9999
-            if parallel and side_of(group.corners, polygon["first"], polygon["count"], plane, group.slack) == ON:
-                best, best_area = plane, area
+            if sample.lanes[COSTS, lane] < cost:
+                cost, better = sample.lanes[COSTS, lane], lane
+            tried += 1
+            _note(search.log, tried, family, in_front[lane], costs[lane])
+        if better >= 0:
+            anchors = sample.anchors[better, 0] + 0, sample.anchors[better, 1] + 0, sample.anchors[better, 2] + 0
+            member = sample.polygons[sample.owners[better]]["member"] + 0
+            best, cuts = _Best(cost, family, better, member, anchors, in_front[better] + 0.0), _list_cut(sample, better)
     return best
+
+
+@inline
+def take_face(group: Group, face_planes: Array, search: Search, member: int, sample: Sample) -> tuple[Plane, int]:
+    """A member's plane, whatever it costs. It is weighed only for the log."""
+    plane = face_plane(group, face_planes, member)
+    if len(search.log):
+        set_lane(sample, 0, plane)
+        behind, in_front, cuts = count_sides(sample, group.slack)
+        _note(search.log, 0, FACES, _share(behind, in_front)[0], _cost(behind, in_front, cuts)[0])
+    return plane, member
+
+
+@inline
+def _family(turn: int, cuts: int) -> int:
+    family = _OPENING[turn] if turn < len(_OPENING) else _CLIMBING[(turn - len(_OPENING)) % len(_CLIMBING)]
+    return EDGE_AND_CORNER if cuts == 0 and family in _CLIMBING else family
+
+
+@inline
+def _weigh(
+    of_faces: bool, group: Group, face_planes: Array, leaf_size: int, sample: Sample, to_beat: float
+) -> tuple[Lanes, Lanes]:
+    """The costs of the planes in the lanes, and the share of the polygons that each has in front."""
+    behind, in_front, cuts = count_sides(sample, group.slack)
+    on_plane = splat(sample.size) - (behind + in_front - cuts)  # a ray that reaches the plane has to test them all
+    crowded = exceeds(on_plane * (group.size / sample.size), leaf_size)
+    costs = _cost(behind, in_front, cuts) + _weight(on_plane) * crowded
+    if not of_faces:
+        larger = maximum(behind, in_front)
+        costs = costs / (exceeds(larger, 0.0) * exceeds(splat(sample.size), larger))  # infinite unless it separates
+    elif sample.size == group.size:
+        refund = REFUND * (CUT_COST + 1.25 * np.sqrt(np.sqrt(sample.size / 2)))  # what one cut adds to an even split
+        hopeful = at_most(costs - cuts * refund, splat(to_beat)) & at_most(splat(1.0), cuts)
+        if hopeful:
+            costs = costs - minimum(count_crossings(group, face_planes, sample, hopeful), cuts) * refund
+    return costs, _share(behind, in_front)
+
+
+@inline
+def _cost(behind: Lanes, in_front: Lanes, cuts: Lanes) -> Lanes:
+    return _weight(behind) + _weight(in_front) + cuts * CUT_COST
+
+
+@inline
+def _weight(count: Lanes) -> Lanes:
+    """Count to the power 1.25: roughly the work left on one side, so it favours balance and few cuts together."""
+    return count * sqrt(sqrt(count))
+
+
+@inline
+def _share(behind: Lanes, in_front: Lanes) -> Lanes:
+    return in_front / maximum(behind + in_front, 1.0)
+
+
+@inline
+def _list_cut(sample: Sample, lane: int) -> int:
+    count = 0
+    for number in range(sample.size):
+        sample.cut[unsigned(count)] = number
+        count += sample.polygons[unsigned(number)]["cut_by"] >> lane & 1
+    return count
+
+
+@inline
+def _note(log: Array, row: int, family: int, in_front: float, cost: float) -> None:
+    if row < len(log):
+        log[row]["family"], log[row]["in_front"], log[row]["cost"] = family, in_front, cost

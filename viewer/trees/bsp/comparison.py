@@ -34,7 +34,7 @@ def _trial(triangles: Array, method: str, sliver: float, leaf_size: int) -> Tria
     try:
         stats = registry.build(
             "bsp", triangles, method, sliver=sliver, leaf_size=leaf_size, max_fragments=budget
-        ).stats()
+        ).figures
     except TooLarge:
         return Trial(method, sliver)
     return Trial(method, sliver, stats["nodes"], stats["cuts"], stats["depth"], stats["build_seconds"])

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, polygon_edges
-from viewer.base.jit import helper, inline, kernel
+from viewer.base.arrays import Array, offsets, polygon_edges
+from viewer.base.jit import inline, kernel
 from viewer.base.tables import scramble
-from viewer.trees.growth import joined_rows
+from viewer.base.threads import parallel_map
 from viewer.trees.polygons import CORNER, PLANE, cross, dot, minus, plane_through, points_of, set_corner, set_plane
 from viewer.trees.rays import Vector
 from viewer.trees.tree import Soup
@@ -16,6 +16,7 @@ POLYGON = np.dtype([("first", np.int32), ("count", np.int32), ("source", np.int3
 
 #: However large the scene, no triangle is given more slack than this many times the sliver share of its own size.
 OWN_SIZE_SLACK = 1000
+_SHARE = 32_768  # polygons that are worth a task of their own
 
 
 class Fragments(NamedTuple):
@@ -51,15 +52,24 @@ def _describe(triangles: Array, sliver: float, extent: float) -> Faces:
     return faces
 
 
+def whole_triangles(triangles: Array, numbers: Array, room: float) -> Fragments:
+    """Packed, with a share of `room` to spare after them."""
+    rows = len(numbers) + int(room * len(numbers))
+    fragments, shares = Fragments(np.empty(rows, POLYGON), np.empty(3 * rows, CORNER)), range(0, len(numbers), _SHARE)
+    parallel_map(lambda start: _fill(fragments, start, triangles, numbers[start : start + _SHARE]), shares)
+    return fragments
+
+
 @kernel
-def whole_triangles(triangles: Array, numbers: Array) -> Fragments:
-    polygons, corners = np.empty(len(numbers), POLYGON), np.empty(3 * len(numbers), CORNER)
-    for row, at in enumerate(numbers):
-        polygons[row]["first"], polygons[row]["count"], polygons[row]["source"] = 3 * row, 3, at
-        for k in range(3):
-            here, there = corner_of(triangles, at, k), corner_of(triangles, at, (k + 1) % 3)
-            set_corner(corners, 3 * row + k, here, _name_of(here) + _name_of(there))
-    return Fragments(polygons, corners)
+def _fill(fragments: Fragments, start: int, triangles: Array, numbers: Array) -> None:
+    for row, at in enumerate(numbers, start):
+        polygon = fragments.polygons[row]
+        polygon["first"], polygon["count"], polygon["source"] = 3 * row, 3, at
+        last = _name_of(corner_of(triangles, at, 0))
+        for k in (2, 1, 0):
+            name = _name_of(corner_of(triangles, at, k))
+            set_corner(fragments.corners, 3 * row + k, corner_of(triangles, at, k), name + last)
+            last = name
 
 
 @inline
@@ -75,13 +85,14 @@ def _name_of(point: Vector) -> int:
     return name
 
 
-@helper
-def packed(polygons: Array, corners: Array, chosen: Array) -> Fragments:
-    """Some polygons with their corners in order and nothing between them."""
+@kernel
+def packed(polygons: Array, corners: Array, chosen: Array, room: float) -> Fragments:
+    """Some polygons with their corners in order and nothing between them, and a share of `room` to spare."""
     total = 0
     for at in chosen:
         total += polygons[at]["count"]
-    result, written = Fragments(np.empty(len(chosen), POLYGON), np.empty(total, CORNER)), 0
+    rows, written = len(chosen) + int(room * len(chosen)), 0
+    result = Fragments(np.empty(rows, POLYGON), np.empty(total + int(room * total), CORNER))
     for row, at in enumerate(chosen):
         result.polygons[row] = polygons[at]
         result.polygons[row]["first"] = written
@@ -93,9 +104,19 @@ def packed(polygons: Array, corners: Array, chosen: Array) -> Fragments:
 
 def joined(parts: list[Fragments]) -> Fragments:
     """Packed fragments laid end to end."""
-    polygons = joined_rows([part.polygons for part in parts])
-    polygons["first"] = np.cumsum(polygons["count"]) - polygons["count"]
-    return Fragments(polygons, joined_rows([part.corners for part in parts]))
+    rows, starts = (offsets([len(table) for table in tables]).tolist() for tables in zip(*parts, strict=True))
+    whole = Fragments(np.empty(rows[-1], POLYGON), np.empty(starts[-1], CORNER))
+    parallel_map(lambda at: _copy(parts[at], whole, rows[at], starts[at]), range(len(parts)))
+    return whole
+
+
+@kernel
+def _copy(part: Fragments, whole: Fragments, first_row: int, first_corner: int) -> None:
+    for row in range(len(part.polygons)):
+        whole.polygons[first_row + row] = part.polygons[row]
+        whole.polygons[first_row + row]["first"] += first_corner
+    for corner in range(len(part.corners)):
+        whole.corners[first_corner + corner] = part.corners[corner]
 
 
 def cut_edges(fragments: Fragments, shown: Array | None = None) -> tuple[Array, Array]:

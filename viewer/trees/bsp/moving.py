@@ -13,10 +13,10 @@ from viewer.base.arrays import Array, far_off_origin
 from viewer.base.errors import TooLarge
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import enlarged
-from viewer.trees.bsp.build import STRATEGIES, UNGUIDED, Rules, Task, grow_piece
-from viewer.trees.bsp.choose import steadiest_plane
-from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, largest_slack, side_of
-from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces, whole_triangles
+from viewer.trees.bsp.build import STRATEGIES, UNGUIDED, Rules, grow_piece, root_task
+from viewer.trees.bsp.choose import Search
+from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, largest_slack, side_of, steadiest_plane
+from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces
 from viewer.trees.bsp.order import Arrangement
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.bsp.triangulate import Triangulation, triangulate
@@ -57,8 +57,10 @@ class KineticBsp:
         soup = soup._replace(triangles=triangles - self.origin)
         faces = describe_faces(soup, settings.sliver)
         np.maximum(faces.slack, np.minimum(self.fixed.slack / 2, 100 * faces.slack), out=faces.slack)  # a decal's wall
-        task = Task(whole_triangles(soup.triangles, soup.usable[faces.areas[soup.usable] > 0]), _MOVERS_SEED)
-        rules = Rules(STRATEGIES["cost"], 1, settings.leaf_size, settings.max_fragments, host.nodes, host.planes)
+        task = root_task(soup, faces, _MOVERS_SEED)
+        rules = Rules(
+            Search(STRATEGIES["cost"], 1, settings.leaf_size), settings.max_fragments, host.nodes, host.planes
+        )
         nodes, count, (planes, fragments, guides), _ = grow_piece(task, faces, rules, True)
         if count > settings.max_fragments:
             raise TooLarge(f"the tree grew past its budget of {settings.max_fragments:,} fragments")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,39 @@ from viewer.trees.bsp.triangulate import Triangulation, triangulate
 from viewer.trees.checks import require, table, within
 from viewer.trees.plane_tree import PlaneTree
 from viewer.trees.polygons import CORNER, points_of
-from viewer.trees.tree import Soup
+from viewer.trees.records import Split
+from viewer.trees.tree import PARAMETER_RANGES, Soup
+
+MAX_EFFORT = 16
+
+
+class Recipe(NamedTuple):
+    """All that the builder's choices depended on, besides the triangles and their slack."""
+
+    strategy: int
+    effort: int
+    leaf_size: int
+    seed: int
+
+    @classmethod
+    def from_table(cls, row: Array) -> "Recipe | None":
+        """A tree that was not built here has an empty row."""
+        if not len(row):
+            return None
+        low, high = (0, 1, 1, 0), (3, MAX_EFFORT, PARAMETER_RANGES["leaf_size"][1], PARAMETER_RANGES["tries"][1])
+        require(len(row) == len(low) and ((low <= row) & (row <= high)).all(), "its recipe is out of range")
+        return cls(*row.tolist())
 
 
 class Bsp(PlaneTree):
     """Item k is the source of `fragments.polygons[k]`. A leaf is a convex set, and its `split` says of which kind."""
 
-    def __init__(self, soup: Soup, nodes: Array, planes: Array, fragments: Fragments, faces: Faces) -> None:
+    def __init__(
+        self, soup: Soup, nodes: Array, planes: Array, fragments: Fragments, faces: Faces, recipe: Recipe | None = None
+    ) -> None:
         items = fragments.polygons["source"].copy()
         super().__init__(soup, nodes, planes, items, 2 * float(faces.slack[items].max(initial=0)))
-        self.fragments, self.faces = fragments, faces
+        self.fragments, self.faces, self.recipe = fragments, faces, recipe
 
     @classmethod
     def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "Bsp":
@@ -34,10 +57,17 @@ class Bsp(PlaneTree):
         require((holding == 1).all(), "a polygon is not in exactly one node")
         faces = describe_faces(soup, 0.0)._replace(slack=table(tables, "slack", float))
         require(len(faces.slack) == len(soup.triangles), "its tables differ in length")
-        return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces)
+        recipe = Recipe.from_table(table(tables, "recipe", np.int64))
+        return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces, recipe)
 
     def tables(self) -> dict[str, Array]:
-        return {"nodes": self.nodes, "planes": self.planes, "slack": self.faces.slack} | self.fragments._asdict()
+        about = {"slack": self.faces.slack, "recipe": np.array(self.recipe or (), np.int64)}
+        return {"nodes": self.nodes, "planes": self.planes} | self.fragments._asdict() | about
+
+    def split_of(self, node: int) -> Split | None:
+        from viewer.trees.bsp.replay import replay_split
+
+        return replay_split(self, self.recipe, node) if self.recipe else None
 
     @cached_property
     def arrangement(self) -> Arrangement:
@@ -58,6 +88,6 @@ class Bsp(PlaneTree):
     def triangulate(self) -> Triangulation:
         return triangulate(self.fragments, self.soup.triangles, self.faces)
 
-    def stats(self) -> dict[str, Any]:
+    def counts(self) -> dict[str, Any]:
         whole = int((self.faces.areas[self.soup.usable] > 0).sum())
-        return super().stats() | {"cuts": len(self.items) - whole}
+        return super().counts() | {"cuts": len(self.items) - whole}

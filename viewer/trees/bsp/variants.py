@@ -34,10 +34,11 @@ class LazyBsp:
 
         def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
             if task.seed not in self._grown:
-                box = enclosing_box(points_of(task.fragments.corners)) + self._soup.origin
+                fragments = task.fetch(0.0)
+                box = enclosing_box(points_of(fragments.corners)) + self._soup.origin
                 if not sight(box[None])[0]:
                     waiting.append(box)
-                    return _unsplit(task.fragments)
+                    return _unsplit(fragments)
                 self._grown[task.seed] = grow_piece(task, faces, rules, whole)
             return self._grown[task.seed]
 

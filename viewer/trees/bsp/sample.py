@@ -1,0 +1,200 @@
+"""Some of a group's polygons in float32, and what eight planes at once would do to them."""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.jit import helper, inline, unsigned
+from viewer.base.simd import WIDTH, Lanes, at_most, exceeds, load, maximum, minimum, splat
+from viewer.trees.bsp.classify import NOT_CONVEX, ROOM, SOLID, Group, face_plane
+from viewer.trees.polygons import Plane, cross, dot, height, minus, point_of
+from viewer.trees.rays import Vector
+
+SAMPLE_SIZE = 512
+#: `following` is the next corner round the polygon, and `exact` the row among the group's corners.
+_CORNER = np.dtype([*((axis, np.float32) for axis in "xyz"), ("following", np.int32), ("exact", np.int32)])
+#: `cut_by` has a bit for each of the planes last counted.
+_POLYGON = np.dtype([(name, np.int32) for name in ("first", "count", "member", "cut_by")])
+#: Rows of `Sample.lanes`: a plane in each column, the corners that it was laid through, and its cost.
+PLANES, ANCHORS, COSTS = 0, 4, 16
+FACE_CORNERS = 4  # of a face, only so many are looked at for crossings
+_FAR = 3e38
+
+Vectors = tuple[Lanes, Lanes, Lanes]
+# The same code serves for a vector in each lane.
+dot_each = cast(Callable[[Vectors, Vectors | Vector | Plane], Lanes], dot)
+cross_each = cast(Callable[[Vectors, Vectors | Plane], Vectors], cross)
+minus_each = cast(Callable[[Vectors, Vectors], Vectors], minus)
+
+
+class Sample(NamedTuple):
+    """Measured from a point among the polygons, so float32 will do. The arrays are reused from node to node."""
+
+    corners: Array
+    polygons: Array
+    lanes: Array
+    anchors: Array  # the numbers of the corners in the rows from ANCHORS
+    owners: Array  # the polygon that each lane's first corner is from
+    cut: Array  # the polygons that the best plane so far would cut
+    size: int
+    origin: Vector
+
+
+@helper
+def empty_sample(leaf_size: int) -> Sample:
+    room = max(SAMPLE_SIZE, leaf_size)
+    corners, polygons, lanes = np.empty(6 * room, _CORNER), np.empty(room, _POLYGON), np.zeros((COSTS + 1, WIDTH), "f4")
+    anchors, owners, cut = (
+        np.zeros((WIDTH, FACE_CORNERS), np.int32),
+        np.zeros(WIDTH, np.int32),
+        np.empty(room + 1, np.int32),
+    )
+    return Sample(corners, polygons, lanes, anchors, owners, cut, 0, (0.0, 0.0, 0.0))
+
+
+@inline
+def take_sample(group: Group, wanted: int, sample: Sample) -> tuple[int, Vector]:
+    """Up to `wanted` polygons, evenly spread, and as many as there is room for. Returns their number and origin."""
+    origin = point_of(group.corners[group.polygons[group.members[group.start]]["first"]])
+    wanted, length = min(wanted, group.size), 0
+    stride = group.size / wanted
+    for number in range(wanted):
+        member = int(number * stride)
+        polygon = group.polygons[unsigned(group.members[unsigned(group.start + member)])]
+        first, count = polygon["first"], polygon["count"]
+        if length + count > len(sample.corners):
+            return number, origin
+        entry = sample.polygons[unsigned(number)]
+        entry["first"], entry["count"], entry["member"] = length, count, member
+        for corner in range(first, first + count):
+            row = sample.corners[unsigned(length)]
+            row["x"], row["y"], row["z"] = minus(point_of(group.corners[unsigned(corner)]), origin)
+            row["following"], row["exact"], length = length + 1, corner, length + 1
+        sample.corners[unsigned(length - 1)]["following"] = length - count
+    return wanted, origin
+
+
+@inline
+def set_lane(sample: Sample, lane: int, plane: Plane) -> None:
+    sample.lanes[PLANES, lane], sample.lanes[PLANES + 1, lane], sample.lanes[PLANES + 2, lane] = plane[:3]
+    sample.lanes[PLANES + 3, lane] = height(plane, sample.origin)
+
+
+@inline
+def vectors_at(lanes: Array, row: int) -> Vectors:
+    return load(lanes, row), load(lanes, row + 1), load(lanes, row + 2)
+
+
+@inline
+def count_sides(sample: Sample, slack: float) -> tuple[Lanes, Lanes, Lanes]:
+    """For eight planes: how many polygons reach behind, how many in front, and how many do both."""
+    (x, y, z), w = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
+    behind = in_front = across = splat(0.0)
+    for number in range(sample.size):
+        polygon, lowest, highest = sample.polygons[unsigned(number)], splat(0.0), splat(0.0)
+        first, last = polygon["first"], polygon["first"] + polygon["count"] - 1
+        while True:  # four corners at a time, so that triangles and quads take the same branches
+            for step in range(4):
+                corner = sample.corners[unsigned(min(first + step, last))]
+                rise = (x * corner["x"] + y * corner["y"]) + (z * corner["z"] + w)
+                lowest, highest = minimum(lowest, rise), maximum(highest, rise)
+            first += 4
+            if first > last:
+                break
+        back, front = exceeds(splat(-slack), lowest), exceeds(highest, slack)
+        behind, in_front, across = behind + back, in_front + front, across + back * front
+        polygon["cut_by"] = at_most(splat(1.0), back * front)
+    return behind, in_front, across
+
+
+@inline
+def count_crossings(group: Group, face_planes: Array, sample: Sample, wanted: int) -> Lanes:
+    """How many of the polygons that a face's plane cuts pass through the face itself, for the lanes in a mask.
+
+    Both meet the line that their planes share, and they cross if the two stretches of it overlap.
+    """
+    normal, offset = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
+    crossings = splat(0.0)
+    for number in range(sample.size):
+        polygon = sample.polygons[unsigned(number)]
+        if not polygon["cut_by"] & wanted:
+            continue
+        other = face_plane(group, face_planes, polygon["member"])
+        line, other_offset = cross_each(normal, other), height(other, sample.origin)
+
+        face = _no_passage()
+        point = vectors_at(sample.lanes, ANCHORS + 3 * (FACE_CORNERS - 1))
+        last = dot_each(point, other) + other_offset, dot_each(line, point)
+        for corner in range(FACE_CORNERS):
+            point = vectors_at(sample.lanes, ANCHORS + 3 * corner)
+            here = dot_each(point, other) + other_offset, dot_each(line, point)
+            face, last = _with_edge(face, last, here), here
+
+        cut = _no_passage()
+        spot = point_of(sample.corners[unsigned(polygon["first"] + polygon["count"] - 1)])
+        last = dot_each(normal, spot) + offset, dot_each(line, spot)
+        for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
+            spot = point_of(sample.corners[unsigned(corner)])
+            here = dot_each(normal, spot) + offset, dot_each(line, spot)
+            cut, last = _with_edge(cut, last, here), here
+
+        overlap = minimum(face.end, cut.end) - maximum(face.start, cut.start)
+        depth = minimum(minimum(face.above, face.below), minimum(cut.above, cut.below))
+        crossings = crossings + exceeds(minimum(overlap, depth), group.slack)
+    return crossings
+
+
+class _Passage(NamedTuple):
+    """How a polygon passes through a plane: over which stretch of a line in it, and how far to either side."""
+
+    start: Lanes
+    end: Lanes
+    above: Lanes
+    below: Lanes
+
+
+@inline
+def _no_passage() -> _Passage:
+    return _Passage(splat(_FAR), splat(-_FAR), splat(0.0), splat(0.0))
+
+
+@inline
+def _with_edge(passage: _Passage, last: tuple[Lanes, Lanes], here: tuple[Lanes, Lanes]) -> _Passage:
+    """Each end of the edge is given as its height over the plane and its place along the line."""
+    (last_rise, last_place), (rise, place) = last, here
+    change = exceeds(last_rise, 0.0) - exceeds(rise, 0.0)
+    passes = change * change
+    point, out_of_reach = (place + (last_place - place) * rise / (rise - last_rise)) * passes, (passes - 1.0) * _FAR
+    return _Passage(
+        minimum(point - out_of_reach, passage.start),  # these pass over a NaN on the left
+        maximum(point + out_of_reach, passage.end),
+        maximum(rise, passage.above),
+        maximum(rise * -1.0, passage.below),
+    )
+
+
+@inline
+def convexity(group: Group, face_planes: Array, sample: Sample) -> int:
+    """SOLID or ROOM if no polygon's plane has others on both of its sides, and all agree; otherwise NOT_CONVEX.
+
+    A ray meets such a set at most twice, once from each side, so facing alone orders it.
+    """
+    if sample.size < group.size:
+        return NOT_CONVEX
+    any_behind = any_in_front = False
+    batches = (group.size + WIDTH - 1) // WIDTH
+    for batch in range(batches):
+        for lane in range(WIDTH):
+            set_lane(sample, lane, face_plane(group, face_planes, min(batch + lane * batches, group.size - 1)))
+        behind, in_front, _ = count_sides(sample, group.slack)
+        any_behind |= at_most(splat(1.0), behind) > 0
+        any_in_front |= at_most(splat(1.0), in_front) > 0
+        if any_behind and any_in_front:
+            return NOT_CONVEX
+    if not (any_behind or any_in_front):  # all in one plane, where file order must hold whichever way they face
+        for member in range(1, group.size):
+            if dot(face_plane(group, face_planes, 0), face_plane(group, face_planes, member)) < 0:
+                return NOT_CONVEX
+    return ROOM if any_in_front else SOLID
