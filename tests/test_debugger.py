@@ -219,3 +219,10 @@ def test_a_changed_file_is_noticed_once_it_has_settled(monkeypatch):
     assert [watch.changed(scene), watch.changed(scene)] == [False, True]
     watch.acknowledge(scene)
     assert not watch.changed(scene)
+
+
+def test_epo_does_not_depend_on_how_a_level_floor_rounds():
+    floor = truth.soup(np.random.default_rng(2), 200, 0.2) * (1, 0, 1)
+    level, raised = (viewer.build("bvh", floor + (0, height, 0)).stats()["epo"] for height in (0, np.float32(0.7)))
+    assert level == pytest.approx(raised)
+    assert level > 1

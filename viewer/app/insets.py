@@ -13,6 +13,7 @@ from viewer.app.transparency import Orderer
 from viewer.base.arrays import Array, box_corners, offsets
 from viewer.render.captions import caption_height
 from viewer.render.card import Card, Spot
+from viewer.render.floor_plan import wall_lines
 from viewer.render.frame import Frame, Inset, Sticker
 from viewer.render.legend import palette
 from viewer.scene.camera import Y_UP, Camera
@@ -98,6 +99,8 @@ class Insets:
             camera = Camera(Y_UP, np.zeros(3), np.array([0.0, 0.0, -1.0]), orthographic=True)
             camera = camera.framing(box_corners(box), size[0] / size[1]).clipped_to(shown.pose.box)
             lines = [replace(each, fill_faces=None, hidden_opacity=1.0) for each in shown.shapes]
+            walls = self._latest.get("walls", shown.pose, lambda: wall_lines(shown.pose))
+            lines = lines + walls if len(side.tree.children) <= NAMED_NODES else walls + lines
             above = Frame(
                 looks, size, frame.scale * 0.8, camera, shown.pose, shown.batches, shown.environment, np.empty(0)
             )

@@ -70,6 +70,9 @@ class TreeSource:
             from viewer.trees.cache import cached_build
 
             builder = cached_build if pose.at_rest and not self._jobs.wait else registry.build
+            if self._scene.own_tree and not self._scene.maps and pose.at_rest and not recipe.glass_only:
+                # The scene has them only as float32, and without those that are not finite.
+                return builder(kind, self._scene.own_tree().triangles, recipe.method, None, **dict(recipe.parameters))
             return builder(
                 kind,
                 pose.triangles(parts),

@@ -24,7 +24,7 @@ TITLES: dict[NodeColor, str] = {
     "time": "share of the time, modelled",
 }
 #: A logarithmic scale spans at most this many powers of ten.
-DECADES = 6
+DECADES = 4
 WORST_LISTED = 20
 
 
@@ -128,7 +128,9 @@ def _span(name: NodeColor, values: list[Array]) -> tuple[float, float]:
     high = float(10 ** np.ceil(np.log10(max(each.max(initial=0) for each in values) or 1)))
     least = min(each.min(initial=high, where=each > 0) for each in values)
     high = max(high, 10) if name == "triangles" else high
-    return float(np.clip(10 ** np.floor(np.log10(least)), high / 10**DECADES, high / 10)), high
+    return float(
+        np.clip(10 ** np.floor(np.log10(least)), 0 if name == "triangles" else high / 10**DECADES, high / 10)
+    ), high
 
 
 def _values(name: NodeColor, tree: Tree, workload: Workload | None) -> Array:

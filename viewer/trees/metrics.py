@@ -82,7 +82,8 @@ def points_on(soup: Soup, areas: Array, count: int) -> tuple[Array, Array]:
     numbers = totals.searchsorted((np.arange(count) + random.random(count)) / count * totals[-1]).clip(
         max=len(areas) - 1
     )
-    return numbers, np.einsum("nk,nki->ni", random.dirichlet((1, 1, 1), count), soup.triangles[numbers])
+    (a, b, c), shares = soup.triangles[numbers].transpose(1, 0, 2), random.dirichlet((1, 1, 1), count)
+    return numbers, a + shares[:, :1] * (b - a) + shares[:, 1:2] * (c - a)  # so a level triangle's stay in its flat box
 
 
 def _end_point_overlap(tree: Tree, census: Census, costs: Array) -> float:

@@ -36,7 +36,13 @@ def _draw_controls(session: Session, side: Side | None) -> None:
     from viewer.trees.census import census_of, children_of
 
     census = census_of(side.tree)
-    stepper(session, "replay", min(wanted, replayed.total - 1), replayed.total - 1, "split %d")
+    stepper(
+        session,
+        "replay",
+        min(wanted, replayed.total - 1),
+        replayed.total - 1,
+        f"split {replayed.number + 1:,} of {replayed.total:,}",
+    )
     if side.focus is not None:
         halves = " + ".join(f"{census.held[child]:,}" for child in children_of(side.tree, side.focus))
         widgets.figures({f"Node {side.focus}": halves})
