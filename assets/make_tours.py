@@ -3,6 +3,7 @@
 python assets/make_tours.py
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from viewer.render.colormaps import from_hex, to_linear
 
 #: After Okabe and Ito, whose colours stay apart for colour-blind eyes.
 ORANGE, SKY, GREEN, YELLOW, BLUE, RED, PINK = "f0a000", "56b4e9", "10b084", "f0e442", "2080e0", "e8501a", "dd88b5"
-CLAY = "d8d2c6"
+GOLD, CLAY = "f7cf2a", "d8d2c6"
 
 
 class Props(GlbWriter):
@@ -39,6 +40,14 @@ class Props(GlbWriter):
         primitive = {"attributes": attributes, "indices": indices, "material": material}
         self.node(name=name, mesh=self.add("meshes", name=name, primitives=[primitive]))
 
+    def rule_floor(self, low: tuple[float, float], high: tuple[float, float], step: float) -> None:
+        """A grid of lines, which no tree holds."""
+        xs, zs = (np.arange(start, end + step / 2, step) for start, end in zip(low, high, strict=True))
+        ends = [(x, 0, z) for x in xs for z in zs[[0, -1]]] + [(x, 0, z) for z in zs for x in xs[[0, -1]]]
+        material = self.add("materials", name="Floor", pbrMetallicRoughness={"baseColorFactor": [0.12, 0.13, 0.16, 1]})
+        lines = {"attributes": {"POSITION": self.accessor(ends)}, "mode": 1, "material": material}
+        self.node(name="Floor", mesh=self.add("meshes", name="Floor", primitives=[lines]))
+
 
 def box(low: Triple, high: Triple) -> Shape:
     return join([sheet(*corners) for corners in box_corners(np.array([low, high], float))[BOX_FACES]])
@@ -55,7 +64,7 @@ def panes() -> Props:
     """Three slats round a triangle. Each rises along its length, so it lies under one neighbour and over the other."""
     file = Props()
     slat = sheet((-2.9, -1.42, -0.75), (2.9, -1.42, 0.75), (2.9, -0.48, 0.75), (-2.9, -0.48, -0.75))
-    for number, (name, code) in enumerate((("Red", RED), ("Yellow", YELLOW), ("Blue", BLUE))):
+    for number, (name, code) in enumerate((("Red", RED), ("Gold", GOLD), ("Blue", BLUE))):
         file.put(name, slat.placed(turn=(0, 0, 120 * number)), code, alpha=0.88, lit=False)
     return file
 
@@ -64,7 +73,7 @@ def panes() -> Props:
 WALLS = {
     "A": ((-1.6, 0), (1.6, 0), ORANGE),
     "B": ((-3.6, 2.2), (-1.2, 2.2), SKY),
-    "C": ((1.2, 3.6), (3.0, 0.9), GREEN),
+    "C": ((0.4, 3.6), (3.6, 1.0), GREEN),
     "D": ((-2.8, -1.0), (-1.2, -3.2), PINK),
     "E": ((0.8, -1.3), (3.4, -2.9), YELLOW),
 }
@@ -74,6 +83,7 @@ def walls() -> Props:
     file = Props()
     for name, ((x0, z0), (x1, z1), code) in WALLS.items():
         file.put(name, sheet((x0, 0, z0), (x1, 0, z1), (x1, 1.5, z1), (x0, 1.5, z0)), code)
+    file.rule_floor((-4, -4), (4, 4), 2)
     return file
 
 
@@ -111,6 +121,7 @@ def still_life() -> Props:
     )
     for number, (shape, at, size, code) in enumerate(solids):
         file.put(f"Solid {number + 1}", shape.placed(at, (0, 25 + 40 * number, 0), (size,) * 3), code)
+    file.rule_floor((-6, -4), (6, 4), 2)
     return file
 
 
@@ -128,13 +139,20 @@ def band(half_twists: int) -> Shape:
 def meshes() -> Props:
     """One to each of the file's scenes."""
     file = Props()
-    shapes = {"gem": gem().placed(scale=(2, 2, 2)), "torus": torus(40, 20), "ring": band(0), "mobius": band(1)}
+    shapes = {"gem": gem().placed(scale=(2, 2, 2)), "torus": torus(24, 12), "ring": band(0), "mobius": band(1)}
     for name, shape in shapes.items():
         file.put(name, shape, CLAY)
     file.json["scenes"] = [{"name": name, "nodes": [number]} for number, name in enumerate(shapes)]
     return file
 
 
+SCENES = (panes, walls, boxes, still_life, meshes)
+
+
+def file_name(make: Callable[[], Props]) -> str:
+    return f"{make.__name__.replace('_', '-')}.glb"
+
+
 if __name__ == "__main__":
-    for make in (panes, walls, boxes, still_life, meshes):
-        make().save(Path(__file__).with_name("tours") / f"{make.__name__.replace('_', '-')}.glb")
+    for make in SCENES:
+        make().save(Path(__file__).with_name("tours") / file_name(make))

@@ -315,7 +315,7 @@ def test_captions_and_legends_follow_the_theme_and_keep_apart(model):
 def test_a_label_stands_on_its_node(model):
     model.square(model.paint(0, 0, 0), {"name": "Tag", "scale": [0.1] * 3, "translation": [0.5, 0.4, 0]})
     rows, columns = np.nonzero(model.picture((400, 400), labels="Tag").any(axis=2))
-    assert np.allclose([(rows.min() + rows.max()) / 2, (columns.min() + columns.max()) / 2], [100, 300], atol=1)
+    assert np.allclose([rows.max(), (columns.min() + columns.max()) / 2], [96, 300], atol=2)
 
 
 @pytest.mark.skipif(not font_for("树"), reason="needs a font with Chinese")

@@ -1,16 +1,20 @@
 """What a frame gets for an audience: names on nodes, and a caption."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
-from viewer.base.arrays import enclosing_box
-from viewer.base.errors import SettingError
+from viewer.base.arrays import Array, enclosing_box
+from viewer.base.errors import SettingError, printable
 from viewer.render.captions import draw_caption
-from viewer.render.frame import Frame, Sticker
-from viewer.render.legend import draw_label
+from viewer.render.card import Card
+from viewer.render.frame import Frame, Inset, Sticker
+from viewer.render.legend import palette
+from viewer.render.lettering import Face
+from viewer.scene.material import Image
 
-MAX_LABELS = 40
+MAX_LABELS, LABEL_SIZE = 40, 17
 
 
 def dress(frame: Frame) -> None:
@@ -22,7 +26,20 @@ def dress(frame: Frame) -> None:
 
 
 def _labels(frame: Frame) -> Iterator[Sticker]:
-    """Each stands over the middle of its node's own mesh, or on a node that has none."""
+    """On the picture and its map, or on both of its halves."""
+    views = [*[Inset(frame, 0, 0)] * (not frame.state.pane.side_by_side), *frame.insets]
+    for name, point in _named_points(frame):
+        for view, left, top in views:
+            x, y = view.camera.on_screen(point[None], view.aspect)[0]
+            column, row = left + x * view.size[0], top + y * view.size[1]
+            if 0 < x < 1 and 0 < y < 1 and frame.innermost(column / frame.size[0], row / frame.size[1])[0] is view:
+                tag = _tag(name, view.scale, frame.state.background)
+                tall, wide = tag.pixels.shape[:2]
+                yield Sticker(tag, round(column - wide / 2), round(row - 1.2 * tall))
+
+
+def _named_points(frame: Frame) -> Iterator[tuple[str, Array]]:
+    """The middle of the top of each node's own mesh, or the place of a node that has none."""
     pose, stage = frame.pose, frame.pose.stage
     names = {name.strip() for name in frame.state.talk.labels.split(",")} - {""}
     nodes = [node for node in stage.placed if stage.nodes[node].name in names]
@@ -33,9 +50,12 @@ def _labels(frame: Frame) -> Iterator[Sticker]:
         if len(boxes := pose.boxes[stage.part_node == node]):
             low, high = enclosing_box(boxes)
             point = np.array([(low[0] + high[0]) / 2, high[1], (low[2] + high[2]) / 2])
-        x, y, _, w = np.append(point - frame.camera.eye, 1) @ frame.camera.projection(frame.aspect)
-        if max(abs(x), abs(y)) < w:
-            label = draw_label(stage.nodes[node].name, frame.scale)
-            tall, wide = label.pixels.shape[:2]
-            left, top = (1 + x / w) * frame.size[0] - wide, (1 - y / w) * frame.size[1] - tall
-            yield Sticker(label, round(left / 2), round(top / 2))
+        yield printable(stage.nodes[node].name), point
+
+
+@lru_cache(maxsize=3 * MAX_LABELS)
+def _tag(name: str, scale: float, background: str) -> Image:
+    colors = palette(background)
+    card = Card((Face(LABEL_SIZE).width(name) + 12, LABEL_SIZE + 6), scale, (*colors.paper, 225))
+    card.text((card.size[0] / 2, card.size[1] / 2), name, colors.ink, LABEL_SIZE, "mm")
+    return card.image()
