@@ -4,6 +4,7 @@ import math
 import time
 
 from viewer.app.jobs import Jobs
+from viewer.app.tree_source import kernels_of
 from viewer.render.heatmap import Heatmap, Reading, trace_heatmap
 from viewer.render.pixel_rays import Sight
 from viewer.trees.tree import Tree
@@ -24,6 +25,9 @@ class LiveHeat:
     def heatmap(self, trees: list[Tree], sight: Sight, size: tuple[int, int], reading: Reading) -> Heatmap | None:
         """The latest there is, which may be from a moment ago. It carries the camera that it was traced with."""
         jobs, view = self._jobs, (*trees, size, sight.key, reading)
+        groups = [kernels_of(tree, "trace") for tree in trees]
+        if not all(jobs.request(each, None, lambda: True, "Tracing", kernels=each).value for each in groups):
+            return None
         if self._shown and (len(self._shown.heats), self._shown.difference) != (len(trees), reading.difference):
             self.stop()
         if not jobs.wait and not jobs.peek("exact heat", view).current:

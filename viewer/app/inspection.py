@@ -122,11 +122,16 @@ class Inspector:
         self._select(sides[0], pane)
         return sides
 
-    def _ask(self, slot: Hashable, tree: Tree, moment: tuple[Hashable, ...], work: Callable[[], Value]) -> Value | None:
-        """The last answer stands until there is a new one, so that nothing flickers."""
-        job = "show" if slot in ("overlays", "plain colors") else "inspect"
+    def _ask(
+        self, job: str, slot: Hashable, tree: Tree, moment: tuple[Hashable, ...], work: Callable[[], Value]
+    ) -> Value | None:
+        """The last answer stands until there is a new one, so that nothing flickers. `job` names its kernels."""
         asked: Derived[Value] = self._jobs.request(
-            slot, (tree.kind, tree.method), work, moment=(tree, *moment), kernels=kernels_of(tree, job)
+            slot,
+            (tree.kind, tree.method),
+            np.errstate(all="ignore")(work),
+            moment=(tree, *moment),
+            kernels=kernels_of(tree, job),
         )
         return asked.value
 
@@ -144,8 +149,8 @@ class Inspector:
                 pane.color, trees, [trace_workload(tree, sight, size) if traced else None for tree in trees]
             )
 
-        slot = "plain colors" if pane.color in ("depth", "node") else "colors"
-        found = self._ask(slot, trees[0], (*trees, pane.color, traced and (sight.key, size)), work) or []
+        job = "follow" if traced else "mark" if pane.color == "overlap" else "show"
+        found = self._ask(job, "colors", trees[0], (*trees, pane.color, traced and (sight.key, size)), work) or []
         return found if len(found) == len(trees) else []
 
     def _paint(self, sides: list[Side], colorings: list[Coloring], pane: Pane) -> None:
@@ -156,6 +161,7 @@ class Inspector:
         if pane.overlay or replayed:
             looks = pane.fade, not pane.leaf_colors
             made = self._ask(
+                "show",
                 "overlays",
                 first.tree,
                 (*colorings, *extents, *looks),
@@ -166,7 +172,11 @@ class Inspector:
         for number, (side, coloring, extent) in enumerate(zip(sides, colorings, extents, strict=True)):
             if pane.leaf_colors or extent.root:
                 tint = self._ask(
-                    ("leaf colors", number), side.tree, (coloring, extent.root), partial(_tint, coloring, extent.root)
+                    "show",
+                    ("leaf colors", number),
+                    side.tree,
+                    (coloring, extent.root),
+                    partial(_tint, coloring, extent.root),
                 )
                 side.tints[:0], side.bare = [tint] if tint else [], bool(tint)
 
@@ -180,7 +190,9 @@ class Inspector:
             shapes, tints = Marks([], []) if node is None else mark_node(tree, node, tinted)
             return Marks(shapes if triangle is None else mark_triangle(tree, triangle) + shapes, tints)
 
-        if (node, triangle) != (None, None) and (marks := self._ask("marks", tree, (node, triangle, tinted), work)):
+        if (node, triangle) != (None, None) and (
+            marks := self._ask("mark", "marks", tree, (node, triangle, tinted), work)
+        ):
             side.shapes += marks.shapes
             side.tints += marks.tints
 
@@ -198,7 +210,7 @@ class Inspector:
             node = int(splits[number := min(wanted, len(splits) - 1)])
             return Replayed(number, len(splits), node, tree.split_of(node), mark_node(tree, node, tinted=True))
 
-        if replayed := self._ask("replay", tree, (wanted,), work):
+        if replayed := self._ask("mark", "replay", tree, (wanted,), work):
             side.replayed = replayed
             side.shapes += replayed.marks.shapes
             side.tints += replayed.marks.tints
@@ -212,7 +224,7 @@ class Inspector:
             log = RayLog.of(tree, np.array(ray[:3]), np.array(ray[3:]), reach or math.inf, reach is not None)
             return tree, log, log.verdict(tree)
 
-        if not (found := self._ask(("ray", number), tree, (ray, reach), traced)):
+        if not (found := self._ask("follow", ("ray", number), tree, (ray, reach), traced)):
             return
         its_tree, log, verdict = found
         taken = len(log.steps) if pane.step is None else min(pane.step, len(log.steps))
@@ -223,7 +235,7 @@ class Inspector:
             return Followed(log, verdict, taken, ray_shapes(its_tree, log, taken))
 
         moment = log.origin.tobytes(), log.direction.tobytes(), log.reach, taken
-        if followed := self._ask(("ray step", number), its_tree, moment, drawn):
+        if followed := self._ask("follow", ("ray step", number), its_tree, moment, drawn):
             side.followed = followed
             side.shapes += followed.shapes
 

@@ -5,18 +5,17 @@ import sys
 
 import numpy as np
 
+from viewer.app import reports
 from viewer.app.document import Document
 from viewer.app.geometry import REHEARSALS
 from viewer.app.jobs import Jobs
 from viewer.app.walking import walked
 from viewer.base.kernel_cache import kernel_folder
 from viewer.render.batches import CLUSTERED_TRIANGLES, make_batches, optimized
-from viewer.render.icicle import Icicle
 from viewer.render.state import ViewState
 from viewer.scene.animation import Channel, Clip
 from viewer.scene.model import Scene
-from viewer.trees import registry
-from viewer.trees.foreign import ForeignTree
+from viewer.trees.tree import Tree
 
 _SETTINGS: dict[str, dict[str, object]] = REHEARSALS | {
     "order": {},
@@ -24,10 +23,18 @@ _SETTINGS: dict[str, dict[str, object]] = REHEARSALS | {
     "study": {"painter": 0.5, "frozen_eye": (2, 2, 2), "probe": (0.5, 0.5)},
     "walk": {"walk": 1, "touched": True},
 }
+#: Each is compiled when it is first wanted, so that an overlay does not wait for the ray inspector.
+_TREE_JOBS: dict[str, dict[str, object]] = {
+    "show": {"overlay": True},
+    "trace": {"heatmap": "nodes", "rays": "shadow"},
+    "mark": {"node": 0, "triangle": 0, "replay": 0, "color": "overlap"},
+    "follow": {"ray": (0, 0, 0, 1, 1, 1), "step": 1, "color": "visits"},
+    "measure": {"overlay": True},
+}
 
 
 def rehearse(group: str) -> None:
-    """A group is `mesh`, a key of the settings above, or `show-KIND-METHOD` or `inspect-KIND-METHOD` for a tree."""
+    """A group is `mesh`, a key of the settings above, or `JOB-KIND-METHOD` for a tree."""
     scene = Scene.from_triangles(np.random.default_rng(0).random((40, 3, 3)))
     if group == "mesh":
         batches = optimized(make_batches(Scene.from_triangles(np.zeros((2 * CLUSTERED_TRIANGLES, 3, 3))).stage()))
@@ -46,25 +53,29 @@ def rehearse(group: str) -> None:
 
 
 def _rehearse_tree(scene: Scene, job: str, kind: str, method: str) -> None:
-    state = ViewState().edit(overlay=True, heatmap="nodes")
+    state = ViewState().edit(**_TREE_JOBS[job])
     if method == "imported":
-        plain = registry.build("bvh", scene.triangles())
-        scene.own_tree = lambda: ForeignTree(plain.tables() | {"triangles": plain.triangles})
+        scene.own_tree = lambda: Tree.from_arrays(
+            triangles=scene.triangles(),
+            bounds=[[[0] * 3, [1] * 3]],
+            children=[[-1]],
+            first=[0],
+            count=[40],
+            items=range(40),
+        )
         state = state.edit(tree=kind)
     else:
         state = state.edit(**({"tree": "bsp"} if method == "doom" else {"tree": kind, "method": method}))
-    if job == "inspect":
-        state = state.edit(color="visits", rays="shadow", node=0, triangle=0, replay=0, ray=(0, 0, 0, 1, 1, 1), step=1)
     document = Document(scene, Jobs(wait=True))
     document.view(state.edit(fov=1), (16, 16))  # rays that run close together have kernels of their own
     tree = document.view(state, (8, 8)).tree.value
-    if tree and job == "inspect":
-        tree.validate(), tree.stats(), Icicle(tree)
+    if tree and job == "measure":
+        reports.with_faults(tree, reports.measure(tree))
 
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(15 if sys.argv[1].startswith(("mesh", "measure")) else 3)  # no picture waits for those two
     rehearse(sys.argv[1])
     if folder := kernel_folder():
         (folder / f"{sys.argv[1]}.ready").touch()

@@ -8,6 +8,7 @@ import numpy as np
 
 from viewer.app.jobs import Derived, Jobs, Latest
 from viewer.app.order_settings import CONVEX_SET
+from viewer.app.watch import stamp_of
 from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SettingError
 from viewer.formats.tree_files import load_tree
@@ -36,7 +37,7 @@ class Recipe(NamedTuple):
         return cls(pane.tree, pane.tree_method, tuple(parameters.items()), glass_only)
 
 
-def kernels_of(tree: Tree, job: str = "show") -> str:
+def kernels_of(tree: Tree, job: str) -> str:
     """The group that a job on a tree needs compiled; see rehearsal.py."""
     return f"{job}-{tree.kind}-{tree.method}"
 
@@ -44,6 +45,7 @@ def kernels_of(tree: Tree, job: str = "show") -> str:
 class TreeSource:
     def __init__(self, scene: Scene, jobs: Jobs) -> None:
         self._scene, self._jobs, self._latest = scene, jobs, Latest()
+        self._last: dict[str, tuple[Hashable, Tree | None]] = {}
 
     def first(self, pose: Pose, state: ViewState) -> Derived[Tree]:
         if state.pane.tree == OWN_TREE:
@@ -57,7 +59,11 @@ class TreeSource:
             return self._own()
         if Path(wanted).suffix:
             return self._request(
-                "versus", wanted, lambda: load_tree(Path(wanted)), "Reading the tree", "show-file-imported"
+                "versus",
+                (wanted, stamp_of(Path(wanted))),
+                lambda: load_tree(Path(wanted)),
+                "Reading the tree",
+                "show-file-imported",
             )
         kind, _, method = wanted.partition(":")
         return self.built("versus", pose, Recipe.of(Pane(tree=kind, method=method or None, scope=state.pane.scope)))
@@ -88,7 +94,13 @@ class TreeSource:
             return build(pose)
 
         label, group = f"Building the {registry.KINDS[kind].title}", kernels or f"show-{kind}-{recipe.method}"
-        return self._request((slot, kind), (stage, recipe, refit), work, label, group, pose)
+        asked = self._request((slot, kind), (stage, recipe, refit), work, label, group, pose)
+        # While a parameter's slider is dragged, the last tree stays on show.
+        family, (last_family, last) = (stage, recipe._replace(parameters=())), self._last.get(slot, (None, None))
+        if asked.value or asked.error or family != last_family:
+            self._last[slot] = family, asked.value
+            return asked
+        return Derived(last)
 
     def _own(self) -> Derived[Tree]:
         def work() -> Tree:

@@ -5,6 +5,8 @@ import unicodedata
 
 def printable(text: str) -> str:
     """The text with control characters escaped, so that a name from a file cannot steer a terminal."""
+    if text.isprintable():
+        return text
     unsafe = ("Cc", "Cs", "Zl", "Zp")
     return "".join(ascii(char)[1:-1] if unicodedata.category(char) in unsafe else char for char in text)
 

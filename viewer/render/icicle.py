@@ -3,7 +3,6 @@
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.base.tables import group_by
 from viewer.render import colormaps
 from viewer.render.node_colors import Coloring
 from viewer.scene.material import Image
@@ -20,8 +19,7 @@ class Icicle:
         self.tree, census = tree, census_of(tree)
         edges = offsets(np.maximum(tree.count, census.is_leaf)[census.order])  # an empty leaf counts for one
         self.starts, self.ends = edges[census.place] / edges[-1], edges[census.place + census.size] / edges[-1]
-        by_level, level_starts = group_by(tree.depth[census.order], len(tree.levels))
-        self._rows = np.split(census.order[by_level], level_starts[1:-1])  # each from left to right
+        self._rows = [level[np.argsort(census.place[level], kind="stable")] for level in tree.levels]  # left to right
         self._row_ends = [self.ends[row] for row in self._rows]
 
     def level_at(self, y: float) -> int:

@@ -90,7 +90,10 @@ def _nodes_on_show(tree: Tree, extent: Extent) -> tuple[Array, tuple[int, int]]:
     if extent.splits is not None:
         nodes = census.splits[: extent.splits]
         if not draws_planes(tree):  # the leaves so far
-            nodes = np.setdiff1d(np.append(tree.children[nodes], 0), np.append(nodes, -1))
+            is_leaf = np.zeros(len(tree.children) + 1, bool)  # the spare entry is for "no child"
+            is_leaf[0] = is_leaf[tree.children[nodes]] = True
+            is_leaf[nodes] = False
+            nodes = np.flatnonzero(is_leaf[:-1])
         return nodes, (0, max(int(tree.depth[nodes].max(initial=0)), min(4, len(tree.levels) - 1)))
     nodes = census.order[census.place[extent.root] :][: census.size[extent.root]]
     if not len(nodes):  # it is unreachable

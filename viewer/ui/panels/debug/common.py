@@ -25,12 +25,12 @@ def side_or_hint(session: Session) -> Side | None:
 
 
 def worked_out(
-    session: Session, slot: object, tree: Tree, work: Callable[[Tree], Value], label: str = ""
+    session: Session, slot: object, tree: Tree, work: Callable[[Tree], Value], job: str, label: str = ""
 ) -> Derived[Value]:
     """In the background, once for each tree, and not while an animation makes a new one every frame."""
     if session.playback.playing:
         return session.aside.peek(slot, tree)
-    return session.aside.request(slot, tree, lambda: work(tree), label, kernels=kernels_of(tree, "inspect"))
+    return session.aside.request(slot, tree, lambda: work(tree), label, kernels=kernels_of(tree, job))
 
 
 def describe(side: Side, node: int) -> dict[str, object]:

@@ -26,7 +26,7 @@ def draw(bench: Bench) -> None:
     session = bench.session
     if not (side := side_or_hint(session)):
         return
-    found = worked_out(session, "faults", side.tree, Tree.validate, "Validating the tree")
+    found = worked_out(session, "faults", side.tree, Tree.validate, "measure", "Validating the tree")
     if found.value is None:
         widgets.note(
             str(found.error or ("Pause the animation to validate." if session.playback.playing else "Validating..."))

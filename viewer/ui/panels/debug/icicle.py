@@ -26,7 +26,7 @@ def draw(bench: Bench) -> None:
     session, zoom = bench.session, bench.memory(_Zoom)
     if not (side := side_or_hint(session)) or not (coloring := side.coloring):
         return
-    if not (icicle := worked_out(session, "icicle", side.tree, _lay_out).value):
+    if not (icicle := worked_out(session, "icicle", side.tree, _lay_out, "show").value):
         widgets.note("Pause the animation to see it." if session.playback.playing else "Laying out...")
         return
     corner, size = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
