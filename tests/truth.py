@@ -119,4 +119,5 @@ def awkward_scenes(rng):
         "tiny": soup(rng, 100) * 1e-6,
         "huge": soup(rng, 100) * 1e6,
         "one": one,
+        "powers of two": np.concatenate([pane()[:, :, ::-1] * 2.0**i * 0.3 + (2.0**i, 0, 0) for i in range(-6, 14)]),
     }

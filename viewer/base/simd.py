@@ -49,7 +49,7 @@ def _vector_type(kind: _LanesType) -> Any:
     return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), WIDTH)
 
 
-_SINGLES = _LanesType(types.float32)
+_SINGLES, _DOUBLES = _LanesType(types.float32), _LanesType(types.float64)
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
 
 
@@ -165,6 +165,7 @@ store = cast(Callable[[Array, int, _Operand], None], _primitive(types.none, 3, _
 prefetch = cast(Callable[[Array, int], None], _primitive(types.none, 2, _prefetch))
 #: Float64 lanes rounded to float32.
 single = cast(_Unary, _primitive(_SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(_SINGLES))))
+double = cast(_Unary, _primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
 magnitude = cast(_Unary, _from_llvm("fabs"))
 sqrt = cast(_Unary, _from_llvm("sqrt"))
 minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)))

@@ -3,12 +3,27 @@
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel
-from viewer.base.simd import WIDTH, Lanes, splat, swap_halves
+from viewer.base.jit import inline, kernel, unsigned
+from viewer.base.simd import (
+    WIDTH,
+    Lanes,
+    below,
+    blend,
+    double,
+    load,
+    magnitude,
+    minimum,
+    single,
+    splat,
+    store,
+    swap_halves,
+)
+from viewer.base.tables import scramble
 from viewer.base.threads import parallel_map
 from viewer.trees.tree import Soup
 
 HIGH = 4  # the lane at which the negated high corner starts
+_LOW_HALF = (1 << HIGH) - 1
 BOXES_PER_TASK = 65_536
 
 
@@ -44,6 +59,23 @@ def round_down(value: float) -> float:
 
 
 @inline
+def rounded_down(box: Lanes) -> Lanes:
+    """`round_down` in every lane."""
+    nearest = single(box)
+    return blend(below(box, double(nearest)), nearest - magnitude(nearest) * 1.2e-7 - 1e-44, nearest)
+
+
+@kernel
+def enclosing_lanes(boxes: Array) -> Array:
+    """One row: the union of all, or a point if there are none."""
+    union, result = nothing() if len(boxes) else splat(0.0), np.empty((1, WIDTH), np.float32)
+    for row in range(len(boxes)):
+        union = minimum(union, load(boxes, row))
+    store(result, 0, union)
+    return result
+
+
+@inline
 def nothing() -> Lanes:
     """The box that adds nothing to a union."""
     return splat(np.inf)
@@ -58,6 +90,55 @@ def centre(box: Lanes) -> Lanes:
 @inline
 def sides(box: Lanes) -> Lanes:
     return (box + swap_halves(box)) * -1.0
+
+
+@inline
+def lows(box: Lanes) -> Lanes:
+    """The low corner, in both halves."""
+    return blend(_LOW_HALF, box, swap_halves(box))
+
+
+@inline
+def highs(box: Lanes) -> Lanes:
+    return lows(swap_halves(box)) * -1.0
+
+
+@inline
+def positions_of(box: Lanes) -> Lanes:
+    """The low corner and then the high one, not negated."""
+    return blend(_LOW_HALF, box, box * -1.0)
+
+
+@inline
+def longest_axis(box: Lanes) -> int:
+    size = sides(box)
+    return 0 if size[0] >= max(size[1], size[2]) else 1 if size[1] >= size[2] else 2
+
+
+@inline
+def median_centre(boxes: Array, start: int, end: int, axis: int, keys: Array) -> float:
+    """By quickselect, in `keys`. Of two middle ones it is the higher."""
+    for row in range(start, end):
+        keys[unsigned(row - start)] = centre(load(boxes, row))[axis]
+    low, high, middle = 0, end - start, (end - start) // 2
+    while True:
+        pivot = keys[low + scramble(low ^ high << 32) % (high - low)]
+        less = _move_to_front(keys, low, high, pivot, False)
+        if middle < less:
+            high = less
+        else:
+            low = _move_to_front(keys, less, high, pivot, True)
+            if middle < low:
+                return float(pivot)
+
+
+@inline
+def _move_to_front(keys: Array, start: int, end: int, pivot: float, or_equal: bool) -> int:
+    for place in range(unsigned(start), unsigned(end)):
+        key = keys[place]
+        keys[place], keys[unsigned(start)] = keys[unsigned(start)], key
+        start += (key < pivot) | (or_equal & (key == pivot))
+    return start
 
 
 @inline

@@ -34,10 +34,27 @@ class Kind(NamedTuple):
 _LIMITS = ("leaf_size", "max_depth")
 _COSTS = (*_LIMITS, "bins", "node_cost")
 _CUTS = ("leaf_size", "sliver")
+_LAYERS = ("cells", *_CUTS, "bins", "node_cost")
 
 KINDS = {
-    "bvh": Kind("BVH", "viewer.trees.bvh", Parameters(), {"sah": Method("Binned SAH", _COSTS)}),
-    "kd": Kind("kd-tree", "viewer.trees.kd", Parameters(bins=32), {"sah": Method("SAH", _COSTS)}),
+    "bvh": Kind(
+        "BVH",
+        "viewer.trees.bvh.build",
+        Parameters(),
+        {
+            "sah": Method("Binned SAH", _COSTS),
+            "median": Method("Object median", _LIMITS),
+            "midpoint": Method("Spatial midpoint", _LIMITS),
+            "morton": Method("Morton codes (LBVH)", _LIMITS),
+            "sbvh": Method("Spatial splits (SBVH)", (*_COSTS, "overlap")),
+        },
+    ),
+    "kd": Kind(
+        "kd-tree",
+        "viewer.trees.kd.build",
+        Parameters(bins=32),
+        {"sah": Method("SAH", _COSTS), "median": Method("Cycling median", _LIMITS)},
+    ),
     "bsp": Kind(
         "BSP",
         "viewer.trees.bsp.build",
@@ -48,6 +65,22 @@ KINDS = {
             "random": Method("Best of random orders", (*_CUTS, "tries")),
             "input": Method("Input order", _CUTS),
         },
+    ),
+    "grid": Kind("Grid", "viewer.trees.grid.build", Parameters(), {"uniform": Method("Uniform", ("density",))}),
+    "octree": Kind("Octree", "viewer.trees.octree", Parameters(leaf_size=16), {"middle": Method("Cubes", _LIMITS)}),
+    "hybrid": Kind(
+        "Hybrid",
+        "viewer.trees.hybrid",
+        Parameters(leaf_size=8),
+        {"grid": Method("Coarse grid", _LAYERS), "octree": Method("Coarse octree", _LAYERS)},
+        uses_objects=True,
+    ),
+    "solid": Kind(
+        "Solid BSP",
+        "viewer.trees.solid",
+        Parameters(leaf_size=1024),
+        {"edges": Method("Nearest box edge", _LIMITS)},
+        uses_objects=True,
     ),
 }
 

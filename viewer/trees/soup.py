@@ -40,11 +40,10 @@ class Soup(NamedTuple):
         origin = far_off_origin(box)
         if origin.any():
             triangles -= origin
-        return cls(triangles, origin, usable, box - origin, _checked(objects, len(triangles)) if objects else None)
+        return cls(triangles, origin, usable, box - origin).grouped(objects)
 
-    def only(self, numbers: Array) -> "Soup":
-        """The same triangles, of which a builder is to see only some."""
-        return self._replace(usable=numbers, box=enclosing_box(self.triangles[numbers]))
+    def grouped(self, objects: Objects | None) -> "Soup":
+        return self._replace(objects=_checked(objects, len(self.triangles))) if objects else self
 
     def owners(self) -> Array:
         """The object of each usable triangle."""

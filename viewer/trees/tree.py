@@ -19,7 +19,20 @@ from viewer.trees.soup import Soup, as_triangles
 if TYPE_CHECKING:
     from viewer.trees.validation import Fault
 
-__all__ = ["PARAMETER_RANGES", "Hits", "Outlines", "Parameters", "Soup", "Tree", "as_triangles", "box_areas"]
+__all__ = [
+    "PARAMETER_RANGES",
+    "READABLE_CELLS",
+    "Hits",
+    "Outlines",
+    "Parameters",
+    "Soup",
+    "Tree",
+    "as_triangles",
+    "box_areas",
+]
+
+#: About as many cells of a grid or an octree as make a readable overlay.
+READABLE_CELLS = 500
 
 
 class Outlines(NamedTuple):
@@ -133,6 +146,11 @@ class Tree(ABC):
         if self.kind in KINDS:
             return KINDS[self.kind].title
         return "Doom's BSP" if self.method == "doom" else "Imported tree"
+
+    @property
+    def readable_levels(self) -> tuple[int, int] | None:
+        """The levels that picture the tree best, where its top few would not."""
+        return None
 
     @cached_property
     def areas(self) -> Array:

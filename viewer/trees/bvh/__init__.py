@@ -1,0 +1,1 @@
+"""Bounding volume hierarchies: five ways to build one, and refitting."""

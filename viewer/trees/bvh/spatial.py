@@ -1,0 +1,65 @@
+"""Splits that cut triangles, where sorting them whole would leave the two boxes overlapping.
+
+After Stich, Friedrich and Dietrich, "Spatial Splits in Bounding Volume Hierarchies" (2009).
+"""
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.jit import helper, inline
+from viewer.base.simd import Lanes, load, maximum, minimum, store
+from viewer.trees.boxes import HIGH, half_area, nothing, sides
+from viewer.trees.bvh.sah import SPATIAL, Bins, Choice, add_to_bin, cheapest_edge, clear_bins
+from viewer.trees.clipping import is_empty, split_box
+
+
+@inline
+def shared_area(bins: Bins, count: int, choice: Choice) -> float:
+    """Half the area of what the two sides of a sorting have in common."""
+    lower = upper = nothing()
+    for number in range(count):
+        box = load(bins.boxes, choice.curve * count + number)
+        lower, upper = (minimum(lower, box), upper) if number < choice.edge else (lower, minimum(upper, box))
+    shared = maximum(lower, upper)
+    return half_area(shared if choice.edge else upper) if not choice.edge or sides(shared)[choice.curve] > 0 else 0.0
+
+
+@helper
+def best_cut(
+    triangles: Array, boxes: Array, items: Array, room: int, bounds: Lanes, bins: Bins, count: int, corners: Array
+) -> Choice:
+    """Chop each triangle into the bins that it crosses."""
+    clear_bins(bins, count)
+    for number in range(3 * count):
+        bins.leaving[number] = 0
+    widths = sides(bounds) / count
+    for axis in range(3):
+        base, low, width = axis * count, bounds[axis], widths[axis]
+        for row in range(len(items) if width > 0 else 0):
+            rest = load(boxes, row)
+            first = min(int((rest[axis] - low) / width), count - 1)
+            last = min(max(int(np.ceil((-rest[HIGH + axis] - low) / width)) - 1, first), count - 1)
+            for number in range(first, last):
+                position = low + width * (number + 1)
+                if rest[axis] < position < -rest[HIGH + axis]:
+                    piece, rest = split_box(triangles, items[row], rest, axis, position, corners)
+                    add_to_bin(bins, base + number, piece)
+            add_to_bin(bins, base + last, rest)
+            bins.entering[base + first] += 1
+            bins.leaving[base + last] += 1
+    return cheapest_edge(bins, bins.leaving, count, bounds, SPATIAL, room)
+
+
+@helper
+def cut_across(triangles: Array, boxes: Array, items: Array, count: int, axis: int, at: float, corners: Array) -> int:
+    """Cut the first `count` boxes by a plane, putting upper parts after them while there is room. Returns how many."""
+    position, total = np.float32(at), count
+    for row in range(count):
+        box = load(boxes, row)
+        if box[axis] < position < -box[HIGH + axis] and total < len(items):
+            lower, upper = split_box(triangles, items[row], box, axis, float(position), corners)
+            if not (is_empty(lower) or is_empty(upper)):
+                store(boxes, row, lower)
+                store(boxes, total, upper)
+                items[total], total = items[row], total + 1
+    return total
