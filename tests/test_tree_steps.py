@@ -23,7 +23,7 @@ def assert_steps_tell_the_hits(tree, origins, directions, **query):
     work, replayed = no_work(tree), no_work(tree)
     hits = tree.intersect(origins, directions, **query)
     assert_array_equal(tree.intersect(origins, directions, work=work, **query), hits)
-    for ray, (origin, direction) in enumerate(zip(*np.broadcast_arrays(origins, directions), strict=True)):
+    for ray, (origin, direction) in enumerate(zip(origins + 0 * directions, directions, strict=True)):
         steps = tree.steps(origin, direction, **query)
         visits, tests = steps[steps["event"] < Event.TRIANGLE_MISS], steps[steps["triangle"] >= 0]
         assert (len(visits), len(tests)) == (hits.nodes[ray], hits.tests[ray])

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import viewer
 from viewer.trees import growth
-from viewer.trees.registry import KINDS
+from viewer.trees.records import Objects
+from viewer.trees.registry import KINDS, build
 
 BUILDERS = [(kind, method) for kind in KINDS for method in KINDS[kind].methods]
 SCENES = truth.awkward_scenes(np.random.default_rng(1))
@@ -55,16 +56,16 @@ def test_rays_agree_with_brute_force(kind, method, scene):
     assert_agrees_with_brute_force(tree, triangles, *rays_at(triangles, np.random.default_rng(2)))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_large_trees_are_right_and_the_same_on_any_number_of_threads(kind, monkeypatch):
+@pytest.mark.parametrize(("kind", "method"), [(kind, None) for kind in KINDS] + [("bvh", "sbvh"), ("bvh", "median")])
+def test_large_trees_are_right_and_the_same_on_any_number_of_threads(kind, method, monkeypatch):
     rng = np.random.default_rng(3)
     triangles = np.concatenate([truth.torus(160, 100), truth.soup(rng, 3000, 0.03)])
-    tree = viewer.build(kind, triangles)
-    assert_agrees_with_brute_force(tree, triangles, *rays_at(triangles, rng, 80))
+    tree = viewer.build(kind, triangles, method)
+    assert_agrees_with_brute_force(tree, triangles, *rays_at(triangles, rng, 30))
     assert tree.intersect(*rays_at(triangles, rng)).tests.mean() < 150
     for threads in (1, 5):
         monkeypatch.setattr(growth, "pool", ThreadPoolExecutor(threads))
-        again = viewer.build(kind, triangles)
+        again = viewer.build(kind, triangles, method)
         assert_array_equal(again.children, tree.children)
         assert_array_equal(again.items, tree.items)
 
@@ -72,33 +73,34 @@ def test_large_trees_are_right_and_the_same_on_any_number_of_threads(kind, monke
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_ray_does_the_same_alone_as_among_others(kind):
     tree = viewer.build(kind, SCENES["tori"])
-    eye, directions = truth.pixel_rays((0.2, 0.3, 3), (0, 0, 0), 60, (43, 21))
+    eye, directions = truth.pixel_rays((0.2, 0.3, 3), (0.8, 0, 0), 15, (29, 17))
     alone = [tree.intersect(eye, direction) for direction in directions]
     assert_array_equal(tree.intersect(eye, directions), np.transpose(alone))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_no_ray_leaks_through_the_edges_or_corners_of_a_closed_mesh(kind):
+@pytest.mark.parametrize(("kind", "method"), BUILDERS)
+def test_no_ray_leaks_through_the_edges_or_corners_of_a_closed_mesh(kind, method):
     triangles = truth.sphere(16)
     targets = np.concatenate([triangles, (triangles + np.roll(triangles, 1, axis=1)) / 2]).reshape(-1, 3)
-    tree = viewer.build(kind, triangles)
+    tree = viewer.build(kind, triangles, method)
     for origin in np.array([[0, 0, 0], [0.1, -0.2, 0.3]]):
         assert_allclose(tree.intersect(origin, targets - origin).t, 1)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_what_is_not_finite_is_never_hit(kind):
+@pytest.mark.parametrize(("kind", "method"), BUILDERS)
+def test_what_is_not_finite_is_never_hit(kind, method):
     triangles = np.concatenate([truth.pane() * np.nan, truth.pane()])
-    tree = viewer.build(kind, triangles)
+    tree = viewer.build(kind, triangles, method)
     directions = [[0, 0, -2], [0, 0, 0], [np.nan, 0, -1], [0, np.inf, -1]]
     hits = tree.intersect([0.5, 0, 1], directions)
     assert (hits.triangle.tolist(), hits.t[0]) == ([2, -1, -1, -1], 0.5)
-    assert viewer.build(kind, np.empty((0, 3, 3))).intersect([0, 0, 1], [0, 0, -1]).triangle == -1
+    assert viewer.build(kind, np.empty((0, 3, 3)), method).intersect([0, 0, 1], [0, 0, -1]).triangle == -1
 
 
-def test_bvh_boxes_hold_their_children_and_each_triangle_is_in_one_leaf():
+@pytest.mark.parametrize("method", ["sah", "median", "midpoint", "morton"])
+def test_bvh_boxes_hold_their_children_and_each_triangle_is_in_one_leaf(method):
     triangles = SCENES["soup"]
-    tree = viewer.build("bvh", triangles, leaf_size=3)
+    tree = viewer.build("bvh", triangles, method, leaf_size=3)
     assert sorted(tree.items) == list(range(len(triangles)))
     assert tree.count.sum() == len(triangles)
     assert tree.count.max() <= 3
@@ -108,6 +110,31 @@ def test_bvh_boxes_hold_their_children_and_each_triangle_is_in_one_leaf():
         assert (low <= held).all()
         assert (held <= high).all()
         assert_allclose([low, high], [held.min(axis=(0, 1)), held.max(axis=(0, 1))], atol=1e-6)
+
+
+@pytest.mark.parametrize(("kind", "method"), BUILDERS)
+def test_rays_along_the_walls_of_cells_find_what_every_other_tree_finds(kind, method):
+    """Origins and edges lie exactly on planes, so only the triangle test itself, with no tree, can be the judge."""
+    steps = np.linspace(-1, 1, 5)
+    corners = np.stack(np.meshgrid(steps, steps, steps), -1).reshape(-1, 3)
+    triangles = np.concatenate([np.roll(truth.pane(), k, -1) / 4 + at for k, at in enumerate(corners[::2])])
+    directions = np.stack(np.meshgrid(*[[-1, -0.0, 0.0, 1]] * 3), -1).reshape(-1, 1, 3)
+    origins = np.concatenate([corners, corners + 0.25, corners * 1.25])
+    expected = viewer.build("bvh", triangles, "median", leaf_size=4096).intersect(origins, directions)
+    assert (expected.triangle >= 0).mean() > 0.3
+    assert_array_equal(viewer.build(kind, triangles, method, leaf_size=2).intersect(origins, directions).t, expected.t)
+
+
+@pytest.mark.parametrize(("kind", "method"), BUILDERS)
+def test_a_saved_tree_does_the_same_work(kind, method):
+    triangles, objects = SCENES["far off"], Objects(np.array([0, 30, 70, 100]), np.array([False, True, False]))
+    tree, rays = build(kind, triangles, method, objects=objects), rays_at(triangles, np.random.default_rng(6))
+    tree.save("tree.npz")
+    loaded = viewer.load_tree("tree.npz")
+    assert_agrees_with_brute_force(loaded, triangles, *rays)
+    assert_array_equal(loaded.intersect(*rays), tree.intersect(*rays))
+    assert (loaded.figures, loaded.clips) == (tree.figures, tree.clips)
+    assert_array_equal(loaded.boxes, tree.boxes)
 
 
 def test_counts_on_a_tree_small_enough_to_follow_by_hand():

@@ -23,7 +23,7 @@ from viewer.base.threads import parallel_map
 from viewer.trees.tree import Soup
 
 HIGH = 4  # the lane at which the negated high corner starts
-_LOW_HALF = (1 << HIGH) - 1
+LOW_HALF = (1 << HIGH) - 1
 BOXES_PER_TASK = 65_536
 
 
@@ -95,7 +95,7 @@ def sides(box: Lanes) -> Lanes:
 @inline
 def lows(box: Lanes) -> Lanes:
     """The low corner, in both halves."""
-    return blend(_LOW_HALF, box, swap_halves(box))
+    return blend(LOW_HALF, box, swap_halves(box))
 
 
 @inline
@@ -106,7 +106,7 @@ def highs(box: Lanes) -> Lanes:
 @inline
 def positions_of(box: Lanes) -> Lanes:
     """The low corner and then the high one, not negated."""
-    return blend(_LOW_HALF, box, box * -1.0)
+    return blend(LOW_HALF, box, box * -1.0)
 
 
 @inline

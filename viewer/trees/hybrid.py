@@ -41,7 +41,8 @@ class Hybrid(Tree):
         first = [[0], *(part.first + start for part, _, start in placed)]
         count = [[0], *(part.count for part in self.parts)]
         items = [part.items for part in self.parts]
-        super().__init__(soup, *(np.concatenate(each, dtype=np.int32) for each in (children, first, count, items)))
+        columns: list[Any] = [children, first, count, items]
+        super().__init__(soup, *(np.concatenate(column, dtype=np.int32) for column in columns))
 
     def tables(self) -> dict[str, Array]:
         loose = {f"loose_{name}": each for name, each in self.loose.tables().items()} if self.loose else {}
@@ -124,7 +125,7 @@ def build(soup: Soup, method: str, parameters: Parameters) -> Hybrid:
 
     def step(task: bsp.Task, faces: Faces, rules: bsp.Rules, whole: bool) -> Piece[bsp.Task, bsp.Tables]:
         block = blocks.pop(task.seed, None)
-        if not (block and (wall := coarse.wall_in(block, len(task.fragments.polygons)))):
+        if not (block and (wall := coarse.wall_in(block, task.size))):
             return bsp.grow_piece(task, faces, rules, whole)
         plane, *sides = wall
         piece = bsp.grow_piece(task, faces, rules._replace(guide_nodes=_ONE_PLANE, guide_planes=plane), False)

@@ -56,7 +56,7 @@ def build(soup: Soup, method: str, parameters: Parameters) -> Octree:
 
 
 def _cube_round(box: Array) -> Array:
-    """It shares the box's low corner, so a scene on a floor fills the bottom cells rather than straddling the middle."""
+    """It shares the box's low corner, so a scene on a floor fills the bottom cells and not the middle ones."""
     low, high = low_and_high(box)[0]
     cube = box.copy()
     cube[0, HIGH : HIGH + 3] = -np.maximum(low + (high - low).max(), high)

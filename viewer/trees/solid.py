@@ -1,4 +1,4 @@
-"""A BSP over the boxes of objects. A leaf is empty, or solid and then holds those triangles of its object that touch it."""
+"""A BSP over the boxes of objects. A leaf is empty, or is solid and holds the triangles that touch it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, Self
@@ -77,7 +77,7 @@ def build(soup: Soup, method: str, parameters: Parameters) -> SolidBsp:
 
 @kernel
 def _fill_leaves(nodes: Array, held: Array, cells: Array, parts: Parts) -> Array:
-    """Replace each leaf's parts by their triangles. One deep inside a box keeps a triangle, to show that it is solid."""
+    """Replace each leaf's parts by their triangles. One deep inside a box keeps one, to show that it is solid."""
     items, written, far_sides = np.empty(16, np.int32), 0, np.empty((1, WIDTH), np.float32)
     store(far_sides, 0, 0.0)
     for at in range(len(nodes)):

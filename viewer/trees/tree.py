@@ -17,7 +17,7 @@ from viewer.trees.records import Hits, NodeWork, Split
 from viewer.trees.soup import Soup, as_triangles
 
 if TYPE_CHECKING:
-    from viewer.trees.validation import Fault
+    from viewer.trees.faults import Fault
 
 __all__ = [
     "PARAMETER_RANGES",
@@ -103,8 +103,15 @@ class Tree(ABC):
         """A box tree that was built elsewhere. It may be broken: `validate` says how."""
         from viewer.trees.foreign import ForeignTree
 
-        return ForeignTree.of(
-            triangles=triangles, bounds=bounds, children=children, first=first, count=count, items=items
+        return ForeignTree(
+            {
+                "triangles": triangles,
+                "bounds": bounds,
+                "children": children,
+                "first": first,
+                "count": count,
+                "items": items,
+            }
         )
 
     def validate(self) -> "list[Fault]":
@@ -178,9 +185,9 @@ class Tree(ABC):
         return parent[:-1]
 
     def path_to(self, node: int) -> list[int]:
-        """The nodes from the root down to this one."""
+        """The nodes from the root down to this one; for an unreachable node, from as far up as they go."""
         path = [int(node)]
-        while path[-1] > 0:
+        while path[-1] > 0 and self.parent[path[-1]] >= 0:
             path.append(int(self.parent[path[-1]]))
         return path[::-1]
 

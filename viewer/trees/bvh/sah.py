@@ -61,12 +61,12 @@ def add_to_bin(bins: Bins, number: int, box: Lanes) -> None:
 def best_sorting(boxes: Array, start: int, end: int, spread: Lanes, bins: Bins, count: int) -> Choice:
     """Each triangle goes whole to the side of its centre. `spread` is the box round the centres."""
     clear_bins(bins, count)
-    scale = splat(count - 0.001) / (sides(spread) + 1e-35)
+    scale = splat(count) / (sides(spread) + 1e-35)
     for row in range(start, end):
         box = load(boxes, row)
-        place = (centre(box) - spread) * scale
+        place = minimum((centre(box) - spread) * scale, count - 1)
         for axis in range(3):
-            number = unsigned(axis * count + np.int32(place[axis]))
+            number = unsigned(axis * count + int(place[axis]))
             add_to_bin(bins, number, box)
             bins.entering[number] += 1
     return cheapest_edge(bins, bins.entering, count, spread, 0, end - start)

@@ -1,4 +1,4 @@
-"""A grid as a `Tree`. Every cell is a leaf; the nodes above them, which gather eight each, are there only to be shown."""
+"""A grid as a `Tree`. Every cell is a leaf; the nodes above, which gather eight each, are there only to be shown."""
 
 from collections.abc import Mapping
 from functools import cached_property, partial

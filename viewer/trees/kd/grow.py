@@ -1,6 +1,6 @@
 """Choose a plane by some rule, share the boxes out, and go on with both sides.
 
-A triangle that crosses the plane is clipped, and goes to each side that it really touches with the box of its part there.
+A triangle that crosses the plane is clipped, and goes to each side that it touches with the box of its part there.
 """
 
 from typing import NamedTuple

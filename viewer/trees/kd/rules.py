@@ -11,7 +11,7 @@ from viewer.trees.kd.sah import Choice, Scratch
 
 @helper
 def median_plane(boxes: Array, start: int, count: int, cell: Lanes, depth: int, keys: Array) -> Choice:
-    """Through the median centre, on each axis in turn. An axis on which nearly all boxes would be cut is passed over."""
+    """Through the median centre, on each axis in turn. An axis on which most boxes would be cut is passed over."""
     for turn in range(3):
         axis = (depth + turn) % 3
         position = median_centre(boxes, start, start + count, axis, keys)
@@ -42,7 +42,9 @@ def nearest_edge(boxes: Array, start: int, count: int, cell: Lanes, scratch: Scr
     store(scratch.costs, 0, np.inf)
     best, best_cost = Choice(-1, 0.0, 1), np.inf
     for axis in range(3):
-        distance, position = min((least[axis], nearest[axis]), (least[HIGH + axis], nearest[HIGH + axis]))
+        other = HIGH + axis
+        lane = other if (least[other], nearest[other]) < (least[axis], nearest[axis]) else axis
+        distance, position = least[lane], nearest[lane]
         cost = distance / sides(cell)[axis] + (_cuts(boxes, start, count, axis, position) > 0)
         scratch.positions[0, axis], scratch.costs[0, axis] = position, cost
         if cost < best_cost:

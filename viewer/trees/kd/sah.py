@@ -25,9 +25,7 @@ from viewer.base.simd import (
     store,
     swap_halves,
 )
-from viewer.trees.boxes import HIGH, highs, lows, nothing, positions_of, sides
-
-_LOW_HALF = (1 << HIGH) - 1
+from viewer.trees.boxes import HIGH, LOW_HALF, highs, lows, nothing, positions_of, sides
 
 
 class Scratch(NamedTuple):
@@ -116,13 +114,13 @@ def _count_in_bins(boxes: Array, start: int, count: int, thin: float, bins: int,
     for row in range(start, start + count):
         place = minimum(maximum((load(boxes, row) - occupied) * scale, 0.0), bins - 1) + 1.0
         for axis in range(3):
-            tallies[unsigned(np.int32(place[axis])), axis] += np.float32(1)
-            tallies[unsigned(np.int32(place[HIGH + axis])), HIGH + axis] += np.float32(1)
+            tallies[unsigned(int(place[axis])), axis] += np.float32(1)
+            tallies[unsigned(int(place[HIGH + axis])), HIGH + axis] += np.float32(1)
     for edge in range(bins):
         store(tallies, edge + 1, load(tallies, edge) + load(tallies, edge + 1))
     for edge in range(bins + 1):
         position = occupied + sides(occupied) * (edge / bins) if edge < bins else highs(occupied)
-        store(scratch.positions, edge, blend(_LOW_HALF, position, np.nan))
+        store(scratch.positions, edge, blend(LOW_HALF, position, np.nan))
         store(scratch.under, edge, load(tallies, edge))
         store(scratch.over, edge, swap_halves(load(tallies, bins - edge)))
     return bins + 1
