@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 #: The topics that read the real buffers, and so wait for them.
 OF_THE_BUFFERS = ("misses", "order", "cache", "strips", "bytes")
 TAG_RISE = 16  # in points
-CARD_SHARE = 0.28  # of the width, on the left, that framing leaves to the cards
+CARD_SHARE = 0.28  # of the picture, on the left or at the bottom, that framing leaves to the cards
 
 
 class Explainer:
@@ -82,8 +82,8 @@ class Explainer:
         bearing = DEFAULT_BEARING if focus.normal is None else unit(focus.normal + 0.1 * DEFAULT_BEARING)
         camera = Camera(bearing, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
         spared = CARD_SHARE * state.legend
-        camera = camera.framing(focus.points, aspect * (1 - spared))
-        camera = camera.moved(-spared * aspect * camera.slope * camera.distance, 0, 0)
+        ways = (_framing(camera, focus.points, aspect, *room) for room in ((spared, 0), (0, spared)))
+        camera = min(ways, key=lambda each: each.distance)
         return state.edit(eye=camera.eye, target=camera.target)
 
     def show(self, frame: Frame, found: Derived[Lesson]) -> None:
@@ -113,6 +113,14 @@ class Explainer:
             "subject", (stage, node), lambda: np.intersect1d(stage.parts_below(node), stage.triangle_parts)
         )
         return below if len(below) else stage.triangle_parts
+
+
+def _framing(camera: Camera, points: Array, aspect: float, left: float, below: float) -> Camera:
+    """With shares of the picture left free."""
+    camera = camera.framing(points, aspect * (1 - left) / (1 - below))
+    camera = camera.zoomed(1 / (1 - below), camera.target)
+    half_height = camera.slope * camera.distance
+    return camera.moved(-left * aspect * half_height, -below * half_height, 0)
 
 
 def _of_surface(topic: str, parts: Array, pose: Pose) -> Lesson:

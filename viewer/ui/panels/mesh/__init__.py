@@ -46,7 +46,7 @@ def draw(bench: Bench) -> None:
         widgets.segmented(opened.page, names, partial(_turn_to, bench))
     imgui.separator()
     page = PAGES[opened.page]
-    imgui.push_id(widgets.label("Show"))
+    imgui.push_id("explain")
     widgets.segmented(session.state.mesh.explain, {None: "Off", **page.topics}, partial(scrubber.show, session))
     imgui.pop_id()
     if error := session.document.geometry.explainer.shown.error:
