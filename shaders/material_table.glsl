@@ -15,6 +15,7 @@ vec2 slot_uv(int slot) {
     vec4 u_row = field(FIRST_SLOT_FIELD + 2 * slot), v_row = field(FIRST_SLOT_FIELD + 2 * slot + 1);
     vec4 pair = u_row.w < 1.5 ? v_uv01 : v_uv23;
     vec3 uv = vec3(u_row.w == 0.0 || u_row.w == 2.0 ? pair.xy : pair.zw, 1.0);
+    if (HAS_SKY && u_row.w > 3.5) uv.xy = vec2(atan(-v_position.z, v_position.x), v_position.y / length(v_position.xz));
     return vec2(dot(u_row.xyz, uv), dot(v_row.xyz, uv));
 }
 

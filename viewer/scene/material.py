@@ -9,6 +9,8 @@ from viewer.base.arrays import Array
 Rgb = tuple[float, float, float]
 
 UV_SETS = 4
+#: In place of a UV set, for a sky: the bearing from the eye in radians, anticlockwise from +x, and the slope upwards.
+BY_DIRECTION = UV_SETS
 
 #: What a texture can feed, most important first.
 TEXTURE_SLOTS = (
