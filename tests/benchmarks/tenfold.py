@@ -1,9 +1,10 @@
-"""Ten times the usual sizes, beside the usual ones. Each scene is opened in a process of its own, as the window does it."""
+"""Ten times the usual sizes, beside the usual ones. Each is opened in a process of its own, as the window does it."""
 
 import json
-import resource
+import re
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from run import SHARED, SIZE, heading, output_of, row
@@ -98,7 +99,7 @@ def open_and_orbit(path):
         orbiting = np.median(waits[-ORBIT_FRAMES:])
         time.sleep(1)
         update()
-    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+    memory = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) >> 10
     build = viewer.build("bvh", session.document.scene).build_seconds
     return [
         f"{first:.1f}",
@@ -112,6 +113,4 @@ def open_and_orbit(path):
 
 
 if __name__ == "__main__":
-    from pathlib import Path
-
     print(json.dumps(open_and_orbit(Path(sys.argv[1]))))
