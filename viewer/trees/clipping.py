@@ -3,6 +3,8 @@
 A corner is a float64 box of no size, so a wall is one lane of a box and a polygon's box is a `minimum`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from viewer.base.arrays import Array
@@ -29,6 +31,14 @@ _ROOM = 16  # each wall adds a corner, and rounding might add more
 _ALLOWANCE = 1e-13
 
 
+class Polygon(NamedTuple):
+    """Some rows of the scratch space."""
+
+    first: int
+    end: int
+    allowance: float  # how far the walls stood back
+
+
 @helper
 def new_corners() -> Array:
     """Scratch space for two polygons."""
@@ -42,32 +52,23 @@ def is_empty(box: Lanes) -> bool:
 
 @helper
 def clipped_box(triangles: Array, triangle: int, box: Lanes, corners: Array) -> Lanes:
-    first, count, _ = _clip_to_box(triangles, triangle, box, corners)
-    union = double(nothing())
-    for corner in range(first, first + count):
+    polygon, union = clip_triangle(triangles, triangle, box, corners), double(nothing())
+    for corner in range(polygon.first, polygon.end):
         union = minimum(union, load(corners, corner))
     return maximum(rounded_down(union), box)
 
 
 @inline
-def split_box(
-    triangles: Array, triangle: int, box: Lanes, axis: int, position: float, corners: Array
-) -> tuple[Lanes, Lanes]:
-    """The boxes round the parts below and above a plane. Either may be empty."""
-    first, count, allowance = _clip_to_box(triangles, triangle, box, corners)
-    lower = upper = nothing64 = double(nothing())
-    last = first + max(count - 1, 0)
-    for corner in range(first, first + count):
-        here, there = load(corners, last), load(corners, corner)
-        rise, next_rise = (
-            corners[unsigned(last), unsigned(axis)] - position,
-            corners[unsigned(corner), unsigned(axis)] - position,
-        )
-        lower = minimum(lower, there if next_rise <= allowance else nothing64)
-        upper = minimum(upper, there if next_rise >= -allowance else nothing64)
+def split_box(polygon: Polygon, box: Lanes, axis: int, position: float, corners: Array) -> tuple[Lanes, Lanes]:
+    """The boxes, within a box, round a polygon's parts below and above a plane. Either may be empty."""
+    lower = upper = none = double(nothing())
+    last = polygon.end - 1
+    for corner in range(polygon.first, polygon.end):
+        rise, next_rise, crossing = _edge(corners, last, corner, axis, position)
         if (rise < 0) != (next_rise < 0):
-            crossing = here + (there - here) * (rise / (rise - next_rise))
             lower, upper = minimum(lower, crossing), minimum(upper, crossing)
+        lower = minimum(lower, load(corners, corner) if next_rise <= polygon.allowance else none)
+        upper = minimum(upper, load(corners, corner) if next_rise >= -polygon.allowance else none)
         last = corner
     lower_half, upper_half = halves(box, axis, position)
     return maximum(rounded_down(lower), lower_half), maximum(rounded_down(upper), upper_half)
@@ -80,8 +81,7 @@ def halves(box: Lanes, axis: int, position: float) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def _clip_to_box(triangles: Array, triangle: int, box: Lanes, corners: Array) -> tuple[int, int, float]:
-    """Returns the polygon's first corner, its number of corners, and how far the walls stood back."""
+def clip_triangle(triangles: Array, triangle: int, box: Lanes, corners: Array) -> Polygon:
     for corner in range(3):
         for axis in range(3):
             value = triangles[unsigned(triangle), corner, axis]
@@ -95,20 +95,24 @@ def _clip_to_box(triangles: Array, triangle: int, box: Lanes, corners: Array) ->
         lane = lowest_bit(crossed)
         count = _clip_to_wall(corners, first, count, lane, walls[lane], _ROOM - first)
         first, crossed = _ROOM - first, crossed ^ 1 << lane
-    return first, count, allowance
+    return Polygon(first, first + count, allowance)
 
 
 @inline
 def _clip_to_wall(corners: Array, first: int, count: int, lane: int, wall: float, out: int) -> int:
     last, written = first + count - 1, 0
     for corner in range(first, first + count):
-        here, there = load(corners, last), load(corners, corner)
-        rise, next_rise = (
-            corners[unsigned(last), unsigned(lane)] - wall,
-            corners[unsigned(corner), unsigned(lane)] - wall,
-        )
-        store(corners, out + written, here + (there - here) * (rise / (rise - next_rise)))
+        rise, next_rise, crossing = _edge(corners, last, corner, lane, wall)
+        store(corners, out + written, crossing)
         written += (rise < 0) != (next_rise < 0)
-        store(corners, out + written, there)
+        store(corners, out + written, load(corners, corner))
         written, last = min(written + (next_rise >= 0), _ROOM - 2), corner
     return written
+
+
+@inline
+def _edge(corners: Array, start: int, end: int, lane: int, wall: float) -> tuple[float, float, Lanes]:
+    """How far each end of an edge is beyond a wall, and where its line meets the wall."""
+    rise, next_rise = corners[unsigned(start), unsigned(lane)] - wall, corners[unsigned(end), unsigned(lane)] - wall
+    here = load(corners, start)
+    return rise, next_rise, here + (load(corners, end) - here) * (rise / (rise - next_rise))

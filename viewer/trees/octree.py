@@ -33,7 +33,8 @@ def restore(soup: Soup, tables: Mapping[str, Array]) -> Octree:
 def build(soup: Soup, method: str, parameters: Parameters) -> Octree:
     """Grown as a kd-tree that halves x, y and z in turn, of which every third level is kept."""
     boxes = triangle_boxes(soup)
-    cube, levels = _cube_round(enclosing_lanes(boxes)), min(parameters.max_depth or MAX_LEVELS, MAX_LEVELS)
+    levels = min(parameters.max_depth or len(boxes).bit_length() // 2 + 3, MAX_LEVELS)
+    cube = _cube_round(enclosing_lanes(boxes))
     growth = Growth.of(soup.triangles, boxes, soup.usable, IN_OCTANTS, parameters._replace(max_depth=3 * levels), cube)
     nodes, planes, items = growth.grown()
     child, occupied = np.append(nodes["child"], -1), np.append((nodes["child"] >= 0) | (nodes["count"] > 0), False)

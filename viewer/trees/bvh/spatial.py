@@ -10,7 +10,7 @@ from viewer.base.jit import helper, inline
 from viewer.base.simd import Lanes, load, maximum, minimum, store
 from viewer.trees.boxes import HIGH, half_area, nothing, sides
 from viewer.trees.bvh.sah import SPATIAL, Bins, Choice, add_to_bin, cheapest_edge, clear_bins
-from viewer.trees.clipping import is_empty, split_box
+from viewer.trees.clipping import clip_triangle, is_empty, split_box
 
 
 @inline
@@ -33,16 +33,17 @@ def best_cut(
     for number in range(3 * count):
         bins.leaving[number] = 0
     widths = sides(bounds) / count
-    for axis in range(3):
-        base, low, width = axis * count, bounds[axis], widths[axis]
-        for row in range(len(items) if width > 0 else 0):
-            rest = load(boxes, row)
-            first = min(int((rest[axis] - low) / width), count - 1)
-            last = min(max(int(np.ceil((-rest[HIGH + axis] - low) / width)) - 1, first), count - 1)
+    for row in range(len(items)):
+        box = load(boxes, row)
+        polygon = clip_triangle(triangles, items[row], box, corners)
+        places = minimum((box - bounds) / widths, count - 1)  # the high lanes count from the high end
+        for axis in range(3):
+            base, low, width, rest, first = axis * count, bounds[axis], widths[axis], box, int(places[axis])
+            last = max(count - 1 - int(places[HIGH + axis]), first)
             for number in range(first, last):
                 position = low + width * (number + 1)
                 if rest[axis] < position < -rest[HIGH + axis]:
-                    piece, rest = split_box(triangles, items[row], rest, axis, position, corners)
+                    piece, rest = split_box(polygon, rest, axis, position, corners)
                     add_to_bin(bins, base + number, piece)
             add_to_bin(bins, base + last, rest)
             bins.entering[base + first] += 1
@@ -57,7 +58,9 @@ def cut_across(triangles: Array, boxes: Array, items: Array, count: int, axis: i
     for row in range(count):
         box = load(boxes, row)
         if box[axis] < position < -box[HIGH + axis] and total < len(items):
-            lower, upper = split_box(triangles, items[row], box, axis, float(position), corners)
+            lower, upper = split_box(
+                clip_triangle(triangles, items[row], box, corners), box, axis, float(position), corners
+            )
             if not (is_empty(lower) or is_empty(upper)):
                 store(boxes, row, lower)
                 store(boxes, total, upper)

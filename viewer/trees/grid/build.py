@@ -1,5 +1,7 @@
 """Lists each triangle in the cells that it touches."""
 
+from math import prod
+
 import numpy as np
 
 from viewer.base.arrays import Array
@@ -10,7 +12,7 @@ from viewer.base.threads import parallel_map
 from viewer.trees.boxes import BOXES_PER_TASK, HIGH, round_down, triangle_boxes
 from viewer.trees.clipping import clipped_box, is_empty, new_corners
 from viewer.trees.grid.tree import MAX_CELLS, Grid
-from viewer.trees.grid.walk import Lattice, cell_at, wall_at
+from viewer.trees.grid.walk import Lattice, cell_at, place_of, wall_at
 from viewer.trees.tree import Parameters, Soup
 
 #: Where large triangles would be listed more often than eight times each and this many besides, cells are made larger.
@@ -34,7 +36,7 @@ def build(soup: Soup, method: str, parameters: Parameters) -> Grid:
         if max(map(len, lists)) <= limit:
             break
     places, triangles = (np.concatenate([entries[field] for entries in lists]) for field in ("cell", "triangle"))
-    order, starts = group_by(places, lattice.tiling.size)
+    order, starts = group_by(places, prod(lattice.shape))
     return Grid(soup, lattice, starts, triangles[order])
 
 
@@ -52,7 +54,6 @@ def _shape_for(size: Array, cells: float) -> tuple[int, ...]:
 def _list(triangles: Array, numbers: Array, boxes: Array, lattice: Lattice, limit: int) -> Array:
     """Clip each triangle to the slabs on x, and each piece to those on y, which leaves a run of cells along z."""
     entries, written, corners = np.empty(2 * len(numbers), _ENTRY), 0, new_corners()
-    x_places, y_places, z_places = lattice.tiling.tables
     for row in range(len(numbers)):
         box, triangle = load(boxes, row), numbers[row]
         xs, ys, zs = _cells_on(lattice, box, 0), _cells_on(lattice, box, 1), _cells_on(lattice, box, 2)
@@ -68,7 +69,7 @@ def _list(triangles: Array, numbers: Array, boxes: Array, lattice: Lattice, limi
                 if written + end - first > len(entries):
                     entries = enlarged(entries, written + end - first)
                 for z in range(first, end):
-                    entries[written]["cell"] = x_places[x] + y_places[y] + z_places[z]
+                    entries[written]["cell"] = place_of(lattice, x, y, z)
                     entries[written]["triangle"], written = triangle, written + 1
         if written > limit:
             break

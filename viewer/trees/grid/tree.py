@@ -31,9 +31,7 @@ class Grid(Tree):
             numbers = np.arange(*self._firsts[level + 1 : level + 3], dtype=np.int32).reshape(below)
             children[self._level(level)] = _in_eights(numbers, -1)
         first, count = np.zeros((2, len(children)), np.int32)
-        first[self._level(-2)], count[self._level(-2)] = (
-            lattice.tiling.unpack(each).ravel() for each in (starts, np.diff(starts))
-        )
+        first[self._level(-2)], count[self._level(-2)] = starts[:-1], np.diff(starts)
         super().__init__(soup, children, first, count, items)
 
     @classmethod
@@ -41,7 +39,7 @@ class Grid(Tree):
         shape, starts, items = (table(tables, name, np.int32) for name in ("shape", "starts", "items"))
         require(len(shape) == 3 and shape.min() > 0 and prod(shape.tolist()) <= MAX_CELLS, "its shape is impossible")
         lattice = Lattice.of(soup.box, tuple(shape.tolist()))
-        require(len(starts) == lattice.tiling.size + 1, "its tables differ in length")
+        require(len(starts) == prod(lattice.shape) + 1, "its tables differ in length")
         require(within(starts[:-1], np.diff(starts.astype(np.int64)), len(items)), "a cell's items are out of range")
         require(within(items, 1, len(soup.triangles)), "a triangle is out of range")
         return cls(soup, lattice, starts, items)

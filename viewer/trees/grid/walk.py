@@ -3,14 +3,12 @@
 After Amanatides and Woo, "A Fast Voxel Traversal Algorithm for Ray Tracing" (1987).
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
-from viewer.base.tiled import Tiling, make_tiling
 from viewer.trees.queries import Log, Rays
 from viewer.trees.rays import Hit, Ray, Vector, clip_to_box, is_sound, ray_at
 from viewer.trees.recording import Stretch, note, try_triangles
@@ -25,7 +23,6 @@ class Lattice(NamedTuple):
     edge: Vector  # a cell's
     shape: tuple[int, int, int]
     margin: float
-    tiling: Tiling  # where each cell is stored
 
     @classmethod
     def of(cls, box: Array, shape: tuple[int, ...]) -> "Lattice":
@@ -36,7 +33,6 @@ class Lattice(NamedTuple):
             tuple(edge.tolist()),
             (x, y, z),
             margin,
-            make_tiling(shape, *eval(os.environ.get("TILE", "()"))),
         )
 
 
@@ -46,7 +42,12 @@ class GridRows(NamedTuple):
     starts: Array  # of each cell's items, and lastly their end
     lattice: Lattice
     box: Array
-    first_cell: int  # the node of cell (0, 0, 0). The others follow, row by row
+    first_cell: int  # the node of cell (0, 0, 0). The others follow
+
+
+@inline
+def place_of(lattice: Lattice, x: int, y: int, z: int) -> int:
+    return (x * lattice.shape[1] + y) * lattice.shape[2] + z
 
 
 @inline
@@ -83,14 +84,14 @@ def _walk(grid: GridRows, ray: Ray, best: Hit, any_hit: bool, log: Log | None) -
         _start(lattice, ray, 1, enter),
         _start(lattice, ray, 2, enter),
     )
-    (x_places, y_places, z_places), (wide, high, deep), visited, tested = lattice.tiling.tables, lattice.shape, 1, 0
+    (wide, high, deep), visited, tested = lattice.shape, 1, 0
     while (0 <= x < wide) and (0 <= y < high) and (0 <= z < deep):
         to_x, to_y, to_z = _exit(lattice, ray, 0, x), _exit(lattice, ray, 1, y), _exit(lattice, ray, 2, z)
         leave, place = (
             min(to_x, to_y, to_z),
-            unsigned(x_places[unsigned(x)] + y_places[unsigned(y)] + z_places[unsigned(z)]),
+            unsigned(place_of(lattice, x, y, z)),
         )
-        here, first = Stretch(grid.first_cell + (x * high + y) * deep + z, enter, leave), grid.starts[place]
+        here, first = Stretch(grid.first_cell + place, enter, leave), grid.starts[place]
         note(log, Event.CELL, here, -1, best.t)
         best, tests = try_triangles(grid, first, grid.starts[place + 1] - first, ray.aim, best, any_hit, here, log)
         visited, tested = visited + 1, tested + tests

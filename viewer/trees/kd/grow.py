@@ -12,7 +12,7 @@ from viewer.base.jit import helper, inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, store
 from viewer.base.tables import enlarged
 from viewer.trees.boxes import HIGH, enclosing_lanes
-from viewer.trees.clipping import halves, is_empty, new_corners, split_box
+from viewer.trees.clipping import clip_triangle, halves, is_empty, new_corners, split_box
 from viewer.trees.growth import LEAF, NODE, Piece, grow, set_node
 from viewer.trees.kd.rules import median_plane, middle_plane, nearest_edge
 from viewer.trees.kd.sah import Choice, Scratch, cheapest_plane, new_scratch
@@ -162,7 +162,9 @@ def _partition(
         member, is_above, is_below = members[unsigned(row)], high > position, high <= position
         if (low < position) & is_above:
             if len(triangles):
-                lower, upper = split_box(triangles, member, lower, axis, position, corners)
+                lower, upper = split_box(
+                    clip_triangle(triangles, member, lower, corners), lower, axis, position, corners
+                )
             else:
                 lower, upper = halves(lower, axis, position)
             is_above, is_below = not is_empty(upper), not is_empty(lower)

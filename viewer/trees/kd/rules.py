@@ -11,11 +11,11 @@ from viewer.trees.kd.sah import Choice, Scratch
 
 @helper
 def median_plane(boxes: Array, start: int, count: int, cell: Lanes, depth: int, keys: Array) -> Choice:
-    """Through the median centre, on each axis in turn. An axis on which most boxes would be cut is passed over."""
+    """Through the median centre, on each axis in turn. An axis on which many boxes would be cut is passed over."""
     for turn in range(3):
         axis = (depth + turn) % 3
         position = median_centre(boxes, start, start + count, axis, keys)
-        if cell[axis] < position < -cell[HIGH + axis] and _cuts(boxes, start, count, axis, position) < 0.75 * count:
+        if cell[axis] < position < -cell[HIGH + axis] and _cuts(boxes, start, count, axis, position) < 0.4 * count:
             return Choice(axis, np.float64(position), 0)
     return Choice(-1, 0.0, 0)
 
