@@ -11,7 +11,7 @@ import viewer
 from viewer.trees.records import Event, Objects
 from viewer.trees.registry import KINDS, build
 
-TWEAKS = {"leaf_size": 2, "max_depth": 2, "bins": 3, "node_cost": 9, "overlap": 1, "density": 9, "cells": 2}
+TWEAKS = {"leaf_size": 11, "max_depth": 2, "bins": 3, "node_cost": 9, "overlap": 1, "density": 9, "cells": 2}
 
 
 def held_below(tree, node):
