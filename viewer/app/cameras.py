@@ -14,8 +14,9 @@ from viewer.scene.pose import Pose
 
 def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) -> Camera:
     """One of the file's cameras, or one that frames the scene, with whatever the state sets laid over it."""
-    if state.camera is not None:
-        camera = _file_camera(scene, pose, state.camera)
+    unplaced = state.camera is None and not (state.eye or state.target or state.orthographic)
+    if (number := scene.start_camera if unplaced else state.camera) is not None:
+        camera = _file_camera(scene, pose, number)
         if state.fov and not camera.orthographic:
             camera = replace(camera, fov=state.fov)
     else:
@@ -41,7 +42,7 @@ def with_camera(state: ViewState, camera: Camera) -> ViewState:
 
 
 def with_file_camera(state: ViewState, number: int | None) -> ViewState:
-    """The state looking through one of the file's cameras, or with None framing the whole scene afresh."""
+    """The state looking through one of the file's cameras, or with None as the scene opened."""
     return state.edit(camera=number, eye=None, target=None, up=None, fov=None, orthographic=False)
 
 

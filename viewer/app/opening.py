@@ -18,6 +18,10 @@ def open_scene(path: Path | None, level: str | None = None) -> Scene:
     """Without a path, the demo. `level` is one of a WAD's maps."""
     if path is None:
         return load_gltf(DEMO)
+    if path.suffix.lower() == ".wad":
+        from viewer.formats.wad.loader import load_wad  # omgifol is slow to import
+
+        return load_wad(path, level)
     if tree_files.holds_tree(path):
         stamp = watch.stamp_of(path)
         return watch.watched(tree_files.load_as_scene(path), stamp)

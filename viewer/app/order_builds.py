@@ -17,6 +17,7 @@ from viewer.trees.bsp.tree import Bsp
 from viewer.trees.bsp.variants import LazyBsp, Sight
 from viewer.trees.cache import cached_build
 from viewer.trees.saved import load_tree
+from viewer.trees.tree import Tree
 
 MOTION_SAMPLES = 12
 
@@ -28,8 +29,11 @@ def build_tree(triangles: Array, settings: OrderSettings) -> Bsp:
     return tree
 
 
-def build_still(glass: Glass, settings: OrderSettings) -> BspOrder:
+def build_still(glass: Glass, settings: OrderSettings, offered: Tree | None = None) -> BspOrder:
+    """An offered tree is used if it is a BSP of the same triangles."""
     triangles = glass.pose.triangles(glass.batch.parts)
+    if isinstance(offered, Bsp) and _holds(offered, triangles):
+        return still_order(glass, offered)
     tree = _saved_tree(Path(settings.saved), triangles) if settings.saved else build_tree(triangles, settings)
     return still_order(glass, tree, quantise=settings.variant == "quantised")
 
@@ -64,7 +68,11 @@ def _saved_tree(path: Path, triangles: Array) -> Bsp:
     tree = load_tree(path)
     if not isinstance(tree, Bsp):
         raise SettingError(f"{path} holds a {tree.kind}, and only a bsp can order transparency")
-    slack = 1e-9 * float(np.abs(triangles).max())
-    if tree.triangles.shape != triangles.shape or not np.allclose(tree.triangles, triangles, rtol=0, atol=slack):
+    if not _holds(tree, triangles):
         raise SapwoodError(f"{path} was not built from this scene's transparent triangles (--scope transparent)")
     return tree
+
+
+def _holds(tree: Tree, triangles: Array) -> bool:
+    slack = 1e-9 * float(np.abs(triangles).max())
+    return tree.triangles.shape == triangles.shape and np.allclose(tree.triangles, triangles, rtol=0, atol=slack)

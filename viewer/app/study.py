@@ -14,6 +14,7 @@ from viewer.render.batches import Batches, make_batches
 from viewer.render.frame import Frame
 from viewer.render.legend import draw_label
 from viewer.render.ordering import Glass
+from viewer.render.state import OWN_TREE
 from viewer.scene.animation import Clip
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
@@ -69,17 +70,21 @@ class Study:
             frame.wipe_labels = draw_label(NAMES[ordered.mode], frame.scale), draw_label(NAMES[rival.mode], frame.scale)
 
     def _mark(self, frame: Frame, order: "BspOrder") -> None:
-        from viewer.render.painting import cut_shapes, show_order
+        from viewer.render.painting import cut_shapes, ink_for, show_order
 
         if frame.state.pane.order_colors:
             show_order(frame, order, None)
         if frame.state.pane.cuts:
-            frame.shapes.append(self._latest.get("cuts", order, lambda: cut_shapes(order)))
+            ink = ink_for(frame)
+            frame.shapes.append(self._latest.get("cuts", (order, ink), lambda: cut_shapes(order, ink)))
 
     def _whole_scene(self, frame: Frame) -> "Derived[tuple[Batches, Glass, BspOrder] | None]":
-        pose = frame.pose
-        settings = OrderSettings.of(frame.state.pane, budgeted=True, cached=pose.at_rest and not self._jobs.wait)
+        pose, pane = frame.pose, frame.state.pane
+        settings = OrderSettings.of(pane, budgeted=True, cached=pose.at_rest and not self._jobs.wait)
         settings = settings._replace(variant="plain", saved=None)
+        if pane.tree == "bsp" and pane.leaf_size:  # so that it is the very tree on show
+            settings = settings._replace(parameters=settings.parameters._replace(leaf_size=pane.leaf_size))
+        own_tree = self._scene.own_tree if pane.tree == OWN_TREE else None
 
         def build() -> "tuple[Batches, Glass, BspOrder] | None":
             from viewer.app.order_builds import build_still
@@ -92,10 +97,10 @@ class Study:
             if not batches.glass:
                 return None
             glass = Glass(batches.glass, pose)
-            return batches, glass, build_still(glass, settings)
+            return batches, glass, build_still(glass, settings, own_tree() if own_tree else None)
 
         return self._jobs.request(
-            "whole scene", (pose.stage, settings), build, "Building the scene's BSP", pose, "study"
+            "whole scene", (pose.stage, settings, own_tree), build, "Building the scene's BSP", pose, "study"
         )
 
     def _paint(self, frame: Frame, batches: Batches, glass: Glass, order: "BspOrder") -> "Painted":

@@ -8,7 +8,7 @@ from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.render import colormaps
 from viewer.render.bsp_order import BspOrder
 from viewer.render.frame import Frame, Wash
-from viewer.render.legend import as_colors, draw_legend
+from viewer.render.legend import as_colors, draw_legend, is_light
 from viewer.render.shapes import Rgba, Shapes, line_shapes, polygon_shapes
 from viewer.scene.camera import Camera
 from viewer.scene.pose import Pose
@@ -17,11 +17,12 @@ from viewer.trees.bsp.fragments import cut_edges
 from viewer.trees.bsp.tree import Bsp
 
 LIT: Rgba = (1.0, 0.8, 0.25, 1.0)
-CUT: Rgba = (1.0, 1.0, 1.0, 0.85)
+INK_ON_DARK: Rgba = (1.0, 1.0, 1.0, 0.85)
+INK_ON_LIGHT: Rgba = (0.08, 0.09, 0.12, 0.85)
 FAR, NEAR = (0.05, 0.42, 0.4), (1.0, 0.95, 0.45)
 SKIPPED = {culling.OUTSIDE: (0.35, 0.62, 1.0), culling.HIDDEN: (1.0, 0.36, 0.36)}
 BOXES_SHOWN = 6  # of each kind, the largest
-MAX_CUT_EDGES = 200_000
+FEW_CUT_EDGES, MAX_CUT_EDGES = 50, 200_000
 
 
 class Painted(NamedTuple):
@@ -63,13 +64,13 @@ def paint(frame: Frame, order: BspOrder, frozen: Camera | None, culled: culling.
     if pane.order_colors:
         show_order(frame, order, done)
     if pane.cuts:
-        frame.shapes.append(cut_shapes(order, shown))
+        frame.shapes.append(cut_shapes(order, ink_for(frame), shown))
     node = None
     if 0 < count < len(sequence):
         latest = done[:1] if pane.front_to_back else done[-1:]
         node = int(tree.arrangement.owners[latest[0]])
         frame.shapes += _lit_planes(tree, node)
-        frame.shapes.append(polygon_shapes(*tree.polygon_outlines(latest), CUT, 3.0, fill=0.9, hidden=1.0))
+        frame.shapes.append(polygon_shapes(*tree.polygon_outlines(latest), ink_for(frame), 3.0, fill=0.9, hidden=1.0))
     if frozen:
         frame.shapes.append(_frustum(frozen, frame))
     return Painted(count, len(sequence), node, _show_skipped(frame, order, culled, seen_order) if culled else {})
@@ -83,13 +84,17 @@ def show_order(frame: Frame, order: BspOrder, polygons: Array | None) -> None:
         frame.legends.append(draw_legend("Painter's order", ramp, ((0.0, "far"), (1.0, "near")), frame.scale))
 
 
-def cut_shapes(order: BspOrder, shown: Array | None = None) -> Shapes:
+def ink_for(frame: Frame) -> Rgba:
+    return INK_ON_LIGHT if is_light(frame.state.background) else INK_ON_DARK
+
+
+def cut_shapes(order: BspOrder, ink: Rgba, shown: Array | None = None) -> Shapes:
     edges = [[ends + origin for ends in cut_edges(fragments, shown)] for fragments, origin in order.fragments]
     starts, ends = (np.concatenate(column) for column in zip(*edges, strict=True))
     if len(starts) > MAX_CUT_EDGES:
         longest = np.argsort(np.abs(ends - starts).sum(axis=1))[-MAX_CUT_EDGES:]
         starts, ends = starts[longest], ends[longest]
-    return line_shapes(starts, ends, CUT, 1.0, hidden=0.0)
+    return line_shapes(starts, ends, ink, 2.5 if len(starts) <= FEW_CUT_EDGES else 1.0, hidden=0.0)
 
 
 def _lit_planes(tree: Bsp, node: int) -> list[Shapes]:

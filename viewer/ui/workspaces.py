@@ -10,6 +10,7 @@ from viewer.ui import talk, viewport
 from viewer.ui.bench import Bench
 from viewer.ui.panels import (
     debug,
+    maps,
     mesh,
     outliner,
     painter,
@@ -23,8 +24,15 @@ from viewer.ui.panels.debug import export
 from viewer.ui.parts import Workspace
 from viewer.ui.widgets import em
 
+
+def _draw_scene(bench: Bench) -> None:
+    if bench.session.document.scene.maps:
+        maps.draw(bench)
+    outliner.draw(bench)
+
+
 PANELS: dict[str, Callable[[Bench], None]] = {
-    "Scene": outliner.draw,
+    "Scene": _draw_scene,
     "Rendering": rendering.draw,
     "Transparency": transparency.draw,
     "Painter": painter.draw,

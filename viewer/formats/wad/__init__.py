@@ -1,0 +1,1 @@
+"""Levels from Doom's WAD files."""
