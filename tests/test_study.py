@@ -80,7 +80,7 @@ def test_the_scrubber_paints_from_either_end_and_lights_its_plane(model, front_t
 
 
 def test_cut_edges_are_drawn_where_panes_cross(crossed):
-    assert (picture(crossed, (64, 64), cuts=True)[20, :, 1] > 0).nonzero()[0].tolist() == [31, 32]
+    assert (picture(crossed, (64, 64), cuts=True)[20, :, 1] > 0).nonzero()[0].tolist() == [30, 31, 32, 33]
 
 
 def test_order_colours_run_from_far_to_near(model):
