@@ -1,27 +1,74 @@
-"""Draws the pictures in docs/pictures: python docs/make_pictures.py"""
+"""Draws every picture in docs/pictures, or those that are named: python docs/make_pictures.py [NAME...]"""
 
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 import viewer
+from viewer.app.document import Document
+from viewer.app.headless import headless_renderer
+from viewer.app.jobs import Jobs
+from viewer.app.stills import still
+from viewer.app.tours.film import Film
+from viewer.app.tours.script import Script
+from viewer.app.tours.tour import built_in
+from viewer.render.state import ViewState
+
+FOLDER = Path(__file__).with_name("pictures")
+SIZE, SLIDE, WINDOW, REEL, REEL_FPS = (880, 540), (960, 540), (1440, 860), (704, 396), 10
 
 GLASS = {"eye": (10.6, 4.6, 6.4), "target": (5.2, 2.9, 0.7), "fov": 34}
-PICTURES: dict[str, dict[str, Any]] = {
-    "bvh": {"overlay": True, "eye": (14, 11, 28), "target": (-0.6, 0.2, 0)},
-    "bsp": {"overlay": True, "tree": "bsp", "eye": (14, 11, 28), "target": (-0.6, 0.2, 0)},
+WIDE = {"eye": (14, 11, 28), "target": (-0.6, 0.2, 0)}
+#: Views of the demo scene.
+VIEWS: dict[str, dict[str, Any]] = {
+    "bvh": {"overlay": True, **WIDE},
+    "bsp": {"overlay": True, "tree": "bsp", **WIDE},
     "heatmap": {"heatmap": "nodes", "camera": 0},
     "wipe": {"compare": "object", "wipe": 0.56, **GLASS},
     "difference": {"transparency": "triangle", "difference": True, **GLASS},
     "cuts": {"cuts": True, **GLASS},
-    "painter": {"painter": 0.72, "camera": 0},
+    "painter": {"camera": 0},
     "culling": {"frozen_eye": (11, 3.4, 7), "frozen_target": (2, 2, 0), "eye": (-7, 21, 25), "target": (0, 0, 2)},
+    "window": {"ui": True, "eye": (12.5, 8.6, 21.5), "target": (0.2, 1.5, 0)},
+    "debug": {"ui": True, "overlay": True, "node": 4, "inset": "diagram", "eye": (16, 13, 32), "target": (1.5, 1, 0)},
 }
+#: Steps of the built-in tours, by their titles.
+STEPS = {"talk": ("bsp", "Five walls, six nodes")}
+
+
+def best_moment(scene: viewer.Scene, view: dict[str, Any]) -> float:
+    """Late in the painter's order, where the lit plane covers the most pixels. It moves when the builder changes."""
+    document = Document(scene, Jobs(wait=True))
+
+    def lit_pixels(painter: float) -> int:
+        frame = document.view(ViewState().edit(**view, painter=painter, samples=1), (88, 54), 0.1).frame
+        with headless_renderer() as renderer:
+            return int((still(renderer, frame) != still(renderer, replace(frame, shapes=[]))).any(axis=2).sum())
+
+    return max(np.linspace(0.7, 0.95, 51).tolist(), key=lit_pixels)
+
+
+def draw(name: str) -> None:
+    path = FOLDER / f"{name}.webp"
+    if name in VIEWS:
+        scene, view = viewer.load(), VIEWS[name]
+        if name == "painter":
+            view = view | {"painter": best_moment(scene, view)}
+        Image.fromarray(viewer.render(scene, WINDOW if "ui" in view else SIZE, **view)).save(path, quality=90)
+    elif name in STEPS:
+        tour = Script(built_in(STEPS[name][0])).tour
+        number = [step.settings["title"] for step in tour.steps].index(STEPS[name][1])
+        Image.fromarray(*Film(tour, SLIDE, None, {}, range(number, number + 1))).save(path, quality=90)
+    else:
+        first, *rest = map(Image.fromarray, Film(Script(path.with_suffix(".toml")).tour, REEL, REEL_FPS, {}))
+        first.save(path, save_all=True, append_images=rest, duration=1000 // REEL_FPS, quality=60, minimize_size=True)
+    print(f"{path.name}: {path.stat().st_size // 1000} kB")
+
 
 if __name__ == "__main__":
-    scene, folder = viewer.load(), Path(__file__).with_name("pictures")
-    for name, view in PICTURES.items():
-        Image.fromarray(viewer.render(scene, (880, 540), **view)).save(folder / f"{name}.webp", quality=88)
-    window = viewer.render(scene, (1440, 860), ui=True, eye=(12.5, 8.6, 21.5), target=(0.2, 1.5, 0))
-    Image.fromarray(window).save(folder / "window.webp", quality=92)
+    for name in sys.argv[1:] or [*VIEWS, *STEPS, "reel"]:
+        draw(name)

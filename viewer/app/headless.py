@@ -15,12 +15,13 @@ from viewer.app.jobs import Jobs
 from viewer.app.stills import still
 from viewer.base import progress
 from viewer.base.arrays import Array
+from viewer.base.errors import SettingError
 from viewer.render.gl import headless_context
 from viewer.render.renderer import Renderer
 from viewer.render.state import ViewState
 from viewer.scene.model import Scene
 
-DEFAULT_SIZE = (1280, 720)
+DEFAULT_SIZE, LARGEST = (1280, 720), (8192, 4608)
 ORBIT_STEP = radians(3)
 
 _one_at_a_time = threading.RLock()
@@ -43,6 +44,8 @@ def headless_renderer() -> Iterator[Renderer]:
 
 
 def render(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
+    if size[0] * size[1] > LARGEST[0] * LARGEST[1]:
+        raise SettingError("size must have no more pixels than {}x{}".format(*LARGEST))
     state.talk.check_text()
     with headless_renderer() as renderer:
         return still(renderer, document.view(state, size, state.talk.scale(size, max(size[1] / 900, 1.0))).frame)

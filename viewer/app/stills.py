@@ -17,7 +17,7 @@ def still(renderer: Renderer, frame: Frame) -> Array:
     """sRGB bytes, top row first: RGB, or with the `alpha` setting RGBA."""
     if not frame.state.talk.alpha:
         return read_pixels(renderer.draw(frame))
-    on_black, on_white = (read_pixels(renderer.draw(replace(frame, clear_color=each * 6))) for each in "0f")
+    on_black, on_white = (read_pixels(renderer.draw(_over(frame, each * 6))) for each in "0f")
     bands = [slice(top, top + _ROWS_AT_ONCE) for top in range(0, len(on_black), _ROWS_AT_ONCE)]
     return np.concatenate([_matte(on_black[rows], on_white[rows]) for rows in bands])
 
@@ -27,6 +27,12 @@ def save_png(pixels: Array, path: Path) -> None:
 
     with atomic_write(path) as file:
         Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+
+
+def _over(frame: Frame, color: str) -> Frame:
+    """A map has a colour of its own, and stays opaque."""
+    insets = [inset._replace(frame=_over(inset.frame, color)) for inset in frame.insets]
+    return replace(frame, clear_color=frame.clear_color or color, insets=insets)
 
 
 def _matte(on_black: Array, on_white: Array) -> Array:

@@ -15,13 +15,13 @@ from viewer.cli.shared import FILE
 from viewer.render.state import ViewState
 
 FPS, GIF_FPS = 30, 12.5
-MAX_GIF_FPS = 50  # players slow down a GIF that is any faster
+MIN_FPS, MAX_FPS, MAX_GIF_FPS = 0.01, 240, 50  # players slow down a GIF that is any faster
 
 
 @click.command()
 @click.argument("name", type=FILE, metavar="NAME|TOUR.toml")
 @click.option("-o", "--output", type=FILE, metavar="OUT.mp4|OUT.gif|FOLDER", help="Render it. That needs no display.")
-@click.option("--fps", type=click.FloatRange(0.01, 240), metavar="N", help=f"[default: {FPS}; in a GIF {GIF_FPS}]")
+@click.option("--fps", type=float, metavar="N", help=f"[default: {FPS}; in a GIF {GIF_FPS}]")
 @click.option("--stills", is_flag=True, help="One PNG for each step, as it ends.")
 @click.option("--steps", metavar="A:B", help="Render only these, counting from 1.")
 @size_option(None)
@@ -66,9 +66,9 @@ def _render(
         raise SettingError(f"the output must be an .mp4, a .gif or a folder, and {output} is not")
     if kind and (stills or overrides.get("alpha")):
         raise SettingError("--stills and --alpha make PNGs, so the output must be a folder")
-    fps = fps or (GIF_FPS if kind == ".gif" else FPS)
-    if kind == ".gif" and fps > MAX_GIF_FPS:
-        raise SettingError(f"a GIF can have at most {MAX_GIF_FPS} frames a second")
+    fps = (GIF_FPS if kind == ".gif" else FPS) if fps is None else fps
+    if not MIN_FPS <= fps <= (most := MAX_GIF_FPS if kind == ".gif" else MAX_FPS):
+        raise SettingError(f"fps must lie between {MIN_FPS} and {most}")
     if kind == ".mp4":
         encoders.find_ffmpeg()
         size = size[0] + size[0] % 2, size[1] + size[1] % 2  # colour is stored for blocks of two by two
