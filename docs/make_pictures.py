@@ -34,22 +34,22 @@ VIEWS: dict[str, dict[str, Any]] = {
     "painter": {"camera": 0},
     "culling": {"frozen_eye": (11, 3.4, 7), "frozen_target": (2, 2, 0), "eye": (-7, 21, 25), "target": (0, 0, 2)},
     "window": {"ui": True, "eye": (12.5, 8.6, 21.5), "target": (0.2, 1.5, 0)},
-    "debug": {"ui": True, "overlay": True, "node": 4, "inset": "diagram", "eye": (16, 13, 32), "target": (1.5, 1, 0)},
+    "debug": {"ui": True, "overlay": True, "node": 4, "eye": (14, 12, 29), "target": (0, 0.6, 0)},
 }
 #: Steps of the built-in tours, by their titles.
 STEPS = {"talk": ("bsp", "Five walls, six nodes")}
 
 
 def best_moment(scene: viewer.Scene, view: dict[str, Any]) -> float:
-    """Late in the painter's order, where the lit plane covers the most pixels. It moves when the builder changes."""
+    """Late in the painter's order, where the lit plane covers an eighth of the picture. It moves with the builder."""
     document = Document(scene, Jobs(wait=True))
 
-    def lit_pixels(painter: float) -> int:
+    def lit_share(painter: float) -> float:
         frame = document.view(ViewState().edit(**view, painter=painter, samples=1), (88, 54), 0.1).frame
         with headless_renderer() as renderer:
-            return int((still(renderer, frame) != still(renderer, replace(frame, shapes=[]))).any(axis=2).sum())
+            return float((still(renderer, frame) != still(renderer, replace(frame, shapes=[]))).any(axis=2).mean())
 
-    return max(np.linspace(0.7, 0.95, 51).tolist(), key=lit_pixels)
+    return min(np.linspace(0.75, 0.95, 41).tolist(), key=lambda painter: abs(lit_share(painter) - 1 / 8))
 
 
 def draw(name: str) -> None:

@@ -12,6 +12,10 @@ from viewer.ui.widgets import em
 from viewer.ui.workspaces import WORKSPACES
 
 
+Section = tuple[str, dict[str, str]]
+HELP_ROWS = 26  # in a column
+
+
 def draw_menu_bar(bench: Bench, menus: dict[str, list[Command]]) -> None:
     if not imgui.begin_main_menu_bar():
         return
@@ -76,15 +80,25 @@ def draw_help(bench: Bench, menus: dict[str, list[Command]]) -> None:
     bench.help_shown = bool(still_open) and not imgui.is_key_pressed(imgui.Key.escape)
     sections = [("In the picture", GESTURES)]
     sections += [(title, {each.keys: each.title for each in group if each.keys}) for title, group in menus.items()]
-    for column, keys_width in ((sections[:3], 14), (sections[3:], 4)):
+    for column in _in_columns(sections):
+        keys_width = max(imgui.calc_text_size(keys).x for _, rows in column for keys in rows) + em(1.2)
         imgui.begin_group()
         for title, rows in column:
             widgets.plain(title.upper(), theme.DIM)
             for keys, meaning in rows.items():
                 widgets.plain(keys, theme.ACCENT)
-                imgui.same_line(em(keys_width))
+                imgui.same_line(keys_width)
                 widgets.plain(meaning)
             imgui.dummy(ImVec2(0, em(0.3)))
         imgui.end_group()
         imgui.same_line(0, em(2.5))
     imgui.end()
+
+
+def _in_columns(sections: list[Section]) -> list[list[Section]]:
+    columns: list[list[Section]] = [[]]
+    for section in sections:
+        if sum(len(rows) + 1 for _, rows in (*columns[-1], section)) > HELP_ROWS and columns[-1]:
+            columns.append([])
+        columns[-1].append(section)
+    return columns

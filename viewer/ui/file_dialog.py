@@ -21,10 +21,9 @@ class FileDialog:
         self._done, self._wants_focus = False, True
         self._typed = self._problem = ""
         self._entries: list[tuple[bool, Path]] = []  # whether each is a file; folders come first
-        self._saving = bool(save_as)
+        self._save_as = save_as
         self._to_replace: Path | None = None  # it exists, so it has to be chosen twice
         self._enter(folder)
-        self._typed = save_as
 
     def draw(self) -> bool:
         """Returns whether it is still open."""
@@ -76,7 +75,7 @@ class FileDialog:
         imgui.same_line()
         if imgui.is_item_edited():
             self._to_replace = None
-        verb = "Replace" if self._to_replace else "Save" if self._saving else "Open"
+        verb = "Replace" if self._to_replace else "Save" if self._save_as else "Open"
         if (imgui.button(verb, ImVec2(em(5), 0)) or entered) and self._typed:
             self._take(self._folder / os.path.expanduser(self._typed.strip('"')))  # noqa: PTH111 (Path's raises on ~nobody)
         imgui.same_line()
@@ -86,16 +85,16 @@ class FileDialog:
     def _take(self, path: Path) -> None:
         if os.path.isdir(path):  # noqa: PTH112 (Path's raises where it has no permission)
             self._enter(path)
-        elif self._saving and path.suffix.lower() not in self._suffixes:
+        elif self._save_as and path.suffix.lower() not in self._suffixes:
             self._take(path.with_name(path.name + self._suffixes[0]))
-        elif self._saving and os.path.lexists(path) and path != self._to_replace:
+        elif self._save_as and os.path.lexists(path) and path != self._to_replace:
             self._to_replace, self._wants_focus = path, True
         else:
             self._chosen(path)
             self._done = True
 
     def _enter(self, folder: Path) -> None:
-        self._folder, self._typed, self._problem, self._wants_focus = folder.resolve(), "", "", True
+        self._folder, self._typed, self._problem, self._wants_focus = folder.resolve(), self._save_as, "", True
         self._to_replace = None
         try:
             with os.scandir(self._folder) as listing:

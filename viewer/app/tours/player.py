@@ -63,7 +63,7 @@ class Player:
         with self.reporting():
             if self.script.at_risk:
                 raise SapwoodError("the open tour has steps that could not be kept; save it first")
-            self._prepare(Script(path), self.play if path else self._stop)
+            self._prepare(Script(path), self.play if path else self._clear)
 
     def prepare(self) -> None:
         """Build what recorded steps need, unless that has been done."""
@@ -148,6 +148,9 @@ class Player:
                 self._warm_up()
             elif self.current is not None and (self._running or self.playing or reshaped):
                 self._perform(self.current, seconds)
+
+    def _clear(self) -> None:
+        self.session.edit(title="", caption="", labels="")
 
     def _stop(self) -> None:
         self.current = None

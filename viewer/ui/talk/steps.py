@@ -122,7 +122,9 @@ def _draw_words(player: Player) -> None:
         )
     )[0]:
         edited["caption"] = typed[1]
-    widgets.explain("The caption")
+    if not talk.caption:  # a field of several lines has no hint of its own
+        corner = imgui.get_item_rect_min() + imgui.get_style().frame_padding
+        imgui.get_window_draw_list().add_text(corner, imgui.get_color_u32(theme.DIM), "Caption")
     if edited:
         session.edit(**edited)
     widgets.checkbox(session, "Thick lines and large legends", "present")
