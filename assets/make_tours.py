@@ -40,9 +40,9 @@ class Props(GlbWriter):
         primitive = {"attributes": attributes, "indices": indices, "material": material}
         self.node(name=name, mesh=self.add("meshes", name=name, primitives=[primitive]))
 
-    def rule_floor(self, low: tuple[float, float], high: tuple[float, float], step: float) -> None:
+    def rule_floor(self, low: tuple[float, float], high: tuple[float, float], cells: tuple[int, int]) -> None:
         """A grid of lines, which no tree holds."""
-        xs, zs = (np.arange(start, end + step / 2, step) for start, end in zip(low, high, strict=True))
+        xs, zs = map(np.linspace, low, high, np.add(cells, 1))
         ends = [(x, 0, z) for x in xs for z in zs[[0, -1]]] + [(x, 0, z) for z in zs for x in xs[[0, -1]]]
         material = self.add("materials", name="Floor", pbrMetallicRoughness={"baseColorFactor": [0.12, 0.13, 0.16, 1]})
         lines = {"attributes": {"POSITION": self.accessor(ends)}, "mode": 1, "material": material}
@@ -83,15 +83,16 @@ def walls() -> Props:
     file = Props()
     for name, ((x0, z0), (x1, z1), code) in WALLS.items():
         file.put(name, sheet((x0, 0, z0), (x1, 0, z1), (x1, 1.5, z1), (x0, 1.5, z0)), code)
-    file.rule_floor((-4, -4), (4, 4), 2)
+    file.rule_floor((-4, -4), (4, 4), (4, 4))
     return file
 
 
 def boxes() -> Props:
     """Rectangles (x low, x high, y low, y high) stood up as blocks. Seen from above, y runs up the picture."""
     file, rectangles = Props(), ((4, 10, 4, 16), (10, 24, 4, 9), (7, 19, 23, 27), (22, 28, 13, 24))
-    for number, (left, right, low, high) in enumerate(rectangles):
-        file.put(f"Box {number + 1}", box((left, 0, -high), (right, 3, -low)), CLAY)
+    for name, code, (left, right, low, high) in zip("PQRS", (RED, CLAY, PINK, GREEN), rectangles, strict=True):
+        file.put(name, box((left, 0, -high), (right, 3, -low)), code)
+    file.rule_floor((4, -27), (28, -4), (1, 1))
     return file
 
 
@@ -121,7 +122,7 @@ def still_life() -> Props:
     )
     for number, (shape, at, size, code) in enumerate(solids):
         file.put(f"Solid {number + 1}", shape.placed(at, (0, 25 + 40 * number, 0), (size,) * 3), code)
-    file.rule_floor((-6, -4), (6, 4), 2)
+    file.rule_floor((-6, -4), (6, 4), (6, 4))
     return file
 
 

@@ -64,6 +64,27 @@ def test_the_five_walls_give_the_textbook_tree_and_the_order_that_is_told():
     assert "".join("ABCDE"[triangle // 2] for triangle in order[::2]) == "DEACBC"
 
 
+def test_the_boxes_end_in_the_leaves_that_are_told():
+    tree = viewer.build("solid", viewer.load(FOLDER / "boxes.glb"))
+    leaves = np.flatnonzero(tree.children[:, 0] < 0)
+    held = [
+        (tree.depth[leaf], *{"PQRS"[each // 12] for each in tree.items[tree.first[leaf] :][: tree.count[leaf]]})
+        for leaf in leaves
+    ]
+    assert sorted(held) == [(2, "P"), (2, "R"), (2, "S"), (3, "Q"), (3, "S")]
+
+
+@pytest.mark.parametrize("kind", ["BVH", "grid", "kd-tree"])
+def test_each_ray_is_followed_to_its_hit(kind):
+    step = step_titled("rays", f"A ray through the {kind}")
+    pane = step.state(1, {}).pane
+    tree = viewer.build(pane.tree, viewer.load(step.path))
+    steps = tree.steps(pane.ray[:3], pane.ray[3:])
+    assert len(tree.triangles) == 120
+    assert len(steps) <= pane.step < len(steps) + 5
+    assert np.isfinite(steps["t"][-1])
+
+
 def test_the_ring_has_the_counts_that_are_told():
     corners = viewer.load(FOLDER / "meshes.glb").triangles(scene="torus").reshape(-1, 3)
     _, meeting = np.unique(corners, axis=0, return_counts=True)

@@ -11,7 +11,6 @@ from viewer.ui.parts import Command
 from viewer.ui.widgets import em
 from viewer.ui.workspaces import WORKSPACES
 
-
 Section = tuple[str, dict[str, str]]
 HELP_ROWS = 26  # in a column
 
