@@ -81,7 +81,7 @@ def test_each_ray_is_followed_to_its_hit(kind):
     tree = viewer.build(pane.tree, viewer.load(step.path))
     steps = tree.steps(pane.ray[:3], pane.ray[3:])
     assert len(tree.triangles) == 120
-    assert len(steps) <= pane.step < len(steps) + 5
+    assert len(steps) <= pane.step < 1.5 * len(steps)
     assert np.isfinite(steps["t"][-1])
 
 

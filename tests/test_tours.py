@@ -123,6 +123,11 @@ def test_another_version_is_refused():
         parse_tour("version = 2", "t.toml", Path())
 
 
+def test_stops_hold_a_sweep_still_between_jumps():
+    (step,) = parse_tour("version = 1\n[[step]]\nstops = 3\nsweep.wipe = [0, 1]", "", Path()).steps
+    assert [step.state(at, {}).pane.wipe for at in (0, 0.3, 0.4, 0.6, 0.7, 1)] == [0, 0, 0.5, 0.5, 1, 1]
+
+
 def test_false_takes_back_a_default():
     text = "version = 1\n[defaults]\nfile = 'a.glb'\nheatmap = 'nodes'\n[[step]]\nfile = false\nheatmap = false"
     (step,) = parse_tour(text, "", Path()).steps

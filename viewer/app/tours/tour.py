@@ -40,6 +40,7 @@ class Staging(Struct, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=600)] = 6.0
     ease: Annotated[float, Meta(ge=0, le=600)] = 1.2
     aspect: Annotated[float, Meta(ge=0, le=100)] = 0.0
+    stops: Annotated[int, Meta(ge=2, le=10_000)] | None = None
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
 
 
@@ -55,12 +56,15 @@ class Step:
     seconds: float
     ease: float  # the seconds that the camera takes to arrive
     aspect: float  # the shape of picture that it was composed for; zero for any
+    stops: int | None  # if given, the sweeps jump between so many moments
 
     def progress(self, clock: float) -> float:
         """Of the sweeps, from 0 to 1. They start once the camera has arrived."""
         return min(max((clock - self.ease) / (SWEEP_END * self.seconds - self.ease), 0.0), 1.0)
 
     def state(self, progress: float, overrides: dict[str, Any]) -> ViewState:
+        if self.stops:
+            progress = value_at([0, self.stops - 1], progress) / (self.stops - 1)
         swept = {name: value_at(values, progress) for name, values in self.sweeps.items()}
         return ViewState().edit(**self.settings | swept | overrides)
 
@@ -150,7 +154,8 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
                 state.talk.check_text()
                 sweeps[name].append(state.get(name))
     path = folder / staging.file if staging.file else DEMO
-    step = Step(path, settings, sweeps, orbit, staging.seconds, min(staging.ease, staging.seconds / 2), staging.aspect)
+    ease = min(staging.ease, staging.seconds / 2)
+    step = Step(path, settings, sweeps, orbit, staging.seconds, ease, staging.aspect, staging.stops)
     step.state(0, {}).talk.check_text()
     return step
 
