@@ -15,7 +15,7 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SIZE = (1280, 720)
 #: Each is a function of that name in a module here.
-SECTIONS = {"frames": "frames", "ordering": "ordering", "window": "window", "tenfold": "tenfold"}
+SECTIONS = {"frames": "frames", "ordering": "ordering", "window": "window", "tenfold": "tenfold", "tours": "talks"}
 ON_REQUEST = {"abuse": "abuse"}
 
 
