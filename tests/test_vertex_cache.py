@@ -9,24 +9,55 @@ import viewer
 from viewer.app.document import Document
 from viewer.app.headless import render
 from viewer.app.jobs import Jobs
-from viewer.mesh.cache_model import fifo_misses
+from viewer.base.arrays import offsets
+from viewer.mesh.cache_model import simulate
+from viewer.mesh.optimize import ORDERS, order_triangles, reorder
 from viewer.render.batches import make_batches, optimized
 from viewer.render.state import ViewState
 
 
-def acmr(faces, size=16):
-    cache, misses = deque(maxlen=size), 0
+def queue(faces, size, model):
+    """After each corner, whether it missed and what the cache holds, newest first."""
+    cache = deque(maxlen=size)
     for vertex in faces.ravel().tolist():
+        missed = vertex not in cache
+        if model == "lru" and not missed:
+            cache.remove(vertex)
         if vertex not in cache:
-            cache.append(vertex)
-            misses += 1
-    return misses / len(faces)
+            cache.appendleft(vertex)
+        yield missed, list(cache)
 
 
-@pytest.mark.parametrize("size", [3, 16, 32])
-def test_the_cache_model_equals_a_queue(size):
-    faces = np.random.default_rng(size).integers(40, size=(500, 3), dtype=np.uint32)
-    assert fifo_misses(faces.ravel(), 40, size) / 500 == acmr(faces, size)
+def acmr(faces, size=16, model="fifo"):
+    return sum(missed for missed, _ in queue(faces, size, model)) / len(faces)
+
+
+@pytest.mark.parametrize("model", ["fifo", "lru"])
+@pytest.mark.parametrize("size", [1, 3, 16, 32, 1000])
+def test_the_cache_model_equals_a_queue(size, model):
+    faces = np.random.default_rng(size).integers(40, size=(1500, 3))
+    missed, contents = zip(*queue(faces, size, model), strict=True)
+    cache = simulate(faces, size, model)
+    assert cache.missed.ravel().tolist() == list(missed)
+    assert (cache.acmr, cache.atvr) == (sum(missed) / 1500, sum(missed) / 40)
+    for drawn in (1, 2, 77, 1500):
+        assert cache.contents(drawn) == contents[3 * drawn - 1]
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_every_order_keeps_the_faces_and_each_mesh_in_its_place(order):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        counts = rng.integers(1, 90, 4)
+        meshes = [rng.integers(rng.integers(1, 60), size=(count, 3)) + 60 * n for n, count in enumerate(counts)]
+        ordered = order_triangles(np.vstack(meshes).astype(np.uint32).ravel(), 240, order, 3 * offsets(counts))
+        for before, after in zip(meshes, np.split(ordered.reshape(-1, 3), np.cumsum(counts)), strict=False):
+            assert sorted(after.tolist()) == sorted(before.tolist())
+
+
+def test_forsyth_does_well_at_every_size_of_lru_cache():
+    faces = reorder(reorder(truth.grid_faces(60, 60), "shuffled"), "forsyth")
+    assert max(acmr(faces, size, "lru") for size in (12, 16, 32, 64)) < 0.8
 
 
 def test_a_shuffled_grid_comes_close_to_the_best_possible():
@@ -47,10 +78,10 @@ def test_any_faces_are_kept_and_never_made_worse(seed):
 
 def test_optimised_buffers_draw_the_same_picture_with_vertices_in_order_of_use():
     document, state = Document(viewer.load(), Jobs(wait=True)), ViewState().edit(camera=2, selection=17, time=1)
-    before, stage = render(document, state, (200, 150)), document.pose(state).stage
-    document.optimize(stage)
+    before = render(document, state, (200, 150))
+    document.geometry.optimize(state)
     assert (render(document, state, (200, 150)) != before).any(axis=2).mean() < 0.002
-    for batch in document.batches(stage).solid:
+    for batch in document.geometry.batches(state).solid:
         assert_array_equal(list(dict.fromkeys(batch.indices.tolist())), np.arange(len(batch.vertices)))
 
 
@@ -62,8 +93,7 @@ def test_culling_clusters_leaves_the_picture_alone(model, orthographic, scale):
         mesh=model.mesh(points, faces, material=model.material((0.8, 0.5, 0.2))), scale=scale, rotation=[1, 2, 3, 4]
     )
     plain, culled = (Document(model.load(), Jobs(wait=True)) for _ in range(2))
-    culled.optimize(stage := culled.scene.stage())
-    clusters = culled.batches(stage).solid[0].clusters
+    clusters = culled.geometry.optimize(ViewState()).value.solid[0].clusters
     _, lengths = clusters.visible(np.ones(1, bool), np.zeros((1, 6, 4)), np.array([[0, 0, 9, 1.0]]), True)
     assert lengths.sum() < 0.9 * faces.size
     for eye in np.random.default_rng(0).normal(size=(8, 3)) * 1.5:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, offsets
+from viewer.base.arrays import Array, box_corners, offsets
 from viewer.mesh.topology import analyse
 from viewer.render import colormaps
 from viewer.render.frame import FaceColors, Frame
@@ -49,6 +49,7 @@ KINDS = {
     "boundary_edges": Kind("Boundary edge", "Boundary edges", BLUE, 2),
     "degenerate_faces": Kind("Degenerate face", "Degenerate faces", VIOLET, 3),
 }
+ROOM = 6.0  # round a flaw, in its own lengths
 MOST_MARKED = 200_000  # of each kind
 
 
@@ -95,12 +96,13 @@ class Flaws(Lesson):
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
         if (chosen := self._chosen(state)) is None:
             return self.specimen.whole(pose)
-        close, whole = self.specimen.close_up(pose, np.array([chosen[1]]), 5.0), self.specimen.whole(pose)
-        if whole and np.ptp(close.points, axis=0).max() > np.ptp(whole.points, axis=0).max():
-            close = close._replace(points=whole.points)
-        return (
-            close._replace(normal=-close.normal) if chosen[0] == "flipped_faces" and close.normal is not None else close
-        )
+        (kind, face, vertices), points = chosen, self.specimen.points(pose)
+        close, whole = self.specimen.close_up(pose, np.array([face]), ROOM), pose.landmarks(self.specimen.parts)
+        middle, normal = points[vertices].mean(axis=0), close.normal
+        reach = ROOM * np.ptp(points[vertices], axis=0).max() or np.ptp(close.points, axis=0).max()
+        reach = min(reach, np.ptp(whole, axis=0).max()) / 3
+        facing = -normal if kind == "flipped_faces" and normal is not None else normal
+        return Focus(box_corners(np.array([middle - reach, middle + reach])), facing)
 
     def picture(self, frame: Frame) -> Picture:
         style, pose, chosen = Style.of(frame), frame.pose, self._chosen(frame.state)

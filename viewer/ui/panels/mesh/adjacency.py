@@ -41,7 +41,7 @@ def draw(bench: Bench) -> None:
     if walk.cut:
         imgui.separator()
         widgets.note(
-            f"These structures need an oriented manifold, so the mesh was cut apart at {walk.cut}.", theme.WARNING
+            f"These structures need an oriented manifold, so the mesh was cut apart ({walk.cut}).", theme.WARNING
         )
 
 
