@@ -55,6 +55,15 @@ def test_every_order_keeps_the_faces_and_each_mesh_in_its_place(order):
             assert sorted(after.tolist()) == sorted(before.tolist())
 
 
+def test_a_large_mesh_comes_out_as_well_in_blocks_as_whole():
+    in_rows = truth.grid_faces(400, 300)
+    rows_shuffled = np.random.default_rng(0).permutation(in_rows.reshape(399, -1)).reshape(-1, 3)
+    for faces in (in_rows, rows_shuffled):
+        ordered = reorder(faces)
+        assert simulate(ordered).acmr < 0.65
+        assert_array_equal(*(np.sort(each @ (1, 2**20, 2**40)) for each in (ordered, faces)))
+
+
 def test_forsyth_does_well_at_every_size_of_lru_cache():
     faces = reorder(reorder(truth.grid_faces(60, 60), "shuffled"), "forsyth")
     assert max(acmr(faces, size, "lru") for size in (12, 16, 32, 64)) < 0.8

@@ -15,7 +15,16 @@ from pathlib import Path
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SIZE = (1280, 720)
 #: Each is a function of that name in a module here.
-SECTIONS = {"frames": "frames", "ordering": "ordering", "window": "window", "tenfold": "tenfold", "tours": "talks"}
+SECTIONS = {
+    "frames": "frames",
+    "ordering": "ordering",
+    "window": "window",
+    "tenfold": "tenfold",
+    "tours": "talks",
+    "vertex_cache": "meshes",
+    "surfaces": "meshes",
+    "tiles": "meshes",
+}
 ON_REQUEST = {"abuse": "abuse"}
 
 

@@ -1,16 +1,21 @@
 """Index and vertex order for fast drawing."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.base.jit import kernel
+from viewer.base.threads import parallel_map
 from viewer.mesh.cache_model import CACHE_SIZE, count_misses
 from viewer.mesh.faces import checked_faces, flat_indices
 from viewer.mesh.forsyth import forsyth
 from viewer.mesh.tipsify import tipsify
 
+#: The number of blocks is fixed, so that the order does not depend on the machine.
+BLOCKS, THREADED_TRIANGLES = 4, 200_000
 ORDERS = ("best", "file", "shuffled", "forsyth", "tipsify")
 
 
@@ -42,10 +47,31 @@ def order_triangles(
         if starts is not None:
             places = places[np.argsort(starts.searchsorted(3 * places, "right"), kind="stable")]
         return indices.reshape(-1, 3).take(places, axis=0).ravel()
-    tipsified = tipsify(indices, vertex_count, cache_size)
-    if order == "tipsify":
-        return tipsified
-    return min(indices, tipsified, key=lambda each: count_misses(each, vertex_count, cache_size))
+    misses = partial(count_misses, vertex_count=vertex_count, size=cache_size)
+    if blocks := _separate_blocks(indices, vertex_count):
+        tipsified = np.concatenate(parallel_map(lambda block: tipsify(block, vertex_count, cache_size)[0], blocks))
+        before, after = parallel_map(misses, (indices, tipsified))
+    else:
+        before, (tipsified, after) = misses(indices), tipsify(indices, vertex_count, cache_size)
+    return tipsified if order == "tipsify" or after < before else indices
+
+
+def _separate_blocks(indices: Array, vertex_count: int) -> list[Array]:
+    """A large mesh in blocks to order on several cores, provided that they share few vertices."""
+    step = 3 * -(-len(indices) // (3 * BLOCKS))
+    if len(indices) < 3 * THREADED_TRIANGLES or _shared_vertices(indices, vertex_count, step) > 0.005 * vertex_count:
+        return []
+    return np.split(indices, step * np.arange(1, BLOCKS))
+
+
+@kernel
+def _shared_vertices(indices: Array, vertex_count: int, step: int) -> int:
+    last_block, shared = np.zeros(vertex_count, np.uint8), 0
+    for block in range(1, BLOCKS + 1):
+        for vertex in indices[(block - 1) * step : block * step]:
+            shared += 0 < last_block[vertex] < block
+            last_block[vertex] = block
+    return shared
 
 
 @kernel
