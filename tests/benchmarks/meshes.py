@@ -2,9 +2,11 @@
 
 import meshoptimizer
 import numpy as np
-from run import heading, real, row, timed
+from run import SIZE, heading, real, row, timed
 
 import viewer
+from viewer.app.document import Document
+from viewer.app.jobs import Jobs
 from viewer.base.locality import compare_with_row_major
 from viewer.mesh.adjacency import STRUCTURES
 from viewer.mesh.cache_model import simulate
@@ -13,6 +15,8 @@ from viewer.mesh.strips import make_strips
 from viewer.mesh.topology import analyse, cut_to_manifold
 from viewer.mesh.weld import weld
 from viewer.render.batches import make_batches
+from viewer.render.state import ViewState
+from viewer.trees.queries import make_rays, trace_all
 
 REAL = ("CarbonSphere", "IssumTown", "DreamApartment", "TracheaLandmarks", "ThorAndSerpent")
 
@@ -55,7 +59,17 @@ def surfaces(stress):
         )
 
 
-def tiles(_stress):
+def tiles(stress):
+    heading("Scene", "BVH camera rays in rows, ms", "In tiles of 8²", "Gain")
+    for name, path in (("mesh1m", stress / "mesh1m.glb"), ("IssumTown", real("IssumTown"))):
+        scene, aspect = viewer.load(path), SIZE[0] / SIZE[1]
+        camera, tree = Document(scene, Jobs()).camera(ViewState(), aspect), viewer.build("bvh", scene)
+        rays, (count,) = make_rays(tree.soup, *camera.rays(*(np.linspace(-1, 1, side) for side in SIZE), aspect), False)
+        in_rows, tiled = (
+            timed(lambda: trace_all(tree.tracer(), rays._replace(row_length=length), count, np.inf, None, 8))[0]
+            for length in (8, SIZE[0])
+        )
+        row(name, f"{1000 * in_rows:.0f}", f"{1000 * tiled:.0f}", f"{in_rows / tiled:.1f}×")
     heading("Array", "Walk", "Row-major, ns a cell", "Tiled", "Gain")
     for name, dimensions in (("4096², tiles of 4²", 2), ("256³, tiles of 4³ in bricks of 2³", 3)):
         for walk, (plain, tiled) in compare_with_row_major(dimensions, 4).items():

@@ -17,6 +17,7 @@ from viewer.render.lessons.memory_order import MemoryOrder
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.state import ViewState
 from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, Y_UP, Camera
+from viewer.scene.material import Image
 from viewer.scene.pose import Pose
 
 if TYPE_CHECKING:
@@ -147,11 +148,23 @@ def _add(frame: Frame, picture: Picture) -> None:
     frame.muted |= picture.muted
     if picture.parts is not None:
         _show_only(frame, picture.parts)
-    for point, image in picture.tags:
-        (x, y), (tall, wide) = frame.camera.on_screen(point[None], frame.aspect)[0], image.pixels.shape[:2]
-        if 0 < x < 1 and 0 < y < 1:
-            top = y * frame.size[1] - tall / 2 - TAG_RISE * frame.scale
-            frame.stickers.append(Sticker(image, round(x * frame.size[0] - wide / 2), round(top)))
+    frame.stickers += _placed(frame, picture.tags)
+
+
+def _placed(frame: Frame, tags: list[tuple[Array, Image]]) -> list[Sticker]:
+    """Each over its point, and higher if that would cover another."""
+    spots = [(frame.camera.on_screen(point[None], frame.aspect)[0], image) for point, image in tags]
+    stickers: list[Sticker] = []
+    for (x, y), image in sorted(
+        (each for each in spots if (abs(each[0] - 0.5) < 0.5).all()), key=lambda each: -each[0][1]
+    ):
+        tall, wide = image.pixels.shape[:2]
+        left, top = round(x * frame.size[0] - wide / 2), round(y * frame.size[1] - tall / 2 - TAG_RISE * frame.scale)
+        for other in sorted(stickers, key=lambda each: -each.top):
+            if -wide < left - other.left < other.image.pixels.shape[1] and abs(top - other.top) <= tall:
+                top = other.top - tall - 1
+        stickers.append(Sticker(image, left, top))
+    return stickers
 
 
 def _show_only(frame: Frame, parts: Array) -> None:

@@ -129,4 +129,6 @@ class Flaws(Lesson):
     def _marks(self, points: Array, kind: str) -> Shapes:
         (faces, slots), (*_, color, corners) = np.divmod(self.corners[kind][:MOST_MARKED], 3), KINDS[kind]
         starts, ends = (points[self.specimen.faces[faces, (slots + step) % 3]] for step in (0, corners - 1))
-        return line_shapes(starts, ends, rgba(color), 9.0 if corners == 1 else 2.6, 0.18)
+        return line_shapes(
+            starts, ends, rgba(color), *((2.6, 0.18) if kind == "boundary_edges" else (4.0 + 7 * (corners == 1), 0.6))
+        )

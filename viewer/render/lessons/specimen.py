@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from viewer.base.arrays import Array, enclosing_box, finite, offsets, ranges, unit
-from viewer.mesh.normals import face_normals
 from viewer.mesh.weld import number_places
 from viewer.render.batches import Batch, Batches
 from viewer.render.frame import FaceColors, Tint, TintMesh
@@ -39,7 +38,7 @@ class Specimen:
     def close_up(self, pose: Pose, faces: Array, room: float) -> Focus:
         """On some faces, enlarged about their middle to leave room."""
         triangles = self.points(pose)[self.faces[faces]]
-        middle, normals = enclosing_box(triangles).mean(axis=0), face_normals(triangles)
+        middle, normals = enclosing_box(triangles).mean(axis=0), np.cross(*np.diff(triangles, axis=1).swapaxes(0, 1))
         if not np.ptp(triangles.reshape(-1, 3), axis=0).any():  # a point has no size to go by
             return Focus(middle + 0.05 * (pose.landmarks(self.parts) - middle))
         return Focus(middle + room * (triangles.reshape(-1, 3) - middle), unit(normals.sum(axis=0)))

@@ -36,4 +36,6 @@ def draw(bench: Bench) -> None:
             (walk, f"{plain:.1f}", f"{tiled:.1f}", f"{plain / tiled:.1f}×") for walk, (plain, tiled) in times.items()
         ]
         widgets.table("times", [("", "Rows", "Tiled", "Gain"), *rows])
-        widgets.note(f"Nanoseconds a cell, reading along lines through a {dimensions}D array of 64 MB.")
+        widgets.note(
+            f"Nanoseconds a cell, along lines through 64 MB in {dimensions}D. Chained reads wait for each other."
+        )
