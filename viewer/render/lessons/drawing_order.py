@@ -31,7 +31,7 @@ from viewer.scene.pose import Pose
 
 MISS_COLORS = ("4f86c6", "b9d3dc", "ffb43c", "f0443c")
 #: In a mesh of more triangles than the first, the scrubber's camera keeps to as many of the latest as the second.
-SEEN_WHOLE, FOLLOWED = 600, 48
+SEEN_WHOLE, FOLLOWED = 600, 24
 SLOTS_IN_A_ROW, SLOTS_SHOWN, SLOT = 8, 64, (52.0, 26.0)
 
 
@@ -47,8 +47,6 @@ class DrawingOrder(Lesson):
             paint = colormaps.as_rgba(colormaps.distinct(np.arange(opens.sum() + 1)))[self._runs]
         elif settings.explain == "order":
             paint = colormaps.as_rgba(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(opens))))
-        elif settings.explain == "cache":
-            paint = np.tile(np.array([*ink("7c8799"), 255], np.uint8), (len(opens), 1))
         else:
             paint = np.array([(*ink(code), 255) for code in MISS_COLORS], np.uint8)[self._misses]
         self._colors = FaceColors(paint)
@@ -64,17 +62,16 @@ class DrawingOrder(Lesson):
 
     def picture(self, frame: Frame) -> Picture:
         style, drawn = Style.of(frame), self.step(frame.state)
-        picture = self.specimen.painted(
-            frame.pose, self._colors, drawn, self._latest_triangles(frame.pose, frame.state)
-        )
+        colors = self.specimen.plain(style.surface("7c8799")) if self.settings.explain == "cache" else self._colors
+        picture = self.specimen.painted(frame.pose, colors, drawn, self._latest_triangles(frame.pose, frame.state))
         if self.settings.explain == "cache":
             self._show_contents(picture, self.specimen.points(frame.pose), drawn, style)
         elif self.settings.explain == "strips":
             picture.cards.append(self._run_card(drawn, style))
         elif self.settings.explain == "order":
-            colors = as_colors(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, 64)))
+            ramp = as_colors(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, 64)))
             title = f"{ORDER_NAMES[self.settings.triangle_order]}: ACMR {self.cache.acmr:.2f}, simulated"
-            picture.cards.append(draw_legend(title, colors, ((0, "drawn first"), (1, "last")), style.scale))
+            picture.cards.append(draw_legend(title, ramp, ((0, "drawn first"), (1, "last")), style.scale))
         else:
             picture.cards.append(self._miss_card(drawn, style))
         return picture
@@ -83,7 +80,7 @@ class DrawingOrder(Lesson):
         if self.settings.explain != "cache" or len(self.specimen.faces) <= SEEN_WHOLE:
             return None
         end = max(self.step(state), FOLLOWED)
-        return self.specimen.close_up(pose, np.arange(end - FOLLOWED, end), 1.7)
+        return self.specimen.close_up(pose, np.arange(end - FOLLOWED, end), 2.2)
 
     def _miss_card(self, drawn: int, style: Style) -> Image:
         shares = np.bincount(self._misses[:drawn], minlength=4) / max(drawn, 1)
@@ -128,7 +125,7 @@ class DrawingOrder(Lesson):
             fill = ink(color) if color in (ORANGE, BLUE) else (*ink(GREY), 255) if color else None
             card.box((left, top), (left + wide - 3, top + tall - 3), fill, 4, None if fill else theme.dim)
             if color:
-                card.text((left + wide / 2 - 1.5, top + tall / 2 - 1.7), str(cached[slot]), ink("11141a"), 12, "mm")
+                card.text((left + wide / 2 - 1.5, top + tall / 2 - 2.2), str(cached[slot]), ink("11141a"), 12, "mm")
         misses = int(self._misses[:drawn].sum())
         card.text((MARGIN, bottom + 13), f"Triangle {drawn:,} of {len(self._misses):,}", theme.ink)
         card.text(

@@ -23,7 +23,6 @@ from viewer.render.lessons.lesson import (
     Lesson,
     Picture,
     Style,
-    ink,
     rgba,
 )
 from viewer.render.lessons.specimen import welded
@@ -56,16 +55,12 @@ MOST_MARKED = 200_000  # of each kind
 class Flaws(Lesson):
     def __init__(self, parts: Array, pose: Pose, by_component: bool) -> None:
         self.specimen, face_counts = welded(parts, pose)
-        topology, self._by_component = analyse(self.specimen.faces), by_component
+        topology = analyse(self.specimen.faces)
         self.summary, self.kinds = topology.summary(), Counter(each.kind for each in topology.summaries(face_counts))
         self.corners = {kind: getattr(topology, kind) for kind in KINDS}
         self.starts = offsets([len(each) for each in self.corners.values()])  # of each kind, in the list of all
-        if by_component:
-            paint = colormaps.as_rgba(colormaps.distinct(np.arange(self.summary.components + 1)))[topology.component_of]
-        else:
-            paint = np.tile(np.array([*ink(GREY), 255], np.uint8), (len(self.specimen.faces), 1))
-            paint[topology.flipped_faces // 3, :3] = ink(PINK)
-        self._colors = FaceColors(paint)
+        shades = colormaps.as_rgba(colormaps.distinct(np.arange(self.summary.components + 1)))
+        self._component_colors = FaceColors(shades[topology.component_of]) if by_component else None
 
     @property
     def verdict(self) -> str:
@@ -106,9 +101,11 @@ class Flaws(Lesson):
 
     def picture(self, frame: Frame) -> Picture:
         style, pose, chosen = Style.of(frame), frame.pose, self._chosen(frame.state)
-        picture = self.specimen.painted(pose, self._colors, near=self.focus(pose, frame.state) if chosen else None)
+        flipped = self.corners["flipped_faces"] // 3, PINK
+        colors = self._component_colors or self.specimen.plain(style.surface(GREY), flipped)
+        picture = self.specimen.painted(pose, colors, near=self.focus(pose, frame.state) if chosen else None)
         points, facts = self.specimen.points(pose), self.facts
-        found = {} if self._by_component else {kind: each for kind, each in self.corners.items() if len(each)}
+        found = {} if self._component_colors else {kind: each for kind, each in self.corners.items() if len(each)}
         picture.shapes += [self._marks(points, kind) for kind in reversed(found) if KINDS[kind].corners < 3]
         facts += [Fact(KINDS[kind].many, len(each), KINDS[kind].color) for kind, each in found.items()]
         if chosen:

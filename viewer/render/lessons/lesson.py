@@ -9,7 +9,7 @@ from viewer.base.arrays import Array
 from viewer.render.card import Card, Ink, Spot
 from viewer.render.colormaps import from_hex
 from viewer.render.frame import Frame, Tint
-from viewer.render.legend import Palette, palette
+from viewer.render.legend import LIGHT, Palette, palette
 from viewer.render.lettering import Face
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.shapes import Rgba, Shapes
@@ -19,7 +19,7 @@ from viewer.scene.pose import Pose
 
 #: They stay apart for readers with the common kinds of colour blindness.
 BLUE, TEAL, YELLOW, ORANGE, RED = "4da3ff", "35d0b0", "ffdd55", "ff9a3c", "ff4d4d"
-PINK, VIOLET, GREY, WHITE = "ff7ad9", "a98bff", "9aa3b2", "ffffff"
+PINK, VIOLET, GREY, PALE, WHITE = "ff7ad9", "a98bff", "9aa3b2", "e4e8ef", "ffffff"
 MARGIN, ROW = 14.0, 21.0  # in points
 
 
@@ -45,6 +45,10 @@ class Style(NamedTuple):
     @classmethod
     def of(cls, frame: Frame) -> "Style":
         return cls(frame.scale, palette(frame.state.background))
+
+    def surface(self, on_dark: str) -> str:
+        """A colour for plain faces. On a light background lines are dark, so the faces are pale."""
+        return PALE if self.colors == LIGHT else on_dark
 
     def card(self, size: Spot, title: str) -> Card:
         card = Card(size, self.scale, (*self.colors.paper, 240))

@@ -8,7 +8,7 @@ from viewer.base.arrays import Array, enclosing_box, finite, offsets, ranges, un
 from viewer.mesh.weld import number_places
 from viewer.render.batches import Batch, Batches
 from viewer.render.frame import FaceColors, Tint, TintMesh
-from viewer.render.lessons.lesson import Focus, Picture, rgba
+from viewer.render.lessons.lesson import Focus, Picture, ink, rgba
 from viewer.render.shapes import Shapes, line_shapes
 from viewer.scene.pose import Pose
 
@@ -21,6 +21,15 @@ class Specimen:
     def __init__(self, parts: Array, faces: Array, place: Callable[[Pose], Array], pose: Pose) -> None:
         self.parts, self.faces, self.place = parts, faces, place
         self._placed = self._in(pose)
+        self._plain: dict[str, FaceColors] = {}
+
+    def plain(self, color: str, marked: tuple[Array, str] | None = None) -> FaceColors:
+        """One colour for all the faces, but for some that are marked in another."""
+        if color not in self._plain:
+            self._plain[color] = FaceColors(np.tile(np.array([*ink(color), 255], np.uint8), (len(self.faces), 1)))
+            if marked:
+                self._plain[color].rgba[marked[0], :3] = ink(marked[1])
+        return self._plain[color]
 
     def points(self, pose: Pose) -> Array:
         if self._placed[0] is not pose:

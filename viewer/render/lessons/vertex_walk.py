@@ -12,7 +12,7 @@ from viewer.mesh.adjacency import STRUCTURES, NotManifold
 from viewer.mesh.adjacency.links import Element, Step, link
 from viewer.mesh.normals import face_normals
 from viewer.mesh.topology import cut_to_manifold
-from viewer.render.frame import FaceColors, Frame
+from viewer.render.frame import Frame
 from viewer.render.lessons.arrows import arc, arrow
 from viewer.render.lessons.lesson import (
     BLUE,
@@ -29,7 +29,6 @@ from viewer.render.lessons.lesson import (
     Lesson,
     Picture,
     Style,
-    ink,
     rgba,
 )
 from viewer.render.lessons.specimen import Specimen, welded
@@ -64,7 +63,6 @@ class VertexWalk(Lesson):
             name: Cost(each.nbytes, min(self._timed(name) for _ in range(3))) for name, each in self.structures.items()
         }
         self._default = _presentable_vertex(self.specimen.points(pose), self.specimen.faces)
-        self._colors = FaceColors(np.tile(np.array([*ink("596273"), 255], np.uint8), (len(self.specimen.faces), 1)))
         self._steps = lru_cache(4)(lambda structure, vertex: self.structures[structure].steps(vertex))
         self._fan = lru_cache(4)(lambda vertex: np.flatnonzero(self.specimen.faces.ravel() == vertex) // 3)
 
@@ -96,7 +94,7 @@ class VertexWalk(Lesson):
     def picture(self, frame: Frame) -> Picture:
         settings, style, pose = frame.state.mesh, Style.of(frame), frame.pose
         focus, steps, hub = self.focus(pose, frame.state), self.steps(settings), self.vertex(settings)
-        picture = self.specimen.painted(pose, self._colors, near=focus)
+        picture = self.specimen.painted(pose, self.specimen.plain(style.surface("596273")), near=focus)
         if not steps:
             picture.cards.append(style.facts(f"Vertex {hub:,} is in no triangle", []))
             return picture
