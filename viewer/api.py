@@ -22,7 +22,7 @@ Showable = str | PathLike[str] | Scene | Tree | ArrayLike | None
 
 
 def load(path: str | PathLike[str] | None = None, map: str | None = None) -> Scene:
-    """Read a .gltf or .glb file, or without a path the demo. `scene.notes` lists anything that was left out."""
+    """Read a glTF file, one map of a Doom WAD, or the triangles of a tree; without a path, the demo."""
     return open_scene(None if path is None else Path(path), map)
 
 

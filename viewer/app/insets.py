@@ -100,11 +100,10 @@ class Insets:
             camera = camera.framing(box_corners(box), size[0] / size[1]).clipped_to(shown.pose.box)
             lines = [replace(each, fill_faces=None, hidden_opacity=1.0) for each in shown.shapes]
             walls = self._latest.get("walls", shown.pose, lambda: wall_lines(shown.pose))
-            lines = lines + walls if len(side.tree.children) <= NAMED_NODES else walls + lines
             above = Frame(
                 looks, size, frame.scale * 0.8, camera, shown.pose, shown.batches, shown.environment, np.empty(0)
             )
-            above.shapes, above.tints, above.bare, above.section = lines, shown.tints, shown.bare, shown.section
+            above.shapes, above.tints, above.bare, above.section = walls + lines, shown.tints, shown.bare, shown.section
             above.layers, above.muted = self._orderer.order(above, "peel", None).layers, False
             above.clear_color = bytes(palette(state.background).paper[:3]).hex()
             return above

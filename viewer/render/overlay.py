@@ -102,6 +102,8 @@ def _nodes_on_show(tree: Tree, extent: Extent) -> tuple[Array, tuple[int, int]]:
     totals = np.cumsum(np.bincount(depths))
     if extent.depth and extent.depth[1] >= top:
         low, high = (min(max(end, top), len(totals) - 1) for end in extent.depth)
+    elif tree.readable_levels and not extent.root:
+        low, high = tree.readable_levels
     else:
         readable = READABLE_PLANES if draws_planes(tree) else READABLE_BOXES
         low, high = top, max(int(totals.searchsorted(readable, "right")) - 1, min(top + 1, len(totals) - 1))

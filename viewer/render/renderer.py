@@ -125,6 +125,5 @@ class Renderer:
 
 def read_pixels(framebuffer: moderngl.Framebuffer) -> Array:
     """(height, width, 3) bytes, top row first."""
-    width, height = framebuffer.size
-    rgba = np.frombuffer(framebuffer.read(components=4), np.uint8).reshape(height, width, 4)
-    return rgba[::-1, :, :3].copy()
+    rgba = np.frombuffer(framebuffer.read(components=4), np.uint8).reshape(*framebuffer.size[::-1], 4)[::-1]
+    return np.stack([rgba[..., channel] for channel in range(3)], axis=2)  # NumPy copies rows of three slowly

@@ -48,10 +48,6 @@ class ForeignTree(BoxTree):
         reached[given["unused"]] = True
         self.cut_faults = _link_faults(links, fates, reached) + held.faults
 
-    @classmethod
-    def of(cls, **tables: Any) -> "ForeignTree":
-        return cls(tables)
-
     def tables(self) -> dict[str, Array]:
         """As they were given, so that saving mends nothing."""
         return {name: table for name, table in self._given.items() if name != "triangles"}

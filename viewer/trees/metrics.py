@@ -30,7 +30,9 @@ def quality(tree: Tree) -> dict[str, Any]:
     costs = NODE_COST * ~census.is_leaf + TRIANGLE_COST * tree.count
     leaves, distinct = np.flatnonzero(census.is_leaf), int(np.count_nonzero(np.bincount(census.references)))
     with np.errstate(all="ignore"):
-        chances = np.where(census.size > 0, tree.areas, 0) / tree.areas[0]  # that a ray through the root meets each
+        chances = (
+            np.where((census.size > 0) & (costs > 0), tree.areas, 0) / tree.areas[0]
+        )  # that a ray through the root meets each
         figures = {
             "sah_cost": chances @ costs,
             "epo": _end_point_overlap(tree, census, costs) if tree.overlaps else None,

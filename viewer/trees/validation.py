@@ -11,8 +11,6 @@ from viewer.trees.metrics import points_on, triangle_areas
 from viewer.trees.ray_log import RayLog
 from viewer.trees.tree import Tree
 
-__all__ = ["Fault", "find_faults"]
-
 #: A box may fall short by this share of the scene's size, as rounding to float32 makes it do.
 TOLERANCE = 4e-6
 #: Brute force gets as many rays as this many triangle tests allow, within these bounds.

@@ -30,7 +30,7 @@ def draw_tint(device: Device, frame: Frame, tint: Tint) -> None:
     set_uniforms(program, placing | {"u_section": frame.section_from_eye, "u_to_light": light})
     context.enable_only(moderngl.DEPTH_TEST)
     device.gl.clip(frame.section is not None)
-    context.polygon_offset = (1.0, 16.0)
+    context.polygon_offset = (-1.0, 0.0) if frame.bare else (1.0, 16.0)  # behind lines, and before surfaces
     device.resident(mesh, "array", vertex_array).render(moderngl.TRIANGLES, vertices=3 * count)
     context.polygon_offset = (0.0, 0.0)
     device.draw_calls += 1
