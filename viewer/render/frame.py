@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, enclosing_box, finite
+from viewer.base.arrays import Array, enclosing_box
 from viewer.render.batches import Batch, Batches
 from viewer.render.environment import Environment
 from viewer.render.shapes import Shapes
 from viewer.render.state import ViewState
 from viewer.scene.camera import Camera
 from viewer.scene.material import Image
-from viewer.scene.pose import Pose
+from viewer.scene.pose import MAX_COORDINATE, Pose
 
 
 class Layers(NamedTuple):
@@ -42,8 +42,13 @@ class TintMesh:
 
     @classmethod
     def of(cls, triangles: Array) -> "TintMesh":
-        origin = enclosing_box(finite(triangles)).mean(axis=0)
-        points = finite(triangles - origin).astype(np.float32).reshape(-1, 3)
+        """A triangle that cannot be placed shrinks to a point."""
+        box, sound = enclosing_box(triangles), np.array(True)
+        if not (np.abs(box) < MAX_COORDINATE).all():
+            sound = (np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2), keepdims=True)
+            box = enclosing_box(triangles[sound.ravel()])
+        origin = box.mean(axis=0)
+        points = np.where(sound, triangles - origin, 0).astype(np.float32).reshape(-1, 3)
         return cls(origin, points, np.arange(len(points), dtype=np.uint32).reshape(-1, 3))
 
 

@@ -11,6 +11,7 @@ from viewer.render.frame import FaceColors, Tint, TintMesh
 from viewer.render.node_colors import Coloring
 from viewer.render.overlay import drawable, draws_planes
 from viewer.render.shapes import Rgba, Shapes, polygon_shapes
+from viewer.scene.pose import MAX_COORDINATE
 from viewer.trees.census import census_of, children_of
 from viewer.trees.tree import Tree
 
@@ -47,6 +48,7 @@ def plane_of(tree: Tree, node: int, color: Rgba) -> list[Shapes]:
 
 def triangles(tree: Tree, numbers: Array | list[int], color: Rgba, width: float, fill: float) -> Shapes:
     corners = tree.soup.triangles[np.asarray(numbers, int)[-MOST_OUTLINED:]] + tree.soup.origin
+    corners = corners[(np.abs(corners) < MAX_COORDINATE).all(axis=(1, 2))]
     return polygon_shapes(corners.reshape(-1, 3), np.full(len(corners), 3), color, width, fill, 0.7)
 
 

@@ -44,6 +44,8 @@ def make_overlays(colorings: list[Coloring], extents: list[Extent], fade: float,
 def _overlay(coloring: Coloring, nodes: Array, depth: tuple[int, int], fade: float) -> Overlay:
     tree = coloring.tree
     remark = "; bold is above its level's mean" if coloring.level_means is not None else ""
+    if tree.readable_levels and not tree.areas[nodes].any():
+        remark += " (blocks of cells)"
     if len(nodes) > MAX_NODES:
         remark += f" ({MAX_NODES:,} of {len(nodes):,} nodes drawn)"
         ranks = np.random.default_rng(0).random(len(nodes)) if coloring.values is None else -coloring.values[nodes]
@@ -54,7 +56,10 @@ def _overlay(coloring: Coloring, nodes: Array, depth: tuple[int, int], fade: flo
 
     deepness = (tree.depth[outlines.nodes] - depth[0]) / max(depth[1] - depth[0], 1)
     crowding, rgb = min(len(nodes) / 2000, 1) ** 0.5, coloring.rgb(outlines.nodes, depth)
-    opacity, width = 1 - deepness * min(fade + 0.3 * crowding * (fade > 0), 0.97), 2.6 - 1.3 * deepness
+    opacity, width = (
+        1 - deepness * min(fade + 0.3 * crowding * (fade > 0), 0.97),
+        2.6 - 1.3 * np.maximum(deepness, depth[0] == depth[1] and len(nodes) > READABLE_BOXES),
+    )
     if (excess := coloring.excess(outlines.nodes)) is not None:
         opacity, width = np.where(excess > 0, 1, 0.55 * opacity), np.where(excess > 0, 3.2, 1.2)
     by_corner = np.repeat(np.column_stack([rgb, opacity, width * (1 - 0.35 * crowding)]), outlines.counts, axis=0)
