@@ -4,8 +4,21 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
-from viewer.base.simd import WIDTH, at_most, below, bit_count, blend, lowest_bit, maximum, minimum, splat
-from viewer.trees.box_rows import BoxRows, far_to_near, links_of
+from viewer.base.simd import (
+    WIDTH,
+    at_most,
+    below,
+    bit_count,
+    blend,
+    double,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    prefetch,
+    splat,
+)
+from viewer.trees.box_rows import BoxRows, farthest_child, items_of, links_of, prefetch_triangle
 from viewer.trees.boxes import HIGH
 from viewer.trees.packets import (
     ALONG,
@@ -68,7 +81,7 @@ def _traverse(
     tree: BoxRows, packet: Packet, alive: int, octant: int, axis: int, any_hit: bool, stack: Array, log: Log | None
 ) -> None:
     """A box is tested only when it comes off the stack, but the visit is counted when its parent is opened."""
-    stack[0]["row"], stack[0]["rays"], height = tree.width, alive, 1
+    stack[0]["row"], stack[0]["rays"], height = 0, alive, 1
     for row in range(WIDTH):
         _count_visits(packet, row, alive >> WIDTH * row, 1)
     add_work(log, 0, bit_count(alive), 0)
@@ -76,20 +89,31 @@ def _traverse(
         height -= 1
         at = stack[unsigned(height)]["row"]
         links = links_of(tree, at)
-        inside = _meet_box(packet, stack[unsigned(height)]["rays"] & alive, octant, tree.boxes, at, links.child_count)
+        rays = stack[unsigned(height)]["rays"] & alive
+        inside = _meet_box(packet, rays, octant, tree.boxes, at, links.size * links.is_inner)
         if not inside:
             continue
-        if links.child_count:
+        if links.is_inner:
+            farthest = farthest_child(tree, links, octant)
             for step in range(tree.width):
-                child = far_to_near(links, tree.width, octant, step)
-                node = (
-                    tree.contents[unsigned(child)]["node"] if log is not None or links.child_count < tree.width else 0
-                )
-                if node >= 0:
-                    stack[unsigned(height)]["row"], stack[unsigned(height)]["rays"], height = child, inside, height + 1
-                    add_work(log, node, bit_count(inside), 0)
+                child = unsigned(farthest ^ step)
+                stack[unsigned(height)]["row"], stack[unsigned(height)]["rays"] = child, inside
+                if links.size == tree.width or tree.nodes[child] >= 0:
+                    height += 1
+                    add_work(log, tree.nodes[child], bit_count(inside), 0)
+                    _prefetch_below(tree, child)
         if links.holds_items:
             alive ^= _test_items(tree, at, packet, inside, axis, any_hit, log)
+
+
+@inline
+def _prefetch_below(tree: BoxRows, row: int) -> None:
+    links = links_of(tree, row)
+    if links.is_inner:
+        prefetch(tree.boxes, WIDTH * links.start)
+    else:
+        for item in range(links.start, links.start + min(links.size, 4)):
+            prefetch_triangle(tree, item)
 
 
 @inline
@@ -116,33 +140,38 @@ def _meet_box(packet: Packet, rays: int, octant: int, boxes: Array, at: int, chi
 
 @inline
 def _count_visits(packet: Packet, row: int, rays: int, visits: int) -> None:
-    set_eight(packet.rough, VISITS, row, eight(packet.rough, VISITS, row) + blend(rays, splat(visits), 0.0))
+    set_eight(packet.rough, VISITS, row, eight(packet.rough, VISITS, row) + load(packet.ones, rays & 255) * visits)
 
 
 @inline
 def _test_items(tree: BoxRows, at: int, packet: Packet, rays: int, axis: int, any_hit: bool, log: Log | None) -> int:
     """`rays.nearer_hit`, for eight rays at a time. Returns those that need go no farther."""
-    exact, held, done = packet.exact, tree.contents[unsigned(at)], 0
+    exact, (first, held), done = packet.exact, items_of(tree, at), 0
     x, y, z = axes_ending_in(axis)
     while rays:
         row = lowest_bit(rays) >> 3
         some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
         origin = eight(exact, ORIGIN + x, row), eight(exact, ORIGIN + y, row), eight(exact, ORIGIN + z, row)
         shear = eight(exact, SLOPE + x, row), eight(exact, SLOPE + y, row), eight(exact, ALONG, row)
-        aim, tests = Aim((x, y, z), origin, shear), eight(exact, TESTS, row)
-        for item in range(unsigned(held["first"]), unsigned(held["first"] + held["count"])):
-            triangle, tests = tree.items[item], blend(some, tests + 1.0, tests)
-            add_work(log, held["node"], 0, bit_count(some))
+        aim, tests = Aim((x, y, z), origin, shear), eight(exact, TESTS, row) + double(load(packet.ones, some)) * held
+        best, holder = eight(exact, T, row), eight(exact, TRIANGLE, row)
+        for item in range(held):
+            triangle = tree.items[unsigned(first + item)]
+            add_work(log, tree.nodes[unsigned(at)], 0, bit_count(some))
             seen = seen_along(aim, tree.triangles, triangle)
             least, most = minimum(minimum(seen.u, seen.v), seen.w), maximum(maximum(seen.u, seen.v), seen.w)
-            struck = some & (at_most(0.0, least) | at_most(most, 0.0))
-            if struck:
-                t, best, holder = distance(aim, seen), eight(exact, T, row), eight(exact, TRIANGLE, row)
-                struck &= below(0.0, t) & (below(t, best) | at_most(t, best) & below(triangle, holder))
-                set_eight(exact, T, row, blend(struck, t, best))
-                set_eight(exact, TRIANGLE, row, blend(struck, triangle, holder))
-                shorten(packet, row)
-                if any_hit:
-                    some, done = some ^ struck, done | struck << WIDTH * row
+            struck = some & at_most(minimum(least * -1.0, most), 0.0)
+            if not struck:
+                continue
+            t = distance(aim, seen)
+            struck &= below(0.0, t)
+            struck &= below(t, best) | at_most(t, best) & below(triangle, holder)
+            best, holder = blend(struck, t, best), blend(struck, triangle, holder)
+            if any_hit:  # take back the tests that these are spared
+                tests = tests - double(load(packet.ones, struck)) * (held - 1 - item)
+                some, done = some ^ struck, done | struck << WIDTH * row
+        set_eight(exact, T, row, best)
+        set_eight(exact, TRIANGLE, row, holder)
         set_eight(exact, TESTS, row, tests)
+        shorten(packet, row)
     return done

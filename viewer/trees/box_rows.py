@@ -6,33 +6,36 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
-from viewer.base.simd import WIDTH, aligned_rows, store
+from viewer.base.simd import WIDTH, aligned_rows, prefetch, store
 from viewer.trees.boxes import HIGH, nothing
 
 #: In place of an axis: the node has eight children, and bit a of a child's place says that it is the upper on axis a.
 OCTANTS = 4
 _NO_AXIS = 3
-#: A box's two spare lanes hold whole numbers: the row of the first child, and the bits that `links_of` takes apart.
-_BELOW, _ABOUT = HIGH - 1, WIDTH - 1
-_CONTENTS = np.dtype([("node", np.int32), ("first", np.int32), ("count", np.int32)])
+#: A box's two spare lanes hold whole numbers, which `links_of` takes apart.
+_START, _ABOUT = HIGH - 1, WIDTH - 1
+_MAX_PACKED = 1 << 26
 
 
 class BoxRows(NamedTuple):
-    """Rows come in blocks of `width`, padded with boxes that no ray meets. The first block is all padding, and serves
-    as the children of every leaf. The second starts with the root."""
+    """Rows come in blocks of `width`, a power of two, padded with boxes that no ray meets. Row 0 is the root."""
 
     triangles: Array
     items: Array
+    first: Array
+    held: Array
     boxes: Array
-    words: Array  # the same memory as int32
-    contents: Array  # the node is -1 in padding
+    words: Array  # the same memory, as a flat array of integers
+    nodes: Array  # of each row; -1 in padding
+    farthest: Array  # by octant and axis, flat: the place in a block that rays reach last
     width: int
     stack_size: int
 
 
 class Links(NamedTuple):
-    below: int
-    child_count: int
+    start: int  # the children's block, or a leaf's first item
+    size: int  # how many children, or items
+    is_inner: int
     holds_items: int
     axis: int
 
@@ -40,23 +43,41 @@ class Links(NamedTuple):
 def lay_out(
     triangles: Array, bounds: Array, children: Array, first: Array, count: Array, items: Array, axis: Array
 ) -> BoxRows:
-    width = children.shape[1]
+    width = 1 << (children.shape[1] - 1).bit_length()
     boxes = aligned_rows((_inner_count(children) + 2) * width, np.float32)
-    rows = BoxRows(triangles, items, boxes, boxes.view(np.int32), np.empty(len(boxes), _CONTENTS), width, 0)
-    return rows._replace(stack_size=min(_fill_rows(rows, bounds, children, first, count, axis), len(boxes)) + width)
+    octant, order = np.divmod(np.arange(64, dtype=np.uint32), 8)
+    farthest = np.where(order == OCTANTS, octant ^ 7, (~octant >> order & 1) * (width - 1)).astype(np.uint32)
+    words, nodes = boxes.view(np.uint32).ravel(), np.empty(len(boxes), np.int32)
+    rows = BoxRows(triangles, items, first, count, boxes, words, nodes, farthest, width, 0)
+    return rows._replace(stack_size=min(_fill_rows(rows, bounds, children, axis), len(boxes)) + width)
 
 
 @inline
 def links_of(tree: BoxRows, row: int) -> Links:
-    about = tree.words[unsigned(row), _ABOUT]
-    return Links(tree.words[unsigned(row), _BELOW] + 0, about >> 4, about >> 3 & 1, about & 7)
+    start, about = tree.words[np.uint64(WIDTH * row + _START)] + 0, tree.words[np.uint64(WIDTH * row + _ABOUT)] + 0
+    return Links(start, about >> 5, about >> 4 & 1, about >> 3 & 1, about & 7)
 
 
 @inline
-def far_to_near(links: Links, width: int, octant: int, step: int) -> int:
-    """The row of a child. The order depends only on the signs of the direction, so a packet can share it."""
-    place = step if octant >> links.axis & 1 else width - 1 - step
-    return links.below + (place ^ octant if links.axis == OCTANTS else place)
+def farthest_child(tree: BoxRows, links: Links, octant: int) -> int:
+    """Its row; the kth farthest is this XOR k. The order depends only on signs, so a packet can share it."""
+    return int(links.start + tree.farthest[unsigned(8 * octant + links.axis)])
+
+
+@inline
+def items_of(tree: BoxRows, row: int) -> tuple[int, int]:
+    """The first, and how many."""
+    links = links_of(tree, row)
+    if links.is_inner:
+        return tree.first[tree.nodes[row]] + 0, tree.held[tree.nodes[row]] + 0
+    return links.start, links.size
+
+
+@inline
+def prefetch_triangle(tree: BoxRows, item: int) -> None:
+    start = 9 * tree.items[unsigned(item)]
+    prefetch(tree.triangles, start)
+    prefetch(tree.triangles, start + 8)
 
 
 @kernel
@@ -76,34 +97,31 @@ def _child_count(children: Array, node: int) -> int:
 
 
 @kernel
-def _fill_rows(tree: BoxRows, bounds: Array, children: Array, first: Array, count: Array, axis: Array) -> int:
+def _fill_rows(tree: BoxRows, bounds: Array, children: Array, axis: Array) -> int:
     """Depth first, so that subtrees stay together. Returns the most rows that can wait on a ray's stack."""
-    width, contents = tree.width, tree.contents
-    for row in range(2 * width):
+    width, waiting = tree.width, np.empty((len(tree.nodes), 2), np.int32)
+    for row in range(2 * width):  # the second block stays empty
         _pad(tree, row)
-    waiting = np.empty((len(contents), 2), np.int32)
-    contents[width]["node"], waiting[0, 0], waiting[0, 1] = 0, width, 1
-    height, used, deepest = 1, 2 * width, 1
+    tree.nodes[0], waiting[0, 0], waiting[0, 1], height, used, deepest = 0, 0, 1, 1, 2 * width, 1
     while height:
         height -= 1
         row, depth = unsigned(waiting[height, 0]), waiting[height, 1]
-        node = unsigned(contents[row]["node"])
-        below = _child_count(children, node) if used < len(contents) else 0
+        node = unsigned(tree.nodes[row])
+        below, held = _child_count(children, node) if used < len(tree.nodes) else 0, tree.held[node]
         order = axis[node] if 0 <= axis[node] < _NO_AXIS or (axis[node] == OCTANTS and width == 8) else _NO_AXIS
+        is_inner = below > 0 or held >= _MAX_PACKED
+        start, size = (used if below else width, below) if is_inner else (tree.first[node] + 0, held + 0)
         for k in range(3):
             tree.boxes[row, k], tree.boxes[row, HIGH + k] = bounds[node, 0, k], -bounds[node, 1, k]
-        tree.words[row, _BELOW], tree.words[row, _ABOUT] = (
-            used * (below > 0),
-            below << 4 | (count[node] > 0) << 3 | order,
-        )
-        contents[row]["first"], contents[row]["count"] = first[node], count[node]
+        tree.words[WIDTH * row + _START] = start
+        tree.words[WIDTH * row + _ABOUT] = size << 5 | is_inner << 4 | (held > 0) << 3 | order
         if below:
             for place in range(width - 1, -1, -1):
-                if children[node, place] < 0:
-                    _pad(tree, used + place)
-                else:
-                    contents[used + place]["node"] = children[node, place]
+                if place < children.shape[1] and children[node, place] >= 0:
+                    tree.nodes[used + place] = children[node, place]
                     waiting[height, 0], waiting[height, 1], height = used + place, depth + 1, height + 1
+                else:
+                    _pad(tree, used + place)
             used, deepest = used + width, max(deepest, depth + 1)
     return deepest * width
 
@@ -111,4 +129,4 @@ def _fill_rows(tree: BoxRows, bounds: Array, children: Array, first: Array, coun
 @inline
 def _pad(tree: BoxRows, row: int) -> None:
     store(tree.boxes, row, nothing())
-    tree.words[row, _BELOW], tree.contents[row]["node"] = 0, -1
+    tree.nodes[row] = -1

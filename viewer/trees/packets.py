@@ -24,6 +24,7 @@ ORIGIN, SLOPE, ALONG, T, TRIANGLE, TESTS, _EXACT = 0, 3, 6, 7, 8, 9, 10
 #: Those in `Packet.rough`, for which space is mirrored to make the direction positive. Distances are in units of the
 #: slope. ENTRY is the origin and EXIT its negative, as the two halves of a box are, and REACH is negated too.
 ENTRY, EXIT, RECIPROCAL, REACH, VISITS, _ROUGH = 0, 3, 6, 9, 10, 11
+_ONES = (np.arange(256)[:, None] >> np.arange(WIDTH) & 1).astype(np.float32)
 
 
 class Packet(NamedTuple):
@@ -32,12 +33,13 @@ class Packet(NamedTuple):
     rough: Array
     backwards: Array  # for each axis, the set of rays that go down it
     mainly: Array  # and the set that run mostly along it
+    ones: Array  # for each set of eight, a row with one in its lanes
 
 
 def new_packet() -> Packet:
     exact = aligned_rows(_EXACT * WIDTH, np.float64).reshape(-1, SIZE)
     rough = aligned_rows(_ROUGH * WIDTH, np.float32).reshape(-1, SIZE)
-    return Packet(np.zeros(SIZE, np.int64), exact, rough, np.zeros(3, np.int64), np.zeros(3, np.int64))
+    return Packet(np.zeros(SIZE, np.int64), exact, rough, np.zeros(3, np.int64), np.zeros(3, np.int64), _ONES)
 
 
 @inline

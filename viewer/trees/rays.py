@@ -98,7 +98,7 @@ def _clip_to_slab(
 def nearer_hit(aim: Aim, triangles: Array, triangle: int, best: Hit) -> Hit:
     """Test one triangle. Of two at the same distance the lower number wins, whichever is met first."""
     seen = seen_along(aim, triangles, triangle)
-    if (min(seen.u, seen.v, seen.w) < 0) & (max(seen.u, seen.v, seen.w) > 0):
+    if min(-min(seen.u, seen.v, seen.w), max(seen.u, seen.v, seen.w)) > 0:  # one branch, which is nearly always taken
         return best
     t = distance(aim, seen)
     return Hit(triangle + 0, t) if t > 0 and (t < best.t or (t == best.t and triangle < best.triangle)) else best
