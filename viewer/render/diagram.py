@@ -12,7 +12,7 @@ from viewer.scene.material import Image
 from viewer.trees.census import census_of, children_of
 from viewer.trees.tree import Tree
 
-RADIUS, COLUMN, ROW, LEAST_ROW, MARGIN = 12.0, 34.0, 58.0, 38.0, 24.0  # in points
+RADIUS, COLUMN, ROW, LEAST_ROW, MARGIN = 12.0, 34.0, 58.0, 32.0, 20.0  # in points
 MOST_SIBLINGS = 8
 _ON_COLOR = (18, 20, 26)
 
@@ -89,7 +89,7 @@ def _unfolded(tree: Tree, focus: Focus, columns: int, rows: int) -> dict[int, li
     census, path = census_of(tree), tree.path_to(focus.node or 0)
     split = None if focus.splits is None else set(census.splits[: min(focus.splits, 1 << 16)].tolist())
     room_below = min(2, int(census.size[path[-1]]) // 2)
-    path = path[-max(min(rows - room_below, columns // 2 + 1), 1) :]
+    path = path[-max(min(rows - room_below, columns // 2 + 1), 2) :]
     unfolded: dict[int, list[int]] = {path[0]: []}
     waiting, ends = [(0, 0, path[0])], 1
     while waiting:

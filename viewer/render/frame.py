@@ -43,9 +43,9 @@ class TintMesh:
     @classmethod
     def of(cls, triangles: Array) -> "TintMesh":
         """A triangle that cannot be placed shrinks to a point."""
-        box, sound = enclosing_box(triangles), np.array(True)
+        box, sound = enclosing_box(triangles), np.ones((1, 1, 1), bool)
         if not (np.abs(box) < MAX_COORDINATE).all():
-            sound = (np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2), keepdims=True)
+            sound = np.reshape((np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2)), (-1, 1, 1))
             box = enclosing_box(triangles[sound.ravel()])
         origin = box.mean(axis=0)
         points = np.where(sound, triangles - origin, 0).astype(np.float32).reshape(-1, 3)
