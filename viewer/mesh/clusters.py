@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
-from viewer.base.jit import inline, kernel
+from viewer.base.jit import inline, kernel, unsigned
 
 TRIANGLES_PER_CLUSTER, CLUSTERS_PER_RUN = 64, 32
+TILE = 8  # pixels along a side, for occlusion
+DEPTH_SLACK = 1e-6
 #: `spread` is the sine of the cone's half angle, and infinite where the normals fill more than a hemisphere.
 _BOUNDS = np.dtype([("centre", "f4", 3), ("radius", "f4"), ("axis", "f4", 3), ("spread", "f4")])
 
@@ -17,14 +19,27 @@ class Clusters(NamedTuple):
     pieces: Array  # the piece of the buffer that each lies in
     bounds: Array
 
-    def visible(self, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> tuple[Array, Array]:
-        """The starts and lengths of the runs of indices to draw: near ones first, so that they hide the rest unshaded.
+    def depths(self, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> Array:
+        """How far beyond the near plane each one is; infinite if it is out of view or faces away.
 
         Each piece has its flag, its six inward unit planes (6, 4) and its homogeneous eye, all in its own space.
         """
-        starts, ends, depths = _visible(self, wanted, frusta, eyes, cull_backs)
-        order = np.argsort(depths)
-        return starts[order], (ends - starts)[order]
+        return _depths(self, wanted, frusta, eyes, cull_backs)
+
+    def runs(self, depths: Array) -> tuple[Array, Array]:
+        """The starts and lengths of the indices to draw: near ones first, so that they hide the rest unshaded."""
+        shown = np.flatnonzero(depths != np.inf)
+        opens = (np.diff(shown, prepend=-2) > 1) | (shown % CLUSTERS_PER_RUN == 0)
+        first, last = shown[opens], shown[np.roll(opens, -1)]
+        order = np.argsort(depths[first])
+        return self.starts[first[order]], (self.starts[last + 1] - self.starts[first])[order]
+
+    def visible(self, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> tuple[Array, Array]:
+        return self.runs(self.depths(wanted, frusta, eyes, cull_backs))
+
+    def hidden(self, among: Array, to_clip: Array, depth_buffer: Array) -> Array:
+        """Which of some lie wholly behind what is drawn. Each piece has its matrix, and depth is reversed."""
+        return _hidden(self, among, to_clip, _farthest_in_tiles(depth_buffer), *depth_buffer.shape)
 
 
 def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clusters:
@@ -32,7 +47,11 @@ def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clust
     counts = -(-np.diff(piece_starts) // (3 * TRIANGLES_PER_CLUSTER))
     pieces = np.repeat(np.arange(len(counts)), counts)
     starts = np.append(piece_starts[pieces] + 3 * TRIANGLES_PER_CLUSTER * ranges(0 * counts, counts), len(indices))
-    return Clusters(starts, pieces, _bound(vertices, indices, starts))
+    clusters = Clusters(starts, pieces, _bound(vertices, indices, starts))
+    none = np.zeros(len(counts), bool)  # loads the kernels now, and not during a frame
+    clusters.depths(none, np.zeros((len(counts), 6, 4)), np.zeros((len(counts), 4)), cull_backs=True)
+    clusters.hidden(np.flatnonzero(none), np.zeros((len(counts), 4, 4)), np.zeros((1, 1), np.float32))
+    return clusters
 
 
 @kernel
@@ -76,15 +95,8 @@ def _unit_normal(vertices: Array, indices: Array, place: int, normals: Array, ro
 
 
 @kernel
-def _visible(
-    clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool
-) -> tuple[Array, Array, Array]:
-    starts, ends, depths = (
-        np.empty_like(clusters.starts),
-        np.empty_like(clusters.starts),
-        np.empty(len(clusters.starts)),
-    )
-    runs = 0
+def _depths(clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> Array:
+    depths = np.empty(len(clusters.bounds))
     for cluster, own in enumerate(clusters.bounds):
         piece, skipped, along, squared = clusters.pieces[cluster], False, 0.0, 0.0
         for side in range(6):
@@ -97,9 +109,55 @@ def _visible(
             along, squared = along + from_eye * own["axis"][axis], squared + from_eye * from_eye
         # From anywhere in the sphere, the eye is behind every face whose normal is in the cone.
         skipped |= cull_backs and along > own["spread"] * np.sqrt(squared) + 2 * own["radius"] * eyes[piece, 3]
-        if wanted[piece] and not skipped:
-            if not runs or ends[runs - 1] != clusters.starts[cluster] or cluster % CLUSTERS_PER_RUN == 0:
-                starts[runs], depths[runs] = clusters.starts[cluster], rise  # over the last plane, the near one
-                runs += 1
-            ends[runs - 1] = clusters.starts[cluster + 1]
-    return starts[:runs], ends[:runs], depths[:runs]
+        depths[cluster] = np.inf if skipped or not wanted[piece] else rise if rise < np.inf else 0.0
+    return depths
+
+
+@kernel
+def _farthest_in_tiles(depth_buffer: Array) -> Array:
+    height, width = depth_buffer.shape
+    tiles, band = np.ones((-(-height // TILE), -(-width // TILE)), np.float32), np.empty(width, np.float32)
+    for row in range(len(tiles)):
+        band[:] = 1
+        for y in range(TILE * row, min(TILE * (row + 1), height)):
+            for x in range(width):
+                band[x] = min(band[x], depth_buffer[y, x])
+        for x in range(width):
+            tiles[row, x // TILE] = min(tiles[row, x // TILE], band[x])
+    return tiles
+
+
+@kernel
+def _hidden(clusters: Clusters, among: Array, to_clip: Array, farthest: Array, height: int, width: int) -> Array:
+    hidden = np.zeros(len(among), np.bool_)
+    for place, cluster in enumerate(among):
+        near, far = _clip_range(clusters, to_clip, cluster, 3)
+        if not near > 0:
+            continue
+        left, right = _tile_range(_clip_range(clusters, to_clip, cluster, 0), near, far, width)
+        bottom, top = _tile_range(_clip_range(clusters, to_clip, cluster, 1), near, far, height)
+        behind, depth = True, _clip_range(clusters, to_clip, cluster, 2)[1] / near + DEPTH_SLACK
+        while behind and bottom <= top:
+            for column in range(left, right + 1):
+                behind &= depth < farthest[unsigned(bottom), unsigned(column)]
+            bottom += 1
+        hidden[place] = behind
+    return hidden
+
+
+@inline
+def _clip_range(clusters: Clusters, to_clip: Array, cluster: int, coordinate: int) -> tuple[float, float]:
+    """The least and the most that x, y, z or w can be in a cluster's sphere."""
+    own, piece = clusters.bounds[cluster], clusters.pieces[cluster]
+    middle, squared = to_clip[piece, 3, coordinate], 0.0
+    for axis in range(3):
+        middle += own["centre"][axis] * to_clip[piece, axis, coordinate]
+        squared += to_clip[piece, axis, coordinate] ** 2
+    return middle - own["radius"] * np.sqrt(squared), middle + own["radius"] * np.sqrt(squared)
+
+
+@inline
+def _tile_range(span: tuple[float, float], near: float, far: float, pixels: int) -> tuple[int, int]:
+    low, high = min(span[0] / near, span[0] / far), max(span[1] / near, span[1] / far)
+    first, last = (low + 1) / 2 * pixels - 1, (high + 1) / 2 * pixels + 1
+    return int(min(max(first, 0), pixels - 1)) // TILE, int(min(max(last, 0), pixels - 1)) // TILE

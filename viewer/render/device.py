@@ -38,8 +38,8 @@ class Device:
         self.context, self.gl = context, Gl(context)
         context.gc_mode = "context_gc"  # objects die on any thread, but are released only by `context.gc()`
         self.material_units = min(context.info["GL_MAX_TEXTURE_IMAGE_UNITS"] - Unit.TEXTURE0, MAX_MATERIAL_UNITS)
-        in_software = "llvmpipe" in context.info["GL_RENDERER"]
-        self.anisotropy = 1.0 if in_software else min(context.max_anisotropy, 8.0)  # too slow on a CPU
+        self.in_software = "llvmpipe" in context.info["GL_RENDERER"]
+        self.anisotropy = 1.0 if self.in_software else min(context.max_anisotropy, 8.0)  # too slow on a CPU
         self.draw_calls = 0
         self._programs: dict[Hashable, moderngl.Program] = {}
         self._residents: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()

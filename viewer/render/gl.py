@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import moderngl
+import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
@@ -14,7 +15,7 @@ from viewer.base.errors import SapwoodError
 SRC1_COLOR, SRC1_ALPHA, SRGB8_ALPHA8 = 0x88F9, 0x8589, 0x8C43
 COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
 _TEXTURE_2D, _TEXTURE_2D_MULTISAMPLE, _DEPTH_COMPONENT, _DEPTH_COMPONENT32F = 0x0DE1, 0x9100, 0x1902, 0x8CAC
-_RGB, _RGBA16F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x881A, 0x140B, 0x813D
+_RGB, _RGBA32F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x8814, 0x140B, 0x813D
 _FLOAT, _UNSIGNED_INT, _NEAREST, _WRAP_S, _WRAP_T = 0x1406, 0x1405, 0x2600, 0x2802, 0x2803
 _CLIP_DISTANCE0, _PRIMITIVE_RESTART = 0x3000, 0x8F9D
 _READ_FRAMEBUFFER, _LOWER_LEFT, _MINUS_ONE_TO_ONE, _ZERO_TO_ONE = 0x8CA8, 0x8CA1, 0x935E, 0x935F
@@ -40,11 +41,20 @@ class Gl:
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
         self._function = cache(self._load)
+        self._precise = False
 
     def precise_depth(self, enabled: bool) -> None:
         """Keep clip depth as it is. Without this, as on macOS, it is squeezed into 0.5 to 1 and loses digits."""
         if "GL_ARB_clip_control" in self._context.extensions:
+            self._precise = enabled
             self._function("glClipControl", "ii")(_LOWER_LEFT, _ZERO_TO_ONE if enabled else _MINUS_ONE_TO_ONE)
+
+    def read_depth(self) -> Array:
+        """Clip depth in the framebuffer in use, which has one sample a pixel; the bottom row first."""
+        target = self._context.fbo
+        depth = np.empty(target.size[::-1], np.float32)
+        target.read_into(depth, attachment=-1, dtype="f4")
+        return depth if self._precise else 2 * depth - 1
 
     def float_depth_texture(self, size: tuple[int, int], samples: int) -> moderngl.Texture:
         """moderngl makes only 24-bit depth, so the storage is replaced."""
@@ -66,11 +76,11 @@ class Gl:
             self._function("glTexParameteri", "iii")(_TEXTURE_2D, axis, wrap)
 
     def set_levels(self, texture: moderngl.Texture, levels: list[Array]) -> None:
-        """Give a texture its mip levels, as RGB half floats."""
+        """Give a texture its mip levels, from RGB half floats. llvmpipe filters whole floats faster."""
         texture.use(self._context.default_texture_unit)
         for number, level in enumerate(levels):
             upload = self._function("glTexImage2D", "iiiiiiiip")
-            upload(_TEXTURE_2D, number, _RGBA16F, *level.shape[1::-1], 0, _RGB, _HALF_FLOAT, level.tobytes())
+            upload(_TEXTURE_2D, number, _RGBA32F, *level.shape[1::-1], 0, _RGB, _HALF_FLOAT, level.tobytes())
         self._function("glTexParameteri", "iii")(_TEXTURE_2D, _MAX_LEVEL, len(levels) - 1)
 
     def clip(self, enabled: bool) -> None:

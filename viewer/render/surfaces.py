@@ -10,12 +10,13 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.render.batches import WIDTHS, Batch
 from viewer.render.buffers import Buffers, refill
+from viewer.render.culling import Sight, cluster_runs
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.environment import LEVELS, Environment
 from viewer.render.frame import Frame, Layers, Wash
 from viewer.render.materials import Palette, make_palettes
 from viewer.render.state import Channel
-from viewer.scene.camera import frustum_planes, in_frustum
+from viewer.scene.camera import in_frustum
 
 PARTS_PER_ROW = 1024
 CHANNELS = {f"CHANNEL_{name.upper()}": number for number, name in enumerate(get_args(Channel))}
@@ -76,7 +77,7 @@ class Surfaces:
             for winding, some in (("cw", mine & mirrored), ("ccw", mine & ~mirrored)):
                 self._device.context.front_face = winding
                 if some.any():
-                    self._draw_parts(batch, array, some, palette.single_sided)
+                    self._draw_parts(batch, array, some, palette.single_sided, shader == "shade.frag")
 
     def draw_layers(self, layers: Layers, shader: str, peeling: bool = False, **uniforms: Any) -> None:
         """Transparent triangles in their order: one call, unless their textures outnumber the texture units."""
@@ -106,32 +107,26 @@ class Surfaces:
         for start, end in zip(starts, [*starts[1:], len(by_face)], strict=True):
             yield palettes[by_face[start]], start, end
 
-    def _draw_parts(self, batch: Batch, array: moderngl.VertexArray, chosen: Array, single_sided: bool) -> None:
+    def _draw_parts(
+        self, batch: Batch, array: moderngl.VertexArray, chosen: Array, single_sided: bool, costly: bool
+    ) -> None:
         self._device.draw_calls += 1
         gl, buffers = self._device.gl, self._buffers(batch)
         if batch.index_starts is None:
             buffers.draw_instances(gl, array, len(batch.indices), batch.parts[chosen])
         elif batch.clusters:
-            buffers.draw_ranges(gl, array, *batch.clusters.visible(chosen, *self._seen_from(batch.parts), single_sided))
+            for runs in cluster_runs(
+                self._device, batch.clusters, self._sight(batch.parts), chosen, single_sided, costly
+            ):
+                buffers.draw_ranges(gl, array, *runs)
         else:
             edges = batch.index_starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
             buffers.draw_ranges(gl, array, edges[::2], edges[1::2] - edges[::2])
 
-    def _seen_from(self, parts: Array) -> tuple[Array, Array]:
-        """The frustum and the eye in each part's own space. Not a number, which culls nothing, for a flattened part."""
-        camera, matrices = self._frame.camera, self._frame.pose.matrices[parts]
-        matrices[:, 3, :3] -= camera.eye
-        axes, viewpoint = matrices[:, :3, :3], self._uniforms["u_viewpoint"]
-        cofactors, frusta = (
-            np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]]),
-            matrices @ frustum_planes(self._projection),
-        )
-        eyes = np.tile(viewpoint, (len(parts), 1))
-        with np.errstate(all="ignore"):
-            eyes[:, :3] = np.einsum("pij,pj->pi", cofactors, eyes[:, :3] - matrices[:, 3, :3] * eyes[:, 3:])
-            eyes[:, :3] /= np.einsum("pi,pi->p", cofactors[:, 0], axes[:, 0])[:, None]
-            frusta /= np.linalg.norm(frusta[:, :3], axis=1, keepdims=True)
-        return frusta.transpose(0, 2, 1).copy(), eyes
+    def _sight(self, parts: Array) -> Sight:
+        matrices = self._frame.pose.matrices[parts]
+        matrices[:, 3, :3] -= self._frame.camera.eye
+        return Sight(matrices, self._projection, self._uniforms["u_viewpoint"])
 
     def _buffers(self, batch: Batch) -> Buffers:
         buffers = self._device.resident(batch, "buffers", lambda: Buffers(self._device.context, batch))
