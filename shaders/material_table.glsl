@@ -15,7 +15,8 @@ vec2 slot_uv(int slot) {
     vec4 u_row = field(FIRST_SLOT_FIELD + 2 * slot), v_row = field(FIRST_SLOT_FIELD + 2 * slot + 1);
     vec4 pair = u_row.w < 1.5 ? v_uv01 : v_uv23;
     vec3 uv = vec3(u_row.w == 0.0 || u_row.w == 2.0 ? pair.xy : pair.zw, 1.0);
-    if (HAS_SKY && u_row.w > 3.5) uv.xy = vec2(atan(-v_position.z, v_position.x), v_position.y / length(v_position.xz));
+    if (HAS_TILES && u_row.w == 5.0) uv.xy = fract(v_uv01.xy);
+    if (HAS_SKY && u_row.w == 4.0) uv.xy = vec2(atan(-v_position.z, v_position.x), v_position.y / length(v_position.xz));
     return vec2(dot(u_row.xyz, uv), dot(v_row.xyz, uv));
 }
 
@@ -35,7 +36,12 @@ vec4 slot_texel(int slot, int units) {
     if (units == 0) return texel;
     vec2 uv = slot_uv(slot), du = dFdx(uv), dv = dFdy(uv);
     int unit = slot_unit(slot);
-    if ((units & units - 1) == 0) {
+    if (HAS_TILES) {  // the wrap is no jump, and a mipmap coarser than the tile would mix it with its neighbours
+        vec2 tile = vec2(field(FIRST_SLOT_FIELD + 2 * slot).x, field(FIRST_SLOT_FIELD + 2 * slot + 1).y);
+        float most = 0.5 * min(tile.x, tile.y);
+        du = clamp(dFdx(v_uv01.xy) * tile, -most, most);
+        dv = clamp(dFdy(v_uv01.xy) * tile, -most, most);
+    } else if ((units & units - 1) == 0) {
         EACH_UNIT(SAMPLE_IF_ONLY)
         return unit < 0 ? vec4(1.0) : texel;
     }

@@ -9,7 +9,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.render.device import Defines, Device, Unit, set_uniforms
 from viewer.render.gl import SRGB8_ALPHA8
-from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, Image, Material, Sampler
+from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, WRAPPED, Image, Material, Sampler
 
 FIELDS = ("BASE_COLOR", "FINISH", "COVERAGE", "EMISSIVE", "SPECULAR", "COAT", "SHEEN", "VOLUME")
 FIELD_COUNT = len(FIELDS) + 2 * len(TEXTURE_SLOTS)
@@ -121,6 +121,7 @@ def _features(materials: list[Material]) -> dict[str, bool]:
         "HAS_SHEEN": any(max(each.sheen_color) > 0 for each in materials),
         "HAS_TRANSMISSION": any(each.transmission > 0 for each in materials),
         "HAS_SKY": any(use.uv_set == BY_DIRECTION for each in materials for use in each.textures.values()),
+        "HAS_TILES": any(use.uv_set == WRAPPED for each in materials for use in each.textures.values()),
         "HAS_VOLUME": any(each.thickness > 0 for each in materials),
     }
 

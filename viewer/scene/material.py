@@ -11,6 +11,8 @@ Rgb = tuple[float, float, float]
 UV_SETS = 4
 #: In place of a UV set, for a sky: the bearing from the eye in radians, anticlockwise from +x, and the slope upwards.
 BY_DIRECTION = UV_SETS
+#: Likewise, for one tile of a square atlas: the first set, wrapped into the unit square before the transform.
+WRAPPED = UV_SETS + 1
 
 #: What a texture can feed, most important first.
 TEXTURE_SLOTS = (
