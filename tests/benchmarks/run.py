@@ -17,6 +17,9 @@ SIZE = (1280, 720)
 #: Each is a function of that name in a module here.
 SECTIONS = {
     "frames": "frames",
+    "rays": "trees",
+    "trees": "trees",
+    "tree_scaling": "trees",
     "ordering": "ordering",
     "window": "window",
     "tenfold": "tenfold",
