@@ -19,7 +19,7 @@ from viewer.base.tiled import make_tiling
 from viewer.mesh.weld import weld
 from viewer.render.lessons.drawing_order import MISS_COLORS
 from viewer.render.lessons.lesson import BLUE, ink
-from viewer.render.passes.timing import time_surfaces
+from viewer.render.passes.timing import gpu_milliseconds
 from viewer.render.state import ViewState, choices
 from viewer.scene.moves import Move
 from viewer.scene.traversal import Traversal
@@ -63,7 +63,7 @@ def test_the_switches_reach_the_gpu_and_the_memory_shown_is_what_it_holds(busy, 
     document, state = busy
     frame = document.view(state.edit(submit=submit, attributes="separate", primitive="fans"), SIZE).frame
     with headless_renderer() as renderer:
-        assert min(time_surfaces(renderer.device, frame, frame.batches.solid, 1)) > 0
+        assert gpu_milliseconds(renderer.device, frame, frame.batches.solid, 1) > 0
         for batch in frame.batches.solid:
             buffers = renderer.device.resident(batch, "buffers", None)
             assert len(buffers.vertices) == len(batch.columns)

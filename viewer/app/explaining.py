@@ -7,13 +7,9 @@ from msgspec import structs
 
 from viewer.app.jobs import Derived, Jobs, Latest
 from viewer.base.arrays import Array, unit
-from viewer.base.errors import SettingError
 from viewer.render.batches import Batches, make_batches
 from viewer.render.frame import Frame, Sticker
-from viewer.render.lessons.glyphs import normal_glyphs
 from viewer.render.lessons.lesson import Lesson, Picture, Style
-from viewer.render.lessons.matrix_stack import StackLesson
-from viewer.render.lessons.memory_order import MemoryOrder
 from viewer.render.mesh_settings import MeshSettings
 from viewer.render.state import ViewState
 from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, Y_UP, Camera
@@ -40,13 +36,11 @@ class Explainer:
         if topic is None:
             return Derived()
         parts, key = self._subject(state, pose), (pose.stage, state.selection, topic)
-        if topic in ("tiles", "bricks"):
+        if topic in ("stack", "tiles", "bricks"):
             made = self._latest.get(
-                "tiles", (topic, settings.tile), lambda: MemoryOrder(settings.tile, topic == "bricks")
+                "lesson", (pose.stage, topic, settings.tile), lambda: _at_once(topic, settings.tile, pose)
             )
             return Derived(made, current=True)
-        if topic == "stack":
-            return Derived(self._latest.get("stack", pose.stage, lambda: StackLesson(pose)), current=True)
         if topic not in OF_THE_BUFFERS:
             return self._jobs.request(
                 "lesson", key, lambda: _of_surface(topic, parts, pose), "Welding", kernels="topology"
@@ -98,6 +92,8 @@ class Explainer:
         if curves := self.plotted:
             frame.legends.append(self._latest.get("curves", (curves, style), lambda: curves.card(style)))
         if state.mesh.glyphs:
+            from viewer.render.lessons.glyphs import normal_glyphs
+
             parts, subject = self._subject(state, pose), (pose.stage, state.selection)
             if glyphs := self._jobs.request("glyphs", subject, lambda: normal_glyphs(pose, parts), moment=pose).value:
                 frame.shapes.append(glyphs)
@@ -106,10 +102,8 @@ class Explainer:
     def _subject(self, state: ViewState, pose: Pose) -> Array:
         """The selection's triangles, or if it has none the whole scene's."""
         stage, node = pose.stage, state.selection
-        if node is None:
+        if node is None or node >= len(stage.nodes):
             return stage.triangle_parts
-        if node >= len(stage.nodes):
-            raise SettingError(f"there is no node {node} to select; the file has {len(stage.nodes)}")
         below = self._latest.get(
             "subject", (stage, node), lambda: np.intersect1d(stage.parts_below(node), stage.triangle_parts)
         )
@@ -122,6 +116,13 @@ def _framing(camera: Camera, points: Array, aspect: float, left: float, below: f
     camera = camera.zoomed(1 / (1 - below), camera.target)
     half_height = camera.slope * camera.distance
     return camera.moved(-left * aspect * half_height, -below * half_height, 0)
+
+
+def _at_once(topic: str, tile: int, pose: Pose) -> Lesson:
+    from viewer.render.lessons.matrix_stack import StackLesson
+    from viewer.render.lessons.memory_order import MemoryOrder
+
+    return StackLesson(pose) if topic == "stack" else MemoryOrder(tile, topic == "bricks")
 
 
 def _of_surface(topic: str, parts: Array, pose: Pose) -> Lesson:

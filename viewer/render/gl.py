@@ -17,7 +17,7 @@ COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
 _TEXTURE_2D, _TEXTURE_2D_MULTISAMPLE, _DEPTH_COMPONENT, _DEPTH_COMPONENT32F = 0x0DE1, 0x9100, 0x1902, 0x8CAC
 _RGB, _RGBA32F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x8814, 0x140B, 0x813D
 _FLOAT, _UNSIGNED_INT, _NEAREST, _WRAP_S, _WRAP_T = 0x1406, 0x1405, 0x2600, 0x2802, 0x2803
-_CLIP_DISTANCE0, _PRIMITIVE_RESTART = 0x3000, 0x8F9D
+_CLIP_DISTANCE0, _PRIMITIVE_RESTART, _TIMESTAMP, _QUERY_RESULT = 0x3000, 0x8F9D, 0x8E28, 0x8866
 _READ_FRAMEBUFFER, _LOWER_LEFT, _MINUS_ONE_TO_ONE, _ZERO_TO_ONE = 0x8CA8, 0x8CA1, 0x935E, 0x935F
 
 
@@ -82,6 +82,15 @@ class Gl:
             upload = self._function("glTexImage2D", "iiiiiiiip")
             upload(_TEXTURE_2D, number, _RGBA32F, *level.shape[1::-1], 0, _RGB, _HALF_FLOAT, level.tobytes())
         self._function("glTexParameteri", "iii")(_TEXTURE_2D, _MAX_LEVEL, len(levels) - 1)
+
+    def timestamp(self) -> int:
+        """The GPU's clock, in nanoseconds, once it has done all that it was asked."""
+        name, clock = ctypes.c_uint(), ctypes.c_uint64()
+        self._function("glGenQueries", "ip")(1, ctypes.byref(name))
+        self._function("glQueryCounter", "ii")(name.value, _TIMESTAMP)
+        self._function("glGetQueryObjectui64v", "iip")(name.value, _QUERY_RESULT, ctypes.byref(clock))
+        self._function("glDeleteQueries", "ip")(1, ctypes.byref(name))
+        return clock.value
 
     def clip(self, enabled: bool) -> None:
         """It must be off for any program that writes no clip distance."""

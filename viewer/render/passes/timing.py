@@ -1,10 +1,8 @@
 """What the GPU takes over the opaque surfaces, by its own clock."""
 
-import time
-from typing import NamedTuple
+import statistics
 
 import moderngl
-import numpy as np
 
 from viewer.render.batches import Batch
 from viewer.render.device import Device
@@ -13,31 +11,30 @@ from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target
 
 
-class Timing(NamedTuple):
-    """In milliseconds."""
-
-    query: float  # llvmpipe's leaves out the vertices, and some of the pixels
-    finished: float  # by the CPU's clock, from the first call until the GPU is done
-
-
-def time_surfaces(device: Device, frame: Frame, batches: list[Batch], repeats: int = 3) -> Timing:
-    """Medians, with one sample a pixel, after a draw that uploads the buffers."""
-    context, target = device.context, Target(device, frame.size, 1)
+def gpu_milliseconds(device: Device, frame: Frame, batches: list[Batch], repeats: int = 3) -> float:
+    """The median of some timer queries, with one sample a pixel, after a draw that uploads the buffers."""
+    context, target, calls = device.context, Target(device, frame.size, 1), device.draw_calls
     query = device.resident(device, "timer", lambda: context.query(time=True))
-    surfaces, times, calls = Surfaces(device, frame, frame.camera.projection(frame.aspect)), [], device.draw_calls
+    surfaces, times = Surfaces(device, frame, frame.camera.projection(frame.aspect)), []
+
+    def draw() -> None:
+        for batch in batches:
+            surfaces.draw(batch, "shade.frag", surfaces.in_view)
+
     target.framebuffer.use()
     context.enable_only(moderngl.DEPTH_TEST)
     context.depth_func = ">="
     for _ in range(1 + repeats):
         target.framebuffer.clear(depth=0.0)
-        context.finish()
-        started = time.perf_counter()
-        with query:
-            for batch in batches:
-                surfaces.draw(batch, "shade.frag", surfaces.in_view)
-        context.finish()
-        times.append((query.elapsed / 1e6, 1000 * (time.perf_counter() - started)))
+        if device.in_software:  # llvmpipe's elapsed time leaves out most of its work, and macOS has no timestamps
+            started = device.gl.timestamp()
+            draw()
+            times.append(device.gl.timestamp() - started)
+        else:
+            with query:
+                draw()
+            times.append(query.elapsed)
     context.enable_only(moderngl.NOTHING)
     device.gl.clip(False)
     device.draw_calls = calls
-    return Timing(*np.median(times[1:], axis=0).tolist())
+    return statistics.median(times[1:]) / 1e6

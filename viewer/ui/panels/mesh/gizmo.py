@@ -104,7 +104,9 @@ def draw(bench: Bench, corner: ImVec2, size: ImVec2) -> bool:
     view, projection = _lens(camera, grip.origin, reach, size.x / size.y)
     if _guizmo.manipulate(_matrix(view), _matrix(projection), TOOLS[hand.tool], _guizmo.MODE.local, grip.handles):
         history(bench).change(session, with_move(state.mesh.moves, _dragged(grip, hand.tool, reach)))
-    return _guizmo.is_using() or (_guizmo.is_over() and not imgui.is_any_item_active())
+    return _guizmo.is_using() or (
+        _guizmo.is_over() and not imgui.is_any_item_active() and not imgui.get_io().mouse_wheel
+    )
 
 
 def _grip(session: Session, node: int, tool: str) -> _Grip | None:
