@@ -36,7 +36,7 @@ def write_mp4(pictures: Iterable[Array], path: Path, size: tuple[int, int], fps:
     source = f"-loglevel error -y -f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {fps} -i -"
     with atomic_write(path) as file:
         command = [find_ffmpeg(), *source.split(), *_H264.split(), f"file:{file.name}"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as encoder:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as encoder:
             assert encoder.stdin
             try:
                 with suppress(BrokenPipeError):  # it has failed, and will say why
@@ -45,6 +45,8 @@ def write_mp4(pictures: Iterable[Array], path: Path, size: tuple[int, int], fps:
                 complaint = encoder.communicate()[1].decode(errors="replace").strip()
             finally:
                 encoder.kill()
+                with suppress(BrokenPipeError):
+                    encoder.stdin.close()
         if encoder.returncode:
             raise SapwoodError(f"cannot write {path}: {(complaint or 'ffmpeg stopped').splitlines()[0]}")
 
