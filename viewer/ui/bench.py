@@ -54,7 +54,8 @@ class Bench:
             return
         self.presenting, self.full_screen, self.panels_shown = on, on, not on
         if on:
-            self.was_present, self.help_shown, self.player.playing = self.session.state.talk.present, False, False
+            self.was_present, self.help_shown = self.session.state.talk.present, False
+            self.player.pause()
             self.player.override(present=True)
             self.player.prepare()
         else:

@@ -29,7 +29,7 @@ class Player:
         self.overrides: dict[str, Any] = {}  # settings that hold through every step
         self._backstage, self._prepared = self._new_backstage(), self.script.tour
         self._coming: Script | None = None  # being prepared
-        self._must_open = False
+        self._must_open, self._attempt = False, object()
         self._then: Callable[[], None] = lambda: None
         self._cold: list[Frame] = []
         self._clock, self._running = 0.0, False
@@ -77,9 +77,15 @@ class Player:
         self.go(0 if self.current in (None, len(self.steps) - 1) else self.current or 0)
         self.playing = self.current is not None
 
+    def pause(self) -> None:
+        """Wait for the speaker from here on, in a tour that is about to start too."""
+        self.playing = False
+        if self._then == self.play:
+            self._then = lambda: self.go(0)
+
     def advance(self, steps: int) -> None:
         wanted = 0 if self.current is None else self.current + steps
-        self.playing = False
+        self.pause()
         if 0 <= wanted < len(self.steps):
             self.go(wanted)
 
@@ -163,7 +169,7 @@ class Player:
         return Backstage(lambda: Jobs(wake=self.session.wake))
 
     def _prepare(self, script: Script, then: Callable[[], None]) -> None:
-        self._coming, self._then = script, then
+        self._coming, self._then, self._attempt = script, then, object()
 
     def _receive(self, script: Script) -> None:
         tour, overrides = script.tour, dict(self.overrides)
@@ -177,7 +183,7 @@ class Player:
             finally:
                 backstage.cancel()
 
-        made = self.session.aside.request("tour", (tour, self._then), work, f"Preparing {script.name}")
+        made = self.session.aside.request("tour", (tour, self._attempt), work, f"Preparing {script.name}")
         if made.error:
             raise made.error
         if made.value:

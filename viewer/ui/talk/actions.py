@@ -12,7 +12,7 @@ from viewer.ui.file_dialog import FileDialog
 
 def toggle_playing(bench: Bench) -> None:
     if bench.player.playing:
-        bench.player.playing = False
+        bench.player.pause()
     else:
         bench.player.play()
 

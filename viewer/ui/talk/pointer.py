@@ -25,6 +25,7 @@ def draw(bench: Bench) -> None:
     pointer.lit = time.monotonic() - pointer.moved < SECONDS
     if not pointer.lit:
         imgui.set_mouse_cursor(imgui.MouseCursor_.none)
+        bench.session.pointer = None  # or a heatmap's tooltip would stay on stage
     elif imgui.is_mouse_pos_valid():
         canvas, radius = imgui.get_foreground_draw_list(), RADIUS * io.display_size.y
         canvas.add_circle_filled(io.mouse_pos, radius, imgui.get_color_u32(theme.color("ffd84a", 0.25)))

@@ -72,7 +72,7 @@ def _draw_steps(player: Player) -> None:
         name = str(step.settings.get("title") or step.settings.get("caption") or step.path.name).partition("\n")[0]
         theme.load_fonts_for(name)
         if widgets.row_of_text(number, f"{number + 1:>2}   {name}", is_current):
-            player.playing = False
+            player.pause()
             player.go(number)
         if is_current and player.restless and not imgui.is_item_visible():
             imgui.set_scroll_here_y()
