@@ -33,6 +33,8 @@ VIEWS: dict[str, dict[str, Any]] = {
     "cuts": {"cuts": True, **GLASS},
     "painter": {"camera": 0},
     "culling": {"frozen_eye": (11, 3.4, 7), "frozen_target": (2, 2, 0), "eye": (-7, 21, 25), "target": (0, 0, 2)},
+    "adjacency": {"explain": "adjacency", "selection": 2, "scrub": 4},
+    "stack": {"explain": "stack", "scrub": 34, "eye": (-9.5, 5.5, 11), "target": (-4.6, 0.8, 1.2)},
     "window": {"ui": True, "eye": (12.5, 8.6, 21.5), "target": (0.2, 1.5, 0)},
     "debug": {"ui": True, "overlay": True, "node": 4, "eye": (14, 12, 29), "target": (0, 0.6, 0)},
 }

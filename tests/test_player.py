@@ -147,3 +147,13 @@ def test_opening_many_files_keeps_none_of_them(player, tmp_path):
 
     assert gl_objects_after(3) >= gl_objects_after(20)
     assert len(scenes) == 1
+
+
+def test_a_view_that_the_scene_cannot_give_is_reported_and_undone(player):
+    session = player.session
+    session.edit(wireframe=True)
+    tick(player)
+    session.edit(labels="Absent")
+    tick(player)
+    assert "labels cannot have 'Absent'" in session.message.text
+    assert session.state == ViewState().edit(wireframe=True)

@@ -25,6 +25,7 @@ from viewer.render.lettering import Face, font_for
 from viewer.render.state import SETTINGS, ViewState
 from viewer.scene.camera import Y_UP, Camera
 
+FREEDOOM = Path("/usr/share/games/doom/freedoom1.wad")
 TOUR = """\
 # A talk.
 version = 1
@@ -332,3 +333,11 @@ def test_chinese_is_drawn_and_wrapped_between_characters(model):
     model.square(model.paint(0, 0, 0))
     one, other = (model.picture((800, 450), caption=each) for each in "树林")
     assert np.abs(one - other).max() > 100  # two empty boxes would be alike
+
+
+@pytest.mark.skipif(not FREEDOOM.exists(), reason="needs Debian's freedoom")
+def test_each_step_opens_its_own_map():
+    text = f"version = 1\n[defaults]\nfile = '{FREEDOOM}'\n[[step]]\nmap = 'E1M1'\n[[step]]\nmap = 'E1M2'"
+    first, second = Film(parse_tour(text, "", Path()), (48, 32), None, {})
+    assert (second == viewer.render(FREEDOOM, (48, 32), map="E1M2")).all()
+    assert (first != second).mean() > 0.5

@@ -44,7 +44,7 @@ def written(state: ViewState) -> dict[str, Any]:
 
 def command_for(path: Path, state: ViewState, size: tuple[int, int]) -> str:
     """The command that draws a view of a file, quoted for this system's shell."""
-    words = ["sapwood", "render", *[str(path.absolute())] * (path != DEMO), "-o", "view.png"]
+    words = ["sapwood", "render", *[str(path.absolute())] * (path.resolve() != DEMO), "-o", "view.png"]
     words += ["--size", "{}x{}".format(*size)]
     for name, value in written(state).items():
         flag = name.replace("_", "-")

@@ -43,8 +43,8 @@ def _named_points(frame: Frame) -> Iterator[tuple[str, Array]]:
     pose, stage = frame.pose, frame.pose.stage
     names = {name.strip() for name in frame.state.talk.labels.split(",")} - {""}
     nodes = [node for node in stage.placed if stage.nodes[node].name in names]
-    if absent := names - {stage.nodes[node].name for node in nodes}:
-        raise SettingError(f"labels cannot have {min(absent)!r}: the scene has no node of that name")
+    if absent := names - {node.name for node in stage.nodes}:
+        raise SettingError(f"labels cannot have {min(absent)!r}: the file has no node of that name")
     for node in nodes[:MAX_LABELS]:
         point = pose.world[node, 3, :3]
         if len(boxes := pose.boxes[stage.part_node == node]):

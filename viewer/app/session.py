@@ -153,7 +153,7 @@ class Session:
         """Draw a frame unseen, so that its shaders and buffers are there when it is wanted."""
         for draft in (True, False):
             self.renderer.draw(frame, draft)
-        self._drawn = ()
+        self._drawn = self._drawn[:1]  # the picture has been drawn over
 
     def cancel_opening(self) -> None:
         self._opening = None
@@ -175,7 +175,7 @@ class Session:
         if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
         started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
-        self.view, self._drawn = self.document.view(self.state, size, self.state.talk.scale(size, scale)), wanted
+        self.view, self._drawn = self._view(size, scale), wanted
         self.renderer.draw(self.view.frame, draft)
         self.renderer.device.context.finish()
         self._pacer.end(seconds := time.perf_counter() - started)
@@ -194,12 +194,21 @@ class Session:
             self.say(str(error), is_error=True)
         else:
             self.say(f"Saved {path}")
-        self._drawn = ()  # a matte has been drawn over the picture
+        self._drawn = self._drawn[:1]  # the picture has been drawn over
 
     def close(self) -> None:
         self._loads.cancel_all()
         self.aside.cancel_all()
         self.document.jobs.cancel_all()
+
+    def _view(self, size: tuple[int, int], scale: float) -> View:
+        """A state that makes no sense for the scene is reported and given up; it does not close the window."""
+        try:
+            return self.document.view(self.state, size, self.state.talk.scale(size, scale))
+        except SapwoodError as error:
+            self.say(str(error), is_error=True)
+            self.state = self.view.frame.state if self._drawn[:1] == (self.document,) else ViewState()
+            return self.document.view(self.state, size, self.state.talk.scale(size, scale))
 
     def _finish_opening(self, size: tuple[int, int]) -> None:
         if opening := self._opening:

@@ -67,7 +67,8 @@ def _render(
     if kind and (stills or overrides.get("alpha")):
         raise SettingError("--stills and --alpha make PNGs, so the output must be a folder")
     fps = (GIF_FPS if kind == ".gif" else FPS) if fps is None else fps
-    if not MIN_FPS <= fps <= (most := MAX_GIF_FPS if kind == ".gif" else MAX_FPS):
+    most = MAX_GIF_FPS if kind == ".gif" else MAX_FPS
+    if not MIN_FPS <= fps <= most:
         raise SettingError(f"fps must lie between {MIN_FPS} and {most}")
     if kind == ".mp4":
         encoders.find_ffmpeg()

@@ -1,11 +1,11 @@
 """Pictures to an MP4, a GIF or a folder of PNGs. Each appears whole or not at all, and holds few pictures at once."""
 
-import secrets
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import GifImagePlugin, Image
@@ -71,22 +71,19 @@ def write_gif(pictures: Iterable[Array], path: Path, size: tuple[int, int], fps:
 
 def write_pngs(pictures: Iterable[Array], folder: Path) -> None:
     """The folder must be new or empty, since frames of two films would mix."""
-    draft = folder.absolute().parent / f".sapwood-{secrets.token_hex(4)}.part"
     try:
-        if folder.exists() and any(folder.iterdir()):
+        if (there := folder.exists()) and any(folder.iterdir()):
             raise SapwoodError(f"cannot write to {folder}: it is not empty")
-        draft.mkdir()
-        for pixels, first, end in _held(pictures):
-            save_png(pixels, saved := draft / f"{first + 1:05}.png")
-            for number in range(first + 1, end):
-                shutil.copyfile(saved, draft / f"{number + 1:05}.png")
-        folder.mkdir(exist_ok=True)
-        for path in list(draft.iterdir()):
-            shutil.move(path, folder)
+        with TemporaryDirectory(".part", ".sapwood-", folder if there else folder.parent) as draft:
+            for pixels, first, end in _held(pictures):
+                save_png(pixels, saved := Path(draft, f"{first + 1:05}.png"))
+                for number in range(first + 1, end):
+                    shutil.copyfile(saved, Path(draft, f"{number + 1:05}.png"))
+            folder.mkdir(exist_ok=True)
+            for path in list(Path(draft).iterdir()):
+                path.rename(folder / path.name)
     except OSError as error:
         raise SapwoodError(f"cannot write to {folder}: {error.strerror or error}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _held(pictures: Iterable[Array]) -> Iterator[tuple[Array, int, int]]:

@@ -81,7 +81,7 @@ class Script:
             import tomlkit
 
             defaults = document.unwrap().get("defaults", {})
-            wanted = {"file": False if path == DEMO else str(path.absolute())} | written(state)
+            wanted = {"file": False if path.resolve() == DEMO else str(path.absolute())} | written(state)
             wanted |= {"aspect": round(aspect, 2)}
             wanted |= {name: DEFAULTS[name] or False for name in defaults if name in DEFAULTS and name not in wanted}
             wanted |= {"background": state.background} if "theme" in defaults else {}
