@@ -63,6 +63,13 @@ def test_textures_run_from_left_to_right_and_flats_follow_the_map():
     assert texel(scene, (100, 181.5, 160)) == 10  # rows run south
 
 
+def test_a_distant_texture_does_not_mix_with_its_neighbours_in_the_atlas():
+    scene, far = level(wall="SHORT", step="COLUMNS", flat="COLUMNS"), {"eye": world(20000, 128, 80), "fov": 4}
+    pixel = viewer.render(scene, (5, 5), samples=1, target=world(0, 128, 80), **far)[2, 2].astype(int)
+    assert pixel[0] <= 2 * 71  # the most that the wall has
+    assert pixel[1] >= 255 - 2 * 71
+
+
 def test_patches_are_laid_over_each_other():
     scene = level(wall="LAYERED")
     assert [texel(scene, (0, y, 160 - 55.5)) for y in (20.5, 40.5)] == [5, 40]
@@ -208,6 +215,7 @@ def test_the_stored_tree_is_the_files_and_the_painter_follows_it():
     assert tree.planes.tolist() == [(0, 0, 1, 8)]
     view = Document(scene, Jobs(wait=True)).view(ViewState().edit(tree="file", painter=0.3), (8, 8))
     assert (view.studied.painted.node, view.studied.painted.total) == (1, len(scene.triangles()))
+    assert len({use.image for material in scene.materials for use in material.textures.values()}) == 1
 
 
 @needs_freedoom

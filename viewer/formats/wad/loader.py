@@ -69,7 +69,7 @@ def _read(archive: Archive, name: str) -> Scene:
         )
 
     nodes = [Node(name, mesh=0), *([Node("Player's start", camera=0)] if level.start else [])]
-    scene = Scene(_graph(level, partition), nodes, [Mesh(primitives)], looks.materials, [Layout(name, [0])])
+    scene = Scene(_graph(level, partition), nodes, [Mesh(primitives)], looks.finished(), [Layout(name, [0])])
     scene.maps, scene.notes = list(archive.maps), notes
     if level.start:
         scene.cameras, scene.start_camera = [PLAYER_LENS], 0

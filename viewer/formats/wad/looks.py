@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.formats.wad.atlas import pack
 from viewer.formats.wad.level import SKY_FLAT
 from viewer.formats.wad.pictures import FLAT_SIDE, Pictures
-from viewer.scene.material import BY_DIRECTION, Image, Material, Sampler, TextureUse
+from viewer.scene.material import BY_DIRECTION, WRAPPED, Image, Material, Sampler, TextureUse
 
 #: Doom's pixels were shown this much taller than wide.
 ASPECT = 1.2
-_NEAREST, _MIPMAPPED, _REPEAT, _CLAMP = 0x2600, 0x2703, 0x2901, 0x812F
+_NEAREST, _MIPMAPPED, _REPEAT, _CLAMP = 0x2600, 0x2702, 0x2901, 0x812F
 _SKY_TEXELS_ROUND, _SKY_HORIZON, _FOCAL_LENGTH = 1024, 100, 160
 _SKY_FADE = 48  # rows added above and below, since Doom's player could not look there
 _PLAIN_SKY = (0.25, 0.33, 0.45, 1.0)
@@ -35,6 +36,7 @@ class Looks:
     def __init__(self, pictures: Pictures, map_name: str) -> None:
         self._pictures, self._sky_name = pictures, _sky_name(map_name)
         self._known: dict[tuple[str, Kind], Look] = {}
+        self._tiles: dict[int, Array] = {}  # by material
         self.materials: list[Material] = []
         self.missing: list[str] = []
 
@@ -51,19 +53,24 @@ class Looks:
         return look == self._known.get((SKY_FLAT, "flat"))
 
     def is_textured(self, look: Look) -> bool:
-        return bool(self.materials[look.material].textures)
+        return look.material in self._tiles
+
+    def finished(self) -> list[Material]:
+        """With their textures, which share an atlas so that the painter can mix them all in one draw."""
+        atlas, corners = pack(list(self._tiles.values()))
+        image, sampler, side = Image(atlas), Sampler(_NEAREST, _MIPMAPPED, _CLAMP, _CLAMP), len(atlas)
+        for (material, pixels), (x, y) in zip(self._tiles.items(), corners, strict=True):
+            placing = (pixels.shape[1] / side, 0, x / side), (0, pixels.shape[0] / side, y / side)
+            self.materials[material].textures["base_color"] = TextureUse(image, sampler, WRAPPED, placing)
+        return self.materials
 
     def _surface(self, name: str, kind: Kind) -> Look:
         pixels = self._pictures.flat(name) if kind == "flat" else self._pictures.texture(name)
         if pixels is None:
             red, green, blue = colorsys.hsv_to_rgb(zlib.crc32(name.encode()) % 360 / 360, 0.45, 0.5)
             return self._plain(name, (red, green, blue, 1.0))
-        masked = kind == "grate"
-        sampler = Sampler(_NEAREST, _MIPMAPPED, _REPEAT, _CLAMP if masked else _REPEAT)
-        use = TextureUse(Image(pixels), sampler, 0, ((1, 0, 0), (0, 1, 0)))
-        self.materials.append(
-            Material(name, unlit=True, alpha_mode="MASK" if masked else "OPAQUE", textures={"base_color": use})
-        )
+        self.materials.append(Material(name, unlit=True, alpha_mode="MASK" if kind == "grate" else "OPAQUE"))
+        self._tiles[len(self.materials) - 1] = pixels
         return Look(len(self.materials) - 1, pixels.shape[1], pixels.shape[0])
 
     def _sky(self) -> Look:

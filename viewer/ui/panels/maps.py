@@ -1,12 +1,16 @@
 """Which of a WAD's maps is open."""
 
+import numpy as np
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.render.state import DEFAULTS, PER_FILE
+from viewer.scene.camera import Y_UP, Camera
 from viewer.ui import actions, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.widgets import em
+
+_FROM_ABOVE = np.array([0.0, 1.0, 0.5])  # and from the south, so that north is up
 
 
 def draw(bench: Bench) -> None:
@@ -23,6 +27,12 @@ def draw(bench: Bench) -> None:
         imgui.same_line()
     imgui.set_next_item_width(-1)
     widgets.pick_one("##map", current, [(name, name) for name in scene.maps], choose)
-    if scene.start_camera is not None and imgui.button("Back to the player's start", ImVec2(-1, 0)):
+    if imgui.button("Start", ImVec2(imgui.get_content_region_avail().x / 2, 0)):
         actions.use_camera(session, None)
+    widgets.explain("Go back to where the player starts.")
+    imgui.same_line()
+    if imgui.button("From above", ImVec2(-1, 0)):
+        overhead = Camera(_FROM_ABOVE, np.zeros(3), Y_UP)
+        session.edit(walk=None)
+        session.look_from(overhead.framing(session.view.frame.pose.outline, session.view.sight.aspect))
     imgui.separator()
