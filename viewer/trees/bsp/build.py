@@ -29,7 +29,7 @@ STRATEGIES = {
 }
 WHOLE_SUBTREE = 4096
 #: More candidates mean fewer cuts. An input k times smaller than this has time for k times as many.
-EFFORT_TRIANGLES = 200_000
+EFFORT_TRIANGLES = 120_000
 _WAITING = np.dtype([(name, np.int64) for name in ("node", "start", "count", "seed")])
 UNGUIDED = -1
 _ROOM_FOR_ONE_SPLIT, _ROOM_FOR_SUBTREE = 0.5, 5.0  # memory that is never touched costs nothing

@@ -24,12 +24,15 @@ from viewer.trees.polygons import Plane
 
 BY_COST, BY_AXIS, AT_RANDOM, IN_INPUT_ORDER = range(4)
 NO_FACE = -1
-CUT_COST = 1.0  # on top of counting on both sides
+CUT_COST = 1.5  # on top of counting on both sides
 #: A polygon that passes through a face must be cut some time, and the sooner the less often. So such a cut is
 #: refunded, this many times over.
 REFUND = 1.4
-MAX_ROUNDS, SMALL_GROUP = 10, 32
-_OPENING, _CLIMBING = (FACES, EDGE_AND_CORNER, CUT_FACES, AXES), (TILTED, TILTED, CUT_FACES)
+SMALL_GROUP = 16
+#: The rounds of one climb: in a small group, at the least effort, and otherwise.
+FEW_ROUNDS, HURRIED_ROUNDS, MAX_ROUNDS = 7, 8, 12
+#: Smaller groups start further on.
+_OPENING, _CLIMBING = (AXES, EDGE_AND_CORNER, FACES, TILTED), (TILTED, CUT_FACES, TILTED)
 #: A plane that was weighed. `in_front` is the share of the polygons that go there.
 WEIGHED = np.dtype([("family", np.int32), ("in_front", np.float32), ("cost", np.float32)])
 
@@ -72,9 +75,9 @@ def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sa
 def _climb(group: Group, face_planes: Array, search: Search, seed: int, tried: int, sample: Sample) -> _Best:
     """Each round weighs eight planes of one family. It ends early at a plane that cuts nothing."""
     best, cuts = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0), 0
-    fewest, most = (1, 3) if group.size <= WIDTH else (len(_OPENING), 7 if group.size <= SMALL_GROUP else MAX_ROUNDS)
-    for turn in range(most):
-        if turn >= fewest and cuts == 0 and best.cost < np.inf:
+    rounds = FEW_ROUNDS if group.size <= SMALL_GROUP else HURRIED_ROUNDS if search.effort == 1 else MAX_ROUNDS
+    for turn in range((group.size <= SMALL_GROUP) + (group.size <= WIDTH), rounds):
+        if turn >= len(_OPENING) - 1 and cuts == 0 and best.cost < np.inf:
             break
         family = AXES if search.strategy == BY_AXIS else _family(turn, cuts)
         propose(family, group, face_planes, sample, best.anchors, cuts, seed + tried)
@@ -122,7 +125,7 @@ def _weigh(
     if not of_faces:
         larger = maximum(behind, in_front)
         costs = costs / (exceeds(larger, 0.0) * exceeds(splat(sample.size), larger))  # infinite unless it separates
-    elif sample.size == group.size:
+    else:
         refund = REFUND * (CUT_COST + 1.25 * np.sqrt(np.sqrt(sample.size / 2)))  # what one cut adds to an even split
         hopeful = at_most(costs - cuts * refund, splat(to_beat)) & at_most(splat(1.0), cuts)
         if hopeful:
