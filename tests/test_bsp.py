@@ -119,7 +119,7 @@ def test_the_cost_of_the_first_plane_is_as_documented():
     split = viewer.build("bsp", SCENES["soup"], "axis").split_of(0)
     rises = SCENES["soup"] @ split.plane[:3] + split.plane[3]
     behind, in_front = rises.min(axis=1) < -1e-5, rises.max(axis=1) > 1e-5
-    cost = behind.sum() ** 1.25 + in_front.sum() ** 1.25 + (behind & in_front).sum()
+    cost = behind.sum() ** 1.25 + in_front.sum() ** 1.25 + 1.5 * (behind & in_front).sum()
     assert_allclose(split.chosen[1:], (in_front.sum() / (behind.sum() + in_front.sum()), cost), rtol=1e-5)
 
 
