@@ -37,9 +37,7 @@ def rehearse(group: str) -> None:
     """A group is `mesh`, a key of the settings above, or `JOB-KIND-METHOD` for a tree."""
     scene = Scene.from_triangles(np.random.default_rng(0).random((40, 3, 3)))
     if group == "mesh":
-        batches = optimized(make_batches(Scene.from_triangles(np.zeros((2 * CLUSTERED_TRIANGLES, 3, 3))).stage()))
-        if clusters := batches.solid[0].clusters:
-            clusters.visible(np.ones(1, bool), np.zeros((1, 6, 4)), np.zeros((1, 4)), cull_backs=True)
+        optimized(make_batches(Scene.from_triangles(np.zeros((2 * CLUSTERED_TRIANGLES, 3, 3))).stage()))
         return
     if group in ("order", "moving"):
         scene.materials[0].alpha_mode = "BLEND"

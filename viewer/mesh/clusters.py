@@ -34,9 +34,6 @@ class Clusters(NamedTuple):
         order = np.argsort(depths[first])
         return self.starts[first[order]], (self.starts[last + 1] - self.starts[first])[order]
 
-    def visible(self, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> tuple[Array, Array]:
-        return self.runs(self.depths(wanted, frusta, eyes, cull_backs))
-
     def hidden(self, among: Array, to_clip: Array, depth_buffer: Array) -> Array:
         """Which of some lie wholly behind what is drawn. Each piece has its matrix, and depth is reversed."""
         return _hidden(self, among, to_clip, _farthest_in_tiles(depth_buffer), *depth_buffer.shape)
