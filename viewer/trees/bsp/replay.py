@@ -7,6 +7,7 @@ from viewer.trees.bsp import choose
 from viewer.trees.bsp.build import Rules, grow_piece, root_task
 from viewer.trees.bsp.candidates import FAMILIES
 from viewer.trees.bsp.choose import MAX_ROUNDS, WEIGHED, Search
+from viewer.trees.bsp.sample import SAMPLE_SIZE
 from viewer.trees.bsp.tree import Bsp, Recipe
 from viewer.trees.records import Split
 from viewer.trees.tree import Parameters
@@ -45,5 +46,8 @@ def replay_split(tree: Bsp, recipe: Recipe, node: int) -> Split | None:
     plane = np.array(piece.tables.planes[0].item())
     plane[3] -= plane[:3] @ tree.soup.origin
     cost_name = _COST if recipe.strategy in (choose.BY_COST, choose.BY_AXIS) else f"{_COST} (for comparison only)"
+    sampled = f" Costs are for a sample of {SAMPLE_SIZE}." * (task.size > max(SAMPLE_SIZE, recipe.leaf_size))
     chosen = FAMILIES[taken["family"]], float(taken["in_front"]), float(taken["cost"])
-    return Split(_RULES[recipe.strategy], cost_name, "share of the polygons in front", curves, chosen, None, plane)
+    return Split(
+        _RULES[recipe.strategy] + sampled, cost_name, "share of the polygons in front", curves, chosen, None, plane
+    )
