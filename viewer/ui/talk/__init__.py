@@ -32,11 +32,11 @@ def commands(bench: Bench) -> list[Command]:
         Command("Next step", Key.page_down, "PgDn", partial(player.advance, 1)),
         Command("Previous step", Key.page_up, "PgUp", partial(player.advance, -1)),
         Command("Play the tour", Key.f6, "F6", partial(actions.toggle_playing, bench), player.playing),
-        Command("Bookmark this view", CTRL | Key.b, "Ctrl+B", partial(actions.bookmark, bench)),
-        Command("Save the tour", CTRL | Key.s, "Ctrl+S", partial(actions.save, bench)),
+        Command("Bookmark this view", CTRL + Key.b, "Ctrl+B", partial(actions.bookmark, bench)),
+        Command("Save the tour", CTRL + Key.s, "Ctrl+S", partial(actions.save, bench)),
         Command("Save the tour as...", 0, "", partial(actions.save_as, bench)),
         Command("Close the tour", 0, "", partial(player.open, None)),
-        Command("Copy as command", CTRL | Key.c, "Ctrl+C", partial(actions.copy_command, bench)),
+        Command("Copy as command", CTRL + Key.c, "Ctrl+C", partial(actions.copy_command, bench)),
     ]
 
 
