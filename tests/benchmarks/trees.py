@@ -114,7 +114,8 @@ def _sweep(boxes, orders, leaf_size):
                 _running_areas(boxes, orders[axis, start:end][::-1]),
             )
             for k in range(1, count):
-                best = min(best, (lower[k - 1] * k + upper[count - k - 1] * (count - k), abs(2 * k - count), axis, k))
+                offer = lower[k - 1] * k + upper[count - k - 1] * (count - k), abs(2 * k - count), axis, k
+                best = offer if offer < best else best
         cost, _, axis, k = best
         if count <= leaf_size and not lower[-1] + cost < count * lower[-1]:
             total += count * lower[-1]

@@ -49,7 +49,7 @@ def _vector_type(kind: _LanesType) -> Any:
     return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), WIDTH)
 
 
-_SINGLES, _DOUBLES = _LanesType(types.float32), _LanesType(types.float64)
+SINGLES, _DOUBLES = _LanesType(types.float32), _LanesType(types.float64)
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
 
 
@@ -58,10 +58,10 @@ def _lanes_among(*kinds: Any) -> Any:
     for kind in kinds:
         if isinstance(kind, _LanesType | types.Array):
             return kind if isinstance(kind, _LanesType) else _LanesType(kind.dtype)
-    return _SINGLES
+    return SINGLES
 
 
-def _primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
+def primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`. A result of None means lanes."""
 
     def typed(*given: Any) -> Any:
@@ -120,7 +120,7 @@ def _from_llvm(name: str) -> Any:
     def emit(_context: Any, builder: Any, lanes: Any) -> Any:
         return _call(builder, f"llvm.{name}.v{WIDTH}f{lanes[1].number.bitwidth}", lanes[0].type, lanes[0])
 
-    return _primitive(None, 1, emit)
+    return primitive(None, 1, emit)
 
 
 def _blend(context: Any, builder: Any, chosen: Any, *options: Any) -> Any:
@@ -138,7 +138,7 @@ def _half_maxima(_context: Any, builder: Any, lanes: Any) -> Any:
 
 
 def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
-    return _primitive(result, 2, lambda context, builder, *pair: emit(builder, *_vectors(context, builder, *pair)))
+    return primitive(result, 2, lambda context, builder, *pair: emit(builder, *_vectors(context, builder, *pair)))
 
 
 def _comparison(symbol: str) -> Any:
@@ -158,14 +158,14 @@ _Binary = Callable[[Lanes, _Operand], Lanes]
 _Comparison = Callable[[_Operand, _Operand], int]
 
 #: A number in every float32 lane.
-splat = cast(Callable[[float], Lanes], _primitive(_SINGLES, 1, lambda *given: _vectors(*given)[0]))
-load = cast(Callable[[Array, int], Lanes], _primitive(None, 2, lambda c, b, *at: b.load(_row(c, b, *at), align=4)))
-store = cast(Callable[[Array, int, _Operand], None], _primitive(types.none, 3, _store))
+splat = cast(Callable[[float], Lanes], primitive(SINGLES, 1, lambda *given: _vectors(*given)[0]))
+load = cast(Callable[[Array, int], Lanes], primitive(None, 2, lambda c, b, *at: b.load(_row(c, b, *at), align=4)))
+store = cast(Callable[[Array, int, _Operand], None], primitive(types.none, 3, _store))
 #: Start to fetch an array's nth number or record into the cache. It need not exist.
-prefetch = cast(Callable[[Array, int], None], _primitive(types.none, 2, _prefetch))
+prefetch = cast(Callable[[Array, int], None], primitive(types.none, 2, _prefetch))
 #: Float64 lanes rounded to float32.
-single = cast(_Unary, _primitive(_SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(_SINGLES))))
-double = cast(_Unary, _primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
+single = cast(_Unary, primitive(SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(SINGLES))))
+double = cast(_Unary, primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
 magnitude = cast(_Unary, _from_llvm("fabs"))
 sqrt = cast(_Unary, _from_llvm("sqrt"))
 minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)))
@@ -175,15 +175,13 @@ exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.f
 below = cast(_Comparison, _comparison("<"))
 at_most = cast(_Comparison, _comparison("<="))
 #: The first option in the lanes of a set, and the second elsewhere.
-blend = cast(Callable[[int, _Operand, _Operand], Lanes], _primitive(None, 3, _blend))
-swap_halves = cast(_Unary, _primitive(None, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))
+blend = cast(Callable[[int, _Operand, _Operand], Lanes], primitive(None, 3, _blend))
+swap_halves = cast(_Unary, primitive(None, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))
 #: In each lane, the largest number of its half.
-half_maxima = cast(_Unary, _primitive(None, 1, _half_maxima))
+half_maxima = cast(_Unary, primitive(None, 1, _half_maxima))
 #: The place of the lowest set bit of an integer that is not zero.
-lowest_bit = cast(
-    Callable[[int], int], _primitive(types.int64, 1, lambda _, b, bits: b.cttz(bits[0], ir.IntType(1)(1)))
-)
-bit_count = cast(Callable[[int], int], _primitive(types.int64, 1, lambda _, b, bits: b.ctpop(bits[0])))
+lowest_bit = cast(Callable[[int], int], primitive(types.int64, 1, lambda _, b, bits: b.cttz(bits[0], ir.IntType(1)(1))))
+bit_count = cast(Callable[[int], int], primitive(types.int64, 1, lambda _, b, bits: b.ctpop(bits[0])))
 
 _as_operator(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b)))
 _as_operator(operator.sub, _lanewise(lambda builder, a, b: builder.fsub(a, b)))

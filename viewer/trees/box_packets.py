@@ -16,25 +16,21 @@ from viewer.base.simd import (
     maximum,
     minimum,
     prefetch,
-    splat,
 )
-from viewer.trees.box_rows import BoxRows, farthest_child, items_of, links_of, prefetch_triangle
-from viewer.trees.boxes import HIGH
+from viewer.trees.box_rows import BoxRows, farthest_child, items_of, links_of, near_and_far, prefetch_triangle
 from viewer.trees.packets import (
     ALONG,
-    ENTRY,
-    EXIT,
     ORIGIN,
-    REACH,
-    RECIPROCAL,
     SAFETY,
     SIZE,
     SLOPE,
     TESTS,
     TRIANGLE,
     VISITS,
+    Corner,
     Packet,
     T,
+    clip_eight,
     eight,
     empty_packet,
     fill_packet,
@@ -90,7 +86,7 @@ def _traverse(
         at = stack[unsigned(height)]["row"]
         links = links_of(tree, at)
         rays = stack[unsigned(height)]["rays"] & alive
-        inside = _meet_box(packet, rays, octant, tree.boxes, at, links.size * links.is_inner)
+        inside = _meet_box(packet, rays, *near_and_far(tree, at, octant), links.size * links.is_inner)
         if not inside:
             continue
         if links.is_inner:
@@ -117,21 +113,13 @@ def _prefetch_below(tree: BoxRows, row: int) -> None:
 
 
 @inline
-def _meet_box(packet: Packet, rays: int, octant: int, boxes: Array, at: int, child_count: int) -> int:
+def _meet_box(packet: Packet, rays: int, near: Corner, far: Corner, child_count: int) -> int:
     """Those of some rays that meet a box within their reach."""
-    rough, inside, box = packet.rough, 0, unsigned(at)
-    x, y, z = (octant & 1) * HIGH, (octant >> 1 & 1) * HIGH + 1, (octant >> 2) * HIGH + 2
-    near = boxes[box, unsigned(x)], boxes[box, unsigned(y)], boxes[box, unsigned(z)]
-    far = boxes[box, unsigned(x ^ HIGH)], boxes[box, unsigned(y ^ HIGH)], boxes[box, unsigned(z ^ HIGH)]
+    inside = 0
     while rays:
         row = lowest_bit(rays) >> 3
         some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
-        enter, minus_leave = splat(0.0), eight(rough, REACH, row)
-        for axis in range(3):
-            # Zero times infinity is not a number, and `maximum` then keeps its second argument.
-            reciprocal = eight(rough, RECIPROCAL + axis, row)
-            enter = maximum((near[axis] - eight(rough, ENTRY + axis, row)) * reciprocal, enter)
-            minus_leave = maximum((far[axis] - eight(rough, EXIT + axis, row)) * reciprocal, minus_leave)
+        enter, minus_leave = clip_eight(packet.rough, row, near, far)
         some &= at_most(enter, minus_leave * -SAFETY)
         _count_visits(packet, row, some, child_count)
         inside |= some << WIDTH * row

@@ -8,13 +8,14 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import WIDTH, aligned_rows, prefetch, store
 from viewer.trees.boxes import HIGH, nothing
+from viewer.trees.rays import Vector
 
 #: In place of an axis: the node has eight children, and bit a of a child's place says that it is the upper on axis a.
 OCTANTS = 4
-_NO_AXIS = 3
 #: A box's two spare lanes hold whole numbers, which `links_of` takes apart.
 _START, _ABOUT = HIGH - 1, WIDTH - 1
-_MAX_PACKED = 1 << 26
+_AXES, HOLDS_ITEMS, IS_INNER, SIZE_SHIFT = 7, 8, 16, 5
+MAX_PACKED = 1 << 26
 
 
 class BoxRows(NamedTuple):
@@ -27,7 +28,7 @@ class BoxRows(NamedTuple):
     boxes: Array
     words: Array  # the same memory, as a flat array of integers
     nodes: Array  # of each row; -1 in padding
-    farthest: Array  # by octant and axis, flat: the place in a block that rays reach last
+    farthest: Array  # by octant and axes, flat: the place in a block that rays reach last
     width: int
     stack_size: int
 
@@ -35,9 +36,9 @@ class BoxRows(NamedTuple):
 class Links(NamedTuple):
     start: int  # the children's block, or a leaf's first item
     size: int  # how many children, or items
-    is_inner: int
-    holds_items: int
-    axis: int
+    is_inner: bool
+    holds_items: bool
+    axes: int  # a bit for each that the children are in order along
 
 
 def lay_out(
@@ -45,8 +46,8 @@ def lay_out(
 ) -> BoxRows:
     width = 1 << (children.shape[1] - 1).bit_length()
     boxes = aligned_rows((_inner_count(children) + 2) * width, np.float32)
-    octant, order = np.divmod(np.arange(64, dtype=np.uint32), 8)
-    farthest = np.where(order == OCTANTS, octant ^ 7, (~octant >> order & 1) * (width - 1)).astype(np.uint32)
+    octant, axes = np.divmod(np.arange(64, dtype=np.uint32), 8)
+    farthest = np.where(axes == _AXES, octant ^ 7, (octant & axes == 0) * (width - 1)).astype(np.uint32)
     words, nodes = boxes.view(np.uint32).ravel(), np.empty(len(boxes), np.int32)
     rows = BoxRows(triangles, items, first, count, boxes, words, nodes, farthest, width, 0)
     return rows._replace(stack_size=min(_fill_rows(rows, bounds, children, axis), len(boxes)) + width)
@@ -55,13 +56,22 @@ def lay_out(
 @inline
 def links_of(tree: BoxRows, row: int) -> Links:
     start, about = tree.words[np.uint64(WIDTH * row + _START)] + 0, tree.words[np.uint64(WIDTH * row + _ABOUT)] + 0
-    return Links(start, about >> 5, about >> 4 & 1, about >> 3 & 1, about & 7)
+    return Links(start, about >> SIZE_SHIFT, about & IS_INNER != 0, about & HOLDS_ITEMS != 0, about & _AXES)
 
 
 @inline
 def farthest_child(tree: BoxRows, links: Links, octant: int) -> int:
     """Its row; the kth farthest is this XOR k. The order depends only on signs, so a packet can share it."""
-    return int(links.start + tree.farthest[unsigned(8 * octant + links.axis)])
+    return int(links.start + tree.farthest[unsigned(8 * octant + links.axes)])
+
+
+@inline
+def near_and_far(tree: BoxRows, row: int, octant: int) -> tuple[Vector, Vector]:
+    """A box's corners in the space that is mirrored to make an octant's directions positive, the far one negated."""
+    x, y, z = (octant & 1) * HIGH, (octant >> 1 & 1) * HIGH + 1, (octant >> 2) * HIGH + 2
+    boxes, at = tree.boxes, unsigned(row)
+    near = boxes[at, unsigned(x)], boxes[at, unsigned(y)], boxes[at, unsigned(z)]
+    return near, (boxes[at, unsigned(x ^ HIGH)], boxes[at, unsigned(y ^ HIGH)], boxes[at, unsigned(z ^ HIGH)])
 
 
 @inline
@@ -108,13 +118,13 @@ def _fill_rows(tree: BoxRows, bounds: Array, children: Array, axis: Array) -> in
         row, depth = unsigned(waiting[height, 0]), waiting[height, 1]
         node = unsigned(tree.nodes[row])
         below, held = _child_count(children, node) if used < len(tree.nodes) else 0, tree.held[node]
-        order = axis[node] if 0 <= axis[node] < _NO_AXIS or (axis[node] == OCTANTS and width == 8) else _NO_AXIS
-        is_inner = below > 0 or held >= _MAX_PACKED
+        axes = 1 << axis[node] if 0 <= axis[node] < 3 else _AXES * (axis[node] == OCTANTS and width == 8)
+        is_inner = below > 0 or held >= MAX_PACKED
         start, size = (used if below else width, below) if is_inner else (tree.first[node] + 0, held + 0)
         for k in range(3):
             tree.boxes[row, k], tree.boxes[row, HIGH + k] = bounds[node, 0, k], -bounds[node, 1, k]
         tree.words[WIDTH * row + _START] = start
-        tree.words[WIDTH * row + _ABOUT] = size << 5 | is_inner << 4 | (held > 0) << 3 | order
+        tree.words[WIDTH * row + _ABOUT] = size << SIZE_SHIFT | IS_INNER * is_inner | HOLDS_ITEMS * (held > 0) | axes
         if below:
             for place in range(width - 1, -1, -1):
                 if place < children.shape[1] and children[node, place] >= 0:

@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.trees.box_lanes import MAX_STACK, trace_lanes
 from viewer.trees.box_packets import trace_packets
 from viewer.trees.box_rays import trace_rays
-from viewer.trees.box_rows import BoxRows, lay_out
+from viewer.trees.box_rows import MAX_PACKED, BoxRows, lay_out
 from viewer.trees.checks import check_structure, require, table
-from viewer.trees.queries import SCATTERED, Trace
-from viewer.trees.tree import Soup, Tree
+from viewer.trees.queries import SCATTERED, Log, Rays, Trace
+from viewer.trees.tree import Hits, Soup, Tree
 
 
 class BoxTree(Tree):
@@ -49,6 +50,23 @@ class BoxTree(Tree):
     def _rows(self) -> BoxRows:
         return lay_out(self.soup.triangles, self.bounds, self.children, self.first, self.count, self.items, self.axis)
 
+    @cached_property
+    def _fits_lanes(self) -> bool:
+        """Whether every node has two children or none, and only leaves hold items."""
+        if self.children.shape[1] != 2 or self._rows.stack_size > MAX_STACK or self.count.max() >= MAX_PACKED:
+            return False
+        one, other = self.children.T >= 0
+        return bool((one == other).all() and not (one & (self.count > 0)).any())
+
     def tracer(self) -> Trace:
         rows = self._rows
-        return lambda rays, *rest: (trace_rays if rays.row_length == SCATTERED else trace_packets)(rows, rays, *rest)
+
+        def trace(rays: Rays, hits: Hits, log: Log | None) -> None:
+            if rays.row_length != SCATTERED:
+                trace_packets(rows, rays, hits, log)
+            elif log is None and self._fits_lanes:
+                trace_lanes(rows, rays, hits)
+            else:
+                trace_rays(rows, rays, hits, log)
+
+        return trace

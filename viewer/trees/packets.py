@@ -9,10 +9,25 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
-from viewer.base.simd import WIDTH, Lanes, aligned_rows, at_most, below, blend, load, magnitude, single, splat, store
+from viewer.base.simd import (
+    WIDTH,
+    Lanes,
+    aligned_rows,
+    at_most,
+    below,
+    blend,
+    load,
+    magnitude,
+    maximum,
+    single,
+    splat,
+    store,
+)
 from viewer.trees.queries import Rays
-from viewer.trees.rays import FARTHEST
+from viewer.trees.rays import FARTHEST, Aim, axes_ending_in
 from viewer.trees.records import Hits
+
+Corner = tuple[Lanes | float, Lanes | float, Lanes | float]
 
 SIZE = WIDTH * WIDTH
 #: A little more than the rounding of a float32, and than that of a few steps with them.
@@ -72,6 +87,13 @@ def fill_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
 
 
 @inline
+def fill_in_order(packet: Packet, rays: Rays, hits: Hits, start: int) -> int:
+    for slot in range(SIZE):
+        packet.numbers[slot] = start + slot if start + slot < len(hits.t) else -1
+    return fill_packet(packet, rays, hits)
+
+
+@inline
 def _prepare(packet: Packet, row: int) -> int:
     """As `rays.ray_at` does, to the last bit."""
     exact, rough = packet.exact, packet.rough
@@ -101,6 +123,20 @@ def _prepare(packet: Packet, row: int) -> int:
 
 
 @inline
+def clip_eight(rough: Array, row: int, near: Corner, far: Corner) -> tuple[Lanes, Lanes]:
+    """When eight rays enter a box, and minus when they leave it or reach their end. `near` and `far` are mirrored.
+
+    Zero times infinity is not a number, and `maximum` then keeps its second argument.
+    """
+    enter, minus_leave = splat(0.0), eight(rough, REACH, row)
+    for axis in range(3):
+        reciprocal = eight(rough, RECIPROCAL + axis, row)
+        enter = maximum((near[axis] - eight(rough, ENTRY + axis, row)) * reciprocal, enter)
+        minus_leave = maximum((far[axis] - eight(rough, EXIT + axis, row)) * reciprocal, minus_leave)
+    return enter, minus_leave
+
+
+@inline
 def shorten(packet: Packet, row: int) -> None:
     """Let eight rays reach no farther than their hits."""
     reach = eight(packet.exact, T, row) / magnitude(eight(packet.exact, ALONG, row))
@@ -116,6 +152,14 @@ def octant_of(packet: Packet, slot: int) -> int:
 @inline
 def main_axis_of(packet: Packet, slot: int) -> int:
     return int((packet.mainly[1] >> slot & 1) | (packet.mainly[2] >> slot & 1) << 1)
+
+
+@inline
+def aim_of(packet: Packet, slot: int) -> Aim:
+    exact, (x, y, z) = packet.exact, axes_ending_in(main_axis_of(packet, slot))
+    origin = exact[unsigned(ORIGIN + x), slot], exact[unsigned(ORIGIN + y), slot], exact[unsigned(ORIGIN + z), slot]
+    shear = exact[unsigned(SLOPE + x), slot], exact[unsigned(SLOPE + y), slot], exact[ALONG, slot]
+    return Aim((x, y, z), origin, shear)
 
 
 @inline

@@ -1,0 +1,88 @@
+"""Lanes from scattered places in memory, and back. Four neighbouring words move at a time, and are then transposed,
+which is several times quicker than a processor's own gather.
+
+Lanes can so come to hold whole numbers as their bits. Those may be blended, stored and tested, but not computed with.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from viewer.base.arrays import Array
+from viewer.base.simd import SINGLES, WIDTH, Lanes, primitive
+
+Four = tuple[Lanes, Lanes, Lanes, Lanes]
+_INT, _LONG = ir.IntType(32), ir.IntType(64)
+_QUAD, _INTS = ir.VectorType(ir.FloatType(), 4), ir.VectorType(_INT, WIDTH)
+
+
+def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(order))(order))
+
+
+def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
+    """As two matrices of 4 × 4, one in each half."""
+
+    def mixed(pair: list[Any], order: list[int]) -> Any:
+        return _shuffle(builder, pair[0], pair[1], order + [lane + 4 for lane in order])
+
+    pairs = [[mixed(rows[k : k + 2], order) for k in (0, 2)] for order in ([0, 8, 1, 9], [2, 10, 3, 11])]
+    return [mixed(pair, order) for pair in pairs for order in ([0, 1, 8, 9], [2, 3, 10, 11])]
+
+
+def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """From the first five arguments of `gather` or `scatter`."""
+    table, places = (context.make_array(signature.args[k])(context, builder, values[k]).data for k in (0, 1))
+    row, scale, offset = (context.cast(builder, values[k], signature.args[k], types.int64) for k in (2, 3, 4))
+    start = builder.gep(builder.bitcast(table, _QUAD.as_pointer()), [offset])
+    own = builder.gep(builder.bitcast(places, _INT.as_pointer()), [builder.mul(row, _LONG(WIDTH))])
+    numbers = [builder.load(builder.gep(own, [_INT(lane)]), align=4) for lane in range(WIDTH)]
+    return [builder.gep(start, [builder.mul(builder.zext(number, _LONG), scale)]) for number in numbers]
+
+
+def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    quads = [builder.load(address, align=4) for address in _addresses(context, builder, signature, values)]
+    rows = [_shuffle(builder, quads[lane], quads[lane + 4], list(range(WIDTH))) for lane in range(4)]
+    return context.make_tuple(builder, signature.return_type, _transposed(builder, rows))
+
+
+def _scatter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    rows = _transposed(builder, [builder.extract_value(values[5], k) for k in range(4)])
+    for lane, address in enumerate(_addresses(context, builder, signature, values)):
+        half = [lane // 4 * 4 + k for k in range(4)]
+        builder.store(_shuffle(builder, rows[lane % 4], rows[lane % 4], half), address, align=4)
+    return context.get_dummy_value()
+
+
+def _share_bits(context: Any, builder: Any, *operands: Any) -> Any:
+    def bits(value: Any, kind: Any) -> Any:
+        if kind == SINGLES:
+            return builder.bitcast(value, _INTS)
+        first = builder.insert_element(_INTS(None), context.cast(builder, value, kind, types.int32), _INT(0))
+        return _shuffle(builder, first, first, [0] * WIDTH)
+
+    shared = builder.icmp_unsigned("!=", builder.and_(*(bits(*each) for each in operands)), _INTS(None))
+    return builder.zext(builder.bitcast(shared, ir.IntType(WIDTH)), _LONG)
+
+
+#: `gather(table, places, row, scale, offset)`: lane k gets the four words that are group `scale * p + offset` of the
+#: table, where p is the kth whole number in a row of `places`.
+gather = cast(
+    Callable[[Array, Array, int, int, int], Four],
+    intrinsic(lambda _, a, b, c, d, e: (types.UniTuple(SINGLES, 4)(a, b, c, d, e), _gather)),
+)
+#: The reverse.
+scatter = cast(
+    Callable[[Array, Array, int, int, int, Four], None],
+    intrinsic(lambda _, a, b, c, d, e, f: (types.none(a, b, c, d, e, f), _scatter)),
+)
+#: The set of lanes whose bits have any in common with those of other lanes, or of an integer.
+share_bits = cast(Callable[[Lanes, Lanes | int], int], primitive(types.int64, 2, _share_bits))
+#: Lanes whose bits are the whole numbers that these lanes equal.
+as_whole = cast(
+    Callable[[Lanes], Lanes],
+    primitive(SINGLES, 1, lambda _, b, lanes: b.bitcast(b.fptosi(lanes[0], _INTS), lanes[0].type)),
+)
