@@ -14,7 +14,7 @@ from viewer.base.gather import Four, as_whole, gather, scatter, share_bits
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, aligned_rows, at_most, below, blend, lowest_bit, prefetch, splat
 from viewer.trees import packets
-from viewer.trees.box_rows import HOLDS_ITEMS, IS_INNER, SIZE_SHIFT, BoxRows, prefetch_triangle
+from viewer.trees.box_rows import HOLDS_ITEMS, IS_INNER, SIZE_SHIFT, BoxRows, prefetch_triangles
 from viewer.trees.packets import REACH, SAFETY, SIZE, VISITS, Packet, eight, set_eight
 from viewer.trees.queries import Rays
 from viewer.trees.rays import Aim, Hit, axes_ending_in
@@ -139,18 +139,22 @@ def _either(chosen: int, one: Four, other: Four) -> Four:
 
 
 @inline
+def _leaf_of(flight: _Flight, slot: int) -> tuple[int, int]:
+    """The first item, and how many."""
+    return flight.words[_START, slot] + 0, flight.words[_ABOUT, slot] >> SIZE_SHIFT
+
+
+@inline
 def _test_leaves(tree: BoxRows, flight: _Flight, landed: int, any_hit: bool, hits: Hits) -> int:
     """Returns the set of rays that need go no farther."""
     waiting, done = landed, 0
     while waiting:
         slot = lowest_bit(waiting)
-        first, count = flight.words[_START, slot] + 0, flight.words[_ABOUT, slot] >> SIZE_SHIFT
-        for item in (first, first + (count >> 1), first + count - 1):
-            prefetch_triangle(tree, item)
+        prefetch_triangles(tree, *_leaf_of(flight, slot))
         waiting ^= 1 << slot
     while landed:
         slot = lowest_bit(landed)
-        first, count, ray = flight.words[_START, slot] + 0, flight.words[_ABOUT, slot] >> SIZE_SHIFT, flight.rays[slot]
+        ray = flight.rays[slot]
         aim = Aim(
             axes_ending_in(ray["axis"] + 0),
             (ray["x"], ray["y"], ray["z"]),
@@ -158,7 +162,7 @@ def _test_leaves(tree: BoxRows, flight: _Flight, landed: int, any_hit: bool, hit
         )
         number = ray["number"]
         best = Hit(hits.triangle[number] + 0, hits.t[number])
-        best, tests = try_triangles(tree, first, count, aim, best, any_hit, Stretch(0, 0.0, 0.0), None)
+        best, tests = try_triangles(tree, *_leaf_of(flight, slot), aim, best, any_hit, Stretch(0, 0.0, 0.0), None)
         hits.triangle[number], hits.t[number] = best
         hits.tests[number] += tests
         flight.rough[REACH, slot] = -best.t / abs(ray["along"])

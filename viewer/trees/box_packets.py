@@ -17,7 +17,7 @@ from viewer.base.simd import (
     minimum,
     prefetch,
 )
-from viewer.trees.box_rows import BoxRows, farthest_child, items_of, links_of, near_and_far, prefetch_triangle
+from viewer.trees.box_rows import BoxRows, Links, farthest_child, items_of, links_of, near_and_far, prefetch_triangles
 from viewer.trees.packets import (
     ALONG,
     ORIGIN,
@@ -97,19 +97,17 @@ def _traverse(
                 if links.size == tree.width or tree.nodes[child] >= 0:
                     height += 1
                     add_work(log, tree.nodes[child], bit_count(inside), 0)
-                    _prefetch_below(tree, child)
+                    _prefetch_below(tree, links_of(tree, child))
         if links.holds_items:
             alive ^= _test_items(tree, at, packet, inside, axis, any_hit, log)
 
 
 @inline
-def _prefetch_below(tree: BoxRows, row: int) -> None:
-    links = links_of(tree, row)
+def _prefetch_below(tree: BoxRows, links: Links) -> None:
     if links.is_inner:
         prefetch(tree.boxes, WIDTH * links.start)
-    else:
-        for item in range(links.start, links.start + min(links.size, 4)):
-            prefetch_triangle(tree, item)
+    elif links.size:
+        prefetch_triangles(tree, links.start, links.size)
 
 
 @inline

@@ -84,10 +84,12 @@ def items_of(tree: BoxRows, row: int) -> tuple[int, int]:
 
 
 @inline
-def prefetch_triangle(tree: BoxRows, item: int) -> None:
-    start = 9 * tree.items[unsigned(item)]
-    prefetch(tree.triangles, start)
-    prefetch(tree.triangles, start + 8)
+def prefetch_triangles(tree: BoxRows, first: int, count: int) -> None:
+    """The first four of a leaf's, without a branch."""
+    for item in range(4):
+        start = 9 * tree.items[unsigned(first + min(item, count - 1))]
+        prefetch(tree.triangles, start)
+        prefetch(tree.triangles, start + 8)
 
 
 @kernel

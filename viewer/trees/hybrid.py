@@ -34,6 +34,7 @@ class Hybrid(Tree):
 
     def __init__(self, soup: Soup, loose: Tree | None, static: PlaneTree, coarse_levels: int) -> None:
         self.loose, self.static, self.coarse_levels = loose, static, coarse_levels
+        self.slack = static.slack
         self.parts: list[Tree] = [loose, static] if loose else [static]
         self.roots = list(accumulate((len(part.children) for part in self.parts[:-1]), initial=1))
         placed = list(zip(self.parts, self.roots, offsets([len(part.items) for part in self.parts]), strict=False))

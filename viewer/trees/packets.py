@@ -19,6 +19,7 @@ from viewer.base.simd import (
     load,
     magnitude,
     maximum,
+    prefetch,
     single,
     splat,
     store,
@@ -71,12 +72,12 @@ def set_eight(table: Array, quantity: int, row: int, value: Lanes | float) -> No
 def fill_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
     """With the rays of its `numbers`. Returns the set of those that start somewhere, go somewhere and are not done."""
     exact, wanted, sound = packet.exact, 0, 0
+    _fill_vectors(packet, ORIGIN, rays.origins)
+    _fill_vectors(packet, SLOPE, rays.directions)
     for slot in range(SIZE):
         number = unsigned(max(packet.numbers[slot], 0))
-        at, way = unsigned(min(number, len(rays.origins) - 1)), unsigned(min(number, len(rays.directions) - 1))
-        for axis in range(3):
-            exact[ORIGIN + axis, slot], exact[SLOPE + axis, slot] = rays.origins[at, axis], rays.directions[way, axis]
         exact[T, slot], exact[TRIANGLE, slot] = hits.t[number], hits.triangle[number]
+    for slot in range(SIZE):
         wanted |= (packet.numbers[slot] >= 0) << slot
     for axis in range(3):
         packet.backwards[axis] = packet.mainly[axis] = 0
@@ -84,6 +85,19 @@ def fill_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
         unfinished = below(eight(exact, TRIANGLE, row), 0.0) if rays.any_hit else 255
         sound |= (_prepare(packet, row) & unfinished) << WIDTH * row
     return wanted & sound
+
+
+@inline
+def _fill_vectors(packet: Packet, quantity: int, vectors: Array) -> None:
+    if len(vectors) == 1:
+        for row in range(3 * WIDTH):
+            set_eight(packet.exact, quantity, row, vectors[0, row // WIDTH])
+        return
+    for slot in range(SIZE):
+        number = unsigned(max(packet.numbers[slot], 0))
+        prefetch(vectors, 3 * (number + 2 * WIDTH))  # for a packet to come
+        for axis in range(3):
+            packet.exact[quantity + axis, slot] = vectors[number, axis]
 
 
 @inline

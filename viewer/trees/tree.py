@@ -1,6 +1,7 @@
 """The one interface that overlays, heatmaps and statistics use for every kind of tree."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -64,6 +65,10 @@ class Tree(ABC):
     clips = False
     #: Whether the regions of siblings can overlap.
     overlaps = False
+    #: How far an item may reach beyond its node's region.
+    slack = 0.0
+    #: What had to be cut out of an imported tree to make it safe.
+    cut_faults: "Sequence[Fault]" = ()
 
     def __init__(self, soup: Soup, children: Array, first: Array, count: Array, items: Array) -> None:
         self.soup, self.children, self.first, self.count, self.items = soup, children, first, count, items
