@@ -41,11 +41,13 @@ def block(low, high):
 def test_a_method_reads_the_parameters_that_it_lists_and_no_others(kind, method):
     triangles, objects = SCENES["soup"], Objects(np.arange(0, 401, 20), np.zeros(20, bool))
     plain = build(kind, triangles, method, objects=objects)
-    for name, value in TWEAKS.items():
+    noticed = set()
+    for name, value in [*TWEAKS.items(), ("leaf_size", 1)]:
         tree = build(kind, triangles, method, objects=objects, **{name: value})
-        same = all(np.array_equal(table, plain.tables()[key]) for key, table in tree.tables().items())
-        assert same != (name in KINDS[kind].about[method].parameters), name
         assert getattr(tree.parameters, name) == value
+        if not all(np.array_equal(table, plain.tables()[key]) for key, table in tree.tables().items()):
+            noticed.add(name)
+    assert noticed == set(KINDS[kind].about[method].parameters)
 
 
 @pytest.mark.parametrize("method", ["sah", "median", "midpoint", "morton"])

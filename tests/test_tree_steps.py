@@ -8,8 +8,8 @@ from test_trees import BUILDERS, SCENES, built, rays_at
 
 import viewer
 from viewer.trees.box_tree import BoxTree
-from viewer.trees.records import Event, NodeWork
-from viewer.trees.registry import KINDS
+from viewer.trees.records import Event, NodeWork, Objects
+from viewer.trees.registry import KINDS, build
 from viewer.trees.tree import Soup
 
 QUERIES = [{}, {"reach": 0.7}, {"any_hit": True}]
@@ -56,6 +56,20 @@ def test_steps_and_work_add_up_to_the_hits(kind, method, query):
 def test_a_pixels_heat_is_the_number_of_its_rays_steps(kind, query):
     eye, directions = truth.pixel_rays((1.3, 0.1, 1.3), (0.9, 0.1, 0.9), 8, (19, 11))
     assert_steps_tell_the_hits(built(kind, None, "tori"), eye, directions * 2, **query)
+
+
+@pytest.mark.parametrize("query", QUERIES)
+@pytest.mark.parametrize("kind", ["bvh", "hybrid"])
+def test_lanes_packets_and_single_rays_agree_to_the_last_bit(kind, query):
+    triangles, rng = np.concatenate([SCENES["tori"], SCENES["duplicates"]]), np.random.default_rng(11)
+    tree = build(kind, triangles, objects=Objects(np.array([0, 200, len(triangles)]), np.array([False, True])))
+    eye, directions = truth.pixel_rays((0.1, 0.2, 0.9), (0, 0, 0), 110, (150, 101))
+    directions[rng.integers(len(directions), size=50)] = rng.choice([0, np.nan, np.inf], (50, 1))
+    order, works = rng.permutation(len(directions)), (no_work(tree), no_work(tree))
+    packets = np.array(tree.intersect(eye, directions, work=works[0], **query))[:, order]
+    assert_array_equal(tree.intersect(eye, directions[order], **query), packets)
+    assert_array_equal(tree.intersect(eye, directions[order], work=works[1], **query), packets)
+    assert_array_equal(*works)
 
 
 @pytest.mark.parametrize(("kind", "method"), BUILDERS)

@@ -126,6 +126,16 @@ def test_rays_along_the_walls_of_cells_find_what_every_other_tree_finds(kind, me
 
 
 @pytest.mark.parametrize(("kind", "method"), BUILDERS)
+def test_triangles_at_every_power_of_two(kind, method):
+    sizes = 2.0 ** np.arange(-80, 100)
+    triangles = sizes[:, None, None] * [[1, -0.3, -0.2], [1, 0.3, -0.2], [1, 0, 0.3]]
+    tree = viewer.build(kind, triangles, method, leaf_size=1)
+    for way, start in ((1, 0.75), (-1, 1.5)):
+        hits = tree.intersect(np.outer(sizes, (start, 0.01, -0.0)), [way, -0.0, 0])
+        assert_array_equal(hits.triangle, np.arange(len(sizes)))
+
+
+@pytest.mark.parametrize(("kind", "method"), BUILDERS)
 def test_a_saved_tree_does_the_same_work(kind, method):
     triangles, objects = SCENES["far off"], Objects(np.array([0, 30, 70, 100]), np.array([False, True, False]))
     tree, rays = build(kind, triangles, method, objects=objects), rays_at(triangles, np.random.default_rng(6))

@@ -51,6 +51,7 @@ def trace_lanes(tree: BoxRows, rays: Rays, hits: Hits) -> None:
 def _trace(tree: BoxRows, flight: _Flight, queue: Packet, rays: Rays, hits: Hits) -> None:
     for slot in range(SIZE):
         _start(flight, slot, tree.width, 0)
+        flight.rough[REACH, slot] = np.inf  # a lane that has never had a ray must meet nothing
     flying = queued = start = 0
     while flying or queued or start < len(hits.t):
         while ~flying and (queued or start < len(hits.t)):

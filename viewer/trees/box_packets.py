@@ -78,18 +78,18 @@ def _traverse(
 ) -> None:
     """A box is tested only when it comes off the stack, but the visit is counted when its parent is opened."""
     stack[0]["row"], stack[0]["rays"], height = 0, alive, 1
-    for row in range(WIDTH):
-        _count_visits(packet, row, alive >> WIDTH * row, 1)
+    _count_visits(packet, alive, 1)
     add_work(log, 0, bit_count(alive), 0)
     while height:
         height -= 1
         at = stack[unsigned(height)]["row"]
         links = links_of(tree, at)
         rays = stack[unsigned(height)]["rays"] & alive
-        inside = _meet_box(packet, rays, *near_and_far(tree, at, octant), links.size * links.is_inner)
+        inside = _meet_box(packet, rays, *near_and_far(tree, at, octant))
         if not inside:
             continue
         if links.is_inner:
+            _count_visits(packet, inside, links.size)
             farthest = farthest_child(tree, links, octant)
             for step in range(tree.width):
                 child = unsigned(farthest ^ step)
@@ -111,22 +111,22 @@ def _prefetch_below(tree: BoxRows, links: Links) -> None:
 
 
 @inline
-def _meet_box(packet: Packet, rays: int, near: Corner, far: Corner, child_count: int) -> int:
+def _meet_box(packet: Packet, rays: int, near: Corner, far: Corner) -> int:
     """Those of some rays that meet a box within their reach."""
     inside = 0
     while rays:
         row = lowest_bit(rays) >> 3
         some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
         enter, minus_leave = clip_eight(packet.rough, row, near, far)
-        some &= at_most(enter, minus_leave * -SAFETY)
-        _count_visits(packet, row, some, child_count)
-        inside |= some << WIDTH * row
+        inside |= (some & at_most(enter, minus_leave * -SAFETY)) << WIDTH * row
     return inside
 
 
 @inline
-def _count_visits(packet: Packet, row: int, rays: int, visits: int) -> None:
-    set_eight(packet.rough, VISITS, row, eight(packet.rough, VISITS, row) + load(packet.ones, rays & 255) * visits)
+def _count_visits(packet: Packet, rays: int, visits: int) -> None:
+    for row in range(WIDTH):
+        more = load(packet.ones, rays >> WIDTH * row & 255) * visits
+        set_eight(packet.rough, VISITS, row, eight(packet.rough, VISITS, row) + more)
 
 
 @inline

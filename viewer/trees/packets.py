@@ -40,7 +40,8 @@ ORIGIN, SLOPE, ALONG, T, TRIANGLE, TESTS, _EXACT = 0, 3, 6, 7, 8, 9, 10
 #: Those in `Packet.rough`, for which space is mirrored to make the direction positive. Distances are in units of the
 #: slope. ENTRY is the origin and EXIT its negative, as the two halves of a box are, and REACH is negated too.
 ENTRY, EXIT, RECIPROCAL, REACH, VISITS, _ROUGH = 0, 3, 6, 9, 10, 11
-_ONES = (np.arange(256)[:, None] >> np.arange(WIDTH) & 1).astype(np.float32)
+_ONES = aligned_rows(256, np.float32)
+_ONES[:] = np.arange(256)[:, None] >> np.arange(WIDTH) & 1
 
 
 class Packet(NamedTuple):

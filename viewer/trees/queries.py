@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
-from viewer.base.threads import parallel_map
+from viewer.base.threads import CORES, parallel_map
 from viewer.trees.records import STEP, Hits, NodeWork
 from viewer.trees.soup import Soup
 
-RAYS_PER_TASK = 32_768
+FEWEST_RAYS, MOST_RAYS = 4096, 65_536  # to a task
 #: Work is cancelled between tasks, so where leaves are huge a task has fewer rays.
 TESTS_PER_TASK = 1 << 24
 SCATTERED = 0
@@ -64,7 +64,7 @@ def make_rays(soup: Soup, origins: ArrayLike, directions: ArrayLike, any_hit: bo
 
 def trace_all(trace: Trace, rays: Rays, total: int, reach: float, work: NodeWork | None, largest_leaf: int) -> Hits:
     hits, band = _new_hits(total), 8 * (rays.row_length or 8)
-    wanted = min(RAYS_PER_TASK, TESTS_PER_TASK // (largest_leaf + 1) + 1)
+    wanted = min(max(total // (4 * CORES), FEWEST_RAYS), MOST_RAYS, TESTS_PER_TASK // (largest_leaf + 1) + 1)
     size = wanted // band * band or wanted
     logs: dict[int, Log] = {}  # one a thread, so that no two add to the same number
 
