@@ -26,9 +26,17 @@ vec3 irradiance(vec3 n) {
     return max(sum, 0.0) * u_environment_strength;
 }
 
+// atan(y, x) in half turns, to a hundredth of a texel. The built-in one is slower, for digits that no texture has.
+float half_turns(float y, float x) {
+    float t = (abs(y) - abs(x)) / max(abs(y) + abs(x), 1e-30), t2 = t * t;  // the tangent of the angle less 45 degrees
+    float angle = 0.25 + t * (0.318060 + t2 * (-0.102235 + t2 * (0.046562 + t2 * -0.012413)));
+    angle = x < 0.0 ? 1.0 - angle : angle;
+    return y < 0.0 ? -angle : angle;
+}
+
 vec3 reflection(vec3 view, vec3 normal, float roughness) {
     vec3 way = mix(reflect(-view, normal), normal, roughness * roughness * roughness);  // rough lobes lean inwards
-    vec2 uv = vec2(atan(way.x, -way.z) / (2.0 * PI) + 0.5, atan(length(way.xz), way.y) / PI);
+    vec2 uv = vec2(0.5 * half_turns(way.x, -way.z) + 0.5, half_turns(length(way.xz), way.y));
     return textureLod(u_environment, uv, roughness * float(ENVIRONMENT_LEVELS - 1)).rgb * u_environment_strength;
 }
 

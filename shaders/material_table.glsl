@@ -1,13 +1,13 @@
-// One draw can hold many materials. Each is a row of fields in a table; see viewer/render/materials.py.
+// A fragment's material: its fields and its textures.
+
+#include "material_fields.glsl"
 
 uniform vec4 u_material[FIELD_COUNT];  // the fields on which all of the draw's materials agree
-uniform sampler2D u_materials;
 
 vec4 field(int number) {
     int group = number < FIRST_SLOT_FIELD ? number : (number + FIRST_SLOT_FIELD) / 2;
     if ((VARIED_FIELDS >> group & 1) == 0) return u_material[number];
-    ivec2 at = ivec2(v_material % MATERIALS_PER_ROW * FIELD_COUNT + number, v_material / MATERIALS_PER_ROW);
-    return texelFetch(u_materials, at, 0);
+    return number == FIELD_BASE_COLOR ? v_base_color : stored_field(v_material, number);
 }
 
 // A texture slot has two fields: the rows of its UV transform, with its UV set and its texture unit in w.

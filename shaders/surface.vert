@@ -14,6 +14,7 @@ in float in_material;
 
 #define VARYING out
 #include "varyings.glsl"
+#include "material_fields.glsl"
 
 invariant gl_Position;  // peeling compares depths between programs
 
@@ -43,5 +44,6 @@ void main() {
     v_uv01 = vec4(HAS_TEXCOORD_0 ? in_texcoord_0 : vec2(0.0), HAS_TEXCOORD_1 ? in_texcoord_1 : vec2(0.0));
     v_uv23 = vec4(HAS_TEXCOORD_2 ? in_texcoord_2 : vec2(0.0), HAS_TEXCOORD_3 ? in_texcoord_3 : vec2(0.0));
     v_material = HAS_MATERIAL ? int(in_material) : 0;
+    v_base_color = (VARIED_FIELDS >> FIELD_BASE_COLOR & 1) != 0 ? stored_field(v_material, FIELD_BASE_COLOR) : vec4(0.0);
     v_scale = scale;
 }

@@ -70,7 +70,7 @@ class Palette:
         self.single_sided = not any(material.double_sided for material in chosen)
         self.refracts = any(material.refracts for material in chosen)
         self.defines: Defines = {
-            **_LAYOUT,
+            **TABLE_LAYOUT,
             **_features(chosen),
             **{f"UNITS_{slot.upper()}": mask for slot, mask in slot_units.items()},
             "VARIED_FIELDS": sum(int(differs) << bit for bit, differs in enumerate(varied_groups)),
@@ -102,7 +102,7 @@ def make_palettes(device: Device, materials: Sequence[Material]) -> tuple[list[P
     return [Palette(device, materials, members) for members, _ in groups], numbers
 
 
-_LAYOUT = {
+TABLE_LAYOUT = {
     **{f"FIELD_{name}": number for number, name in enumerate(FIELDS)},
     **{f"SLOT_{slot.upper()}": number for number, slot in enumerate(TEXTURE_SLOTS)},
     "FIRST_SLOT_FIELD": len(FIELDS),

@@ -14,7 +14,7 @@ from viewer.render.culling import Sight, cluster_runs
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.environment import LEVELS, Environment
 from viewer.render.frame import Frame, Layers, Wash
-from viewer.render.materials import Palette, make_palettes
+from viewer.render.materials import TABLE_LAYOUT, Palette, make_palettes
 from viewer.render.state import Channel
 from viewer.scene.camera import in_frustum
 
@@ -141,7 +141,7 @@ class Surfaces:
 
         def compiled() -> moderngl.Program:
             defines = {f"HAS_{name}": name in batch.columns for name in WIDTHS} | {"PARTS_PER_ROW": PARTS_PER_ROW}
-            defines["SECTIONED"] = int(sectioned)
+            defines |= {**TABLE_LAYOUT, "SECTIONED": int(sectioned), "VARIED_FIELDS": 0}
             if shader not in ("paint.frag", "wash.frag"):
                 defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
                 defines["ALL_UNLIT"] |= batch.corners < 3 and "NORMAL" not in batch.columns
