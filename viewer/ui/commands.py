@@ -26,10 +26,10 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
 
     return {
         "File": [
-            Command("Open...", CTRL | Key.o, "Ctrl+O", bench.choose_scene),
+            Command("Open...", CTRL + Key.o, "Ctrl+O", bench.choose_scene),
             Command("Open the demo", 0, "", partial(session.open, DEMO)),
             Command("Save a screenshot", Key.f12, "F12", session.save_screenshot),
-            Command("Quit", CTRL | Key.q, "Ctrl+Q", put("quitting", True)),
+            Command("Quit", CTRL + Key.q, "Ctrl+Q", put("quitting", True)),
         ],
         "View": [
             Command("Frame the selection", Key.f, "F", act(actions.frame_selection)),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from imgui_bundle import imgui
 
+#: Add it to a key. Python 3.11.2 fails on `|` with ImGui's keys.
 CTRL = int(imgui.Key.mod_ctrl)
 
 

@@ -71,8 +71,8 @@ def commands(bench: Bench) -> list[Command]:
         Command("Step on", key.l, "L", partial(scrubber.step, session, 1), repeats=True),
         Command("Normals", key.n, "N", partial(actions.toggle, session, "glyphs"), session.state.mesh.glyphs),
         Command("Move, turn or scale a node", key.y, "Y", partial(gizmo.next_tool, bench)),
-        Command("Undo a move", CTRL | key.z, "Ctrl+Z", partial(history.undo, session)),
-        Command("Redo a move", CTRL | key.y, "Ctrl+Y", partial(history.redo, session)),
+        Command("Undo a move", CTRL + key.z, "Ctrl+Z", partial(history.undo, session)),
+        Command("Redo a move", CTRL + key.y, "Ctrl+Y", partial(history.redo, session)),
     ]
 
 

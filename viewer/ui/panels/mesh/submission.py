@@ -61,8 +61,8 @@ def _time_in_use(session: Session, timings: _Timings) -> float:
     """Timing draws the scene again, so it waits until the view is still."""
     frame = session.view.frame
     if (view := (frame.state, frame.size, id(frame.batches.solid))) != timings.view:
-        timings.view, timings.due = view, time.monotonic() + STILL_SECONDS
-    if timings.in_use is None or time.monotonic() > timings.due:
+        timings.view, timings.due = view, time.monotonic() + STILL_SECONDS * (not session.document.jobs.wait)
+    if timings.in_use is None or time.monotonic() >= timings.due:
         timings.in_use, timings.due = gpu_milliseconds(session.renderer.device, frame, frame.batches.solid, 1), math.inf
     return timings.in_use
 
