@@ -67,7 +67,7 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
         try:
             with _quitting_on_interrupt(bench):
                 _loop(window, bench)
-                _remember(bench, None if size or bench.full_screen else glfw.get_window_size(handle))
+                _remember(bench, None if size else glfw.get_window_size(handle))
         finally:
             closed.set()
             _tell_of_unsaved(bench.player.script)
@@ -188,10 +188,13 @@ def _loop(window: Window, bench: Bench) -> None:
 
 
 def _remember(bench: Bench, size: tuple[int, int] | None) -> None:
+    """`size` is None for a window whose size was given for one run. Its layout would not fit the usual one."""
     preferences = bench.session.preferences
-    preferences.workspace, preferences.layout = bench.workspace, imgui.save_ini_settings_to_memory()
+    preferences.workspace = bench.workspace
     if size and min(size) > 200:
-        preferences.window_size = round(size[0] / bench.scale), round(size[1] / bench.scale)
+        preferences.layout = imgui.save_ini_settings_to_memory()
+        if not bench.full_screen:
+            preferences.window_size = round(size[0] / bench.scale), round(size[1] / bench.scale)
     if problem := preferences.save():
         print(f"sapwood: {printable(problem)}", file=sys.stderr)
 

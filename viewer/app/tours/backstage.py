@@ -57,7 +57,8 @@ class Backstage:
         return frames
 
     def has(self, step: Step) -> bool:
-        return all(self._source(step, step.state(end, {})) in self.scenes for end in (0, 1))
+        maps = step.sweeps.get("map", [step.state(0, {}).map])
+        return all((os.path.realpath(step.path), level) in self.scenes for level in maps)
 
     def document(self, step: Step, state: ViewState) -> Document:
         if (key := self._key(step, state)) not in self._documents:

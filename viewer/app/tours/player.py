@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,6 @@ class Player:
         self._shown = session.document, session.state  # as the step left them
         self._taken: dict[str, Any] = {}  # what the speaker has changed since the step began
         self._aspect: float | None = None  # of the picture that the step last composed
-        self._stamp = 0  # when the tour's file was modified, as last seen
 
     @property
     def steps(self) -> list[Step]:
@@ -55,7 +54,7 @@ class Player:
     @property
     def outdated(self) -> bool:
         """Whether the tour's file has changed, and can be read again with nothing lost."""
-        return not (self.script.unsaved or self._coming) and _modified(self.script.path) != self._stamp
+        return not (self.script.unsaved or self._coming) and self.script.changed_on_disk
 
     def open(self, path: Path | None, first: bool = False) -> None:
         """Prepare a tour and play it. The open one stays if that fails; the `first` raises its faults."""
@@ -90,12 +89,11 @@ class Player:
             self.go(wanted)
 
     def go(self, number: int) -> None:
+        number = min(number, len(self.steps) - 1)
         if not self.steps:
             self._stop()
-        elif self.preparing and not self._backstage.has(self.steps[min(number, len(self.steps) - 1)]):
-            self._then = lambda: self.go(number)
-        elif not self._backstage.has(self.steps[number := min(number, len(self.steps) - 1)]):
-            self._prepare(self.script, lambda: self.go(number))
+        elif not self._backstage.has(self.steps[number]):
+            self._prepare(self._coming or self.script, lambda: self.go(number))
         else:
             session = self.session
             session.cancel_opening()
@@ -128,7 +126,6 @@ class Player:
         if self.script.tour is not before:
             self._stop()
             self.current = min(current, len(self.steps) - 1) if self.steps and current is not None else None
-            self._stamp = _modified(self.script.path)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -145,7 +142,8 @@ class Player:
         """Once in each frame of the window."""
         with self.reporting():
             if self.outdated:
-                self._stamp, number = _modified(self.script.path), self.current or 0
+                self.script.note_stamp()
+                number = self.current or 0
                 self._prepare(Script(self.script.path), lambda: self.go(number))
             if self._coming:
                 self._receive(self._coming)
@@ -191,7 +189,7 @@ class Player:
                 self._stop()
                 if script.path and not script.built_in:
                     self.session.preferences.add_recent(script.path)
-            self.script, self._coming, self._must_open, self._stamp = script, None, False, _modified(script.path)
+            self.script, self._coming, self._must_open = script, None, False
             self._prepared, self._backstage, self._cold = made.value
             self._warm_up()
 
@@ -227,9 +225,3 @@ class Player:
             self.playing = number + 1 < len(self.steps)
             if self.playing:
                 self.go(number + 1)
-
-
-def _modified(path: Path | None) -> int:
-    with suppress(OSError):
-        return path.stat().st_mtime_ns if path else 0
-    return 0

@@ -16,6 +16,7 @@ import platformdirs
 from viewer.app.command_line import names_file, written
 from viewer.app.opening import DEMO
 from viewer.app.tours.tour import BUILT_IN, STAGING, SUFFIX, VERSION, built_in, parse_tour, read_text
+from viewer.app.watch import stamp_of
 from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write
 from viewer.render.state import DEFAULTS, ViewState
@@ -39,12 +40,11 @@ def drafts() -> list[Path]:
 
 class Script:
     def __init__(self, path: Path | None = None) -> None:
-        self.path, self.draft = path, None if path is None or path.parent != drafts_folder() else path
+        self.path, self.draft = (None, path) if path and path.parent == drafts_folder() else (path, None)
+        self.note_stamp()
         self._folder = path.absolute().parent if path else drafts_folder()
         self.text = self._on_disk = read_text(path) if path else f"version = {VERSION}\n"
         self._drafted, self._inherited = self.text, self.draft is not None  # another window may be using that draft
-        if self.draft:
-            self.path = None
         self.tour = parse_tour(self.text, str(path or "untitled"), self._folder)
         self.history: list[str] = []
 
@@ -66,6 +66,10 @@ class Script:
         return self.unsaved and self.text != self._drafted
 
     @property
+    def changed_on_disk(self) -> bool:
+        return self.path is not None and stamp_of(self.path) != self._stamp
+
+    @property
     def saves_in_place(self) -> bool:
         """Not over a built-in tour, nor over what someone else has written since."""
         if not self.path or self.built_in:
@@ -73,6 +77,9 @@ class Script:
         with suppress(SapwoodError):
             return read_text(self.path) == self._on_disk
         return not self.path.exists()
+
+    def note_stamp(self) -> None:
+        self._stamp = stamp_of(self.path) if self.path else None
 
     def record(self, number: int, path: Path, state: ViewState, aspect: float, replacing: bool) -> None:
         """Put a view in as a new step, or in place of a step's view, whose timing and sweeps then stay."""
@@ -117,6 +124,7 @@ class Script:
         if folder != self._folder:
             self.history.clear()
         self.path, self._folder, self._on_disk = path, folder, text
+        self.note_stamp()
         self._take(text)
 
     def _edit(self, change: Callable[["TOMLDocument", list[Table]], object]) -> None:
@@ -135,21 +143,27 @@ class Script:
                 self.history.append(before)
 
     def _take(self, text: str) -> None:
+        if text.encode(errors="replace").decode() != text:
+            raise SapwoodError("a tour cannot name a file whose name is not valid UTF-8")
         self.tour, self.text = parse_tour(text, self.name, self._folder), text
         old, old_text = self.draft, self._drafted
-        if self.unsaved:
-            stamp = f"{datetime.now():%Y-%m-%d %H.%M} {Path(self.name).stem[:40]} {secrets.token_hex(2)}{SUFFIX}"
-            draft = old if old and not self._inherited else drafts_folder() / stamp
-            with suppress(OSError):  # the write will say why
-                draft.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(draft) as file:
-                file.write(self._rebased(None).encode(errors="replace"))
-        self.draft, self._drafted = draft if self.unsaved else None, text
+        self.draft, self._drafted = self._write_draft() if self.unsaved else None, text
         if old and old != self.draft:
             with suppress(OSError, SapwoodError):
                 if not self._inherited or read_text(old) == old_text:
                     old.unlink()
         self._inherited = False
+
+    def _write_draft(self) -> Path:
+        name = f"{datetime.now():%Y-%m-%d %H.%M} {Path(self.name).stem[:40]} {secrets.token_hex(2)}{SUFFIX}"
+        draft = self.draft if self.draft and not self._inherited else drafts_folder() / name
+        try:
+            draft.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise SapwoodError(f"cannot write unsaved steps to {draft.parent}: {error.strerror}") from None
+        with atomic_write(draft) as file:
+            file.write(self._rebased(None).encode())
+        return draft
 
     def _rebased(self, folder: Path | None) -> str:
         """The text with paths from another folder, or without one with whole paths."""

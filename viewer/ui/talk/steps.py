@@ -110,7 +110,7 @@ def _draw_tools(bench: Bench) -> None:
 
 
 def _draw_words(player: Player) -> None:
-    """They belong to the view, and to the current step if there is one."""
+    """They belong to the view, and to the current step if that is of the open file."""
     session, talk, edited = player.session, player.session.state.talk, dict[str, object]()
     theme.load_fonts_for(talk.title + talk.caption, talk.font)
     imgui.set_next_item_width(-1)
@@ -128,7 +128,8 @@ def _draw_words(player: Player) -> None:
     if edited:
         session.edit(**edited)
     widgets.checkbox(session, "Thick lines and large legends", "present")
-    if (number := player.current) is None:
+    number, path = player.current, session.document.scene.path
+    if number is None or not path or path.resolve() != player.steps[number].path.resolve():
         return
     if (dragged := imgui.drag_float(widgets.label("Lasts"), player.steps[number].seconds, 0.1, 0.5, 600, "%.1f s"))[0]:
         edited["seconds"] = round(dragged[1], 1)
