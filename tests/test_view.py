@@ -80,11 +80,11 @@ def test_a_heatmap_shows_the_counts_of_each_pixels_ray(kind, orthographic):
     settings = {"tree": kind, "heatmap": "tests", "orthographic": orthographic, "legend": False, **camera}
     heatmap = view_of(scene, **settings).heatmap
     hits = viewer.build(kind, scene).intersect(*truth.pixel_rays(size=(64, 48), orthographic=orthographic, **camera))
-    assert_array_equal(heatmap.nodes.ravel(), hits.nodes)
-    assert_array_equal(heatmap.tests.ravel(), hits.tests)
+    assert_array_equal(heatmap.heats[0].nodes.ravel(), hits.nodes)
+    assert_array_equal(heatmap.heats[0].tests.ravel(), hits.tests)
     assert_allclose(
         picture(scene, (64, 48), **settings),
-        255 * colormaps.sample(colormaps.HEAT, heatmap.tests / heatmap.top),
+        255 * colormaps.sample(colormaps.HEAT, heatmap.heats[0].tests / heatmap.top),
         atol=1,
     )
 
