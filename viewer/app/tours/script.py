@@ -40,7 +40,8 @@ def drafts() -> list[Path]:
 
 class Script:
     def __init__(self, path: Path | None = None) -> None:
-        self.path, self.draft = (None, path) if path and path.parent == drafts_folder() else (path, None)
+        self.draft = path if path and path.parent == drafts_folder() else None
+        self.path = None if self.draft else path
         self.note_stamp()
         self._folder = path.absolute().parent if path else drafts_folder()
         self.text = self._on_disk = read_text(path) if path else f"version = {VERSION}\n"
