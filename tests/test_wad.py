@@ -232,3 +232,8 @@ def test_every_map_of_freedoom_opens_with_nothing_left_out(file):
         scene = viewer.load(FREEDOOM / file, name)
         assert (scene.notes, scene.start_camera) == ([], 0)
         assert scene.own_tree
+
+
+def test_a_map_is_refused_for_a_file_that_has_none():
+    with pytest.raises(viewer.SettingError, match="map is for Doom WADs"):
+        viewer.load(map="E1M1")

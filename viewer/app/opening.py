@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app import watch
+from viewer.base.errors import SettingError
 from viewer.base.files import resource
 from viewer.formats import tinybvh, tree_files
 from viewer.formats.gltf.loader import load_gltf
@@ -16,12 +17,13 @@ SCENE_SUFFIXES = (".glb", ".gltf", ".wad", *tree_files.SUFFIXES)
 
 def open_scene(path: Path | None, level: str | None = None) -> Scene:
     """Without a path, the demo. `level` is one of a WAD's maps."""
-    if path is None:
-        return load_gltf(DEMO)
+    path = path or DEMO
     if path.suffix.lower() == ".wad":
         from viewer.formats.wad.loader import load_wad  # omgifol is slow to import
 
         return load_wad(path, level)
+    if level is not None:
+        raise SettingError(f"map is for Doom WADs, and {path.name} is not one")
     if tree_files.holds_tree(path):
         stamp = watch.stamp_of(path)
         return watch.watched(tree_files.load_as_scene(path), stamp)
