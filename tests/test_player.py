@@ -128,6 +128,15 @@ def test_bookmarks_outlive_another_scene_and_another_tour(player, tmp_path):
     assert (session.state.pane.cuts, session.camera.eye.tolist()) == (True, [1, 2, 3])
 
 
+def test_a_tour_that_is_dropped_with_its_scenes_is_played(player, tmp_path):
+    from viewer.ui.window import Bench, _open_dropped
+
+    bench = Bench(player.session, "Explore")
+    _open_dropped(bench, [str(tmp_path / name) for name in ("model.glb", "tour.toml")])
+    settle(bench.player)
+    assert (bench.workspace, bench.player.current, bench.player.playing) == ("Present", 0, True)
+
+
 def test_opening_many_files_keeps_none_of_them(player, tmp_path):
     session, model, scenes = player.session, Model(tmp_path), weakref.WeakSet()
     model.square(model.material(pbr={"baseColorTexture": model.texture(np.full((4, 4, 3), 200))}))

@@ -10,11 +10,13 @@ from models import Model, srgb
 from PIL import Image
 from screen import SIZE, Window, amount, start_display, where
 
+from viewer.render.colormaps import DEPTH
+
 pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
 RED_OVER_BLUE, BLUE_OVER_RED = srgb([0.5, 0, 0.25]), srgb([0.25, 0, 0.5])
-ROOT_LEVEL, ERROR_TEXT = (0xFF, 0x5C, 0x7A), (0xFF, 0x80, 0x78)
+ROOT_LEVEL, ERROR_TEXT = np.rint(255 * DEPTH[0]), (0xFF, 0x80, 0x78)
 TICK = (0xE9, 0xB3, 0x5C)
 FRONT = ["--eye", "0,0,6", "--target", "0,0,0", "--background", "000000"]
 MIDDLE = (SIZE[0] // 2, SIZE[1] // 2)
