@@ -51,7 +51,7 @@ def best_moment(scene: viewer.Scene, view: dict[str, Any]) -> float:
         with headless_renderer() as renderer:
             return float((still(renderer, frame) != still(renderer, replace(frame, shapes=[]))).any(axis=2).mean())
 
-    return min(np.linspace(0.75, 0.95, 41).tolist(), key=lambda painter: abs(lit_share(painter) - 1 / 8))
+    return min(np.linspace(0.6, 0.9, 151).tolist(), key=lambda painter: abs(lit_share(painter) - 1 / 8))
 
 
 def draw(name: str) -> None:

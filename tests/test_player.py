@@ -128,6 +128,7 @@ def test_bookmarks_outlive_another_scene_and_another_tour(player, tmp_path):
     assert (session.state.pane.cuts, session.camera.eye.tolist()) == (True, [1, 2, 3])
 
 
+@pytest.mark.filterwarnings("ignore:Importing PyGLM")
 def test_a_tour_that_is_dropped_with_its_scenes_is_played(player, tmp_path):
     from viewer.ui.window import Bench, _open_dropped
 
