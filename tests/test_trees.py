@@ -185,6 +185,7 @@ def test_a_cell_is_closed_lies_in_its_box_and_is_shared_out_between_its_children
     inner = nodes[(tree.depth[nodes] < 8) & (tree.children[nodes, 0] >= 0)]
     assert_allclose(volumes[tree.children[inner]].sum(axis=1), volumes[inner], atol=1e-7)
     assert_allclose(tree.areas[nodes], areas[nodes], atol=1e-6)
+    assert (tree.areas[1:] <= tree.areas[tree.parent[1:]] + 1e-6).all()
     exact = nodes if kind == "kd" else nodes[:1]
     assert_allclose(volumes[exact], np.ptp(tree.boxes[exact], axis=1).prod(axis=1), atol=1e-7)
 

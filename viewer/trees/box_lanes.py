@@ -50,9 +50,9 @@ def trace_lanes(tree: BoxRows, rays: Rays, hits: Hits) -> None:
 @kernel
 def _trace(tree: BoxRows, flight: _Flight, queue: Packet, rays: Rays, hits: Hits) -> None:
     for slot in range(SIZE):
-        _start(flight, slot, tree.width, 0)
+        _start(flight, slot, tree.width)
         flight.rough[REACH, slot] = np.inf  # a lane that has never had a ray must meet nothing
-    flying = queued = start = 0
+    flying = landed = queued = start = 0
     while flying or queued or start < len(hits.t):
         while ~flying and (queued or start < len(hits.t)):
             if queued:
@@ -60,23 +60,24 @@ def _trace(tree: BoxRows, flight: _Flight, queue: Packet, rays: Rays, hits: Hits
                 flying, queued = flying | 1 << lowest_bit(~flying), queued ^ 1 << lowest_bit(queued)
             else:
                 queued, start = packets.fill_in_order(queue, rays, hits, start), start + SIZE
+        _test_leaves(tree, flight, landed, rays.any_hit, hits)  # as late as can be, for the triangles to arrive
         landed = done = 0
         for row in range(WIDTH):
             at_leaves, finished = _turn(tree, flight, row)
             landed, done = landed | at_leaves << WIDTH * row, done | finished << WIDTH * row
-        done = (done | _test_leaves(tree, flight, landed, rays.any_hit, hits)) & flying
-        flying ^= done
+        waiting, done, flying = landed, done & flying, flying & ~done
+        while waiting:
+            prefetch_triangles(tree, *_leaf_of(flight, lowest_bit(waiting)))
+            waiting &= waiting - 1
         while done:
-            slot = lowest_bit(done)
-            hits.nodes[flight.rays[slot]["number"]] += np.int32(flight.rough[VISITS, slot])
-            _start(flight, slot, tree.width, 0)
-            done ^= 1 << slot
+            hits.nodes[flight.rays[lowest_bit(done)]["number"]] += np.int32(flight.rough[VISITS, lowest_bit(done)])
+            done &= done - 1
 
 
 @inline
-def _start(flight: _Flight, slot: int, block: int, about: int) -> None:
+def _start(flight: _Flight, slot: int, block: int) -> None:
     """With an empty stack. An idle lane, like one at a leaf, opens the block that holds only padding."""
-    flight.words[_BLOCK, slot], flight.words[_ABOUT, slot] = block, about
+    flight.words[_BLOCK, slot], flight.words[_ABOUT, slot] = block, 0
     flight.words[_TOP, slot], flight.state[_HEIGHT, slot] = SIZE + slot, SIZE + slot
 
 
@@ -89,7 +90,7 @@ def _board(flight: _Flight, slot: int, queue: Packet, place: int) -> None:
     ray["x"], ray["y"], ray["z"] = aim.origin
     ray["shear_x"], ray["shear_y"], ray["along"] = aim.shear
     ray["axis"], ray["number"] = aim.axes[2], queue.numbers[place]
-    _start(flight, slot, 0, 0)
+    _start(flight, slot, 0)
 
 
 @inline
@@ -112,7 +113,7 @@ def _turn(tree: BoxRows, flight: _Flight, row: int) -> tuple[int, int]:
     height = height + blend(met_first & met_second, splat(SIZE), blend(missed & ~is_empty, splat(-SIZE), 0.0))
     set_eight(state, _START, row, start)
     set_eight(state, _ABOUT, row, about)
-    set_eight(state, _BLOCK, row, blend(opens, start, as_whole(splat(2))))
+    set_eight(state, _BLOCK, row, blend(opens, start, as_whole(splat(tree.width))))
     set_eight(state, _HEIGHT, row, height)
     set_eight(state, _TOP, row, as_whole(height))
     set_eight(flight.rough, VISITS, row, eight(flight.rough, VISITS, row) + blend(opens, splat(2), 0.0))
@@ -146,13 +147,7 @@ def _leaf_of(flight: _Flight, slot: int) -> tuple[int, int]:
 
 
 @inline
-def _test_leaves(tree: BoxRows, flight: _Flight, landed: int, any_hit: bool, hits: Hits) -> int:
-    """Returns the set of rays that need go no farther."""
-    waiting, done = landed, 0
-    while waiting:
-        slot = lowest_bit(waiting)
-        prefetch_triangles(tree, *_leaf_of(flight, slot))
-        waiting ^= 1 << slot
+def _test_leaves(tree: BoxRows, flight: _Flight, landed: int, any_hit: bool, hits: Hits) -> None:
     while landed:
         slot = lowest_bit(landed)
         ray = flight.rays[slot]
@@ -167,5 +162,6 @@ def _test_leaves(tree: BoxRows, flight: _Flight, landed: int, any_hit: bool, hit
         hits.triangle[number], hits.t[number] = best
         hits.tests[number] += tests
         flight.rough[REACH, slot] = -best.t / abs(ray["along"])
-        landed, done = landed ^ 1 << slot, done | (any_hit & (best.triangle >= 0)) << slot
-    return done
+        if any_hit and best.triangle >= 0:
+            _start(flight, slot, tree.width)
+        landed &= landed - 1

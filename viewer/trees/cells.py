@@ -19,7 +19,6 @@ from viewer.trees.polygons import (
     minus,
     plane_at,
     plane_through,
-    point_of,
     points_of,
     set_corner,
     set_plane,
@@ -27,7 +26,6 @@ from viewer.trees.polygons import (
 
 #: Drawn cells reach this share of the scene's size beyond it, so that a flat scene's have some thickness.
 MARGIN = 0.005
-_SPAN = np.dtype([("first", np.int64), ("count", np.int64)])
 _FACE = np.dtype([("count", np.int64), ("node", np.int64)])
 
 
@@ -44,68 +42,14 @@ def cell_faces(
     nodes: Array, planes: Array, parent: Array, box: Array, chosen: Array, levels: int
 ) -> tuple[Array, Array, Array]:
     """Likewise for the faces of each chosen node's cell."""
-    corners, faces = _polygons(nodes, planes, parent, _thickened(box, MARGIN), chosen, levels, True)
+    corners, faces = _polygons(nodes, planes, parent, thickened(box, MARGIN), chosen, levels, True)
     return points_of(corners), faces["count"], faces["node"]
 
 
-def cell_areas(nodes: Array, planes: Array, box: Array, levels: int) -> Array:
-    return _areas(nodes, planes, _thickened(box, 1e-7), levels)
-
-
-def _thickened(box: Array, share: float) -> Array:
+def thickened(box: Array, share: float) -> Array:
     margin = share * np.linalg.norm(box[1] - box[0])
     thick: Array = box + np.outer([-margin, margin], box[1] - box[0] < margin)
     return thick
-
-
-@kernel
-def _areas(nodes: Array, planes: Array, box: Array, levels: int) -> Array:
-    """Depth first. The faces of the waiting cells lie end to end, each with its wall, and the next cell's last."""
-    areas, waiting, room = np.zeros(len(nodes)), np.empty((levels + 2, 3), np.int64), levels + 12
-    walls, spans, corners = np.empty(8, PLANE), np.empty(8, _SPAN), np.empty(8 * room, CORNER)
-    wall_count, used = _find_walls(nodes, planes, nodes["child"], box, 0, walls), 2 * room  # before that is scratch
-    for wall in range(wall_count):
-        first, count = _section(plane_at(walls, wall), walls[:wall_count], box, corners[: 2 * room])
-        count = clip(corners, first, count, plane_at(walls, wall), FRONT, np.inf, 0, used) if count else 0
-        spans[wall]["first"], spans[wall]["count"], used = used, count, used + count
-        areas[0] += _area(corners, used - count, count)
-    slack = 1e-12 * np.sqrt(areas[0])
-    waiting[0, 0], waiting[0, 1], waiting[0, 2], height = 0, 0, wall_count, 1
-    while height:
-        height -= 1
-        at, start, end = waiting[height, 0], waiting[height, 1], waiting[height, 2]
-        if nodes[at]["split"] < 0:
-            continue
-        plane, used = plane_at(planes, nodes[at]["split"]), spans[end - 1]["first"] + spans[end - 1]["count"]
-        cut, cut_count = _section(plane, walls[start:end], box, corners[: 2 * room])
-        if end + 2 * (end - start + 1) > len(walls):
-            walls, spans = enlarged(walls, 3 * end + 2), enlarged(spans, 3 * end + 2)
-        needed = used + 4 * (used - spans[start]["first"]) + 2 * room
-        if needed > len(corners):
-            corners = enlarged(corners, needed)
-        faces = end
-        for side in range(2):
-            child, inward = nodes[at]["child"] + side, plane if side else _turned(plane)
-            waiting[height, 0], waiting[height, 1] = child, faces
-            for face in range(start, end + 1):  # the last is the cut, which is kept whole
-                first, count = (spans[face]["first"], spans[face]["count"]) if face < end else (cut, cut_count)
-                count = (
-                    clip(corners, first, count, inward, FRONT, slack if face < end else np.inf, 0, used) if count else 0
-                )
-                if count >= 3 or face == end:
-                    set_plane(walls, faces, plane_at(walls, face) if face < end else inward)
-                    spans[faces]["first"], spans[faces]["count"] = used, count
-                    areas[child], used, faces = areas[child] + _area(corners, used, count), used + count, faces + 1
-            waiting[height, 2], height = faces, height + 1
-    return areas
-
-
-@inline
-def _area(corners: Array, first: int, count: int) -> float:
-    total, apex = (0.0, 0.0, 0.0), point_of(corners[first])
-    for at in range(first + 2, first + count):
-        total = along(total, cross(minus(point_of(corners[at - 1]), apex), minus(point_of(corners[at]), apex)), 0.5)
-    return float(np.sqrt(dot(total, total)))
 
 
 @kernel
@@ -117,7 +61,7 @@ def cell_boxes(nodes: Array, planes: Array, box: Array) -> Array:
     for at in range(len(nodes)):
         if nodes[at]["split"] >= 0:
             plane = plane_at(planes, nodes[at]["split"])
-            _cut_box(boxes, at, _turned(plane), nodes[at]["child"])
+            _cut_box(boxes, at, turned(plane), nodes[at]["child"])
             _cut_box(boxes, at, plane, nodes[at]["child"] + 1)
     return boxes
 
@@ -142,10 +86,10 @@ def _polygons(
     work, walls = np.empty(2 * room, CORNER), np.empty(room, PLANE)
     corners, faces, corner_count, face_count = np.empty(room, CORNER), np.empty(16, _FACE), 0, 0
     for node in chosen:
-        wall_count = _find_walls(nodes, planes, parent, box, node, walls)
+        wall_count = find_walls(nodes, planes, parent, box, node, walls)
         for wall in range(wall_count if every_wall else 1):
-            plane = _turned(plane_at(walls, wall)) if every_wall else plane_at(planes, nodes[node]["split"])
-            first, count = _section(plane, walls[:wall_count], box, work)
+            plane = turned(plane_at(walls, wall)) if every_wall else plane_at(planes, nodes[node]["split"])
+            first, count = section(plane, walls[:wall_count], box, work)
             if count >= 3:
                 if corner_count + count > len(corners):
                     corners = enlarged(corners, corner_count + count)
@@ -159,22 +103,22 @@ def _polygons(
 
 
 @inline
-def _find_walls(nodes: Array, planes: Array, parent: Array, box: Array, node: int, walls: Array) -> int:
+def find_walls(nodes: Array, planes: Array, parent: Array, box: Array, node: int, walls: Array) -> int:
     """The planes that a node's cell lies in front of. The nearest come first, as they cut the most."""
     count = 0
     while node > 0:
         above = nodes[parent[node]]
         plane = plane_at(planes, above["split"])
-        set_plane(walls, count, _turned(plane) if node == above["child"] else plane)
+        set_plane(walls, count, turned(plane) if node == above["child"] else plane)
         count, node = count + 1, parent[node]
     for axis in range(3):
         set_plane(walls, count + 2 * axis, axis_plane(axis, box[0, axis]))
-        set_plane(walls, count + 2 * axis + 1, _turned(axis_plane(axis, box[1, axis])))
+        set_plane(walls, count + 2 * axis + 1, turned(axis_plane(axis, box[1, axis])))
     return count + 6
 
 
 @inline
-def _section(plane: Plane, walls: Array, box: Array, work: Array) -> tuple[int, int]:
+def section(plane: Plane, walls: Array, box: Array, work: Array) -> tuple[int, int]:
     """Cut a large square down by each wall, swapping between the halves of `work`. Returns first corner and count."""
     low, high = (box[0, 0], box[0, 1], box[0, 2]), (box[1, 0], box[1, 1], box[1, 2])
     diagonal, room = minus(high, low), len(work) // 2
@@ -189,7 +133,7 @@ def _section(plane: Plane, walls: Array, box: Array, work: Array) -> tuple[int, 
 
 
 @inline
-def _turned(plane: Plane) -> Plane:
+def turned(plane: Plane) -> Plane:
     return -plane[0], -plane[1], -plane[2], -plane[3]
 
 

@@ -12,7 +12,7 @@ class Parameters(NamedTuple):
 
     leaf_size: int = 4
     max_depth: int = 0  # zero leaves it to the builder
-    bins: int = 16
+    bins: int = 32
     node_cost: float = 1.0  # of one traversal step, where one triangle test costs 1
     overlap: float = 1e-5  # an SBVH tries a spatial split where children share more than this of the root's area
     density: float = 2.0  # a grid's cells for each triangle

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.trees.cells import cell_areas, cell_boxes, cell_faces, plane_sections
+from viewer.trees.cell_areas import cell_areas
+from viewer.trees.cells import cell_boxes, cell_faces, plane_sections
 from viewer.trees.checks import check_structure, require, table
 from viewer.trees.growth import NODE, Grown, child_pairs, joined_rows
 from viewer.trees.plane_rays import PlaneRows, trace_planes

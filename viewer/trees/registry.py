@@ -52,7 +52,7 @@ KINDS = {
     "kd": Kind(
         "kd-tree",
         "viewer.trees.kd.build",
-        Parameters(bins=32, node_cost=2.0),
+        Parameters(node_cost=2.0),
         {"sah": Method("SAH", _COSTS), "median": Method("Cycling median", _LIMITS)},
     ),
     "bsp": Kind(

@@ -29,10 +29,7 @@ class Span(NamedTuple):
 
 class Rules(NamedTuple):
     rule: int
-    leaf_size: int
-    max_depth: int
-    bins: int
-    node_cost: float
+    parameters: Parameters
     least_overlap: float  # half an area
 
 
@@ -53,10 +50,7 @@ class Growth(NamedTuple):
         least_overlap = parameters.overlap * float(box_areas(soup.box[None])[0]) / 2
         rules = Rules(
             RULES[method],
-            parameters.leaf_size,
-            parameters.max_depth,
-            parameters.bins,
-            parameters.node_cost,
+            parameters,
             least_overlap,
         )
         return cls(boxes, items, soup.triangles if method == "sbvh" else None, rules, Span(0, count, len(items), 0))
@@ -70,7 +64,7 @@ class Growth(NamedTuple):
         return Piece(nodes, 0, bounds, [(1 + side, half, half.end - half.start) for side, half in enumerate(spans)])
 
     def weigh(self, span: Span, rule: int) -> tuple[Choice, Bins]:
-        rules = self.rules._replace(rule=rule, leaf_size=1)
+        rules = self.rules._replace(rule=rule, parameters=self.rules.parameters._replace(leaf_size=1))
         return _grow(self.boxes, self.items, self.triangles, rules, span, False)[3:]
 
 
@@ -79,10 +73,11 @@ def _grow(
     boxes: Array, items: Array, triangles: Array | None, rules: Rules, span: Span, whole: bool
 ) -> tuple[Array, Array, Array, Choice, Bins]:
     """Every node starts as a leaf and is split in its turn. Also returns the last choice, and what it weighed."""
+    parameters = rules.parameters
     capacity = 2 * (span.limit - span.start) + 1 if whole else 3
     nodes, depths, limits = np.empty(capacity, NODE), np.empty(capacity, np.int32), np.empty(capacity, np.int32)
     bounds, centres = np.empty((capacity, WIDTH), np.float32), np.empty((capacity, WIDTH), np.float32)
-    bins, keys = new_bins(rules.bins), np.empty((span.end - span.start) * (rules.rule == AT_MEDIAN), np.float32)
+    bins, keys = new_bins(parameters.bins), np.empty((span.end - span.start) * (rules.rule == AT_MEDIAN), np.float32)
     waiting, choice = np.empty(capacity, np.int32), Choice(0, 0, 0.0, 0.0)
     if triangles is not None:
         corners = new_corners()
@@ -92,15 +87,15 @@ def _grow(
         waiting_count -= 1
         at = unsigned(waiting[unsigned(waiting_count)])
         start, count, limit = nodes[at]["first"] + 0, nodes[at]["count"] + 0, limits[at]
-        if count <= (1 if rules.rule == BY_COST else rules.leaf_size) or 0 < rules.max_depth <= depths[at]:
+        if count <= (1 if rules.rule == BY_COST else parameters.leaf_size) or 0 < parameters.max_depth <= depths[at]:
             continue
-        end, area, bin_count = start + count, half_area(load(bounds, at)), min(rules.bins, count + 1)
+        end, area, bin_count = start + count, half_area(load(bounds, at)), min(parameters.bins, count + 1)
         choice = _choose(boxes, start, end, load(centres, at), rules.rule, bins, bin_count, keys)
         if triangles is not None and limit > end and shared_area(bins, bin_count, choice) > rules.least_overlap:
             own = boxes[start:end], items[start:end]
             cut = best_cut(triangles, *own, limit - start, load(bounds, at), bins, bin_count, corners)
             choice = cut if cut.cost < choice.cost else choice
-        if count <= rules.leaf_size and not rules.node_cost * area + choice.cost < count * area:
+        if count <= parameters.leaf_size and not parameters.node_cost * area + choice.cost < count * area:
             continue
         axis = choice.curve % SPATIAL
         if triangles is not None and choice.curve >= SPATIAL:

@@ -54,7 +54,8 @@ def clear_bins(bins: Bins, count: int) -> None:
 
 @inline
 def add_to_bin(bins: Bins, number: int, box: Lanes) -> None:
-    store(bins.boxes, number, minimum(load(bins.boxes, number), box))
+    # Without the addition LLVM makes this a masked store, which takes AMD processors half of the whole build.
+    store(bins.boxes, number, minimum(load(bins.boxes, number), box) + 0.0)
 
 
 @inline

@@ -98,8 +98,8 @@ def fitted_bounds(triangles: Array, children: Array, first: Array, count: Array,
                 for corner in range(3):
                     value = triangles[unsigned(items[item]), corner, axis]
                     low, high = min(low, value), max(high, value)
-            for place in range(2 if children[node, 0] >= 0 else 0):
-                child = unsigned(children[node, place])
-                low, high = min(low, bounds[child, 0, axis]), max(high, bounds[child, 1, axis])
+            for child in (children[node, 0], children[node, 1]):
+                if child >= 0:
+                    low, high = min(low, bounds[child, 0, axis]), max(high, bounds[child, 1, axis])
             bounds[node, 0, axis], bounds[node, 1, axis] = round_down(low), -round_down(-high)
     return bounds

@@ -41,10 +41,7 @@ class Cell(NamedTuple):
 
 class Rules(NamedTuple):
     rule: int
-    leaf_size: int
-    max_depth: int
-    bins: int
-    node_cost: float
+    parameters: Parameters
     thin: float  # the least length that surely shows in float32
 
 
@@ -60,7 +57,7 @@ class Growth(NamedTuple):
         box = enclosing_lanes(boxes) if box is None else box
         depth = parameters.max_depth or round(8 + 1.3 * np.log2(len(boxes) + 1))
         thin = 2.5e-7 * float(np.abs(box).max())
-        rules = Rules(rule, parameters.leaf_size, depth, parameters.bins, parameters.node_cost, thin)
+        rules = Rules(rule, parameters._replace(max_depth=depth), thin)
         return cls(triangles, rules, Cell(boxes.ravel(), members, box, 0, 1.0))
 
     def grown(self) -> tuple[Array, Array, Array]:
@@ -70,25 +67,36 @@ class Growth(NamedTuple):
         return grown.nodes, planes, np.concatenate([items for _, items in grown.tables])
 
     def step(self, cell: Cell, whole: bool) -> Piece[Cell, tuple[Array, Array]]:
-        nodes, planes, items, (upper, lower), _ = _grow(self.triangles, self.rules, cell, whole)
+        nodes, planes, items, (upper, lower), _ = _grow(self.triangles, self.rules, cell, _room_for(cell), whole)
         pending = [(1, lower, len(lower.members)), (2, upper, len(upper.members))] if len(nodes) > 1 else []
         return Piece(nodes, len(items), (planes, items), [] if whole else pending)
 
     def weigh(self, cell: Cell, rule: int) -> tuple[Array, Array]:
         """Positions and their costs, each (candidates, 3)."""
-        weighed = _grow(self.triangles, self.rules._replace(rule=rule), cell, False)[4]
+        weighed = _grow(self.triangles, self.rules._replace(rule=rule), cell, _room_for(cell), False)[4]
         return weighed[0].reshape(-1, HIGH)[:, :3], weighed[1].reshape(-1, HIGH)[:, :3]
+
+
+def _room_for(cell: Cell) -> tuple[Array, Array]:
+    """Copies of its boxes and members, with room for both sides of a split. NumPy's memory is the quicker to fill."""
+    rows = 2 * len(cell.members) + 1
+    boxes, members = np.empty(WIDTH * rows, np.float32), np.empty(rows, np.int32)
+    boxes[: len(cell.boxes)], members[: len(cell.members)] = cell.boxes, cell.members
+    return boxes, members
 
 
 @kernel
 def _grow(
-    triangles: Array, rules: Rules, task: Cell, whole: bool
+    triangles: Array, rules: Rules, task: Cell, room: tuple[Array, Array], whole: bool
 ) -> tuple[Array, Array, Array, tuple[Cell, Cell], tuple[Array, Array]]:
     """Depth first. The boxes of the waiting cells lie in order in `boxes`, the next cell's last."""
-    boxes, members = enlarged(task.boxes, len(task.boxes) + WIDTH), enlarged(task.members, len(task.members) + 1)
+    (boxes, members), parameters = room, rules.parameters
     nodes, planes, items = np.empty(16, NODE), np.empty(8, PLANE), np.empty(16, np.int32)
-    waiting, cells = np.empty(rules.max_depth + 2, _WAITING), np.empty((rules.max_depth + 2, WIDTH), np.float32)
-    scratch, corners = new_scratch(rules.bins), new_corners()
+    waiting, cells = (
+        np.empty(parameters.max_depth + 2, _WAITING),
+        np.empty((parameters.max_depth + 2, WIDTH), np.float32),
+    )
+    scratch, corners = new_scratch(parameters.bins), new_corners()
     keys, choice = np.empty(len(task.members) * (rules.rule == AT_MEDIAN), np.float32), Choice(-1, 0.0, 0)
     for place in range(2):
         _wait(waiting, place, 0, 0, len(task.members), task.depth, task.swelling)
@@ -139,12 +147,13 @@ def _choose(
     scratch: Scratch,
     keys: Array,
 ) -> Choice:
+    parameters = rules.parameters
     if rules.rule == IN_OCTANTS and depth % 3 and count:
         return middle_plane(cell, depth)
-    if count <= rules.leaf_size or depth >= rules.max_depth or swelling > MAX_SWELLING:
+    if count <= parameters.leaf_size or depth >= parameters.max_depth or swelling > MAX_SWELLING:
         return Choice(-1, 0.0, 0)
     if rules.rule == BY_COST:
-        return cheapest_plane(boxes, start, count, cell, rules.bins, rules.node_cost, rules.thin, scratch)
+        return cheapest_plane(boxes, start, count, cell, parameters.bins, parameters.node_cost, rules.thin, scratch)
     if rules.rule == AT_MEDIAN:
         return median_plane(boxes, start, count, cell, depth, keys)
     return middle_plane(cell, depth) if rules.rule == IN_OCTANTS else nearest_edge(boxes, start, count, cell, scratch)
