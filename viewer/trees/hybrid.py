@@ -30,7 +30,7 @@ _ONE_PLANE = np.array([(0, 1, 0, 0), (LEAF, -1, 0, 0), (LEAF, -1, 0, 0)], NODE)
 class Hybrid(Tree):
     """The root only joins two trees, whose nodes follow it: the BVH over loose objects, if any, and the static one."""
 
-    clips = overlaps = True
+    clips = True  # it has no `overlaps` to measure: the boxes round its BSP's cells would swamp those of its BVH
 
     def __init__(self, soup: Soup, loose: Tree | None, static: PlaneTree, coarse_levels: int) -> None:
         self.loose, self.static, self.coarse_levels = loose, static, coarse_levels
