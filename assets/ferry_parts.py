@@ -139,10 +139,10 @@ def car(paint: str) -> Model:
     foot, head = np.array([(-0.92, 0.68, 0.46), (0.58, 0.68, 0.46)]), np.array([(-0.74, 1.1, 0.43), (0.3, 1.1, 0.43)])
     across = np.array((1, 1, -1))
     model += _both_sides("window", sheet(foot[0], foot[1], head[1], head[0]))
-    for low, high in zip(foot, head, strict=True):
+    for low, high, winding in zip(foot, head, (-1, 1), strict=True):
         model += [
             *_both_sides(paint, tube([low, high], 0.035)),
-            ("window", sheet(low, low * across, high * across, high)),
+            ("window", sheet(*(low, low * across, high * across, high)[::winding])),
         ]
     for x in (-1.17, 1.17):
         model += [("steel", block((0.1, 0.1, 1.06), (x, 0.3, 0), 0.045))]

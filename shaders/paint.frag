@@ -1,4 +1,4 @@
-// One colour over a surface: the selection and the wireframe.
+// One colour over a surface, for the selection.
 
 #include "blend.glsl"
 

@@ -29,6 +29,8 @@ class Unit(IntEnum):
     TEXTURE0 = 5
 
 
+#: For the fragment shaders that need one.
+GEOMETRY_SHADERS = {"wire.frag": "wire.geom"}
 #: As many as material_table.glsl declares.
 MAX_MATERIAL_UNITS = 14
 
@@ -51,7 +53,8 @@ class Device:
             head = "#version 330 core\n" + "".join(
                 f"#define {n} {str(v).lower()}\n" for n, v in sorted(defines.items())
             )
-            program = self._programs[key] = self.context.program(head + _source(vertex), head + _source(fragment))
+            geometry = GEOMETRY_SHADERS.get(fragment)
+            program = self._programs[key] = self.context.program(head + _source(vertex), head + _source(fragment), geometry and head + _source(geometry))
             units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
             set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MAX_MATERIAL_UNITS)})
         return self._programs[key]

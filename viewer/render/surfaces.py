@@ -142,7 +142,7 @@ class Surfaces:
         def compiled() -> moderngl.Program:
             defines = {f"HAS_{name}": name in batch.columns for name in WIDTHS} | {"PARTS_PER_ROW": PARTS_PER_ROW}
             defines |= {**TABLE_LAYOUT, "SECTIONED": int(sectioned), "VARIED_FIELDS": 0}
-            if shader not in ("paint.frag", "wash.frag"):
+            if shader not in ("paint.frag", "wash.frag", "wire.frag"):
                 defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
                 defines["ALL_UNLIT"] |= batch.corners < 3 and "NORMAL" not in batch.columns
             if shader == "shade.frag":

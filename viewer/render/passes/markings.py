@@ -9,7 +9,7 @@ from viewer.render.surfaces import Surfaces
 from viewer.render.targets import Target
 
 SELECTION = (1.0, 0.42, 0.06, 0.42)
-WIRE = (0.01, 0.012, 0.02, 0.7)
+WIRE = (0.01, 0.012, 0.02, 0.85)
 
 
 def draw_markings(device: Device, frame: Frame, surfaces: Surfaces, target: Target) -> None:
@@ -28,10 +28,8 @@ def draw_markings(device: Device, frame: Frame, surfaces: Surfaces, target: Targ
         for batch in frame.batches.all:
             surfaces.draw(batch, "paint.frag", surfaces.in_view & selected, u_paint=SELECTION)
     if frame.state.wireframe:
-        context.wireframe = True
         for batch in frame.batches.all:
             if batch.corners == 3:
-                surfaces.draw(batch, "paint.frag", surfaces.in_view, u_paint=WIRE)
-        context.wireframe = False
+                surfaces.draw(batch, "wire.frag", surfaces.in_view, u_paint=WIRE, u_half_width=0.6 * frame.scale)
     device.gl.write_depth(True)
     context.polygon_offset = (0.0, 0.0)
