@@ -13,7 +13,8 @@ from viewer.app.opening import DEMO, first_view, open_scene
 from viewer.app.tree_source import objects_of
 from viewer.base.arrays import Array
 from viewer.formats import tree_files
-from viewer.render.state import OWN_TREE, ViewState, checked_size
+from viewer.render.pane import OWN_TREE
+from viewer.render.state import ViewState, checked_size
 from viewer.scene.model import Scene
 from viewer.trees import registry
 from viewer.trees.tree import Tree, as_triangles

@@ -10,8 +10,9 @@ from viewer.app.dressing import dress
 from viewer.app.geometry import Geometry
 from viewer.app.heat import LiveHeat
 from viewer.app.insets import Insets
-from viewer.app.inspection import Inspector, Side
+from viewer.app.inspection import Inspector
 from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.app.side import Side
 from viewer.app.study import Studied, Study
 from viewer.app.transparency import Ordered
 from viewer.app.tree_source import Recipe, TreeSource
@@ -24,8 +25,9 @@ from viewer.render.heatmap import Heatmap, Reading, name_of
 from viewer.render.legend import draw_label
 from viewer.render.lights import light_block
 from viewer.render.overlay import Overlay
+from viewer.render.pane import Pane
 from viewer.render.pixel_rays import Sight
-from viewer.render.state import Pane, ViewState
+from viewer.render.state import ViewState
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from viewer.app.inspection import Side
 from viewer.app.jobs import Jobs, Latest
+from viewer.app.side import Side
 from viewer.app.transparency import Orderer
 from viewer.base.arrays import Array, box_corners, offsets
 from viewer.render.captions import caption_height

@@ -8,7 +8,7 @@ from viewer.base.errors import SettingError
 from viewer.base.files import resource
 from viewer.formats import tinybvh, tree_files
 from viewer.formats.gltf.loader import load_gltf
-from viewer.render.state import OWN_TREE
+from viewer.render.pane import OWN_TREE
 from viewer.scene.model import Scene
 
 DEMO = resource("assets", "ferry.glb")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from viewer.render.state import Pane
+from viewer.render.pane import Pane
 from viewer.trees.tree import Parameters
 
 #: The largest convex set that an ordering tree keeps whole. Nothing searches these leaves, so large is good.

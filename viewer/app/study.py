@@ -14,7 +14,7 @@ from viewer.render.batches import Batches, make_batches
 from viewer.render.frame import Frame
 from viewer.render.legend import draw_label
 from viewer.render.ordering import Glass
-from viewer.render.state import OWN_TREE
+from viewer.render.pane import OWN_TREE
 from viewer.scene.animation import Clip
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene

@@ -9,7 +9,7 @@ from viewer.base.errors import TooLarge
 from viewer.render.batches import Batch
 from viewer.render.frame import Frame, Layers
 from viewer.render.ordering import Glass
-from viewer.render.state import Transparency
+from viewer.render.pane import Transparency
 from viewer.scene.animation import Clip
 from viewer.scene.camera import in_frustum
 

@@ -12,7 +12,8 @@ from viewer.app.watch import stamp_of
 from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SettingError
 from viewer.formats.tree_files import load_tree
-from viewer.render.state import OWN_TREE, TREE_PARAMETERS, Pane, ViewState
+from viewer.render.pane import OWN_TREE, TREE_PARAMETERS, Pane
+from viewer.render.state import ViewState
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.scene.stage import Stage

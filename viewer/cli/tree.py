@@ -17,7 +17,8 @@ from viewer.base.errors import SettingError, printable
 from viewer.cli.options import given, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table, readable
 from viewer.formats.tree_files import scene_of
-from viewer.render.state import OWN_TREE, TREE_PARAMETERS, ViewState
+from viewer.render.pane import OWN_TREE, TREE_PARAMETERS
+from viewer.render.state import ViewState
 from viewer.scene.model import Choice
 
 FAULTS_SHOWN = 3

@@ -54,7 +54,9 @@ class Device:
                 f"#define {n} {str(v).lower()}\n" for n, v in sorted(defines.items())
             )
             geometry = GEOMETRY_SHADERS.get(fragment)
-            program = self._programs[key] = self.context.program(head + _source(vertex), head + _source(fragment), geometry and head + _source(geometry))
+            program = self._programs[key] = self.context.program(
+                head + _source(vertex), head + _source(fragment), geometry and head + _source(geometry)
+            )
             units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
             set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MAX_MATERIAL_UNITS)})
         return self._programs[key]

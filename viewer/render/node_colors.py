@@ -8,7 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.render import colormaps
 from viewer.render.legend import as_colors, draw_legend
-from viewer.render.state import NodeColor
+from viewer.render.pane import NodeColor
 from viewer.scene.material import Image
 from viewer.trees.records import NodeWork
 from viewer.trees.tree import Tree

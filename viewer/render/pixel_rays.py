@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, unit
-from viewer.render.state import Rays
+from viewer.render.pane import Rays
 from viewer.scene.camera import Camera
 from viewer.trees.tree import Tree
 

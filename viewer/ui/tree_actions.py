@@ -7,8 +7,8 @@ import numpy as np
 
 from viewer.app.session import Session
 from viewer.base.arrays import Array, box_corners, enclosing_box, unit
+from viewer.render.pane import OWN_TREE
 from viewer.render.pixel_rays import Bundle, Sight
-from viewer.render.state import OWN_TREE
 from viewer.scene.camera import Y_UP
 from viewer.scene.pose import MAX_COORDINATE
 from viewer.trees.faults import Fault

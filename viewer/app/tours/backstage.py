@@ -17,7 +17,8 @@ from viewer.app.tours.sweeps import between, glides, smooth, value_at
 from viewer.app.tours.tour import Step, Tour
 from viewer.base import progress
 from viewer.render.frame import Frame
-from viewer.render.state import TREE_PARAMETERS, ViewState
+from viewer.render.pane import TREE_PARAMETERS
+from viewer.render.state import ViewState
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
 

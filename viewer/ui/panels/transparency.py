@@ -5,7 +5,8 @@ import math
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.render.state import Pane, about
+from viewer.render.pane import Pane
+from viewer.render.state import about
 from viewer.ui import actions, theme, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.panels import plane_choice

@@ -5,7 +5,8 @@ from functools import partial
 from imgui_bundle import imgui
 
 from viewer.app.session import Session
-from viewer.render.state import TREE_PARAMETERS, about, choices
+from viewer.render.pane import TREE_PARAMETERS
+from viewer.render.state import about, choices
 from viewer.trees.registry import KINDS
 from viewer.trees.tree import PARAMETER_RANGES
 from viewer.ui import theme, tree_actions, widgets

@@ -5,7 +5,8 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from viewer.render.state import OWN_TREE, ViewState
+from viewer.render.pane import OWN_TREE
+from viewer.render.state import ViewState
 from viewer.ui import actions, tree_actions
 from viewer.ui.bench import Bench
 from viewer.ui.panels import heatmap, trees

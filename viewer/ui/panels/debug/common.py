@@ -6,9 +6,9 @@ from typing import TypeVar
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.inspection import Side
 from viewer.app.jobs import Derived
 from viewer.app.session import Session
+from viewer.app.side import Side
 from viewer.app.tree_source import kernels_of
 from viewer.trees.tree import Tree
 from viewer.ui import tree_actions, widgets

@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from viewer.formats import tree_files
 from viewer.render.heatmap import name_of
-from viewer.render.state import OWN_TREE
+from viewer.render.pane import OWN_TREE
 from viewer.trees.registry import KINDS
 from viewer.ui import theme, widgets
 from viewer.ui.bench import Bench

@@ -6,8 +6,8 @@ import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
-from viewer.app.inspection import Side
 from viewer.app.session import Session
+from viewer.app.side import Side
 from viewer.trees.tree import Tree
 from viewer.ui import theme, tree_actions, widgets
 from viewer.ui.bench import Bench

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.app.inspection import Followed
 from viewer.app.session import Session
+from viewer.app.side import Followed
 from viewer.trees.records import Event
 from viewer.ui import theme, tree_actions, widgets
 from viewer.ui.bench import Bench

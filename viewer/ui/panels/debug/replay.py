@@ -3,8 +3,8 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from viewer.app.inspection import Side
 from viewer.app.session import Session
+from viewer.app.side import Side
 from viewer.ui import pictures, tree_actions, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.panels.debug.common import stepper
