@@ -30,12 +30,12 @@ def find_faults(tree: Tree) -> list[Fault]:
         suspects = np.concatenate([suspects, *(triangle for triangle, _ in below_escaped)])
         points = np.concatenate([points, *(point for _, point in below_escaped)])
         wrong = _wrong_hits(tree, areas, suspects, points)
-    return [*getattr(tree, "cut_faults", ()), *_unsound_boxes(tree, census), *escaped, *misplaced, *wrong]
+    return [*tree.cut_faults, *_unsound_boxes(tree, census), *escaped, *misplaced, *wrong]
 
 
 def _tolerance(tree: Tree) -> float:
     size, far_off = np.ptp(tree.soup.box, axis=0).max(), np.abs(tree.soup.origin).max()
-    return float(TOLERANCE * size + 1e-15 * far_off + getattr(tree, "slack", 0.0))
+    return float(TOLERANCE * size + 1e-15 * far_off + tree.slack)
 
 
 def _unsound_boxes(tree: Tree, census: Census) -> list[Fault]:
