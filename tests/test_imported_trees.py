@@ -252,3 +252,10 @@ def test_the_tutorial(old, new, named):
         assert (tree.stats()["sah_cost"] > 2 * viewer.build("bvh", tree.triangles, "median").stats()["sah_cost"]) == (
             named == "nothing"
         )
+
+
+@pytest.mark.parametrize("scene", truth.awkward_scenes(np.random.default_rng(1)).items(), ids=lambda scene: scene[0])
+@pytest.mark.parametrize(("kind", "method"), [*((kind, None) for kind in KINDS), ("bvh", "sbvh")])
+def test_our_own_trees_have_no_faults_on_awkward_scenes(kind, method, scene):
+    on_a_line = np.array([[[0.1, 0.2, 0.3], [0.4, 0.8, 1.2], [0.7, 1.4, 2.1]]])  # its area is rounding
+    assert viewer.build(kind, np.concatenate([scene[1], on_a_line]), method).validate() == []

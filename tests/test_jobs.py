@@ -85,3 +85,12 @@ def test_a_slow_view_is_drafted_while_it_changes_and_finished_when_it_rests(monk
 
     assert [drafted(True, 0), drafted(False, 0), drafted(True, 0), drafted(False, 0.1)] == [False, False, True, True]
     assert [drafted(False, 1, cost=0.01), drafted(True, 0)] == [False, False]
+
+
+def test_only_silent_jobs_are_run_ahead_of_the_frame():
+    jobs = Jobs()
+    jobs.request("loud", 1, lambda: 1, "Building")
+    jobs.request("silent", 1, lambda: 2)
+    jobs.finish_quick()
+    jobs.join()
+    assert (jobs.peek("loud", 1).value, jobs.peek("silent", 1).value) == (None, 2)

@@ -3,6 +3,7 @@
 The scenes and the F3D probe come from the `shared` folder beside the checkout.
 """
 
+import compileall
 import json
 import statistics
 import subprocess
@@ -65,6 +66,7 @@ if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - {*SECTIONS, *ON_REQUEST}:
         sys.exit(f"There is no section {min(unknown)}; choose from {', '.join([*SECTIONS, *ON_REQUEST])}")
     sys.path.append(str(Path(__file__).parent.parent))
+    compileall.compile_dir(Path(__file__).parents[2] / "viewer", quiet=1)  # as the peers were when pip installed them
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, SHARED / "tools/stress.py", folder], check=True, stdout=subprocess.DEVNULL)
         for name in sys.argv[1:] or SECTIONS:

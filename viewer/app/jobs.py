@@ -5,6 +5,7 @@ Each frame asks for what it needs and draws with what it gets. Work that no fram
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar, cast
@@ -14,6 +15,8 @@ from viewer.base.errors import SapwoodError
 from viewer.base.progress import Cancelled, Progress
 
 Value = TypeVar("Value")
+
+QUICK_SECONDS = 0.008
 
 
 class Derived(NamedTuple, Generic[Value]):
@@ -32,6 +35,7 @@ class _Job:
     thread: threading.Thread | None = None
     value: Any = None
     error: SapwoodError | None = None
+    seconds: float = 0.0  # that it took
 
 
 class Latest:
@@ -97,9 +101,27 @@ class Jobs:
                 if slot not in self._asked:
                     self._running.pop(slot).progress.cancelled = True
                 elif job.thread is None:
-                    job.thread = threading.Thread(target=self._run, args=(slot, job), name=f"sapwood {slot}")
-                    job.thread.start()
+                    self._start(slot, job)
             self._asked.clear()
+
+    def finish_quick(self) -> bool:
+        """Run at once what should take only a moment, which saves drawing a frame without it. Returns whether any did.
+
+        Those are the jobs that show no progress, and were quick the last time.
+        """
+        with self._lock:
+            quick = [
+                (slot, job)
+                for slot, job in self._running.items()
+                if slot in self._asked
+                and not (job.thread or job.progress.label)
+                and (slot not in self._done or self._done[slot].seconds < QUICK_SECONDS)
+            ]
+            threads, before = [self._start(slot, job) for slot, job in quick], self.finished
+        deadline = time.perf_counter() + QUICK_SECONDS
+        for thread in threads:
+            thread.join(max(deadline - time.perf_counter(), 0))
+        return self.finished != before
 
     def cancel_all(self) -> None:
         self._asked.clear()
@@ -114,8 +136,14 @@ class Jobs:
     def in_progress(self) -> list[Progress]:
         return [job.progress for job in list(self._running.values())]
 
+    def _start(self, slot: Hashable, job: _Job) -> threading.Thread:
+        job.thread = threading.Thread(target=self._run, args=(slot, job), name=f"sapwood {slot}")
+        job.thread.start()
+        return job.thread
+
     def _run(self, slot: Hashable, job: _Job) -> None:
         assert job.work
+        started = time.perf_counter()
         try:
             with job.progress.watch():
                 if job.kernels:
@@ -131,7 +159,7 @@ class Jobs:
             if not job.progress.cancelled:
                 logging.getLogger("sapwood").exception("%s failed", job.progress.label)
             job.error = SapwoodError(f"{job.progress.label} failed: {error!r}")
-        job.work = None
+        job.work, job.seconds = None, time.perf_counter() - started
         with self._lock:
             if self._running.get(slot) is job:
                 self._done[slot] = self._running.pop(slot)

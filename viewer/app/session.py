@@ -28,6 +28,8 @@ from viewer.render.state import PER_FILE, SETTINGS, ViewState
 from viewer.scene.camera import Camera
 
 FRAMES_TIMED = 120
+#: One quick job can lead to another, as colours do to an overlay.
+QUICK_ROUNDS = 4
 PAINTING_SECONDS = 12.0
 
 
@@ -175,7 +177,12 @@ class Session:
         if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
         started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
-        self.view, self._drawn = self._view(size, scale), wanted
+        for rounds_left in reversed(range(QUICK_ROUNDS)):
+            self._drawn = (*wanted[:-1], self.document.jobs.finished)
+            self.view = self._view(size, scale)
+            # Asking for the same view twice would tell moving glass that it has come to rest.
+            if not rounds_left or self.view.ordered.settling or not self.document.jobs.finish_quick():
+                break
         self.renderer.draw(self.view.frame, draft)
         self.renderer.device.context.finish()
         self._pacer.end(seconds := time.perf_counter() - started)

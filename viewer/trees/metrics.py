@@ -11,7 +11,7 @@ from viewer.base.jit import inline, kernel
 from viewer.base.tables import group_by
 from viewer.base.threads import parallel_map
 from viewer.trees.census import Census, census_of
-from viewer.trees.polygons import cross, dot, minus
+from viewer.trees.polygons import area_of, minus
 from viewer.trees.tree import Soup, Tree
 
 #: What a step through an inner node and a triangle test cost, the same for every tree so that they can be compared.
@@ -171,8 +171,7 @@ def _common(boxes: Array, one: int, other: int, axis: int) -> float:
 def _fill_areas(triangles: Array, numbers: Array, areas: Array) -> None:
     for at in numbers:
         a, b, c = _corner(triangles, at, 0), _corner(triangles, at, 1), _corner(triangles, at, 2)
-        normal = cross(minus(b, a), minus(c, a))
-        areas[at] = np.sqrt(dot(normal, normal)) / 2
+        areas[at] = area_of(minus(b, a), minus(c, a))
 
 
 @inline

@@ -71,6 +71,14 @@ def cross(a: Vector | Plane, b: Vector | Plane) -> Vector:
 
 
 @inline
+def area_of(to_b: Vector, to_c: Vector) -> float:
+    """Of the triangle between two edges; zero if it is so thin that its normal is noise."""
+    normal = cross(to_b, to_c)
+    area = np.sqrt(dot(normal, normal)) / 2
+    return area if area > 1e-12 * max(dot(to_b, to_b), dot(to_c, to_c)) else 0.0
+
+
+@inline
 def height(plane: Plane, point: Vector) -> float:
     """How far a point lies in front of a plane."""
     return dot(plane, point) + plane[3]

@@ -9,6 +9,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
@@ -47,6 +48,8 @@ BUSY_TICK, IDLE_TICK = 0.1, 0.5  # seconds; waking while idle is only to hear Ct
 def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
+    if state.pane.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
+        threading.Thread(target=import_module, args=("viewer.trees.census",)).start()
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
         handle, closed = window._window, threading.Event()
 

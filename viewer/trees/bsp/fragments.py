@@ -8,7 +8,18 @@ from viewer.base.arrays import Array, offsets, polygon_edges
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import scramble
 from viewer.base.threads import parallel_map
-from viewer.trees.polygons import CORNER, PLANE, cross, dot, minus, plane_through, points_of, set_corner, set_plane
+from viewer.trees.polygons import (
+    CORNER,
+    PLANE,
+    area_of,
+    cross,
+    dot,
+    minus,
+    plane_through,
+    points_of,
+    set_corner,
+    set_plane,
+)
 from viewer.trees.rays import Vector
 from viewer.trees.tree import Soup
 
@@ -45,9 +56,8 @@ def _describe(triangles: Array, sliver: float, extent: float) -> Faces:
         a = corner_of(triangles, at, 0)
         to_b, to_c = minus(corner_of(triangles, at, 1), a), minus(corner_of(triangles, at, 2), a)
         normal, size_squared = cross(to_b, to_c), max(dot(to_b, to_b), dot(to_c, to_c))
-        area = np.sqrt(dot(normal, normal)) / 2
         set_plane(faces.planes, at, plane_through(a, normal))
-        faces.areas[at] = area if area > 1e-12 * size_squared else 0  # thinner than that, its normal is noise
+        faces.areas[at] = area_of(to_b, to_c)
         faces.slack[at] = sliver * min(extent, OWN_SIZE_SLACK * np.sqrt(size_squared))
     return faces
 
