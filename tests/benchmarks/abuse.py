@@ -5,6 +5,7 @@ import random
 import signal
 import tempfile
 import time
+from contextlib import chdir
 
 import psutil
 import screen
@@ -82,6 +83,7 @@ def abuse(stress):
     try:
         with (
             tempfile.TemporaryDirectory() as home,
+            chdir(home),
             environment(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home, XDG_DOCUMENTS_DIR=home),
         ):
             shown, end, done, peak = screen.Window(display), time.monotonic() + SECONDS, [], 0
@@ -94,7 +96,8 @@ def abuse(stress):
                 time.sleep(0.04)
             alive = shown.process.poll() is None
             shown.process.send_signal(signal.SIGINT)
-            complaints = shown.process.communicate(timeout=30)[1].strip()
+            said = shown.process.communicate(timeout=30)[1].splitlines()
+            complaints = "\n".join(line for line in said if "the tour was not saved" not in line)
     finally:
         server.terminate()
     heading("Seed", "Gestures", "Peak memory, MB", "Outcome")

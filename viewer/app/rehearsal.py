@@ -73,7 +73,7 @@ def _rehearse_tree(scene: Scene, job: str, kind: str, method: str) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(15 if sys.argv[1].startswith(("mesh", "measure")) else 3)  # no picture waits for those two
+        os.nice(8 if sys.argv[1].startswith(("mesh", "measure")) else 3)  # no picture waits for those two
     rehearse(sys.argv[1])
     if folder := kernel_folder():
         (folder / f"{sys.argv[1]}.ready").touch()
