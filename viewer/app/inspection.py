@@ -81,7 +81,7 @@ class Inspector:
         root = (first.node or 0) if pane.isolate and first.coloring else 0
         extents = [Extent(pane.depth, root, replayed.number if replayed else None), Extent(pane.depth)][: len(sides)]
         if pane.overlay or replayed:
-            looks = pane.fade, not pane.leaf_colors
+            looks = pane.fade, not (pane.leaf_colors or root)  # triangles take the colours of the whole scale
             made = self._ask(
                 "show",
                 "overlays",

@@ -20,6 +20,7 @@ ZOOM_PER_NOTCH, NARROWEST = 0.7, 1e-9
 class _Zoom:
     start: float = 0.0
     width: float = 1.0
+    nodes: int = 0  # of the tree that it was made on
 
 
 def draw(bench: Bench) -> None:
@@ -29,6 +30,8 @@ def draw(bench: Bench) -> None:
     if not (icicle := worked_out(session, "icicle", side.tree, _lay_out, "show").value):
         widgets.note("Pause the animation to see it." if session.playback.playing else "Laying out...")
         return
+    if zoom.nodes != len(side.tree.children):
+        zoom.start, zoom.width, zoom.nodes = 0.0, 1.0, len(side.tree.children)
     corner, size = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
     if min(size.x, size.y) < 4:
         return
