@@ -11,16 +11,27 @@ import numpy as np
 from viewer.base import progress
 from viewer.base.files import atomic_write
 from viewer.render.node_colors import Workload
+from viewer.trees import registry
 from viewer.trees.tree import Tree
 
 Report = dict[str, Any]
 ROWS_AT_ONCE = 50_000
+RETIMED_SECONDS = 2.0
 
 
 def measure(tree: Tree) -> Report:
     from viewer.trees.metrics import rays_per_second
 
     return tree.stats() | {"rays_per_second": round(rays_per_second(tree))}
+
+
+def measure_and_retime(tree: Tree) -> Report:
+    """The window builds a tree while it draws and loads kernels. A short build is timed again, and the less counts."""
+    figures = measure(tree)
+    if tree.parameters and tree.kind in registry.KINDS and tree.build_seconds < RETIMED_SECONDS:
+        again = registry.build(tree.kind, tree.triangles, tree.method, tree.soup.objects, **tree.parameters._asdict())
+        figures["build_seconds"] = min(tree.build_seconds, again.build_seconds)
+    return figures
 
 
 def with_faults(tree: Tree, figures: Report) -> Report:

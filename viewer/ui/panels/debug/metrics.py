@@ -76,7 +76,9 @@ def measured(session: Session, count: int) -> list[reports.Report]:
     """For the first trees on show, once all of them are there. They are timed one after the other."""
     found = []
     for number, side in enumerate(session.view.sides[:count]):
-        figures = worked_out(session, ("metrics", number), side.tree, reports.measure, "measure", "Measuring the tree")
+        figures = worked_out(
+            session, ("metrics", number), side.tree, reports.measure_and_retime, "measure", "Measuring the tree"
+        )
         if not figures.value:
             waiting = "Pause the animation to measure the tree." if session.playback.playing else "Measuring..."
             widgets.note(str(figures.error or waiting))
