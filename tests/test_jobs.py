@@ -94,3 +94,13 @@ def test_only_silent_jobs_are_run_ahead_of_the_frame():
     jobs.finish_quick()
     jobs.join()
     assert (jobs.peek("loud", 1).value, jobs.peek("silent", 1).value) == (None, 2)
+
+
+@pytest.mark.parametrize(("draft_seconds", "polished"), [(0.1, True), (0.5, False)])
+def test_a_resting_view_is_polished_unless_that_would_hold_the_window(monkeypatch, draft_seconds, polished):
+    monkeypatch.setattr(pacing, "REST", -1)
+    pacer = pacing.Pacer()
+    pacer.expect_slow_frames()
+    assert pacer.begin(changed=True)
+    pacer.end(draft_seconds)
+    assert (pacer.polish_is_due, pacer.begin(changed=False)) == (polished, not polished)

@@ -3,25 +3,31 @@
 import time
 
 SLOW_FRAME, REST = 0.04, 0.25  # seconds
+#: After a draft as slow as this, the finished frame would hold the window for a second or more, and is left out.
+SLOWEST_TO_POLISH = 0.3
 
 
 class Pacer:
     def __init__(self) -> None:
         self._finished_seconds = 0.0  # what the last finished frame took
         self._last_draft: float | None = None
-        self._drafting = False
+        self._drafting = self._too_slow = False
 
     @property
     def polish_is_due(self) -> bool:
         return self._last_draft is not None and time.monotonic() - self._last_draft > REST
 
+    def expect_slow_frames(self) -> None:
+        self._finished_seconds = max(self._finished_seconds, SLOWEST_TO_POLISH)
+
     def begin(self, changed: bool) -> bool:
         """Whether the frame should be a draft. `changed` is about the view, and not about work that has come in."""
         still_warm = self._last_draft is not None and not self.polish_is_due
-        self._drafting = (changed or still_warm) and self._finished_seconds > SLOW_FRAME
+        self._drafting = (changed or still_warm or self._too_slow) and self._finished_seconds > SLOW_FRAME
         return self._drafting
 
     def end(self, seconds: float) -> None:
-        self._last_draft = time.monotonic() if self._drafting else None
+        self._too_slow = self._drafting and seconds > SLOWEST_TO_POLISH
+        self._last_draft = time.monotonic() if self._drafting and not self._too_slow else None
         if not self._drafting:
             self._finished_seconds = seconds

@@ -28,6 +28,7 @@ from viewer.render.state import PER_FILE, SETTINGS, ViewState
 from viewer.scene.camera import Camera
 
 FRAMES_TIMED = 120
+MANY_FOR_SOFTWARE = 500_000  # triangles
 #: One quick job can lead to another, as colours do to an overlay.
 QUICK_ROUNDS = 4
 PAINTING_SECONDS = 12.0
@@ -149,6 +150,8 @@ class Session:
             self.document.jobs.cancel_all()
             self.playback = Playback()
             self.frame_ms.clear()
+            if self.renderer.device.in_software and document.pose(state).stage.triangle_count > MANY_FOR_SOFTWARE:
+                self._pacer.expect_slow_frames()
         self.document, self.state = document, state
 
     def rehearse(self, frame: Frame) -> None:
