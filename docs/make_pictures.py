@@ -36,7 +36,7 @@ VIEWS: dict[str, dict[str, Any]] = {
     "adjacency": {"explain": "adjacency", "selection": 2, "scrub": 4},
     "stack": {"explain": "stack", "scrub": 34, "eye": (-9.5, 5.5, 11), "target": (-4.6, 0.8, 1.2)},
     "window": {"ui": True, "eye": (12.5, 8.6, 21.5), "target": (0.2, 1.5, 0)},
-    "debug": {"ui": True, "overlay": True, "node": 4, "eye": (14, 12, 29), "target": (0, 0.6, 0)},
+    "debug": {"ui": True, "overlay": True, "node": 5, "inset": "map", "eye": (14, 12, 29), "target": (0, 0.6, 0)},
 }
 #: Steps of the built-in tours, by their titles.
 STEPS = {"talk": ("bsp", "Five walls, six nodes")}

@@ -2,6 +2,8 @@ import threading
 import time
 from types import SimpleNamespace
 
+import pytest
+
 import viewer
 from viewer.app import pacing
 from viewer.app.document import Document
@@ -102,5 +104,7 @@ def test_a_resting_view_is_polished_unless_that_would_hold_the_window(monkeypatc
     pacer = pacing.Pacer()
     pacer.expect_slow_frames()
     assert pacer.begin(changed=True)
+    pacer.end(2.0)
+    assert (pacer.polish_is_due, pacer.begin(changed=False)) == (True, True)
     pacer.end(draft_seconds)
     assert (pacer.polish_is_due, pacer.begin(changed=False)) == (polished, not polished)

@@ -3,7 +3,7 @@
 import time
 
 SLOW_FRAME, REST = 0.04, 0.25  # seconds
-#: After a draft as slow as this, the finished frame would hold the window for a second or more, and is left out.
+#: After drafts as slow as this, the finished frame would hold the window for a second or more, and is left out.
 SLOWEST_TO_POLISH = 0.3
 
 
@@ -11,7 +11,7 @@ class Pacer:
     def __init__(self) -> None:
         self._finished_seconds = 0.0  # what the last finished frame took
         self._last_draft: float | None = None
-        self._drafting = self._too_slow = False
+        self._drafting, self._slow_drafts = False, 0  # in a row
 
     @property
     def polish_is_due(self) -> bool:
@@ -23,11 +23,12 @@ class Pacer:
     def begin(self, changed: bool) -> bool:
         """Whether the frame should be a draft. `changed` is about the view, and not about work that has come in."""
         still_warm = self._last_draft is not None and not self.polish_is_due
-        self._drafting = (changed or still_warm or self._too_slow) and self._finished_seconds > SLOW_FRAME
+        self._drafting = (changed or still_warm or self._slow_drafts > 0) and self._finished_seconds > SLOW_FRAME
         return self._drafting
 
     def end(self, seconds: float) -> None:
-        self._too_slow = self._drafting and seconds > SLOWEST_TO_POLISH
-        self._last_draft = time.monotonic() if self._drafting and not self._too_slow else None
+        self._slow_drafts = self._slow_drafts + 1 if self._drafting and seconds > SLOWEST_TO_POLISH else 0
+        # One slow draft may only have compiled a shader, so it is tried again.
+        self._last_draft = time.monotonic() if self._drafting and self._slow_drafts < 2 else None
         if not self._drafting:
             self._finished_seconds = seconds
