@@ -159,10 +159,13 @@ def look_at_ray(session: Session) -> None:
     session.edit(heatmap=None)
 
 
-def take_steps(session: Session, count: int) -> None:
-    """Of the build if that is being replayed, or else of the ray. From its end, a ray starts again."""
+def take_steps(session: Session, count: int, setting: str = "replay") -> None:
+    """Of the build if that is being replayed and `step` is not asked for, or else of the ray.
+
+    From its end, a ray starts again.
+    """
     side, pane = session.view.side, session.state.pane
-    if side and side.replayed and pane.replay is not None:
+    if side and side.replayed and pane.replay is not None and setting == "replay":
         session.edit(replay=min(max(pane.replay + count, 0), side.replayed.total - 1))
     elif side and side.followed and pane.ray:
         total = len(side.followed.log.steps)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from imgui_bundle import ImVec2, ImVec4, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.session import Session
 from viewer.base.errors import printable
@@ -144,6 +145,26 @@ def slider(session: Session, text: str, setting: str, low: float, high: float, f
     explain(about(setting).description)
     if changed:
         session.edit(**{setting: value})
+
+
+def stepper(
+    at: int, last: int, form: str, keys: str, step: Callable[[int], Any], go: Callable[[int], Any], flags: int = 0
+) -> None:
+    """Back, on, and a slider. `keys` do as the two buttons do."""
+    imgui.push_item_flag(imgui.ItemFlags_.button_repeat, True)
+    for icon, by, hint in (
+        (icons.ICON_FA_BACKWARD_STEP, -1, f"Back ({keys[0]})"),
+        (icons.ICON_FA_FORWARD_STEP, 1, f"On ({keys[1]})"),
+    ):
+        if imgui.button(icon, ImVec2(em(2), 0)):
+            step(by)
+        explain(hint)
+        imgui.same_line()
+    imgui.pop_item_flag()
+    imgui.set_next_item_width(-1)
+    moved, place = imgui.slider_int("##step", at, 0, last, form, imgui.SliderFlags_.always_clamp | flags)
+    if moved:
+        go(place)
 
 
 def folded(text: str = "Advanced") -> bool:

@@ -1,10 +1,10 @@
 """What the panels about a tree have in common."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
-from imgui_bundle import ImVec2, imgui
-from imgui_bundle import icons_fontawesome_6 as icons
+from imgui_bundle import imgui
 
 from viewer.app.jobs import Derived
 from viewer.app.session import Session
@@ -66,15 +66,7 @@ def point_at(session: Session, side: Side, node: int | None) -> None:
 
 
 def stepper(session: Session, setting: str, at: int, last: int, form: str) -> None:
-    """Back, on, and a slider. Over a long range the slider gives the first steps more room."""
-    imgui.push_item_flag(imgui.ItemFlags_.button_repeat, True)
-    for icon, count, key in ((icons.ICON_FA_BACKWARD_STEP, -1, "-"), (icons.ICON_FA_FORWARD_STEP, 1, "=")):
-        if imgui.button(icon, ImVec2(widgets.em(2), 0)):
-            session.edit(**{setting: 0 if at == last and count > 0 else min(max(at + count, 0), last)})
-        widgets.explain(key)
-        imgui.same_line()
-    imgui.pop_item_flag()
-    imgui.set_next_item_width(-1)
-    moved, value = imgui.slider_int(f"##{setting}", at, 0, last, form, imgui.SliderFlags_.logarithmic * (last > 1000))
-    if moved:
-        session.edit(**{setting: min(max(value, 0), last)})
+    """Over a long range the slider gives the first steps more room."""
+    flags = imgui.SliderFlags_.logarithmic * (last > 1000)
+    step = partial(tree_actions.take_steps, session, setting=setting)
+    widgets.stepper(at, last, form, "-=", step, lambda place: session.edit(**{setting: place}), flags)

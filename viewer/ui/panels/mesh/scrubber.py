@@ -1,7 +1,6 @@
 """Choosing what is explained, and stepping through it."""
 
-from imgui_bundle import ImVec2, imgui
-from imgui_bundle import icons_fontawesome_6 as icons
+from functools import partial
 
 from viewer.app.session import Session
 from viewer.render.lessons.lesson import Lesson
@@ -38,17 +37,7 @@ def step(session: Session, by: int) -> None:
 def draw(session: Session, name: str) -> None:
     if not (shown := lesson(session)):
         return
-    for icon, by, hint in ((icons.ICON_FA_BACKWARD_STEP, -1, "Back (J)"), (icons.ICON_FA_FORWARD_STEP, 1, "On (L)")):
-        imgui.push_item_flag(imgui.ItemFlags_.button_repeat, True)
-        if imgui.button(icon, ImVec2(widgets.em(2), 0)):
-            step(session, by)
-        imgui.pop_item_flag()
-        widgets.explain(hint)
-        imgui.same_line()
-    imgui.set_next_item_width(-1)
-    last = shown.last_step(session.state.mesh)
-    moved, place = imgui.slider_int(
-        "##scrub", shown.step(session.state), 0, last, f"{name} %d of {last}", imgui.SliderFlags_.always_clamp
+    at, last = shown.step(session.state), shown.last_step(session.state.mesh)
+    widgets.stepper(
+        at, last, f"{name} %d of {last}", "JL", partial(step, session), lambda place: session.edit(scrub=place)
     )
-    if moved:
-        session.edit(scrub=place)
