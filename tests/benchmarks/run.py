@@ -28,6 +28,7 @@ SECTIONS = {
     "vertex_cache": "meshes",
     "surfaces": "meshes",
     "tiles": "meshes",
+    "doom": "doom",
 }
 ON_REQUEST = {"abuse": "abuse"}
 

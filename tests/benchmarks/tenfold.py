@@ -106,7 +106,7 @@ def open_and_orbit(path):
         f"{ready:.1f}",
         f"{max(waits):.2f}",
         f"{1000 * orbiting:.0f}",
-        f"{1000 * waits[-1]:.0f}",
+        f"{1000 * waits[-1]:.0f}" if waits[-1] > 0.001 else "left out",
         f"{build:.2f}",
         f"{memory:,}",
     ]
