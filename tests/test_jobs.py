@@ -1,7 +1,11 @@
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
+import numba
 import pytest
 
 import viewer
@@ -9,6 +13,8 @@ from viewer.app import pacing
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
 from viewer.base import progress
+from viewer.base.jit import kernel
+from viewer.base.kernel_cache import module_folder
 from viewer.render.state import ViewState
 
 
@@ -108,3 +114,17 @@ def test_a_resting_view_is_polished_unless_that_would_hold_the_window(monkeypatc
     assert (pacer.polish_is_due, pacer.begin(changed=False)) == (True, True)
     pacer.end(draft_seconds)
     assert (pacer.polish_is_due, pacer.begin(changed=False)) == (polished, not polished)
+
+
+def test_kernels_that_are_declared_on_several_threads_are_cached_in_their_own_folder():
+    def double(number):
+        return 2 * number
+
+    interval, before = sys.getswitchinterval(), numba.config.CACHE_DIR
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            folders = {Path(each.stats.cache_path).parent for each in pool.map(kernel, [double] * 200)}
+    finally:
+        sys.setswitchinterval(interval)
+    assert (folders, numba.config.CACHE_DIR) == ({module_folder(double.__module__)}, before)

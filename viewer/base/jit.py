@@ -1,5 +1,6 @@
 """How kernels are compiled. Importing this imports Numba, which the first frame must not wait for."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -13,17 +14,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 #: For indices in inner loops: an unsigned one needs no check for counting from the end.
 unsigned = cast(Callable[[int], int], np.uint32)
 
+_decorating = threading.Lock()
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     folder = module_folder(function.__module__)
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # read once, on decoration
-    try:
-        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    with _decorating:  # the folder is a global setting, and jobs import kernels on several threads
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # read once, on decoration
+        try:
+            return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
+        finally:
+            numba.config.CACHE_DIR = theirs
 
 
 def helper(function: Function) -> Function:
