@@ -232,6 +232,7 @@ def test_the_command_fails_on_a_fault_and_lists_it():
     assert (run.exit_code, report["faults"][0]["kind"], report["versus"]["faults"]) == (1, "cycle", [])
     rows = np.genfromtxt("n.csv", delimiter=",", names=True)
     assert_allclose(rows["high_y"], broken("cycle")["bounds"][:, 1, 1])
+    assert isinstance(CliRunner().invoke(sapwood, ["tree", "t.npz", "--method", "sah"]).exception, viewer.SettingError)
     assert "cycle: node 9 has the child 1" in CliRunner().invoke(sapwood, ["tree", "t.npz"]).stdout
     assert len(CliRunner().invoke(sapwood, ["tree", "t.npz", "--csv", "--versus", "bvh"]).stdout.splitlines()) == 3
 

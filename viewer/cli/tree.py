@@ -62,6 +62,8 @@ def tree(
         if path and (compare or path.suffix.lower() != suffix):
             raise SettingError(f"{path} must end in {suffix}, and goes with one tree, not with --compare")
     state = ViewState().edit(**({"tree": OWN_TREE} if mesh or first_view(file) else {}) | given(settings))
+    if state.pane.tree == OWN_TREE and any(settings[name] for name in ("method", *TREE_PARAMETERS)):
+        raise SettingError("the file's own tree is built already; to build another over its triangles, add --tree KIND")
     scene = scene_of(api.load_tree(file, mesh)) if mesh else load_aloud(file, state.map)
     pose, source = (
         scene.pose(Choice(state.scene, state.variant, state.clip), state.time),
