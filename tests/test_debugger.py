@@ -21,6 +21,7 @@ from viewer.render import marks, ray_marks
 from viewer.render.heatmap import trace_workload
 from viewer.render.icicle import Icicle
 from viewer.render.node_colors import color_trees
+from viewer.render.renderer import Renderer
 from viewer.render.state import ViewState
 from viewer.trees.ray_log import RayLog
 from viewer.trees.records import Event
@@ -226,3 +227,24 @@ def test_epo_does_not_depend_on_how_a_level_floor_rounds():
     level, raised = (viewer.build("bvh", floor + (0, height, 0)).stats()["epo"] for height in (0, np.float32(0.7)))
     assert level == pytest.approx(raised)
     assert level > 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"heatmap": "nodes"},
+        {"heatmap": "tests", "rays": "occlusion"},
+        {"heatmap": "nodes", "versus": "kd"},
+        {"heatmap": "nodes", "versus": "kd", "heat_difference": True},
+        {"heatmap": "nodes", "overlay": True},
+        {"difference": True},
+        {"painter": 0.5},
+    ],
+    ids=str,
+)
+def test_the_picture_is_opaque_in_targets_that_are_new(session, settings):
+    """The window blends it over a panel, and saved pictures drop its alpha, so they would not show a fault."""
+    frame = shown(session, **settings).frame
+    for draft in (True, False):
+        fresh = Renderer(session.renderer.device.context)
+        assert set(fresh.draw(frame, draft).read(components=4)[3::4]) == {255}

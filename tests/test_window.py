@@ -1,6 +1,7 @@
 import json
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from models import Model, srgb
 from PIL import Image
 from screen import SIZE, Window, amount, start_display, where
 
-from viewer.render.colormaps import DEPTH
+from viewer.render.colormaps import DEPTH, HEAT
 
 pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
 
@@ -218,3 +219,10 @@ def test_it_sleeps_when_idle_survives_shrinking_and_quits_cleanly_on_ctrl_c(open
     assert window.process.communicate(timeout=60)[1].strip() == ""
     assert window.process.returncode == 130
     assert json.loads(settings.read_text())["recent"] == [str(card)]
+
+
+def test_a_window_that_opens_on_a_heatmap_shows_it(open_window, card):
+    window = open_window(card, *FRONT, "--heatmap", "nodes", "--heat-max", "1")
+    window.until(showing(np.rint(255 * HEAT[-1]), 20_000))
+    time.sleep(1)  # the finished frame, which follows the draft, is drawn into other targets
+    assert amount(window.pixels(), np.rint(255 * HEAT[-1])) > 20_000

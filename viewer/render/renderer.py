@@ -56,6 +56,8 @@ class Renderer:
         cover, legends, scene = frame.cover, frame.legends, targets.scene
         if not cover or frame.shapes:
             scene = self._draw_scene(frame, frame.layers, targets)
+        else:
+            targets.screen.clear(alpha=1.0)  # blending keeps the alpha that it finds, and a new texture has none
         if frame.rival and pane.difference:
             tested = read_pixels(targets.screen)
             self._draw_scene(frame, frame.rival, targets)
