@@ -10,7 +10,7 @@ from viewer.app import headless
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
 from viewer.app.opening import DEMO, first_view, open_scene
-from viewer.app.tree_source import objects_of
+from viewer.app.tree_source import objects_for
 from viewer.base.arrays import Array
 from viewer.formats import tree_files
 from viewer.render.pane import OWN_TREE
@@ -29,14 +29,11 @@ def load(path: str | PathLike[str] | None = None, map: str | None = None) -> Sce
 
 def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
     """Build a tree over a scene or an (n, 3, 3) array, on all cores."""
-    objects = (
-        objects_of(triangles, triangles.stage(), triangles.stage().triangle_parts)
-        if isinstance(triangles, Scene)
-        else None
-    )
-    return registry.build(
-        kind, triangles.triangles() if isinstance(triangles, Scene) else triangles, method, objects, **parameters
-    )
+    if not isinstance(triangles, Scene):
+        return registry.build(kind, triangles, method, None, **parameters)
+    stage = triangles.stage()
+    objects = objects_for(kind, triangles, stage, stage.triangle_parts)
+    return registry.build(kind, triangles.triangles(), method, objects, **parameters)
 
 
 def load_tree(path: str | PathLike[str], mesh: str | PathLike[str] | Scene | ArrayLike | None = None) -> Tree:

@@ -16,11 +16,6 @@ from viewer.scene.model import Choice, Scene
 from viewer.scene.pose import Pose
 from viewer.scene.stage import Stage
 
-#: Groups of kernels, each with view settings that run them all.
-REHEARSALS: dict[str, dict[str, object]] = {
-    "orders": {"explain": "misses", "cache_model": "lru", "primitive": "strips"},
-    "topology": {"explain": "adjacency", "normals": "smooth"},
-}
 _USUAL = ("best", Submission())
 
 

@@ -142,7 +142,7 @@ def _object_names(frame: Frame, side: Side) -> dict[int, str]:
     tree, stage, names = side.tree, frame.pose.stage, {}
     if len(tree.children) > NAMED_NODES or len(tree.soup.triangles) != stage.triangle_count or len(stage.nodes) < 2:
         return {}
-    starts = offsets(stage.pool.index_counts[stage.part_shape[stage.triangle_parts]] // 3)
+    starts = offsets(stage.face_counts(stage.triangle_parts))
     for node, (first, count) in enumerate(zip(tree.first.tolist(), tree.count.tolist(), strict=True)):
         owners = set(
             stage.part_node[stage.triangle_parts[starts.searchsorted(tree.items[first : first + count], "right") - 1]]

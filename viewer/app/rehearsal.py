@@ -7,7 +7,6 @@ import numpy as np
 
 from viewer.app import reports
 from viewer.app.document import Document
-from viewer.app.geometry import REHEARSALS
 from viewer.app.jobs import Jobs
 from viewer.app.walking import walked
 from viewer.base.kernel_cache import kernel_folder
@@ -17,7 +16,10 @@ from viewer.scene.animation import Channel, Clip
 from viewer.scene.model import Scene
 from viewer.trees.tree import Tree
 
-_SETTINGS: dict[str, dict[str, object]] = REHEARSALS | {
+#: Groups of kernels, each with view settings that run them all.
+_SETTINGS: dict[str, dict[str, object]] = {
+    "orders": {"explain": "misses", "cache_model": "lru", "primitive": "strips"},
+    "topology": {"explain": "adjacency", "normals": "smooth"},
     "order": {},
     "moving": {"time": 0},
     "study": {"painter": 0.5, "frozen_eye": (2, 2, 2), "probe": (0.5, 0.5)},

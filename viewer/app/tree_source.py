@@ -84,7 +84,7 @@ class TreeSource:
                 kind,
                 pose.triangles(parts),
                 recipe.method,
-                objects_of(self._scene, stage, parts),
+                objects_for(kind, self._scene, stage, parts),
                 **dict(recipe.parameters),
             )
 
@@ -131,8 +131,10 @@ class TreeSource:
         return self._jobs.request(slot, key, work, label, pose, kernels)
 
 
-def objects_of(scene: Scene, stage: Stage, parts: Array) -> Objects:
+def objects_for(kind: str, scene: Scene, stage: Stage, parts: Array) -> Objects | None:
     """Each part is an object. It is loose if its mesh is repeated, or if any clip moves it."""
+    if kind not in registry.KINDS or not registry.KINDS[kind].uses_objects:
+        return None
     shapes = stage.part_shape[parts]
     moving = stage.moved_by([channel for clip in scene.clips for channel in clip.channels])[parts]
-    return Objects(offsets(stage.pool.index_counts[shapes] // 3), (np.bincount(shapes)[shapes] > 1) | moving)
+    return Objects(offsets(stage.face_counts(parts)), (np.bincount(shapes)[shapes] > 1) | moving)

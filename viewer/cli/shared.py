@@ -15,11 +15,15 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON a
 
 
 def load_aloud(file: Path | None, level: str | None = None) -> Scene:
-    """Says what was left out."""
     scene = api.load(file, level)
+    print_notes(scene)
+    return scene
+
+
+def print_notes(scene: Scene) -> None:
+    """Says what was left out."""
     for note in scene.notes:
         click.echo(printable(f"sapwood: {scene.path}: {note}"), err=True)
-    return scene
 
 
 def print_report(report: dict[str, Any], as_json: bool) -> None:

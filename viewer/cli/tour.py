@@ -9,9 +9,9 @@ import click
 from viewer import api
 from viewer.app.headless import DEFAULT_SIZE
 from viewer.app.tours.tour import find_tour, parse_tour, read_text
-from viewer.base.errors import NoDisplay, SettingError, printable
+from viewer.base.errors import NoDisplay, SettingError
 from viewer.cli.options import given, size_option, view_options
-from viewer.cli.shared import FILE
+from viewer.cli.shared import FILE, print_notes
 from viewer.render.state import ViewState
 
 FPS, GIF_FPS = 30, 12.5
@@ -77,8 +77,7 @@ def _render(
     overrides = overrides | {"alpha": False} if kind else overrides
     film = Film(tour, size, None if stills else fps, overrides, _numbers(steps, len(tour.steps)) if steps else None)
     for scene in film.backstage.scenes.values():
-        for note in scene.notes:
-            click.echo(printable(f"sapwood: {scene.path}: {note}"), err=True)
+        print_notes(scene)
     with click.progressbar(film, label="Rendering", file=sys.stderr, hidden=not sys.stderr.isatty()) as pictures:
         if kind:
             (encoders.write_mp4 if kind == ".mp4" else encoders.write_gif)(pictures, output, size, fps)

@@ -10,6 +10,7 @@ import numpy as np
 
 from viewer.base import progress
 from viewer.base.arrays import Array
+from viewer.base.blame import blaming
 from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import limits
 from viewer.formats.gltf.decoders import decoding
@@ -22,12 +23,10 @@ _RADIANCE_HEADER = re.compile(rb"#\?.{0,8192}?\n\r?\n([-+])Y (\d+) ([-+])X (\d+)
 
 def load_panorama(path: Path) -> Array:
     """Linear radiance, (height, width, 3), top row first."""
-    try:
+    with blaming(path):
         data = read_file(path)
         with decoding("the panorama"):
             return _read_exr(path) if bytes(data[:4]) == _EXR_MAGIC else _read_radiance(bytes(data))
-    except SapwoodError as error:
-        raise SapwoodError(f"{path}: {error}") from None
 
 
 def _read_exr(path: Path) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.render.device import Device
 from viewer.scene.camera import frustum_planes
+from viewer.scene.graph import cofactors_of
 
 if TYPE_CHECKING:
     from viewer.mesh.clusters import Clusters
@@ -24,7 +25,7 @@ class Sight(NamedTuple):
     def in_own_spaces(self) -> tuple[Array, Array]:
         """The frustum and the eye for each part. Not a number, which culls nothing, for a flattened part."""
         axes, frusta = self.matrices[:, :3, :3], self.matrices @ frustum_planes(self.projection)
-        cofactors, eyes = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]]), np.tile(self.viewpoint, (len(axes), 1))
+        cofactors, eyes = cofactors_of(axes), np.tile(self.viewpoint, (len(axes), 1))
         with np.errstate(all="ignore"):
             eyes[:, :3] = np.einsum("pij,pj->pi", cofactors, eyes[:, :3] - self.matrices[:, 3, :3] * eyes[:, 3:])
             eyes[:, :3] /= np.einsum("pi,pi->p", cofactors[:, 0], axes[:, 0])[:, None]

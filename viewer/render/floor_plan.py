@@ -21,7 +21,7 @@ def wall_lines(pose: Pose) -> list[Shapes]:
     upright = np.abs(normals[:, 1]) < 1e-4 * areas
     if areas[upright].sum() <= LEAST_SHARE * areas.sum():
         return []
-    materials = np.repeat(stage.part_material[parts], stage.pool.index_counts[stage.part_shape[parts]] // 3)[upright]
+    materials = np.repeat(stage.part_material[parts], stage.face_counts(parts))[upright]
     colors = np.array([(*material.base_color[:3], 1.0) for material in stage.materials]).clip(0, 1) ** (1 / 2.2)
     walls = corners[upright]
     lines = segments(

@@ -9,7 +9,7 @@ import numpy as np
 from viewer.base import progress
 from viewer.base.arrays import Array
 from viewer.render import colormaps
-from viewer.render.legend import as_colors, draw_legend
+from viewer.render.legend import draw_legend, ramp
 from viewer.render.node_colors import Workload
 from viewer.render.pixel_rays import OCCLUSION_RAYS, Sight
 from viewer.scene.camera import Camera
@@ -69,7 +69,7 @@ class Heatmap(NamedTuple):
                 [f"{self.top * step // 2:+,}" if step else "0" for step in range(-2, 3)],
             )
         ticks = tuple((step / 4, label) for step, label in enumerate(labels))
-        return draw_legend(self.title, as_colors(colormaps.sample(stops, np.linspace(0, 1, 128))), ticks, scale)
+        return draw_legend(self.title, ramp(stops), ticks, scale)
 
 
 def trace_heatmap(

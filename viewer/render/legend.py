@@ -8,7 +8,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.errors import printable
-from viewer.render.colormaps import from_hex
+from viewer.render.colormaps import from_hex, sample
 from viewer.render.lettering import Face
 from viewer.scene.material import Image
 
@@ -60,6 +60,11 @@ def themed(image: Image, background: str) -> Image:
 
 def as_colors(srgb: Array) -> tuple[Color, ...]:
     return tuple((red, green, blue) for red, green, blue in np.rint(srgb * 255).astype(int).tolist())
+
+
+def ramp(stops: Array, steps: int = 128) -> tuple[Color, ...]:
+    """A whole scale, for a legend's bar."""
+    return as_colors(sample(stops, np.linspace(0, 1, steps)))
 
 
 @lru_cache(maxsize=96)

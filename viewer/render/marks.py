@@ -10,20 +10,14 @@ from viewer.render import colormaps
 from viewer.render.frame import FaceColors, Tint, TintMesh
 from viewer.render.node_colors import Coloring
 from viewer.render.overlay import drawable, draws_planes
-from viewer.render.shapes import Rgba, Shapes, polygon_shapes
+from viewer.render.shapes import Rgba, Shapes, polygon_shapes, rgba
 from viewer.scene.pose import MAX_COORDINATE
 from viewer.trees.census import census_of, children_of
 from viewer.trees.tree import Tree
 
-
-def _rgba(code: str, alpha: float = 1.0) -> Rgba:
-    red, green, blue = colormaps.from_hex(code).tolist()
-    return red, green, blue, alpha
-
-
-CHOSEN, TRIANGLE, PLAIN = _rgba("ffffff"), _rgba("ff3d8b"), _rgba("b9bec8")
+CHOSEN, TRIANGLE, PLAIN = rgba("ffffff"), rgba("ff3d8b"), rgba("b9bec8")
 #: For the children of a node in turn, and for what is in more than one of them.
-SIDES, STRADDLING = (_rgba("4da3ff"), _rgba("ffa63d")), _rgba("d58bf0")
+SIDES, STRADDLING = (rgba("4da3ff"), rgba("ffa63d")), rgba("d58bf0")
 MOST_OUTLINED = 500
 
 
@@ -88,11 +82,11 @@ def leaf_colors(coloring: Coloring, root: int) -> FaceColors:
     tree, census = coloring.tree, census_of(coloring.tree)
     below = census.within(census.holders, root)
     numbers, holders = census.references[below], census.holders[below]
-    rgba = np.full((len(tree.soup.triangles), 4), 0 if root else 255, np.uint8)
+    paint = np.full((len(tree.soup.triangles), 4), 0 if root else 255, np.uint8)
     if coloring.values is None:
-        rgba[numbers] = colormaps.as_rgba(colormaps.distinct(holders))
+        paint[numbers] = colormaps.as_rgba(colormaps.distinct(holders))
     else:
-        most = np.zeros(len(rgba))
+        most = np.zeros(len(paint))
         np.maximum.at(most, numbers, coloring.values[holders])
-        rgba[numbers] = colormaps.as_rgba(coloring.rgb_of_values(most[numbers]))
-    return FaceColors(rgba)
+        paint[numbers] = colormaps.as_rgba(coloring.rgb_of_values(most[numbers]))
+    return FaceColors(paint)

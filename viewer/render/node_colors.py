@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.render import colormaps
-from viewer.render.legend import as_colors, draw_legend
+from viewer.render.legend import as_colors, draw_legend, ramp
 from viewer.render.pane import NodeColor
 from viewer.scene.material import Image
 from viewer.trees.records import NodeWork
@@ -93,7 +93,7 @@ class Coloring:
             marks = 10 ** np.arange(np.log10(self.span[0]), np.log10(self.span[1]) + 0.5)
             marks = marks[:: -1 if len(marks) < 5 else -2]
         ticks = tuple(zip(self._positions(marks).tolist(), map(self.words, marks), strict=True))
-        return draw_legend(title, as_colors(colormaps.sample(colormaps.GLOW, np.linspace(0, 1, 128))), ticks, scale)
+        return draw_legend(title, ramp(colormaps.GLOW), ticks, scale)
 
     def _positions(self, values: Array) -> Array:
         low, high = self.span

@@ -8,7 +8,7 @@ from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.render import colormaps
 from viewer.render.bsp_order import BspOrder
 from viewer.render.frame import Frame, Wash
-from viewer.render.legend import as_colors, draw_legend, is_light
+from viewer.render.legend import as_colors, draw_legend, is_light, ramp
 from viewer.render.shapes import Rgba, Shapes, line_shapes, polygon_shapes
 from viewer.scene.camera import Camera
 from viewer.scene.pose import Pose
@@ -40,7 +40,7 @@ def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int], s
         culling.SEE_THROUGH if each.transparent or each.alpha_mode == "MASK" else culling.ONE_SIDED + each.double_sided
         for each in stage.materials
     ]
-    faces = stage.pool.index_counts[stage.part_shape[parts]] // 3
+    faces = stage.face_counts(parts)
     solidity = np.repeat(np.array(hiding, np.int8)[stage.part_material[parts]], faces)
     fine = min(samples, 8)  # the standard patterns put n samples on the middles of an n by n grid
     grid = fine * size[0], fine * size[1]
@@ -80,8 +80,8 @@ def show_order(frame: Frame, order: BspOrder, polygons: Array | None) -> None:
     """Colour some polygons, or all the frame's layers, from far to near."""
     if layers := frame.layers if polygons is None else order.only(polygons):
         frame.washes.append(Wash(layers, _linear(FAR, 0.88), _linear(NEAR, 0.88)))
-        ramp = as_colors(colormaps.sample(np.array([FAR, NEAR]), np.linspace(0, 1, 64)))
-        frame.legends.append(draw_legend("Painter's order", ramp, ((0.0, "far"), (1.0, "near")), frame.scale))
+        colors = ramp(np.array([FAR, NEAR]), 64)
+        frame.legends.append(draw_legend("Painter's order", colors, ((0.0, "far"), (1.0, "near")), frame.scale))
 
 
 def ink_for(frame: Frame) -> Rgba:

@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from viewer.base.arrays import Array, offsets, polygon_edges, ranges
+from viewer.render.colormaps import from_hex
 
 Rgba = tuple[float, float, float, float]
 
 SEGMENT = np.dtype([("start", "f4", 3), ("end", "f4", 3), ("color", "f4", 4), ("width", "f4")])
 FILL_VERTEX = np.dtype([("position", "f4", 3), ("color", "f4", 4)])
+
+
+def rgba(code: str, alpha: float = 1.0) -> Rgba:
+    red, green, blue = from_hex(code).tolist()
+    return red, green, blue, alpha
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from viewer.base.arrays import Array, finite, unit
+from viewer.scene.graph import cofactors_of
 from viewer.scene.stage import Deformer
 
 
@@ -32,7 +33,7 @@ def _skinned(attributes: dict[str, Array], palette: Array, joints: Array, influe
     axes = blended[:, :3]
     moved = {"POSITION": _times(attributes["POSITION"], axes) + blended[:, 3] + anchor}
     if "NORMAL" in attributes:
-        cofactors = np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
+        cofactors = cofactors_of(axes)
         handedness = np.sign(np.einsum("ni,ni->n", cofactors[:, 0], axes[:, 0]))[:, None]
         moved["NORMAL"] = unit(_times(attributes["NORMAL"], cofactors)) * handedness
         if "TANGENT" in attributes:

@@ -13,6 +13,11 @@ from pyrr import matrix44
 from viewer.base.arrays import Array, unit
 
 
+def cofactors_of(axes: Array) -> Array:
+    """Of matrices (n, 3, 3): the inverse transpose times the determinant, which exists even for a flat one."""
+    return np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]])
+
+
 def compose(translation: Array, rotation: Array, scale: Array) -> Array:
     """Matrices (n, 4, 4) that scale, rotate by a quaternion (x, y, z, w), then translate."""
     x, y, z, w = unit(rotation.astype(float)).T

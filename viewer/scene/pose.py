@@ -75,7 +75,7 @@ class Pose:
         faces = indices.reshape(-1, 3)
         if not self.mirrored[parts].any():
             return faces
-        flip = np.repeat(self.mirrored[parts], self.stage.pool.index_counts[self.stage.part_shape[parts]] // 3)
+        flip = np.repeat(self.mirrored[parts], self.stage.face_counts(parts))
         return np.where(flip[:, None], faces[:, ::-1], faces)
 
     def world_points(self, parts: Array, copies: Copies) -> Array:

@@ -77,6 +77,10 @@ class Stage:
         shapes = self.part_shape[parts]
         return int(self.pool.index_counts[shapes][self.pool.corners[shapes] == 3].sum()) // 3
 
+    def face_counts(self, parts: Array) -> Array:
+        """For each of some parts that draw triangles."""
+        return self.pool.index_counts[self.part_shape[parts]] // 3
+
     def parts_below(self, node: int) -> Array:
         return np.flatnonzero(np.isin(self.part_node, self.graph.below([node])))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import moderngl
-from imgui_bundle import imgui, implot
+from imgui_bundle import imgui
 
 from viewer.ui import chrome, commands, talk, theme, workspaces
 from viewer.ui.bench import Bench
@@ -18,7 +18,7 @@ LONGEST_FRAME = 0.25
 def imgui_context(layout: str = "") -> Iterator[None]:
     """Needs a current OpenGL context."""
     context = imgui.create_context()
-    plots, io = implot.create_context(), imgui.get_io()
+    io = imgui.get_io()
     io.set_ini_filename(None)
     io.config_flags |= imgui.ConfigFlags_.docking_enable
     io.config_windows_move_from_title_bar_only = True
@@ -29,7 +29,6 @@ def imgui_context(layout: str = "") -> Iterator[None]:
         yield
     finally:
         imgui.backends.opengl3_shutdown()
-        implot.destroy_context(plots)
         imgui.destroy_context(context)
 
 

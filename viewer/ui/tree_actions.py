@@ -25,10 +25,14 @@ def tree_names(session: Session) -> dict[str, str]:
     return own | {name: kind.title for name, kind in KINDS.items()}
 
 
-def show_tree(session: Session, kind: str) -> None:
-    """Choosing a tree while none is on view would otherwise seem to do nothing."""
+def edit_visibly(session: Session, **settings: object) -> None:
+    """Turns the overlay on if no tree is on view, since the edit would otherwise seem to do nothing."""
     pane = session.state.pane
-    session.edit(tree=kind, depth=None, overlay=pane.overlay or not pane.shows_tree)
+    session.edit(**settings, overlay=pane.overlay or not pane.shows_tree)
+
+
+def show_tree(session: Session, kind: str) -> None:
+    edit_visibly(session, tree=kind, depth=None)
 
 
 def next_tree(session: Session) -> None:

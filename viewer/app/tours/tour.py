@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from viewer.app.command_line import names_file
 from viewer.app.opening import DEMO
 from viewer.app.tours.sweeps import value_at
+from viewer.base.blame import blaming
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.base.files import resource
 from viewer.formats.gltf.uris import read_file
@@ -77,7 +78,7 @@ class Tour:
     @contextmanager
     def blaming(self, number: int) -> Iterator[None]:
         """Says which step an error came from."""
-        with _blaming(f"{self.name}: step {number + 1}"):
+        with blaming(f"{self.name}: step {number + 1}"):
             yield
 
 
@@ -99,7 +100,7 @@ def is_tour(path: Path) -> bool:
 
 
 def read_text(path: Path) -> str:
-    with _blaming(str(path)):
+    with blaming(path):
         if len(data := read_file(path)) > MAX_BYTES:
             raise SapwoodError(f"it is past the limit of {MAX_BYTES:,} bytes for a tour")
         try:
@@ -110,7 +111,7 @@ def read_text(path: Path) -> str:
 
 def parse_tour(text: str, name: str, folder: Path) -> Tour:
     """Paths are taken from `folder`."""
-    with _blaming(name):
+    with blaming(name):
         try:
             top = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
@@ -121,7 +122,7 @@ def parse_tour(text: str, name: str, folder: Path) -> Tour:
             raise SapwoodError(f"{min(stray)} cannot stand at the top; keys go under [defaults] or [[step]]")
         defaults = _converted("defaults", top.get("defaults", {}), dict[str, Any])
         tables = _converted("step", top.get("step", []), Annotated[list[dict[str, Any]], Meta(max_length=MAX_STEPS)])
-    with _blaming(f"{name}: defaults"):
+    with blaming(f"{name}: defaults"):
         _step({}, defaults, folder)
     tour = Tour(name, [])
     for number, table in enumerate(tables):
@@ -148,7 +149,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
     ViewState().edit(**settings)
     sweeps: dict[str, list[Any]] = {name: [] for name in lists}
     for name, values in lists.items():
-        with _blaming(f"sweep.{name}"):
+        with blaming(f"sweep.{name}"):
             for value in values:
                 state = ViewState().edit(**settings | {name: _unset(name, value)})
                 state.talk.check_text()
@@ -177,11 +178,3 @@ def _converted(name: str, value: Any, hint: Any) -> Any:
         return msgspec.convert(value, hint)
     except msgspec.ValidationError as error:
         raise SapwoodError(f"{name} is wrong: {error}") from None
-
-
-@contextmanager
-def _blaming(place: str) -> Iterator[None]:
-    try:
-        yield
-    except SapwoodError as error:
-        raise SapwoodError(f"{place}: {error}") from None

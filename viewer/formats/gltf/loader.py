@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.base.blame import blaming
 from viewer.base.errors import SapwoodError, printable
 from viewer.formats.gltf import container, limits, schema
 from viewer.formats.gltf.accessors import Source
@@ -20,10 +21,8 @@ from viewer.scene.model import Scene
 def load_gltf(path: Path) -> Scene:
     """Any fault is a `SapwoodError` of one line, which starts with the file's name."""
     try:
-        with np.errstate(all="ignore"):  # non-finite numbers are looked for where they matter
+        with blaming(path), np.errstate(all="ignore"):  # non-finite numbers are looked for where they matter
             return _read(path)
-    except SapwoodError as error:
-        raise SapwoodError(f"{path}: {error}") from None
     except MemoryError:
         raise SapwoodError(f"{path}: there is not enough memory to open it") from None
 

@@ -7,7 +7,7 @@ from viewer.mesh.cache_model import simulate
 from viewer.render import colormaps
 from viewer.render.batches import Batches
 from viewer.render.frame import FaceColors, Frame
-from viewer.render.legend import as_colors, draw_legend
+from viewer.render.legend import draw_legend, ramp
 from viewer.render.lessons.lesson import (
     BLUE,
     GREY,
@@ -20,11 +20,10 @@ from viewer.render.lessons.lesson import (
     Picture,
     Style,
     ink,
-    rgba,
 )
 from viewer.render.lessons.specimen import as_drawn
 from viewer.render.mesh_settings import ORDER_NAMES, MeshSettings
-from viewer.render.shapes import line_shapes, polygon_shapes
+from viewer.render.shapes import line_shapes, polygon_shapes, rgba
 from viewer.render.state import ViewState
 from viewer.scene.material import Image
 from viewer.scene.pose import Pose
@@ -69,9 +68,9 @@ class DrawingOrder(Lesson):
         elif self.settings.explain == "strips":
             picture.cards.append(self._run_card(drawn, style))
         elif self.settings.explain == "order":
-            ramp = as_colors(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, 64)))
+            scale = ramp(colormaps.DEPTH, 64)
             title = f"{ORDER_NAMES[self.settings.triangle_order]}: ACMR {self.cache.acmr:.2f}, simulated"
-            picture.cards.append(draw_legend(title, ramp, ((0, "drawn first"), (1, "last")), style.scale))
+            picture.cards.append(draw_legend(title, scale, ((0, "drawn first"), (1, "last")), style.scale))
         else:
             picture.cards.append(self._miss_card(drawn, style))
         return picture

@@ -23,11 +23,10 @@ from viewer.render.lessons.lesson import (
     Lesson,
     Picture,
     Style,
-    rgba,
 )
 from viewer.render.lessons.specimen import welded
 from viewer.render.mesh_settings import MeshSettings
-from viewer.render.shapes import Shapes, line_shapes
+from viewer.render.shapes import Shapes, line_shapes, rgba
 from viewer.render.state import ViewState
 from viewer.scene.pose import Pose
 

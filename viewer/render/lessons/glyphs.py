@@ -5,6 +5,7 @@ import numpy as np
 from viewer.base.arrays import Array, unit
 from viewer.mesh.normals import face_normals
 from viewer.render.shapes import Shapes, segments
+from viewer.scene.graph import cofactors_of
 from viewer.scene.pose import Pose
 
 MOST_GLYPHS = 30_000
@@ -23,7 +24,7 @@ def normal_glyphs(pose: Pose, parts: Array) -> Shapes:
 
     owners = np.repeat(parts, copies.vertex_counts)[vertices]
     axes = pose.matrices[owners, :3, :3]
-    turned = np.einsum("ni,nij->nj", local[vertices], np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]]))
+    turned = np.einsum("ni,nij->nj", local[vertices], cofactors_of(axes))
     normals = np.concatenate([unit(turned) * np.where(pose.mirrored[owners], -1, 1)[:, None], face_normals(flat)])
     feet = np.concatenate([points[vertices], flat.mean(axis=1)])
     if not len(feet):

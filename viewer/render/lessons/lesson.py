@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.render.card import Card, Ink, Spot
-from viewer.render.colormaps import from_hex
 from viewer.render.frame import Frame, Tint
 from viewer.render.legend import LIGHT, Palette, palette
 from viewer.render.lettering import Face
 from viewer.render.mesh_settings import MeshSettings
-from viewer.render.shapes import Rgba, Shapes
+from viewer.render.shapes import Shapes
 from viewer.render.state import ViewState
 from viewer.scene.material import Image
 from viewer.scene.pose import Pose
@@ -21,11 +20,6 @@ from viewer.scene.pose import Pose
 BLUE, TEAL, YELLOW, ORANGE, RED = "4da3ff", "35d0b0", "ffdd55", "ff9a3c", "ff4d4d"
 PINK, VIOLET, GREY, PALE, WHITE = "ff7ad9", "a98bff", "9aa3b2", "e4e8ef", "ffffff"
 MARGIN, ROW = 14.0, 21.0  # in points
-
-
-def rgba(code: str, alpha: float = 1.0) -> Rgba:
-    red, green, blue = from_hex(code).tolist()
-    return red, green, blue, alpha
 
 
 def ink(code: str) -> Ink:

@@ -6,9 +6,9 @@ from viewer.base.arrays import BOX_EDGES, Array, box_corners, unit
 from viewer.base.errors import printable
 from viewer.render.card import Card
 from viewer.render.frame import Frame
-from viewer.render.lessons.lesson import BLUE, MARGIN, RED, WHITE, YELLOW, Lesson, Picture, Style, rgba
+from viewer.render.lessons.lesson import BLUE, MARGIN, RED, WHITE, YELLOW, Lesson, Picture, Style
 from viewer.render.mesh_settings import MeshSettings
-from viewer.render.shapes import Shapes, line_shapes
+from viewer.render.shapes import Shapes, line_shapes, rgba
 from viewer.render.state import ViewState
 from viewer.scene.camera import Y_UP
 from viewer.scene.material import Image

@@ -6,9 +6,9 @@ from viewer.base.arrays import BOX_EDGES, Array, box_corners
 from viewer.base.tiled import TILES_ALONG_A_BRICK, Tiling, make_tiling
 from viewer.render import colormaps
 from viewer.render.frame import Frame
-from viewer.render.lessons.lesson import WHITE, Fact, Focus, Lesson, Picture, Style, rgba
+from viewer.render.lessons.lesson import WHITE, Fact, Focus, Lesson, Picture, Style
 from viewer.render.mesh_settings import MeshSettings
-from viewer.render.shapes import Shapes, segments
+from viewer.render.shapes import Shapes, rgba, segments
 from viewer.render.state import ViewState
 from viewer.scene.pose import Pose
 

@@ -8,8 +8,8 @@ from viewer.base.arrays import Array, enclosing_box, finite, offsets, ranges, un
 from viewer.mesh.weld import number_places
 from viewer.render.batches import Batch, Batches
 from viewer.render.frame import FaceColors, Tint, TintMesh
-from viewer.render.lessons.lesson import Focus, Picture, ink, rgba
-from viewer.render.shapes import Shapes, line_shapes
+from viewer.render.lessons.lesson import Focus, Picture, ink
+from viewer.render.shapes import Shapes, line_shapes, rgba
 from viewer.scene.pose import Pose
 
 #: Edges are drawn for this many faces: all of a small mesh, or those round the place of interest.

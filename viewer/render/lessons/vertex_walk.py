@@ -29,11 +29,10 @@ from viewer.render.lessons.lesson import (
     Lesson,
     Picture,
     Style,
-    rgba,
 )
 from viewer.render.lessons.specimen import Specimen, welded
 from viewer.render.mesh_settings import MeshSettings
-from viewer.render.shapes import Shapes, line_shapes, polygon_shapes
+from viewer.render.shapes import Shapes, line_shapes, polygon_shapes, rgba
 from viewer.render.state import ViewState
 from viewer.scene.camera import DEFAULT_BEARING
 from viewer.scene.pose import Pose

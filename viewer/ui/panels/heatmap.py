@@ -24,13 +24,7 @@ def draw(bench: Bench) -> None:
     by = session.state.pane.color if session.state.pane.color in ("visits", "time") else "depth"
     options = {"depth": "Off", "visits": "By visits", "time": "By time"}
     imgui.push_id("worst")
-    widgets.segmented(
-        by,
-        options,
-        lambda color: session.edit(
-            color=color, overlay=session.state.pane.overlay or not session.state.pane.shows_tree
-        ),
-    )
+    widgets.segmented(by, options, lambda color: tree_actions.edit_visibly(session, color=color))
     imgui.pop_id()
     if (side := session.view.side) and side.coloring and side.coloring.workload:
         _draw_worst(session, side.coloring, side.node)

@@ -8,7 +8,7 @@ from viewer.formats import tree_files
 from viewer.render.heatmap import name_of
 from viewer.render.pane import OWN_TREE
 from viewer.trees.registry import KINDS
-from viewer.ui import theme, widgets
+from viewer.ui import theme, tree_actions, widgets
 from viewer.ui.bench import Bench
 from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.metrics import FIGURES, measured
@@ -28,7 +28,7 @@ def draw(bench: Bench) -> None:
         if versus == _FROM_FILE:
             bench.choose_file("Compare with a tree", tree_files.SUFFIXES, choose)
         else:
-            session.edit(versus=versus, overlay=pane.overlay or not pane.shows_tree)
+            tree_actions.edit_visibly(session, versus=versus)
 
     current = f"{pane.versus}:{next(iter(KINDS[pane.versus].methods))}" if pane.versus in KINDS else pane.versus
     widgets.pick_one(widgets.label("Compare with"), current, [*options, (_FROM_FILE, "A tree from a file...")], choose)
