@@ -1,6 +1,7 @@
 """One pool for work that releases the GIL: kernels and image decoders."""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -12,6 +13,18 @@ Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 pool = ThreadPoolExecutor(CORES, thread_name_prefix="sapwood")
+
+
+def _restart_pool() -> None:
+    """A forked child has none of its parent's threads, and would wait on them for ever.
+
+    The pool is set up again in place, since other modules hold it by name.
+    """
+    ThreadPoolExecutor.__init__(pool, CORES, thread_name_prefix="sapwood")
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_restart_pool)
 
 
 def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
