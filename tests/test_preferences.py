@@ -32,6 +32,7 @@ def test_two_windows_keep_each_others_recent_files():
     assert [Path(name).name for name in Preferences.load().recent] == ["b.glb", "a.glb"]
 
 
-def test_a_folder_that_cannot_be_made_is_only_mentioned(tmp_path):
+def test_a_folder_that_cannot_be_made_is_only_mentioned(tmp_path, monkeypatch):
     (tmp_path / "config").write_text("a file")
+    monkeypatch.setattr(Preferences, "path", staticmethod(lambda: tmp_path / "config" / "sapwood" / "settings.json"))
     assert "settings were not saved" in Preferences.load().save()
