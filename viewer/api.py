@@ -1,7 +1,10 @@
 """The Python API."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,9 +12,10 @@ from numpy.typing import ArrayLike
 from viewer.app import headless
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
-from viewer.app.opening import DEMO, first_view, open_scene
+from viewer.app.opening import DEMO, first_view, open_scene, open_tree
 from viewer.app.tree_source import objects_for
 from viewer.base.arrays import Array
+from viewer.base.errors import SettingError
 from viewer.formats import tree_files
 from viewer.render.pane import OWN_TREE
 from viewer.render.state import ViewState, checked_size
@@ -19,7 +23,11 @@ from viewer.scene.model import Scene
 from viewer.trees import registry
 from viewer.trees.tree import Tree, as_triangles
 
-Showable = str | PathLike[str] | Scene | Tree | ArrayLike | None
+#: Anything that has triangles: a file, a scene, a tree or an (n, 3, 3) array.
+Triangles = str | PathLike[str] | Scene | Tree | ArrayLike
+Showable = Triangles | None
+#: The view settings that name a tree's file, and so can be given a `Tree`.
+_TREE_SETTINGS = ("versus", "saved_bsp")
 
 
 def load(path: str | PathLike[str] | None = None, map: str | None = None) -> Scene:
@@ -27,8 +35,14 @@ def load(path: str | PathLike[str] | None = None, map: str | None = None) -> Sce
     return open_scene(None if path is None else Path(path), map)
 
 
-def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **parameters: Any) -> Tree:
-    """Build a tree over a scene or an (n, 3, 3) array, on all cores."""
+def build(kind: str, triangles: Triangles, method: str | None = None, **parameters: Any) -> Tree:
+    """Build a tree over a file, a scene, an (n, 3, 3) array or another tree's triangles, on all cores."""
+    if isinstance(triangles, str | PathLike):
+        path = Path(triangles)
+        # A scene would have a tree's triangles only as float32, and without those that are not finite.
+        triangles = open_tree(path) if first_view(path) else open_scene(path)
+    if isinstance(triangles, Tree):
+        triangles = triangles.triangles
     if not isinstance(triangles, Scene):
         return registry.build(kind, triangles, method, None, **parameters)
     stage = triangles.stage()
@@ -36,33 +50,36 @@ def build(kind: str, triangles: Scene | ArrayLike, method: str | None = None, **
     return registry.build(kind, triangles.triangles(), method, objects, **parameters)
 
 
-def load_tree(path: str | PathLike[str], mesh: str | PathLike[str] | Scene | ArrayLike | None = None) -> Tree:
+def load_tree(path: str | PathLike[str], mesh: Triangles | None = None) -> Tree:
     """Read a tree that Sapwood saved, plain arrays in .npz or .json, or a file of tinybvh's, which needs its mesh."""
-    return tree_files.load_tree(Path(path), None if mesh is None else _triangles(mesh))
+    return open_tree(Path(path), None if mesh is None else _triangles(mesh))
 
 
-def render(
-    what: Showable = None, size: tuple[int, int] = headless.DEFAULT_SIZE, ui: bool = False, **view: Any
-) -> Array:
+def render(what: Showable = None, size: ArrayLike = headless.DEFAULT_SIZE, ui: bool = False, **view: Any) -> Array:
     """Draw a path, scene, triangle array or tree without a display. Returns (height, width, 3) sRGB bytes.
 
     The keywords are the view settings. With `ui` the window's panels are drawn too.
     """
-    size, state = checked_size(size), ViewState().edit(**_settings(what, view))
-    document = Document(_scene(what, state.map), Jobs(wait=True))
-    if ui:
-        from viewer.ui.offscreen import render_with_panels
+    picture_size = checked_size(size)
+    with _trees_as_files(view) as settings:
+        state = ViewState().edit(**_opening_settings(what, settings))
+        document = Document(_scene(what, state.map), Jobs(wait=True))
+        if ui:
+            from viewer.ui.offscreen import render_with_panels
 
-        return render_with_panels(document, state, size)
-    return headless.render(document, state, size)
+            return render_with_panels(document, state, picture_size)
+        return headless.render(document, state, picture_size)
 
 
-def show(what: Showable = None, size: tuple[int, int] | None = None, **view: Any) -> None:
+def show(what: Showable = None, size: ArrayLike | None = None, **view: Any) -> None:
     """Open the window on a path, scene, triangle array or tree, and return when it closes."""
     from viewer.ui.window import run_window
 
+    headless.check_not_forked()
     source = DEMO if what is None else Path(what) if isinstance(what, str | PathLike) else _scene(what)
-    run_window(source, _settings(what, view), size and checked_size(size))
+    window_size = None if size is None else checked_size(size)
+    with _trees_as_files(view) as settings:
+        run_window(source, _opening_settings(what, settings), window_size)
 
 
 def optimize_vertex_cache(faces: ArrayLike) -> Array:
@@ -80,13 +97,32 @@ def _scene(what: Showable, level: str | None = None) -> Scene:
     return tree_files.scene_of(what) if isinstance(what, Tree) else Scene.from_triangles(as_triangles(what))
 
 
-def _triangles(what: str | PathLike[str] | Scene | ArrayLike) -> Array:
+def _triangles(what: Triangles) -> Array:
+    if isinstance(what, Tree):
+        return what.triangles
     return _scene(what).triangles() if isinstance(what, str | PathLike | Scene) else as_triangles(what)
 
 
-def _settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
+@contextmanager
+def _trees_as_files(view: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """View settings are plain data, so a tree that is given as one is kept in a file for as long as it is shown."""
+    trees = {name: value for name, value in view.items() if isinstance(value, Tree)}
+    if not trees:
+        yield view
+        return
+    if misplaced := trees.keys() - _TREE_SETTINGS:
+        raise SettingError(f"{min(misplaced)} cannot be a Tree; give it as the first argument, or as versus")
+    with TemporaryDirectory(prefix="sapwood-", ignore_cleanup_errors=True) as folder:
+        paths = {name: Path(folder, f"{name}.npz") for name in trees}
+        for name, tree in trees.items():
+            tree.save(paths[name])
+        yield view | paths
+
+
+def _opening_settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
     """A tree that is handed over is there to be seen, unless another is asked for by its kind."""
     path = what.path if isinstance(what, Scene) else Path(what) if isinstance(what, str | PathLike) else None
     if not (isinstance(what, Tree) or (path and first_view(path))):
         return view
-    return {"tree": OWN_TREE, "overlay": not (view.get("heatmap") or view.get("ray"))} | view
+    overlay = view.get("heatmap") is None and view.get("ray") is None
+    return {"tree": OWN_TREE, "overlay": overlay} | view

@@ -12,13 +12,13 @@ from viewer.app.heat import LiveHeat
 from viewer.app.insets import Insets
 from viewer.app.inspection import Inspector
 from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.app.opening import open_panorama
 from viewer.app.side import Side
 from viewer.app.study import Studied, Study
 from viewer.app.transparency import Ordered
 from viewer.app.tree_source import Recipe, TreeSource
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
-from viewer.formats.panorama import load_panorama
 from viewer.render.environment import Environment, prefilter, studio
 from viewer.render.frame import Frame, Inset, Sticker
 from viewer.render.heatmap import Heatmap, Reading, name_of
@@ -167,7 +167,7 @@ class Document:
         if name is None:
             return Derived()
         return self.jobs.request(
-            "environment", name, lambda: prefilter(load_panorama(Path(name))), "Reading the lighting"
+            "environment", name, lambda: prefilter(open_panorama(Path(name))), "Reading the lighting"
         )
 
 

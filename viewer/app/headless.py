@@ -1,5 +1,7 @@
 """Pictures and timings without a window."""
 
+import ctypes
+import os
 import statistics
 import sys
 import threading
@@ -9,13 +11,15 @@ from contextlib import contextmanager
 from functools import cache
 from math import radians
 
+import moderngl
+
 from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
 from viewer.app.jobs import Jobs
 from viewer.app.stills import still
 from viewer.base import progress
 from viewer.base.arrays import Array
-from viewer.base.errors import SettingError
+from viewer.base.errors import SapwoodError, SettingError
 from viewer.render.gl import headless_context
 from viewer.render.renderer import Renderer
 from viewer.render.state import ViewState
@@ -24,21 +28,48 @@ from viewer.scene.model import Scene
 DEFAULT_SIZE, LARGEST = (1280, 720), (8192, 4608)
 ORBIT_STEP = radians(3)
 
+#: For each system's OpenGL, the call that leaves a thread with no context when all its arguments are null.
+_UNBIND = {"darwin": ("CGLSetCurrentContext", 1), "win32": ("wglMakeCurrent", 2)}
+
 _one_at_a_time = threading.RLock()
+_drawing_process: int | None = None  # the one that started the driver
 
 
 @cache
 def _shared_renderer() -> Renderer:
+    global _drawing_process
+    _drawing_process = os.getpid()
     context = headless_context()
-    renderer = Renderer(context)
-    # A context is current on one thread at most, so let go of it between uses.
-    context.__exit__(None, None, None)  # type: ignore[no-untyped-call]
-    return renderer
+    _unbind_new_context(context)
+    with context:
+        return Renderer(context)
+
+
+def _unbind_new_context(context: moderngl.Context) -> None:
+    """A new context is current, and must not stay so: no other thread could then use it.
+
+    On macOS and Windows, leaving a `with` restores whatever was current on entering it, which is this very context.
+    On Linux it leaves none.
+    """
+    if sys.platform in _UNBIND:
+        name, argument_count = _UNBIND[sys.platform]
+        prototype = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * argument_count)
+        unbind = prototype(context.mglo._context.load_opengl_function(name))
+        unbind(*[None] * argument_count)
+
+
+def check_not_forked() -> None:
+    """A driver's threads and its link to the GPU do not survive a fork, so drawing would hang."""
+    if _drawing_process not in (None, os.getpid()):
+        raise SapwoodError(
+            "cannot draw in a process that was forked after drawing; use multiprocessing.get_context('spawn')"
+        )
 
 
 @contextmanager
 def headless_renderer() -> Iterator[Renderer]:
     """One for the whole process, so that shaders are compiled once."""
+    check_not_forked()
     with _one_at_a_time, (renderer := _shared_renderer()).device.context:
         yield renderer
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viewer.app.opening import open_tree
 from viewer.app.order_settings import OrderSettings
 from viewer.base import progress
 from viewer.base.arrays import Array
@@ -16,7 +17,6 @@ from viewer.trees import registry
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.bsp.variants import LazyBsp, Sight
 from viewer.trees.cache import cached_build
-from viewer.trees.saved import load_tree
 from viewer.trees.tree import Tree
 
 MOTION_SAMPLES = 12
@@ -65,7 +65,7 @@ class LazyOrder:
 
 
 def _saved_tree(path: Path, triangles: Array) -> Bsp:
-    tree = load_tree(path)
+    tree = open_tree(path)
     if not isinstance(tree, Bsp):
         raise SettingError(f"{path} holds a {tree.kind}, and only a bsp can order transparency")
     if not _holds(tree, triangles):

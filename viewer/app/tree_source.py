@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.app.jobs import Derived, Jobs, Latest
+from viewer.app.opening import open_tree
 from viewer.app.order_settings import CONVEX_SET
 from viewer.app.watch import stamp_of
 from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SettingError
-from viewer.formats.tree_files import load_tree
 from viewer.render.pane import OWN_TREE, TREE_PARAMETERS, Pane
 from viewer.render.state import ViewState
 from viewer.scene.model import Scene
@@ -62,7 +62,7 @@ class TreeSource:
             return self._request(
                 "versus",
                 (wanted, stamp_of(Path(wanted))),
-                lambda: load_tree(Path(wanted)),
+                lambda: open_tree(Path(wanted)),
                 "Reading the tree",
                 "show-file-imported",
             )

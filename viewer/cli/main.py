@@ -1,5 +1,6 @@
 """Arguments in; results, one-line errors and exit codes out."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ import click
 
 from viewer import api
 from viewer.app import headless
+from viewer.app.inputs import input_files
 from viewer.app.stills import save_png
 from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
-from viewer.base.files import new_path
+from viewer.base.files import new_path, refuse_to_overwrite
 from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report
@@ -63,8 +65,10 @@ def render(file: Path | None, output: Path, size: tuple[int, int], ui: bool, **s
     """Draw FILE, or the demo scene, to a PNG. It needs no display."""
     if output.suffix.lower() != ".png":  # also keeps a slip of the keyboard from writing over a model
         raise SettingError(f"the output must end in .png, and {output} does not")
-    ViewState().edit(**given(settings))  # a mistyped flag should not have to wait for a large file
-    save_png(api.render(load_aloud(file, settings["map"]), size, ui, **given(settings)), output)
+    state = ViewState().edit(**given(settings))  # a mistyped flag should not have to wait for a large file
+    scene = load_aloud(file, state.map)
+    refuse_to_overwrite(output, input_files(scene, state))
+    save_png(api.render(scene, size, ui, **given(settings)), output)
 
 
 @sapwood.command()
@@ -84,6 +88,7 @@ for command in (info, tree, tour):
 
 
 def main() -> None:
+    _allow_any_character()
     try:
         sapwood(prog_name="sapwood", standalone_mode=False)
     except click.UsageError as error:
@@ -94,6 +99,13 @@ def main() -> None:
         _fail("there is not enough memory", BAD_FILE)
     except click.Abort:
         sys.exit(INTERRUPTED)
+
+
+def _allow_any_character() -> None:
+    """Redirected output is UTF-8 on every system. Windows would use its ANSI code page, which lacks most scripts."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _fail(message: str, status: int) -> None:

@@ -8,8 +8,10 @@ import click
 
 from viewer import api
 from viewer.app.headless import DEFAULT_SIZE
+from viewer.app.inputs import scene_files, setting_files
 from viewer.app.tours.tour import find_tour, parse_tour, read_text
 from viewer.base.errors import NoDisplay, SettingError
+from viewer.base.files import refuse_to_overwrite
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, print_notes
 from viewer.render.state import ViewState
@@ -75,8 +77,10 @@ def _render(
         size = size[0] + size[0] % 2, size[1] + size[1] % 2  # colour is stored for blocks of two by two
     tour = parse_tour(read_text(path), str(path), path.parent)
     overrides = overrides | {"alpha": False} if kind else overrides
+    refuse_to_overwrite(output, [path, *tour.files(), *setting_files(overrides.items())])
     film = Film(tour, size, None if stills else fps, overrides, _numbers(steps, len(tour.steps)) if steps else None)
     for scene in film.backstage.scenes.values():
+        refuse_to_overwrite(output, scene_files(scene))  # known only now that it is loaded
         print_notes(scene)
     with click.progressbar(film, label="Rendering", file=sys.stderr, hidden=not sys.stderr.isatty()) as pictures:
         if kind:

@@ -4,9 +4,11 @@ A setting is declared once, here. Its name is the Python keyword, and with dashe
 """
 
 import math
+import os
 from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
@@ -126,18 +128,36 @@ def checked_size(size: Any) -> tuple[int, int]:
     side = Annotated[int, Meta(ge=1, le=MAX_SIDE)]
     try:
         return msgspec.convert(_plain(size), tuple[side, side], strict=False)
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, TypeError):
         raise SettingError(f"size must be a width and a height from 1 to {MAX_SIDE}") from None
 
 
 def _checked(name: str, value: Any) -> Any:
     try:
-        return msgspec.convert(_plain(value), SETTINGS[name], strict=False)
-    except (msgspec.ValidationError, TypeError) as error:
+        return msgspec.convert(_plain(_reshaped(name, value)), SETTINGS[name], strict=False)
+    except (msgspec.ValidationError, TypeError, ValueError) as error:
         problem = f"choose from {', '.join(choices(name))}" if choices(name) else str(error)
-        raise SettingError(f"{name} cannot be {value!r}: {problem}") from None
+        shown = value.tolist() if isinstance(value, np.ndarray) and value.size <= 16 else value
+        raise SettingError(f"{name} cannot be {shown!r}: {problem}") from None
+
+
+def _reshaped(name: str, value: Any) -> Any:
+    """A ray may be an origin and a direction, and either it or its reach may come as a batch of one."""
+    if name == "ray" and value is not None:
+        return np.ravel(value)
+    if name == "reach" and isinstance(value, np.ndarray):
+        return value.squeeze()
+    return value
 
 
 def _plain(value: Any) -> Any:
     """NumPy values as lists and numbers, and paths as text."""
-    return msgspec.to_builtins(value, enc_hook=lambda odd: odd.tolist() if hasattr(odd, "tolist") else str(odd))
+    return msgspec.to_builtins(value, enc_hook=_builtin)
+
+
+def _builtin(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} is not a number, a list or text")

@@ -15,10 +15,10 @@ import platformdirs
 
 from viewer.app.command_line import names_file, written
 from viewer.app.opening import DEMO
-from viewer.app.tours.tour import BUILT_IN, STAGING, SUFFIX, VERSION, built_in, parse_tour, read_text
+from viewer.app.tours.tour import BUILT_IN, STAGING, SUFFIX, VERSION, built_in, locate, parse_tour, read_text
 from viewer.app.watch import stamp_of
 from viewer.base.errors import SapwoodError
-from viewer.base.files import atomic_write
+from viewer.base.files import atomic_write, refuse_to_overwrite
 from viewer.render.state import DEFAULTS, ViewState
 
 if TYPE_CHECKING:
@@ -118,9 +118,10 @@ class Script:
         self._take(self.history.pop())
 
     def save(self, path: Path) -> None:
+        refuse_to_overwrite(path, self.tour.files())
         folder = path.absolute().parent
         text = self.text if folder == self._folder else self._rebased(folder)
-        with atomic_write(Path(os.path.realpath(path))) as file:
+        with atomic_write(path) as file:
             file.write(text.encode())
         if folder != self._folder:
             self.history.clear()
@@ -190,7 +191,8 @@ def _moved(name: str, value: Any, old: Path, new: Path | None) -> Any:
         return [_moved(name, each, old, new) for each in value]
     if not (names_file(name, value) or (name == "file" and value)):
         return value
-    whole = Path(os.path.realpath((old / value).parent)) / Path(value).name
+    found = locate(old, value)
+    whole = Path(os.path.realpath(found.parent)) / found.name
     with suppress(ValueError):  # on another drive
         if new:
             return Path(os.path.relpath(whole, os.path.realpath(new))).as_posix()

@@ -1,23 +1,25 @@
 """What a tour file says, checked. Each step stands alone over the defaults, so steps can go in any order."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from viewer.app.command_line import names_file
-from viewer.app.opening import DEMO
+from viewer.app.inputs import setting_files
+from viewer.app.opening import DEMO, Content, check_content
 from viewer.app.tours.sweeps import value_at
 from viewer.base.blame import blaming
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.base.files import resource
-from viewer.formats.gltf.uris import read_file
+from viewer.formats.gltf.uris import find_file, read_file
 from viewer.render.state import DEFAULTS, SETTINGS, ViewState
 from viewer.render.talk_settings import without_theme
 
@@ -75,6 +77,13 @@ class Tour:
     name: str
     steps: list[Step]
 
+    def files(self) -> Iterator[Path]:
+        """Those that its steps name."""
+        for step in self.steps:
+            yield step.path
+            yield from setting_files(step.settings.items())
+            yield from setting_files((name, value) for name, values in step.sweeps.items() for value in values)
+
     @contextmanager
     def blaming(self, number: int) -> Iterator[None]:
         """Says which step an error came from."""
@@ -91,6 +100,7 @@ def find_tour(name: Path) -> Path:
     if str(name) in BUILT_IN:
         return built_in(str(name))
     if not is_tour(name):
+        check_content(name, Content.TOUR)
         raise SettingError(f"there is no tour {str(name)!r}; give a {SUFFIX} file or one of {', '.join(BUILT_IN)}")
     return name
 
@@ -99,7 +109,16 @@ def is_tour(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
+def locate(folder: Path, name: str) -> Path:
+    """The file that a tour names. As in a glTF URI, letter case and the direction of slashes do not count."""
+    as_written = folder / name
+    if os.path.lexists(as_written) or PureWindowsPath(name).anchor:
+        return as_written
+    return find_file(folder, name) or as_written
+
+
 def read_text(path: Path) -> str:
+    check_content(path, Content.TOUR)
     with blaming(path):
         if len(data := read_file(path)) > MAX_BYTES:
             raise SapwoodError(f"it is past the limit of {MAX_BYTES:,} bytes for a tour")
@@ -139,7 +158,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
     staging = Staging(**{name: _converted(name, table.pop(name), hints[name]) for name in STAGING if name in table})
 
     def placed(name: str, value: Any) -> Any:
-        return str(folder / value) if names_file(name, value) else value
+        return str(locate(folder, value)) if names_file(name, value) else value
 
     settings, lists = {name: placed(name, value) for name, value in table.items()}, dict(staging.sweep)
     _check_keys(lists, [*SETTINGS, "orbit"], "sweep.")
@@ -154,7 +173,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
                 state = ViewState().edit(**settings | {name: _unset(name, value)})
                 state.talk.check_text()
                 sweeps[name].append(state.get(name))
-    path = folder / staging.file if staging.file else DEMO
+    path = locate(folder, staging.file) if staging.file else DEMO
     ease = min(staging.ease, staging.seconds / 2)
     step = Step(path, settings, sweeps, orbit, staging.seconds, ease, staging.aspect, staging.stops)
     step.state(0, {}).talk.check_text()
