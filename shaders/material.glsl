@@ -4,6 +4,7 @@
 #include "varyings.glsl"
 #include "color.glsl"
 #include "material_table.glsl"
+#include "mask.glsl"
 
 uniform vec4 u_viewpoint;  // the origin, or for an orthographic camera the direction towards it
 
@@ -11,6 +12,7 @@ struct Surface {
     bool visible, unlit;
     vec3 view, normal, coat_normal;
     vec3 base_color, emissive, specular_color, sheen_color, absorption;
+    float coverage;  // the share of the pixel that the alpha mask keeps
     float alpha, metallic, roughness, occlusion, ior, specular;
     float coat, coat_roughness, sheen_roughness, transmission, thickness;
 };
@@ -44,17 +46,33 @@ float filtered_roughness(float roughness, vec3 normal) {
     return min(sqrt(sqrt(alpha * alpha + min(0.15 * (dot(across, across) + dot(up, up)), 0.02))), 1.0);
 }
 
+// How far the coverage texture takes over from the alpha test: 0 while texels are larger than pixels, and soon after, 1.
+float minification() {
+    mat2 gradients = slot_gradients(SLOT_COVERAGE);
+    vec2 size = field(FIELD_MASK).xy;  // zero where the material has no coverage texture
+    float texels_per_pixel = max(length(gradients[0] * size), length(gradients[1] * size));
+    return clamp(4.0 * (texels_per_pixel - 1.0), 0.0, 1.0);
+}
+
 Surface read_surface() {
     Surface s;
     vec4 finish = field(FIELD_FINISH), coverage = field(FIELD_COVERAGE), emissive = field(FIELD_EMISSIVE);
     vec4 specular = field(FIELD_SPECULAR), coat = field(FIELD_COAT), sheen = field(FIELD_SHEEN);
     vec4 volume = field(FIELD_VOLUME);
 
-    vec4 base = field(FIELD_BASE_COLOR) * v_color * TEXEL(BASE_COLOR);
+    vec4 factor = field(FIELD_BASE_COLOR) * v_color, base = factor * TEXEL(BASE_COLOR);
     float cutoff = coverage.x, blends = coverage.y, double_sided = coverage.z;
+    s.coverage = MASKED ? step(cutoff, base.a) : 1.0;
+#if HAS_COVERAGE
+    // Testing an average of alphas makes a distant mask vanish or close up, so average the results of the test instead.
+    vec4 kept = TEXEL(COVERAGE);  // premultiplied
+    float minified = minification();
+    s.coverage = mix(s.coverage, kept.a * step(cutoff, factor.a), minified);
+    if (kept.a > 0.0) base.rgb = mix(base.rgb, factor.rgb * min(kept.rgb / kept.a, 1.0), minified);
+#endif
     s.base_color = max(base.rgb, 0.0);
     s.alpha = blends > 0.0 ? clamp(base.a, 0.0, 1.0) : 1.0;
-    s.visible = !(MASKED && base.a < cutoff) && !(MIXED_SIDES && !gl_FrontFacing && double_sided == 0.0);
+    s.visible = apply_mask(s.coverage) && !(MIXED_SIDES && !gl_FrontFacing && double_sided == 0.0);
     s.unlit = ALL_UNLIT || coverage.w > 0.0;
     s.view = u_viewpoint.w == 0.0 ? u_viewpoint.xyz : unit_or_zero(-v_position);
 
@@ -80,13 +98,14 @@ Surface read_surface() {
     s.sheen_color = sheen.rgb * TEXEL(SHEEN_COLOR).rgb;
     s.sheen_roughness = clamp(sheen.a * TEXEL(SHEEN_ROUGHNESS).a, 0.07, 1.0);
     s.transmission = HAS_TRANSMISSION ? clamp(coat.w * TEXEL(TRANSMISSION).r, 0.0, 1.0) : 0.0;
-    s.thickness = HAS_VOLUME ? volume.w * TEXEL(THICKNESS).g : 0.0;
+    // Thickness is in the mesh's units. A slab grows by the node's stretch along its normal, whatever happens sideways.
+    s.thickness = HAS_VOLUME ? volume.w * TEXEL(THICKNESS).g * length(normal * v_axes) : 0.0;
     s.absorption = volume.rgb;
     return s;
 }
 
-// From where the view ray enters a volume to where it leaves. Thickness is in the mesh's units.
+// From where the view ray enters a volume to where it leaves.
 vec3 path_through(Surface s) {
     vec3 direction = refract(-s.view, s.normal, 1.0 / s.ior);
-    return direction * s.thickness * (v_scale.x + v_scale.y + v_scale.z) / 3.0;
+    return direction * s.thickness;
 }

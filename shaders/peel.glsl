@@ -8,7 +8,7 @@ uniform sampler2D u_this_layer;
 uniform vec3 u_previous_tolerance, u_this_tolerance;  // per unit of slope, per unit of depth, and fixed
 
 bool nearer_than(sampler2D layer, vec3 tolerance) {
-    float depth = gl_FragCoord.z;
+    float depth = fragment_depth();
     return depth > texelFetch(layer, ivec2(gl_FragCoord.xy), 0).r + dot(tolerance, vec3(fwidth(depth), depth, 1.0));
 }
 

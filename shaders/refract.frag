@@ -1,5 +1,6 @@
 // Replaces the opaque picture behind thick or rough glass with a bent, blurred copy. The ordered pass then tints it.
 
+#include "depth.glsl"
 #include "material.glsl"
 #include "blend.glsl"
 
@@ -7,6 +8,7 @@ uniform sampler2D u_backdrop;
 uniform mat4 u_projection;
 
 void main() {
+    write_depth();
     Surface s = read_surface();
     float blur = s.roughness * clamp(2.0 * s.ior - 2.0, 0.0, 1.0);
     if (!s.visible || s.transmission == 0.0 || (blur == 0.0 && s.thickness == 0.0)) discard;

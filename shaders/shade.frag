@@ -1,9 +1,12 @@
 // A surface, lit or as one of its channels.
 
+#include "depth.glsl"
 #include "material.glsl"
 #include "lighting.glsl"
 #include "blend.glsl"
+#if PEELING
 #include "peel.glsl"
+#endif
 
 uniform float u_exposure;
 
@@ -17,7 +20,12 @@ vec3 channel_view(Surface s) {
 }
 
 void main() {
-    bool in_layer = !PEELING || in_this_layer();
+    write_depth();
+#if PEELING
+    bool in_layer = in_this_layer();
+#else
+    bool in_layer = true;
+#endif
     Surface s = read_surface();
     float roughness = filtered_roughness(s.roughness, s.normal);
     if (!s.visible || !in_layer) discard;

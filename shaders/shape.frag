@@ -1,5 +1,6 @@
 // What the scene hides is drawn faintly, so that a tree can be read through it and still has depth.
 
+#include "depth.glsl"
 #include "frame.glsl"
 
 uniform FRAME_SAMPLER u_depth;
@@ -14,7 +15,7 @@ out vec4 o_color;
 
 void main() {
     // Boxes touch what they hold and planes contain faces, so lean towards visible.
-    float depth = gl_FragCoord.z * (LINES ? 1.002 : 1.0001) + fwidth(gl_FragCoord.z);
+    float depth = fragment_depth() * (LINES ? 1.002 : 1.0001) + fwidth(fragment_depth());
     float opacity = depth < frame_sample(u_depth, 0).r ? u_hidden_opacity : 1.0;
     opacity *= step(0.0, v_kept) * clamp(v_half_width + 0.5 - length(v_across), 0.0, 1.0);
     // Taking out the white that a colour has turns white into black, and pale colours into deep ones.

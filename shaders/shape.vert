@@ -1,5 +1,7 @@
 // Overlay polygons, and lines as strips of four vertices: core OpenGL has no wide lines.
 
+#include "depth.glsl"
+
 uniform mat4 u_projection;
 uniform vec3 u_origin;  // of the shapes, from the eye
 uniform vec2 u_size;
@@ -22,16 +24,16 @@ vec4 in_front_of_near_plane(vec4 point, vec4 other) {
 }
 
 void main() {
-    vec4 start = vec4(in_start + u_origin, 1.0);
+    vec4 start = vec4(in_start + u_origin, 1.0), start_clip = u_projection * start;
     v_color = in_color;
-    gl_Position = u_projection * start;
+    set_position(start_clip);
     v_half_width = 1.0;
     v_across = vec2(0.0);
     v_kept = dot(u_section, start);
     if (!LINES) return;
 
     vec4 end = vec4(in_end + u_origin, 1.0), end_clip = u_projection * end;
-    if (gl_Position.z > gl_Position.w && end_clip.z > end_clip.w) return;
+    if (start_clip.z > start_clip.w && end_clip.z > end_clip.w) return;
     vec4 first = in_front_of_near_plane(start, end), last = in_front_of_near_plane(end, start);
     vec4 from = u_projection * first, to = u_projection * last;
     vec2 run = (to.xy / to.w - from.xy / from.w) * u_size;
@@ -40,6 +42,7 @@ void main() {
     v_half_width = 0.5 * in_width * u_scale;
     v_across = (v_half_width + 0.5) * vec2((gl_VertexID & 1) * 2 - 1, is_dot ? (gl_VertexID & 2) - 1 : 0);
     v_kept = dot(u_section, gl_VertexID < 2 ? first : last);
-    gl_Position = gl_VertexID < 2 ? from : to;
-    gl_Position.xy += mat2(-along.y, along.x, along) * v_across * 2.0 / u_size * gl_Position.w;
+    vec4 corner = gl_VertexID < 2 ? from : to;
+    corner.xy += mat2(-along.y, along.x, along) * v_across * 2.0 / u_size * corner.w;
+    set_position(corner);
 }

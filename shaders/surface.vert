@@ -15,8 +15,7 @@ in float in_material;
 #define VARYING out
 #include "varyings.glsl"
 #include "material_fields.glsl"
-
-invariant gl_Position;  // peeling compares depths between programs
+#include "depth.glsl"
 
 void main() {
     int part = int(in_part);
@@ -26,13 +25,14 @@ void main() {
         texelFetch(u_transforms, at + ivec2(1, 0), 0),
         texelFetch(u_transforms, at + ivec2(2, 0), 0));
     v_position = vec4(in_position, 1.0) * rows;
-    gl_Position = u_projection * vec4(v_position, 1.0);
+    set_position(u_projection * vec4(v_position, 1.0));
 #if SECTIONED
     gl_ClipDistance[0] = dot(u_section, vec4(v_position, 1.0));
 #endif
     v_part = in_part;
 
     mat3 axes = transpose(mat3(rows));
+    v_axes = axes;
     vec3 scale = vec3(length(axes[0]), length(axes[1]), length(axes[2]));
     axes /= max(max(scale.x, scale.y), max(scale.z, 1e-30));  // keeps the products below in range at any scale
     mat3 cofactors = mat3(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
@@ -43,7 +43,11 @@ void main() {
     v_color = HAS_COLOR_0 ? clamp(in_color_0, 0.0, 1.0) : vec4(1.0);
     v_uv01 = vec4(HAS_TEXCOORD_0 ? in_texcoord_0 : vec2(0.0), HAS_TEXCOORD_1 ? in_texcoord_1 : vec2(0.0));
     v_uv23 = vec4(HAS_TEXCOORD_2 ? in_texcoord_2 : vec2(0.0), HAS_TEXCOORD_3 ? in_texcoord_3 : vec2(0.0));
+    v_centroid_uv01 = v_uv01;
+    v_centroid_uv23 = v_uv23;
+    v_centroid_one = step(0.0, in_part);  // the linker would fold a constant away
     v_material = HAS_MATERIAL ? int(in_material) : 0;
     v_base_color = (VARIED_FIELDS >> FIELD_BASE_COLOR & 1) != 0 ? stored_field(v_material, FIELD_BASE_COLOR) : vec4(0.0);
-    v_scale = scale;
+    float seed = dot(in_position, vec3(12.9898, 78.233, 37.719)) + in_part;
+    v_dither_shift = fract(sin(seed) * 437.585);
 }

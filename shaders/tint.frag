@@ -1,5 +1,6 @@
 // A colour for each triangle, with just enough shading to keep shapes readable.
 
+#include "depth.glsl"
 #include "color.glsl"
 
 uniform sampler2D u_face_colors;
@@ -13,6 +14,7 @@ vec3 direction_of(vec3 v) {
 }
 
 void main() {
+    write_depth();
     vec3 facet = cross(direction_of(dFdx(v_position)), direction_of(dFdy(v_position)));
     vec4 paint = texelFetch(u_face_colors, ivec2(gl_PrimitiveID % FACES_PER_ROW, gl_PrimitiveID / FACES_PER_ROW), 0);
     if (paint.a == 0.0) discard;

@@ -1,3 +1,5 @@
+#include "depth.glsl"
+
 uniform mat4 u_projection;
 uniform vec3 u_origin;  // of the mesh, from the eye
 uniform vec4 u_section;
@@ -7,6 +9,6 @@ out vec3 v_position;
 
 void main() {
     v_position = in_position + u_origin;
-    gl_Position = u_projection * vec4(v_position, 1.0);
+    set_position(u_projection * vec4(v_position, 1.0));
     gl_ClipDistance[0] = dot(u_section, vec4(v_position, 1.0));
 }

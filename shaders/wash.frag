@@ -2,12 +2,14 @@
 
 #define VARYING in
 #include "varyings.glsl"
+#include "depth.glsl"
 #include "blend.glsl"
 
 uniform vec4 u_paint, u_last_paint;
 uniform float u_per_face;
 
 void main() {
+    write_depth();
     vec4 paint = mix(sqrt(u_paint), sqrt(u_last_paint), float(gl_PrimitiveID) * u_per_face);  // roughly as sRGB does
     paint *= paint;
     vec3 facet = unit_or_zero(cross(unit_or_zero(dFdx(v_position)), unit_or_zero(dFdy(v_position))));

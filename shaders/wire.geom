@@ -3,11 +3,13 @@
 layout(triangles) in;
 layout(triangle_strip, max_vertices = 3) out;
 
+#include "depth.glsl"
+
 out vec3 g_weights;
 
 void main() {
     for (int corner = 0; corner < 3; corner++) {
-        gl_Position = gl_in[corner].gl_Position;
+        copy_position(corner);
 #if SECTIONED
         gl_ClipDistance[0] = gl_in[corner].gl_ClipDistance[0];
 #endif

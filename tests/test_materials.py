@@ -4,7 +4,7 @@ import numpy as np
 import OpenEXR
 import pytest
 import truth
-from models import FACING, SQUARE_UVS, Model, linear, srgb
+from models import FACING, SQUARE, SQUARE_FACES, SQUARE_UVS, Model, linear, srgb
 from numpy.testing import assert_allclose
 
 import viewer
@@ -221,6 +221,33 @@ def test_a_volume_absorbs_over_its_scaled_thickness(model, dark):
     volume = {"thicknessFactor": 1, "attenuationDistance": 1.5, "attenuationColor": [1, 0.5, 0.8]}
     model.square(model.material(pbr=SMOOTH, KHR_materials_volume=volume, **CLEAR | MATTE), {"scale": [3, 3, 3]})
     assert_allclose(light_of(model, dark, background="ffffff"), [1, 0.25, 0.64], atol=0.006)
+
+
+@pytest.mark.parametrize("normals", [False, True])
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("scale", [(2, 2, 0.02), (-3, 2, 0.5)])
+def test_an_unevenly_scaled_volume_looks_like_the_same_one_baked(tmp_path, dark, scale, turned, normals):
+    turn = np.eye(3) if not turned else np.array([[0.8, 0, 0.6], [0, 1, 0], [-0.6, 0, 0.8]])
+
+    def slab(baked):
+        """The front of a cube of side 2, before a backdrop with an edge that shows the refraction."""
+        model, thickness = Model(tmp_path), 2 * scale[2] if baked else 2
+        volume = {"thicknessFactor": thickness, "attenuationDistance": 0.5, "attenuationColor": [0.2, 0.8, 0.4]}
+        material = model.material(pbr=SMOOTH, doubleSided=True, KHR_materials_volume=volume, **CLEAR | MATTE)
+        matrix = np.eye(4)
+        matrix[:3, :3] = np.diag(scale) @ turn
+        points, facing = SQUARE + FACING, FACING
+        if baked:
+            points, facing, matrix = points @ np.abs(np.diag(scale)) @ turn, FACING @ turn, np.eye(4)
+        mesh = model.mesh(points, SQUARE_FACES, material=material, **{"NORMAL": facing} if normals else {})
+        model.node(mesh=mesh, matrix=matrix.ravel().tolist())
+        model.square(model.paint(0.3, 0.3, 0.3), {"translation": [1, 0, -3]})
+        return model.picture((32, 32), environment=dark, background="ffffff")
+
+    baked = slab(baked=True)
+    assert_allclose(slab(baked=False), baked, atol=1)
+    path = 2 * scale[2]
+    assert_allclose(linear(baked[16, 2]), np.array([0.2, 0.8, 0.4]) ** (path / 0.5), atol=0.01)
 
 
 def test_thick_glass_bends_by_snells_law_and_rough_glass_blurs(tmp_path, dark):

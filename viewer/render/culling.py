@@ -40,12 +40,7 @@ def cluster_runs(
     depths = clusters.depths(wanted, *sight.in_own_spaces(), single_sided)
     seen = np.flatnonzero(depths != np.inf)
     # Reading depth back would stall a real GPU for longer than the triangles take, and cannot be done by sample.
-    if (
-        occluding
-        and device.in_software
-        and len(seen) > OCCLUDED_CLUSTERS
-        and not device.context.fbo.depth_attachment.samples
-    ):
+    if occluding and device.in_software and len(seen) > OCCLUDED_CLUSTERS and device.samples == 1:
         is_near = depths <= np.quantile(depths[seen], NEAREST_SHARE)
         yield clusters.runs(np.where(is_near, depths, np.inf))
         rest, depths[is_near] = seen[~is_near[seen]], np.inf

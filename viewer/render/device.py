@@ -1,7 +1,8 @@
 """A context with its programs, and the GPU's copies of plain data."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -15,7 +16,7 @@ from viewer.base.files import resource
 from viewer.render.gl import Gl
 
 Resident = TypeVar("Resident")
-Defines = Mapping[str, bool | int]
+Defines = Mapping[str, bool | int | str]
 
 
 class Unit(IntEnum):
@@ -31,35 +32,46 @@ class Unit(IntEnum):
 
 #: For the fragment shaders that need one.
 GEOMETRY_SHADERS = {"wire.frag": "wire.geom"}
-#: As many as material_table.glsl declares.
-MAX_MATERIAL_UNITS = 14
+#: OpenGL 3.3 promises a fragment shader 16 samplers, and macOS has no more. The environment takes one and peeling two.
+#: This limits samplers, not the numbers of their units, of which there are at least 48.
+MATERIAL_UNITS = 16 - 3
 
 
 class Device:
     def __init__(self, context: moderngl.Context) -> None:
         self.context, self.gl = context, Gl(context)
         context.gc_mode = "context_gc"  # objects die on any thread, but are released only by `context.gc()`
-        self.material_units = min(context.info["GL_MAX_TEXTURE_IMAGE_UNITS"] - Unit.TEXTURE0, MAX_MATERIAL_UNITS)
+        self.material_units = MATERIAL_UNITS
+        self.has_sample_control = context.version_code >= 400  # `sample` inputs and gl_SampleMask
+        self.polygon_offset = (0.0, 0.0)
         self.in_software = "llvmpipe" in context.info["GL_RENDERER"]
         self.anisotropy = 1.0 if self.in_software else min(context.max_anisotropy, 8.0)  # too slow on a CPU
         self.draw_calls = 0
         self._programs: dict[Hashable, moderngl.Program] = {}
         self._residents: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
 
+    @property
+    def samples(self) -> int:
+        """For each pixel of the framebuffer in use, which must have a depth buffer."""
+        return max(self.context.fbo.depth_attachment.samples, 1)
+
     def program(self, vertex: str, fragment: str, defines: Defines) -> moderngl.Program:
         """A pair of shaders, specialised by constants. Branches on these compile away."""
         key = vertex, fragment, frozenset(defines.items())
         if key not in self._programs:
-            head = "#version 330 core\n" + "".join(
-                f"#define {n} {str(v).lower()}\n" for n, v in sorted(defines.items())
-            )
-            geometry = GEOMETRY_SHADERS.get(fragment)
-            program = self._programs[key] = self.context.program(
-                head + _source(vertex), head + _source(fragment), geometry and head + _source(geometry)
-            )
+            program = self._programs[key] = self.context.program(**program_sources(vertex, fragment, defines))
             units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
-            set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MAX_MATERIAL_UNITS)})
+            set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MATERIAL_UNITS)})
         return self._programs[key]
+
+    @contextmanager
+    def offsetting(self, slope: float, steps: float) -> Iterator[None]:
+        """Lift what is drawn towards the eye, by a share of its change in depth over a pixel and by steps of depth."""
+        self.context.polygon_offset = self.polygon_offset = (slope, steps)
+        try:
+            yield
+        finally:
+            self.context.polygon_offset = self.polygon_offset = (0.0, 0.0)
 
     def resident(self, owner: object, key: Hashable, make: Callable[[], Resident]) -> Resident:
         """Something made once and kept as long as its owner lives. It must not refer to the owner."""
@@ -96,6 +108,19 @@ def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
                 uniform.write(value.astype(np.float32).ravel()[: uniform.array_length * uniform.dimension].tobytes())
             else:
                 uniform.value = value
+
+
+def program_sources(vertex: str, fragment: str, defines: Defines) -> dict[str, str]:
+    """The whole text of each stage, by moderngl's name for the stage."""
+    files = {"vertex_shader": vertex, "fragment_shader": fragment}
+    if fragment in GEOMETRY_SHADERS:
+        files["geometry_shader"] = GEOMETRY_SHADERS[fragment]
+    version = 400 if defines.get("DEPTH_PER_SAMPLE") or defines.get("MASK_PER_SAMPLE") else 330
+    head = f"#version {version} core\n"
+    for name, value in sorted(defines.items()):
+        # A bool is for GLSL's `if`. The preprocessor's `#if` needs an int.
+        head += f"#define {name} {str(value).lower() if isinstance(value, bool) else value}\n"
+    return {stage: f"{head}#define {stage.upper()}\n{_source(file)}" for stage, file in files.items()}
 
 
 @cache

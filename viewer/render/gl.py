@@ -2,7 +2,8 @@
 
 import ctypes
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -41,20 +42,23 @@ class Gl:
     def __init__(self, context: moderngl.Context) -> None:
         self._context = context
         self._function = cache(self._load)
-        self._precise = False
+        self.has_clip_control = "GL_ARB_clip_control" in context.extensions
 
-    def precise_depth(self, enabled: bool) -> None:
-        """Keep clip depth as it is. Without this, as on macOS, it is squeezed into 0.5 to 1 and loses digits."""
-        if "GL_ARB_clip_control" in self._context.extensions:
-            self._precise = enabled
-            self._function("glClipControl", "ii")(_LOWER_LEFT, _ZERO_TO_ONE if enabled else _MINUS_ONE_TO_ONE)
+    @contextmanager
+    def zero_to_one_depth(self) -> Iterator[None]:
+        """The clip space that depth.glsl expects of a driver with clip control. Others, as on macOS, have no choice."""
+        self._clip_control(_ZERO_TO_ONE)
+        try:
+            yield
+        finally:
+            self._clip_control(_MINUS_ONE_TO_ONE)
 
     def read_depth(self) -> Array:
-        """Clip depth in the framebuffer in use, which has one sample a pixel; the bottom row first."""
+        """The depth in the framebuffer in use, which has one sample a pixel; the bottom row first."""
         target = self._context.fbo
         depth = np.empty(target.size[::-1], np.float32)
         target.read_into(depth, attachment=-1, dtype="f4")
-        return depth if self._precise else 2 * depth - 1
+        return depth
 
     def float_depth_texture(self, size: tuple[int, int], samples: int) -> moderngl.Texture:
         """moderngl makes only 24-bit depth, so the storage is replaced."""
@@ -123,6 +127,10 @@ class Gl:
         starts, counts = starts.astype(ctypes.c_int), counts.astype(ctypes.c_int)
         self._use(array)
         self._function("glMultiDrawArrays", "ippi")(array.mode, starts.ctypes.data, counts.ctypes.data, len(counts))
+
+    def _clip_control(self, depth_range: int) -> None:
+        if self.has_clip_control:
+            self._function("glClipControl", "ii")(_LOWER_LEFT, depth_range)
 
     def _use(self, array: moderngl.VertexArray) -> None:
         self._function("glUseProgram", "i")(array.program.glo)

@@ -116,11 +116,10 @@ class Renderer:
     @contextmanager
     def _drawing(self) -> Iterator[None]:
         self.device.context.gc()
-        self.device.gl.precise_depth(True)
         try:
-            yield
+            with self.device.gl.zero_to_one_depth():
+                yield
         finally:
-            self.device.gl.precise_depth(False)
             self.device.gl.clip(False)
             self.device.context.enable_only(moderngl.NOTHING)
 

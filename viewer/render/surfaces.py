@@ -11,7 +11,8 @@ from viewer.base.arrays import Array
 from viewer.render.batches import WIDTHS, Batch
 from viewer.render.buffers import Buffers, refill
 from viewer.render.culling import Sight, cluster_runs
-from viewer.render.device import Device, Unit, set_uniforms
+from viewer.render.depth import depth_defines
+from viewer.render.device import Defines, Device, Unit, set_uniforms
 from viewer.render.environment import LEVELS, Environment
 from viewer.render.frame import Frame, Layers, Wash
 from viewer.render.materials import TABLE_LAYOUT, Palette, make_palettes
@@ -38,6 +39,7 @@ class Surfaces:
             "u_environment_strength": ENVIRONMENT_BESIDE_LIGHTS if len(frame.lights) else 1.0,
         }
         self._ready: set[int] = set()  # programs that have this frame's uniforms
+        self._depth_defines: dict[int, Defines] = {}  # by samples a pixel
         self._bind_transforms()
         device.resident(frame.environment, "texture", lambda: _upload(device, frame.environment)).use(Unit.ENVIRONMENT)
         if len(frame.lights):
@@ -137,26 +139,35 @@ class Surfaces:
         self, batch: Batch, palette: Palette, shader: str, peeling: bool, uniforms: dict[str, Any]
     ) -> moderngl.Program:
         device, frame = self._device, self._frame
-        sectioned = frame.section is not None
+        sectioned, samples = frame.section is not None, device.samples
+        if samples not in self._depth_defines:
+            self._depth_defines[samples] = depth_defines(device, frame, samples)
+        depth = self._depth_defines[samples]
 
         def compiled() -> moderngl.Program:
-            defines = {f"HAS_{name}": name in batch.columns for name in WIDTHS} | {"PARTS_PER_ROW": PARTS_PER_ROW}
+            defines: dict[str, bool | int | str] = {f"HAS_{name}": name in batch.columns for name in WIDTHS}
+            defines |= {**depth, "PARTS_PER_ROW": PARTS_PER_ROW}
             defines |= {**TABLE_LAYOUT, "SECTIONED": int(sectioned), "VARIED_FIELDS": 0}
             if shader not in ("paint.frag", "wash.frag", "wire.frag"):
                 defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
-                defines["ALL_UNLIT"] |= batch.corners < 3 and "NORMAL" not in batch.columns
+                if batch.corners < 3 and "NORMAL" not in batch.columns:
+                    defines["ALL_UNLIT"] = True
+                # Only textures are read differently with MSAA, so other programs serve drafts and finished frames alike.
+                defines["SAMPLES"] = samples if palette.textured else 1
+                defines["MASK_PER_SAMPLE"] = int(palette.has_coverage and samples > 1 and device.has_sample_control)
             if shader == "shade.frag":
                 defines |= CHANNELS | {"CHANNEL": CHANNELS[f"CHANNEL_{frame.state.channel.upper()}"]}
-                defines |= {"PEELING": peeling, "LIGHT_COUNT": len(frame.lights), "ENVIRONMENT_LEVELS": LEVELS}
+                defines |= {"PEELING": int(peeling), "LIGHT_COUNT": len(frame.lights), "ENVIRONMENT_LEVELS": LEVELS}
             return device.program("surface.vert", shader, defines)
 
-        program = device.resident(
-            batch, (palette, shader, peeling, frame.state.channel, len(frame.lights), sectioned), compiled
-        )
+        variant = palette, shader, peeling, frame.state.channel, len(frame.lights), sectioned, samples, *depth.values()
+        program = device.resident(batch, variant, compiled)
         if program.glo not in self._ready:
             self._ready.add(program.glo)
             set_uniforms(program, self._uniforms)
         set_uniforms(program, uniforms)
+        if depth["SHADER_DEPTH"]:
+            set_uniforms(program, {"u_polygon_offset": device.polygon_offset})
         palette.use(program)
         device.gl.clip(sectioned)
         (device.context.enable if palette.single_sided else device.context.disable)(moderngl.CULL_FACE)

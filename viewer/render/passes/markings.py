@@ -18,18 +18,17 @@ def draw_markings(device: Device, frame: Frame, surfaces: Surfaces, target: Targ
     context = device.context
     target.framebuffer.use()
     context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
-    context.polygon_offset = (1.0, 16.0)
     device.gl.write_depth(False)
-    for wash in frame.washes:
-        surfaces.draw_wash(wash)
-    if frame.selected_parts is not None:
-        selected = np.zeros_like(surfaces.in_view)
-        selected[frame.selected_parts] = True
-        for batch in frame.batches.all:
-            surfaces.draw(batch, "paint.frag", surfaces.in_view & selected, u_paint=SELECTION)
-    if frame.state.wireframe:
-        for batch in frame.batches.all:
-            if batch.corners == 3:
-                surfaces.draw(batch, "wire.frag", surfaces.in_view, u_paint=WIRE, u_half_width=0.6 * frame.scale)
+    with device.offsetting(1.0, 16.0):
+        for wash in frame.washes:
+            surfaces.draw_wash(wash)
+        if frame.selected_parts is not None:
+            selected = np.zeros_like(surfaces.in_view)
+            selected[frame.selected_parts] = True
+            for batch in frame.batches.all:
+                surfaces.draw(batch, "paint.frag", surfaces.in_view & selected, u_paint=SELECTION)
+        if frame.state.wireframe:
+            for batch in frame.batches.all:
+                if batch.corners == 3:
+                    surfaces.draw(batch, "wire.frag", surfaces.in_view, u_paint=WIRE, u_half_width=0.6 * frame.scale)
     device.gl.write_depth(True)
-    context.polygon_offset = (0.0, 0.0)

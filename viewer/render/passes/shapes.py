@@ -3,6 +3,7 @@
 import moderngl
 
 from viewer.render.buffers import refill
+from viewer.render.depth import depth_defines
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.frame import Frame
 from viewer.render.legend import is_light
@@ -17,7 +18,8 @@ def draw_shapes(device: Device, frame: Frame, shapes: Shapes, scene: Target) -> 
     device.gl.clip(False)
 
     def prepared(lines: bool) -> moderngl.Program:
-        program = device.program("shape.vert", "shape.frag", {"LINES": lines, "SAMPLES": scene.samples})
+        defines = depth_defines(device, frame, samples=1) | {"LINES": lines, "SAMPLES": scene.samples}
+        program = device.program("shape.vert", "shape.frag", defines)
         placing = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
         placing |= {"u_scale": frame.scale, "u_section": frame.section_from_eye if shapes.sectioned else (0, 0, 0, 1)}
         set_uniforms(program, placing | {"u_hidden_opacity": shapes.hidden_opacity, "u_on_light": on_light})

@@ -24,16 +24,17 @@ def gpu_milliseconds(device: Device, frame: Frame, batches: list[Batch], repeats
     target.framebuffer.use()
     context.enable_only(moderngl.DEPTH_TEST)
     context.depth_func = ">="
-    for _ in range(1 + repeats):
-        target.framebuffer.clear(depth=0.0)
-        if device.in_software:  # llvmpipe's elapsed time leaves out most of its work, and macOS has no timestamps
-            started = device.gl.timestamp()
-            draw()
-            times.append(device.gl.timestamp() - started)
-        else:
-            with query:
+    with device.gl.zero_to_one_depth():
+        for _ in range(1 + repeats):
+            target.framebuffer.clear(depth=0.0)
+            if device.in_software:  # llvmpipe's elapsed time leaves out most of its work, and macOS has no timestamps
+                started = device.gl.timestamp()
                 draw()
-            times.append(query.elapsed)
+                times.append(device.gl.timestamp() - started)
+            else:
+                with query:
+                    draw()
+                times.append(query.elapsed)
     context.enable_only(moderngl.NOTHING)
     device.gl.clip(False)
     device.draw_calls = calls

@@ -3,6 +3,7 @@
 import moderngl
 import numpy as np
 
+from viewer.render.depth import depth_defines
 from viewer.render.device import Device, Unit, set_uniforms
 from viewer.render.frame import Frame, Tint
 
@@ -13,7 +14,8 @@ def draw_tint(device: Device, frame: Frame, tint: Tint) -> None:
     context, mesh, camera = device.context, tint.mesh, frame.camera
     if not (count := len(mesh.faces[: tint.drawn])):
         return
-    program = device.program("tint.vert", "tint.frag", {"FACES_PER_ROW": FACES_PER_ROW})
+    defines = depth_defines(device, frame, device.samples) | {"FACES_PER_ROW": FACES_PER_ROW}
+    program = device.program("tint.vert", "tint.frag", defines)
 
     def color_table() -> moderngl.Texture:
         rows = -(-len(tint.colors.rgba) // FACES_PER_ROW)
@@ -30,7 +32,8 @@ def draw_tint(device: Device, frame: Frame, tint: Tint) -> None:
     set_uniforms(program, placing | {"u_section": frame.section_from_eye, "u_to_light": light})
     context.enable_only(moderngl.DEPTH_TEST)
     device.gl.clip(frame.section is not None)
-    context.polygon_offset = (-1.0, 0.0) if frame.bare else (1.0, 16.0)  # behind lines, and before surfaces
-    device.resident(mesh, "array", vertex_array).render(moderngl.TRIANGLES, vertices=3 * count)
-    context.polygon_offset = (0.0, 0.0)
+    offset = (-1.0, 0.0) if frame.bare else (1.0, 16.0)  # behind lines, and before surfaces
+    with device.offsetting(*offset):
+        set_uniforms(program, {"u_polygon_offset": offset})
+        device.resident(mesh, "array", vertex_array).render(moderngl.TRIANGLES, vertices=3 * count)
     device.draw_calls += 1

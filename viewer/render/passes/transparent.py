@@ -14,11 +14,10 @@ DECAL_OFFSET = (1 / 256, 16.0)
 def draw_in_order(device: Device, layers: Layers, surfaces: Surfaces, target: Target) -> None:
     target.framebuffer.use()
     device.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
-    device.context.polygon_offset = DECAL_OFFSET
     device.gl.write_depth(False)
-    surfaces.draw_layers(layers, "shade.frag")
+    with device.offsetting(*DECAL_OFFSET):
+        surfaces.draw_layers(layers, "shade.frag")
     device.gl.write_depth(True)
-    device.context.polygon_offset = (0.0, 0.0)
 
 
 def paint_in_order(device: Device, layers: Layers, surfaces: Surfaces, target: Target) -> None:
