@@ -45,11 +45,10 @@ class Window:
         subprocess.run(["xdotool", *map(str, words)], env=self._environment, check=True)
 
     def drag(self, start, end, button=1):
-        pause = ("sleep", 0.2)
-        self.do("mousemove", *start, *pause, "mousedown", button, *pause, "mousemove", *end, *pause, "mouseup", button)
+        self.do("mousemove", *start, "mousedown", button, "mousemove", *end, "mouseup", button)
 
     def click(self, x, y):
-        self.do("mousemove", x, y, "sleep", 0.2, "click", 1)
+        self.do("mousemove", x, y, "click", 1)
 
     def pixels(self):
         return np.asarray(ImageGrab.grab(xdisplay=self.display).convert("RGB")).astype(int)

@@ -60,13 +60,13 @@ def test_orbit_pan_zoom_fly_and_frame(open_window, card):
     window.drag(MIDDLE, (MIDDLE[0] + 50, MIDDLE[1]), button=3)
     panned = window.until(lambda seen: abs(where(seen, RED)[1].mean() - column - 50) < 2)
     rows, columns = where(panned, RED)
-    window.do("mousemove", columns.min() + 2, rows.min() + 2, "sleep", 0.2, "click", "--repeat", 3, 5)
+    window.do("mousemove", columns.min() + 2, rows.min() + 2, "click", "--repeat", 3, 5)
     zoomed = window.until(lambda seen: abs(amount(seen, RED) / size - 0.85**6) < 0.02)
     assert abs(where(zoomed, RED)[1].min() - columns.min()) <= 2  # the corner under the cursor stayed there
 
     window.do("keydown", "s")
     window.until(lambda seen: amount(seen, RED) < 0.2 * size)
-    window.do("keyup", "s", "sleep", 0.3, "key", "f")
+    window.do("keyup", "s", "key", "f")
     window.until(showing(RED, size))
     window.drag((280, 300), (780, 300))
     assert amount(window.until(showing(GREEN)), RED) == 0
@@ -97,9 +97,9 @@ def test_overlays_and_heatmaps(open_window):
         window.do("key", "t")
         earlier = set(zip(*where(seen, ROOT_LEVEL), strict=True))
         seen = window.until(lambda now: len(set(zip(*where(now, ROOT_LEVEL), strict=True)) - earlier) > 300)
-    window.do("key", "o", "sleep", 0.2, "key", "h")
+    window.do("key", "o", "h")
     still = window.until(showing((0, 0, 4), 50_000))
-    window.do("mousemove", *MIDDLE, "sleep", 0.2, "mousedown", 1, "sleep", 0.2, "mousemove", 700, 420)
+    window.do("mousemove", *MIDDLE, "mousedown", 1, "mousemove", 700, 420)
     window.until(lambda seen: showing((0, 0, 4))(seen) and (np.abs(seen - still).max(axis=2) > 40).sum() > 10_000)
     window.do("mouseup", 1)
     window.quit()
@@ -125,22 +125,35 @@ def test_a_bad_file_leaves_the_scene_and_a_good_one_replaces_it(open_window, car
     window.until(showing(RED))
 
     def choose(name):
-        window.do("key", "ctrl+o")
-        window.until(lambda seen: not amount(seen, RED))
-        window.do("sleep", 0.5, "type", "--delay", 40, name)
+        window.do("key", "ctrl+o", "type", name)
         window.do("key", "Return")
 
     choose("bad.glb")
     window.until(lambda seen: amount(seen, ERROR_TEXT, 30) > 100 and showing(RED)(seen))
     choose("other##1.glb")
     assert amount(window.until(showing(BLUE)), ERROR_TEXT, 30) == 0
-    window.do("key", "F12", "sleep", 0.3, "key", "2")
+    window.do("key", "F12", "2")
     window.until(lambda _: list(Path().glob("sapwood-*.png")))
     window.quit()
     assert amount(np.asarray(Image.open(next(Path().glob("sapwood-*.png")))).astype(int), BLUE) > 5000
     settings = json.loads((tmp_path / "config/sapwood/settings.json").read_text())
     assert (settings["recent"], settings["workspace"]) == ([str(tmp_path / "other##1.glb"), str(card)], "Debug")
     assert settings["view"] == {}  # flags are for one run
+
+
+def test_what_is_done_while_the_window_is_stalled_takes_effect_afterwards(open_window, card, tmp_path):
+    window = open_window(card, *FRONT)
+    column = where(window.until(showing(RED)), RED)[1].mean()
+    window.process.send_signal(signal.SIGSTOP)
+    window.do("mousemove", int(column) + 80, MIDDLE[1], "click", "--repeat", 2, 1)
+    window.do("key", "ctrl+b", "ctrl+s", "ctrl+a", "type", "Stalled 1")
+    window.do("key", "Return", "4", "1")
+    window.process.send_signal(signal.SIGCONT)
+    window.until(lambda seen: showing(RED)(seen) and abs(where(seen, RED)[1].mean() - (column - 80)) < 3)
+    window.quit()
+    tour = (tmp_path / "Stalled 1.toml").read_text()
+    assert tour.count("[[step]]") == 1
+    assert "transparency" not in tour  # which B without Ctrl would change
 
 
 def test_playing_moves_the_scene(open_window, model):
@@ -167,7 +180,7 @@ def test_the_wipe_can_be_dragged_and_wrong_pixels_marked(open_window, model):
     line = int(np.median(where(window.until(showing((240, 240, 240), 1000)), (240, 240, 240), 0)[1]))
     window.drag((line, 620), (line - 75, 620))
     window.until(lambda seen: 0.2 * right < amount(seen, RED_OVER_BLUE) < 0.6 * right)
-    window.do("key", "b", "sleep", 0.2, "key", "m")
+    window.do("key", "b", "m")
     window.until(showing((255, 40, 120), 0.9 * right))
     window.quit()
 
@@ -195,7 +208,7 @@ def test_a_talk_is_given_with_a_clicker_and_a_bookmark_survives_quitting(open_wi
     window.until(showing(RED, 50_000))
     window.do("key", "Escape")
     window.until(lambda seen: showing(RED)(seen) and where(seen, RED)[1].mean() < MIDDLE[0] - 100)
-    window.do("key", "ctrl+b", "sleep", 0.3, "key", "ctrl+q")
+    window.do("key", "ctrl+b", "ctrl+q")
     said = window.process.communicate(timeout=60)[1]
     (draft,) = (tmp_path / "data/sapwood/unsaved").iterdir()
     assert str(draft) in said

@@ -67,7 +67,8 @@ class Session:
         self._pacer = Pacer()
         self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: _Opening | None = None
-        self._drawn: tuple[object, ...] = ()
+        self._viewed: tuple[object, ...] = ()  # what `view` was made from
+        self._drawn: tuple[object, ...] = ()  # and the picture
 
     @property
     def camera(self) -> Camera:
@@ -82,6 +83,10 @@ class Session:
     def restless(self) -> bool:
         """Whether the picture will change with no input and no job finishing."""
         return self.playback.playing or self.painting.playing or self.view.ordered.settling
+
+    @property
+    def last_frame_seconds(self) -> float:
+        return self.frame_ms[-1] / 1000 if self.frame_ms else 0.0
 
     @property
     def opening(self) -> bool:
@@ -180,12 +185,8 @@ class Session:
         if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
         started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
-        for rounds_left in reversed(range(QUICK_ROUNDS)):
-            self._drawn = (*wanted[:-1], self.document.jobs.finished)
-            self.view = self._view(size, scale)
-            # Asking for the same view twice would tell moving glass that it has come to rest.
-            if not rounds_left or self.view.ordered.settling or not self.document.jobs.finish_quick():
-                break
+        self._renew_view(size, scale)
+        self._drawn = self._viewed
         self.renderer.draw(self.view.frame, draft)
         self.renderer.device.context.finish()
         self._pacer.end(seconds := time.perf_counter() - started)
@@ -194,6 +195,11 @@ class Session:
             self.say(str(self.view.environment_error), is_error=True)
             self.edit(environment=None)
         self.document.jobs.dispatch()
+
+    def update_view(self, size: tuple[int, int], scale: float) -> None:
+        """Bring `view` up to date and draw nothing, so that the next input acts on what the last one did."""
+        if (self.document, self.state, size, scale) != self._viewed[:-1]:
+            self._renew_view(size, scale)
 
     def save_screenshot(self) -> None:
         pictures = platformdirs.user_pictures_path()
@@ -211,13 +217,22 @@ class Session:
         self.aside.cancel_all()
         self.document.jobs.cancel_all()
 
+    def _renew_view(self, size: tuple[int, int], scale: float) -> None:
+        wanted = self.document, self.state, size, scale
+        for rounds_left in reversed(range(QUICK_ROUNDS)):
+            self._viewed = (*wanted, self.document.jobs.finished)
+            self.view = self._view(size, scale)
+            # Asking for the same view twice would tell moving glass that it has come to rest.
+            if not rounds_left or self.view.ordered.settling or not self.document.jobs.finish_quick():
+                break
+
     def _view(self, size: tuple[int, int], scale: float) -> View:
         """A state that makes no sense for the scene is reported and given up; it does not close the window."""
         try:
             return self.document.view(self.state, size, self.state.talk.scale(size, scale))
         except SapwoodError as error:
             self.say(str(error), is_error=True)
-            self.state = self.view.frame.state if self._drawn[:1] == (self.document,) else ViewState()
+            self.state = self.view.frame.state if self._viewed[:1] == (self.document,) else ViewState()
             return self.document.view(self.state, size, self.state.talk.scale(size, scale))
 
     def _finish_opening(self, size: tuple[int, int]) -> None:

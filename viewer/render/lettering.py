@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 #: Pillow looks for these in the font folders of Linux, macOS and Windows.
 SYSTEM_FONTS = (
-    *("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "wqy-zenhei.ttc", "DroidSansFallbackFull.ttf", "DejaVuSans.ttf"),
+    *("NotoSansCJK-Regular.ttc", "NotoSansCJK-VF.ttc", "SourceHanSans-Regular.ttc"),
+    *("wqy-microhei.ttc", "wqy-zenhei.ttc", "DroidSansFallbackFull.ttf", "ipag.ttf", "NanumGothic.ttf"),
+    "DejaVuSans.ttf",
     *("Hiragino Sans GB.ttc", "AppleSDGothicNeo.ttc", "Arial Unicode.ttf"),
-    *("msyh.ttc", "malgun.ttf", "seguisym.ttf", "segoeui.ttf"),
+    *("msyh.ttc", "YuGothR.ttc", "malgun.ttf", "seguisym.ttf", "segoeui.ttf"),
 )
 _NO_SUCH_CHARACTER = "\U0010ffff"
 _IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"

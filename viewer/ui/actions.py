@@ -40,7 +40,7 @@ def frame_selection(session: Session) -> None:
 
 
 def select_nothing(session: Session) -> None:
-    session.edit(selection=None, node=None, triangle=None, isolate=False, ray=None, step=None, reach=None, replay=None)
+    session.edit(selection=None, **tree_actions.NO_TREE_SELECTION)
 
 
 def use_camera(session: Session, number: int | None) -> None:

@@ -4,16 +4,28 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
+from weakref import ref
 
+from viewer.app.document import Document
 from viewer.app.opening import DEMO, SCENE_SUFFIXES
 from viewer.app.session import Session
 from viewer.app.tours.player import Player
 from viewer.app.tours.tour import SUFFIX, is_tour
 from viewer.formats import panorama
+from viewer.render.pane import Pane
 from viewer.ui.file_dialog import FileDialog
+from viewer.ui.tree_actions import NO_TREE_SELECTION
 
 Memory = TypeVar("Memory")
+
+
+class _PutAside(NamedTuple):
+    """A selection in a tree. It means nothing once the file or the tree's settings have changed."""
+
+    document: ref[Document]
+    cleared: Pane
+    selected: Pane
 
 
 @dataclass(eq=False)
@@ -25,12 +37,12 @@ class Bench:
     help_shown: bool = False
     layout_is_stale: bool = False
     quitting: bool = False
-    #: As the last key went down. ImGui knows only how the frame ended, and loses a quick chord in a slow frame.
-    ctrl_held: bool = False
+    picture_waits: bool = False  # input comes first, so this frame keeps the picture that it has
     dialog: FileDialog | None = None
     presenting: bool = False
     full_screen: bool = False  # wanted; the window's loop makes it so
     was_present: bool = False  # the `present` setting, before presenting turned it on
+    _put_aside: _PutAside | None = None
     _memories: dict[object, object] = field(default_factory=dict)
 
     def memory(self, kind: Callable[[], Memory]) -> Memory:
@@ -48,6 +60,24 @@ class Bench:
         """Where to start looking for a file."""
         path = self.session.document.scene.path
         return path.parent if path and DEMO.parent not in path.parents else Path()
+
+    @property
+    def selects_in_trees(self) -> bool:
+        """Whether what is selected here is a tree's node. The other workspaces have no panel to show one in."""
+        return self.workspace in ("Debug", "Present")
+
+    def switch_to(self, workspace: str) -> None:
+        """A selection in the tree dims the scene, so it is put aside until a workspace that shows it comes back."""
+        session, was_in_trees = self.session, self.selects_in_trees
+        self.workspace = workspace
+        if was_in_trees and not self.selects_in_trees:
+            selected = session.state.pane
+            session.edit(**NO_TREE_SELECTION)
+            self._put_aside = _PutAside(ref(session.document), session.state.pane, selected)
+        elif self.selects_in_trees and (aside := self._put_aside):
+            self._put_aside = None
+            if aside.document() is session.document and aside.cleared == session.state.pane:
+                session.edit(**{name: getattr(aside.selected, name) for name in NO_TREE_SELECTION})
 
     def present(self, on: bool) -> None:
         if on == self.presenting:

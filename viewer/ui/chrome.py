@@ -29,9 +29,9 @@ def draw_menu_bar(bench: Bench, menus: dict[str, list[Command]]) -> None:
     width = em(6) * len(WORKSPACES)
     imgui.set_cursor_pos_x(max((imgui.get_window_width() - width) / 2, imgui.get_cursor_pos_x()))
     imgui.push_style_color(imgui.Col_.button, theme.color("000000", 0))
-    widgets.segmented(
-        bench.workspace, {name: name for name in WORKSPACES}, lambda name: setattr(bench, "workspace", name), width
-    )
+    imgui.push_id("workspaces")  # a workspace may have the name of a menu
+    widgets.segmented(bench.workspace, {name: name for name in WORKSPACES}, bench.switch_to, width)
+    imgui.pop_id()
     imgui.pop_style_color()
     imgui.end_main_menu_bar()
 

@@ -56,7 +56,7 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
         "Talk": talk.commands(bench),
         "Window": [
             *(
-                Command(name, key, keys, put("workspace", name), bench.workspace == name)
+                Command(name, key, keys, partial(bench.switch_to, name), bench.workspace == name)
                 for name, key, keys in (
                     ("Explore", Key._1, "1"),
                     ("Debug", Key._2, "2"),
@@ -77,5 +77,5 @@ def run_pressed(bench: Bench, commands: dict[str, list[Command]]) -> None:
         return
     for command in (command for group in commands.values() for command in group if command.chord):
         pressed = imgui.is_key_pressed(Key(command.chord & ~CTRL), command.repeats)
-        if pressed and bench.ctrl_held == bool(command.chord & CTRL):
+        if pressed and io.key_ctrl == bool(command.chord & CTRL):
             command.run()

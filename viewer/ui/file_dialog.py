@@ -69,9 +69,7 @@ class FileDialog:
             self._wants_focus = False
         imgui.set_next_item_width(-em(11.2))
         on_enter = imgui.InputTextFlags_.enter_returns_true
-        entered, self._typed = imgui.input_text_with_hint(
-            "##name", "Type or paste a name or a path", self._typed, on_enter
-        )
+        entered, self._typed = widgets.text_field("##name", "Type or paste a name or a path", self._typed, on_enter)
         imgui.same_line()
         if imgui.is_item_edited():
             self._to_replace = None

@@ -12,11 +12,11 @@ from viewer.base.arrays import Array
 from viewer.render.passes.pick import Picked
 from viewer.scene.camera import Y_UP, Camera
 from viewer.ui import widgets
+from viewer.ui.input_queue import CLICK_SLOP
 
 Key, Button = imgui.Key, imgui.MouseButton_
 
 TURN_PER_HEIGHT = 1.1 * math.pi  # radians for a drag as long as the picture is high
-CLICK_SLOP = 3.0
 ZOOM_PER_NOTCH = 0.85
 FLY_SPEED, HURRY = 0.6, 4.0  # distances to the target a second
 WALKING_PACE = 2.5
@@ -104,9 +104,7 @@ class Navigation:
 
     def _fly(self, session: Session) -> None:
         io = imgui.get_io()
-        typing = (
-            io.want_text_input or io.key_ctrl or io.key_super or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
-        )
+        typing = io.want_text_input or io.key_ctrl or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
         held = [] if typing else [way for key, way in FLY_KEYS.items() if imgui.is_key_down(key)]
         seconds = min(io.delta_time, 0.25) if self.flying else 1 / 60  # the first frame's time was spent idle
         self.flying = bool(held)

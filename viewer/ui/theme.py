@@ -7,7 +7,7 @@ from viewer.render.lettering import font_file, font_for
 
 FONT_SIZE = 15.0
 
-_merged: set[str | None] = set()
+_merged: set[str] = set()
 
 
 def color(code: str, alpha: float = 1.0) -> ImVec4:
@@ -47,9 +47,12 @@ def load_fonts() -> None:
 
 def load_fonts_for(text: str, preferred: str | None = None) -> None:
     """Add the system fonts that some text needs. They are large, so the window starts without them."""
-    for file in {font_for(character, False, preferred) for character in text if not character.isascii()} - _merged:
-        _merged.add(file)
-        if file:
+    for character in text:
+        if character.isascii() or imgui.get_font().is_glyph_in_font(ord(character)):
+            continue
+        file = font_for(character, False, preferred)
+        if file and file not in _merged:
+            _merged.add(file)
             _merge(file, FONT_SIZE)
 
 

@@ -17,6 +17,8 @@ from viewer.trees.tree import Tree
 
 #: A framed node takes up about this share of the picture, so that its surroundings show.
 NODE_SHARE = 0.6
+#: The settings that single out part of a tree, with the values that single out nothing.
+NO_TREE_SELECTION = dict.fromkeys(("node", "triangle", "ray", "step", "reach", "replay")) | {"isolate": False}
 
 
 def tree_names(session: Session) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The picture, and what floats over it."""
 
 import time
+from functools import partial
 
 from imgui_bundle import ImVec2, imgui
 
@@ -45,12 +46,13 @@ def draw(bench: Bench) -> None:
     else:
         imgui.set_cursor_screen_pos(corner)
         imgui.invisible_button("picture", size, _ANY_BUTTON)
-        bench.memory(Navigation).handle(
-            session, corner, size, lambda x, y: mesh.click(bench, x, y) or tree_actions.click(session, x, y)
-        )
+        bench.memory(Navigation).handle(session, corner, size, partial(_take_click, bench))
     canvas.channels_set_current(0)
     pixels = max(round(size.x * density.x), 1), max(round(size.y * density.y), 1)
-    session.update(pixels, bench.scale * density.y, min(io.delta_time, 0.25))
+    if bench.picture_waits:
+        session.update_view(pixels, bench.scale * density.y)
+    else:
+        session.update(pixels, bench.scale * density.y, min(io.delta_time, 0.25))
     if picture := session.renderer.picture:
         texture = imgui.ImTextureRef(picture.glo)
         canvas.add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
@@ -68,6 +70,17 @@ def draw(bench: Bench) -> None:
         )
         imgui.set_tooltip(f"{nodes} nodes visited\n{tests} triangles tested")
     _draw_message(bench, corner, size)
+
+
+def _take_click(bench: Bench, x: float, y: float) -> bool:
+    """Returns whether a click on the picture was used. If not, it selects a node of the scene."""
+    session, pane = bench.session, bench.session.state.pane
+    if mesh.click(bench, x, y):
+        return True
+    if bench.selects_in_trees or pane.heatmap or pane.ray:
+        return tree_actions.click(session, x, y)
+    session.edit(node=None, triangle=None, isolate=False)
+    return False
 
 
 def _draw_wipe_handle(bench: Bench, corner: ImVec2, size: ImVec2) -> None:
@@ -92,10 +105,11 @@ def _draw_message(bench: Bench, corner: ImVec2, size: ImVec2) -> None:
         return
     imgui.set_next_window_pos(corner + ImVec2(size.x / 2, em(1)), imgui.Cond_.always, ImVec2(0.5, 0))
     imgui.begin("##message", None, _FLOATING)
-    imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
+    if not imgui.is_popup_open("", imgui.PopupFlags_.any_popup):  # it would hide part of a menu, and take its clicks
+        imgui.internal.bring_window_to_display_front(imgui.internal.get_current_window())
     imgui.push_text_wrap_pos(max(min(size.x - em(9), em(46)), em(10)))
     imgui.push_style_color(imgui.Col_.text, theme.ERROR if message.is_error else theme.TEXT)
-    imgui.text_unformatted(message.text)
+    imgui.text_unformatted(widgets.legible(message.text))
     imgui.pop_style_color()
     imgui.pop_text_wrap_pos()
     if message.is_error:

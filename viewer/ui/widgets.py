@@ -3,6 +3,7 @@
 Names from files go through `plain`, never into a label, where ImGui would read `##` as markup.
 """
 
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -24,10 +25,19 @@ def em(size: float) -> float:
     return imgui.get_font_size() * size
 
 
+def legible(text: str) -> str:
+    """Text as it should be drawn, with the fonts that it needs loaded."""
+    if not text.isascii():
+        # Macs store file names with accents and Hangul taken apart, and ImGui does not put them together.
+        text = unicodedata.normalize("NFC", text)
+        theme.load_fonts_for(text)
+    return printable(text)
+
+
 def plain(text: str, color: ImVec4 = theme.TEXT, wrap: bool = False) -> None:
     imgui.push_style_color(imgui.Col_.text, color)
     imgui.push_text_wrap_pos(0.0 if wrap else -1.0)
-    imgui.text_unformatted(printable(text if wrap else text[:LONGEST_NAME]))
+    imgui.text_unformatted(legible(text if wrap else text[:LONGEST_NAME]))
     imgui.pop_text_wrap_pos()
     imgui.pop_style_color()
 
@@ -43,6 +53,12 @@ def explain(text: str | None) -> None:
         imgui.end_tooltip()
 
 
+def text_field(name: str, hint: str, text: str, flags: int = 0) -> tuple[bool, str]:
+    """One line of text to type, in any script."""
+    theme.load_fonts_for(text)
+    return imgui.input_text_with_hint(name, hint, text, flags)
+
+
 def label(text: str) -> str:
     """Starts a row with its name on the left. Returns an id for the control that fills the rest."""
     start = imgui.get_cursor_pos_x()
@@ -56,7 +72,7 @@ def label(text: str) -> str:
 def figures(rows: Mapping[str, object]) -> None:
     """Names on the left and values on the right."""
     for name, value in rows.items():
-        text = f"{value:,}" if isinstance(value, int) else str(value)
+        text = f"{value:,}" if isinstance(value, int) else legible(str(value))
         plain(name, theme.DIM)
         imgui.same_line()
         spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
@@ -81,7 +97,7 @@ def table(name: str, rows: Sequence[Sequence[str]]) -> None:
 def row_of_text(key: object, text: str, selected: bool = False, flags: int = 0, color: ImVec4 = theme.TEXT) -> bool:
     """A selectable row that shows any text as it is."""
     start = imgui.get_cursor_pos_x()
-    width = max(imgui.calc_text_size(printable(text[:LONGEST_NAME])).x, imgui.get_content_region_avail().x)
+    width = max(imgui.calc_text_size(legible(text[:LONGEST_NAME])).x, imgui.get_content_region_avail().x)
     clicked, _ = imgui.selectable(f"##{key}", selected, flags, ImVec2(width, 0))
     imgui.same_line()
     imgui.set_cursor_pos_x(start)
@@ -98,7 +114,7 @@ def pick_one(name: str, current: Value, options: Sequence[tuple[Value, str]], ch
             if row_of_text(number, text, value == current):
                 choose(value)
         imgui.end_combo()
-    shown = printable(next((text for value, text in options if value == current), str(current))[:LONGEST_NAME])
+    shown = legible(next((text for value, text in options if value == current), str(current))[:LONGEST_NAME])
     canvas.push_clip_rect(corner, far_corner, True)
     canvas.add_text(corner + imgui.get_style().frame_padding, imgui.get_color_u32(imgui.Col_.text), shown)
     canvas.pop_clip_rect()

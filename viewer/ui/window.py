@@ -34,7 +34,8 @@ from viewer.render.renderer import Renderer
 from viewer.render.state import ViewState
 from viewer.scene.model import Scene
 from viewer.ui.bench import Bench
-from viewer.ui.interface import draw_interface, imgui_context
+from viewer.ui.interface import imgui_context, respond
+from viewer.ui.listener import Listener
 from viewer.ui.navigation import Navigation
 from viewer.ui.talk.full_screen import FullScreen
 from viewer.ui.talk.pointer import Pointer
@@ -51,12 +52,9 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
     if state.pane.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
         threading.Thread(target=import_module, args=("viewer.trees.census",)).start()
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
-        handle, closed = window._window, threading.Event()
-
-        def wake() -> None:
-            if not closed.is_set():  # work that is winding up may outlive the window
-                glfw.post_empty_event()
-
+        handle = window._window
+        listener = Listener(handle)
+        wake = listener.wake
         scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
         session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake)), state, preferences, wake)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
@@ -65,14 +63,14 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
             bench.player.overrides = dict(settings) if is_tour(source) else {}
             bench.open(source, first=True)
         glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(bench, paths)))
-        glfw.set_key_callback(handle, lambda _, _key, _code, action, held: _note_modifiers(bench, action, held))
-        imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, True)
+        # ImGui's backend sees to the window's size, the cursor's shape and the clipboard, but not to input.
+        imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, False)
         try:
             with _quitting_on_interrupt(bench):
-                _loop(window, bench)
+                _loop(window, bench, listener)
                 _remember(bench, None if size else glfw.get_window_size(handle))
         finally:
-            closed.set()
+            listener.close()
             _tell_of_unsaved(bench.player.script)
             session.close()
             imgui.backends.glfw_shutdown()
@@ -133,17 +131,13 @@ def _adopt_context() -> moderngl.Context:
     return moderngl.get_context()
 
 
-def _note_modifiers(bench: Bench, action: int, held: int) -> None:
-    if action != glfw.RELEASE:
-        bench.ctrl_held = bool(held & (glfw.MOD_CONTROL | glfw.MOD_SUPER))
-
-
 def _open_dropped(bench: Bench, paths: list[str]) -> None:
     """People drag a model together with its buffers and textures, so pick out what can be opened."""
     tours = [path for path in map(Path, paths) if is_tour(path)]
     known = [path for path in map(Path, paths) if path.suffix.lower() in SCENE_SUFFIXES + panorama.SUFFIXES]
     for path in tours or known or [Path(paths[0])]:
         bench.open(path)
+    bench.session.wake()
 
 
 def _fitted(size: tuple[int, int]) -> tuple[int, int]:
@@ -155,13 +149,14 @@ def _fitted(size: tuple[int, int]) -> tuple[int, int]:
     return min(size[0], int(width / scale) or size[0]), min(size[1], int(height / scale) or size[1])
 
 
-def _loop(window: Window, bench: Bench) -> None:
+def _loop(window: Window, bench: Bench, listener: Listener) -> None:
     handle, session = window._window, bench.session
     frames_due, last_input, title = FRAMES_AFTER_INPUT + 2, time.monotonic(), ""
     screen, pointer = FullScreen(handle), bench.memory(Pointer)
     while not (bench.quitting or glfw.window_should_close(handle)):
         screen.fill(bench.full_screen)
-        lively = frames_due > 0 or session.restless or bench.player.restless or bench.memory(Navigation).flying
+        moving = session.restless or bench.player.restless or bench.memory(Navigation).flying
+        lively = frames_due > 0 or moving or bench.picture_waits
         fading = (session.message is not None and not session.message.is_error) or (bench.presenting and pointer.lit)
         ticking = (
             bool(session.in_progress)
@@ -169,10 +164,7 @@ def _loop(window: Window, bench: Bench) -> None:
             or fading
             or time.monotonic() - last_input < SECONDS_AFTER_INPUT
         )
-        slept_from, patience = time.monotonic(), 0 if lively else BUSY_TICK if ticking else IDLE_TICK
-        glfw.wait_events_timeout(patience) if patience else glfw.poll_events()
-        woken = patience and time.monotonic() - slept_from < 0.98 * patience
-        if woken or len(imgui.get_current_context().input_events_queue):
+        if listener.listen(patience=0 if lively else BUSY_TICK if ticking else IDLE_TICK):
             frames_due, last_input = FRAMES_AFTER_INPUT, time.monotonic()
         elif not (lively or ticking or session.outdated or bench.player.outdated):
             continue
@@ -183,8 +175,9 @@ def _loop(window: Window, bench: Bench) -> None:
             continue
         bench.scale = round(glfw.get_window_content_scale(handle)[0] * units[0] / pixels[0] * 8) / 8 or 1.0
         imgui.backends.glfw_new_frame()
+        imgui.get_io().clear_events_queue()  # the backend adds the mouse's latest place, ahead of its turn
         window.fbo.viewport = window.fbo.scissor = (0, 0, *pixels)
-        draw_interface(bench, window.fbo)
+        respond(bench, listener.queue, window.fbo, time.perf_counter())
         glfw.swap_buffers(handle)
         if title != (title := f"{printable(session.document.scene.name)} - Sapwood"):
             glfw.set_window_title(handle, title)

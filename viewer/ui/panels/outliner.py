@@ -42,7 +42,7 @@ def draw(bench: Bench) -> None:
     outline.selection = session.state.selection
 
     imgui.set_next_item_width(-1)
-    typed, outline.search = imgui.input_text_with_hint(
+    typed, outline.search = widgets.text_field(
         "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a node", outline.search
     )
     if typed or outline.rows is None:

@@ -70,7 +70,6 @@ def _draw_steps(player: Player) -> None:
     for number in widgets.visible_rows(len(player.steps), player.current):
         step, is_current = player.steps[number], number == player.current
         name = str(step.settings.get("title") or step.settings.get("caption") or step.path.name).partition("\n")[0]
-        theme.load_fonts_for(name)
         if widgets.row_of_text(number, f"{number + 1:>2}   {name}", is_current):
             player.pause()
             player.go(number)

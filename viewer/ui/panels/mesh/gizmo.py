@@ -6,11 +6,10 @@ from weakref import ref
 
 import numpy as np
 from imgui_bundle import ImVec2, imgui, imguizmo
-from pyrr import matrix44
 
 from viewer.app.document import Document
 from viewer.app.session import Session
-from viewer.base.arrays import Array
+from viewer.base.arrays import Array, enclosing_box
 from viewer.scene.camera import Camera
 from viewer.scene.moves import Move, Row, move_of, with_move
 from viewer.ui import widgets
@@ -20,6 +19,8 @@ from viewer.ui.panels.mesh import scrubber
 _guizmo = imguizmo.im_guizmo
 TOOLS = {"Move": _guizmo.OPERATION.translate, "Turn": _guizmo.OPERATION.rotate, "Scale": _guizmo.OPERATION.scale}
 HANDLE_LENGTH = 6.0  # in em
+#: An origin within this share of the diagonal of a node's bounds, as a door's hinge is, belongs to what is drawn.
+PIVOT_MARGIN = 0.05
 
 
 @dataclass
@@ -48,7 +49,9 @@ class _Grip(NamedTuple):
     """A node as it was when its handles were taken hold of. The gizmo is float32, so it works round the origin."""
 
     move: Move
-    origin: Array
+    origin: Array  # of the handles
+    lever: Array  # from the node's origin to theirs, in the parent's space
+    local: Array  # (3, 3), from the node's space to its parent's
     axes: Array  # of the handles: orthonormal and right-handed
     parent: Array  # (3, 3), to the world
     handles: imguizmo.im_guizmo.Matrix16
@@ -117,8 +120,28 @@ def _grip(session: Session, node: int, tool: str) -> _Grip | None:
         return None
     left, _, right = np.linalg.svd(world[node, :3, :3] if tool == "Scale" else parent)
     axes = left @ right * np.linalg.det(left @ right)
-    handles = _matrix(matrix44.create_from_matrix33(axes))
-    return _Grip(move_of(session.state.mesh.moves, node), world[node, 3, :3], axes, parent, handles)
+    handles = _matrix(_homogeneous(axes))
+    pivot, to_parent = _pivot(session, node), np.linalg.pinv(parent)
+    lever = (pivot - world[node, 3, :3]) @ to_parent
+    move = move_of(session.state.mesh.moves, node)
+    return _Grip(move, pivot, lever, world[node, :3, :3] @ to_parent, axes, parent, handles)
+
+
+def _pivot(session: Session, node: int) -> Array:
+    """The node's origin, unless that lies away from what it draws. Then it is the middle of that.
+
+    Many files have their vertices in world space, and so the origin of every node in one place.
+    """
+    pose, parts = session.document.pose(session.state), session.document.selected_parts(session.state)
+    origin: Array = pose.world[node, 3, :3]
+    if parts is None or not len(parts):
+        return origin
+    low, high = enclosing_box(pose.boxes[parts])
+    margin = PIVOT_MARGIN * np.linalg.norm(high - low)
+    if not np.isfinite(margin) or ((low - margin <= origin) & (origin <= high + margin)).all():
+        return origin
+    middle: Array = (low + high) / 2
+    return middle
 
 
 def _dragged(grip: _Grip, tool: str, reach: float) -> Move:
@@ -127,9 +150,16 @@ def _dragged(grip: _Grip, tool: str, reach: float) -> Move:
         shift = now[3, :3] * reach @ np.linalg.pinv(grip.parent)
         return move._replace(shift=move.shift + _tidied(shift))
     if tool == "Turn":
-        turned = move.turned_by(now[:3, :3] @ grip.axes.T)
-        return turned._replace(turn=turned.turn.round(2))
-    return move._replace(scale=move.scale * np.linalg.norm(now[:3, :3], axis=1).round(4))
+        rotation = now[:3, :3] @ grip.axes.T
+        move = move.turned_by(rotation)
+        move = move._replace(turn=move.turn.round(2))
+        lever = grip.lever @ rotation
+    else:
+        factors = np.linalg.norm(now[:3, :3], axis=1).round(4)
+        move = move._replace(scale=move.scale * factors)
+        lever = (grip.lever @ np.linalg.pinv(grip.local) * factors) @ grip.local
+    # A move turns and scales about the node's origin, so a shift brings the pivot back to the handles.
+    return move._replace(shift=move.shift + _tidied(grip.lever - lever))
 
 
 def _tidied(vector: Array) -> Array:
@@ -139,12 +169,22 @@ def _tidied(vector: Array) -> Array:
 
 def _lens(camera: Camera, origin: Array, reach: float, aspect: float) -> tuple[Array, Array]:
     """OpenGL's usual view and projection, for a space with the node at its origin and the eye one unit away."""
-    view = matrix44.create_from_matrix33(camera.axes.T * (1, 1, -1))
+    view = _homogeneous(camera.axes.T * (1, 1, -1))
     view[3, :3] = (origin - camera.eye) / reach @ view[:3, :3]
-    if not camera.orthographic:
-        return view, matrix44.create_perspective_projection(camera.fov, aspect, 0.05, 100)
-    wide, tall, view[3, 2] = camera.slope * aspect, camera.slope, -50
-    return view, matrix44.create_orthogonal_projection(-wide, wide, -tall, tall, 0.05, 100)
+    near, far = 0.05, 100.0
+    projection = np.diag([1 / (camera.slope * aspect), 1 / camera.slope, 0.0, 0.0])
+    if camera.orthographic:
+        view[3, 2] = -far / 2
+        projection[2:, 2:] = [[2 / (near - far), 0], [(near + far) / (near - far), 1]]
+    else:
+        projection[2:, 2:] = [[(near + far) / (near - far), -1], [2 * near * far / (near - far), 0]]
+    return view, projection
+
+
+def _homogeneous(axes: Array) -> Array:
+    matrix = np.eye(4)
+    matrix[:3, :3] = axes
+    return matrix
 
 
 def _matrix(matrix: Array) -> imguizmo.im_guizmo.Matrix16:
