@@ -50,3 +50,19 @@ def test_without_gl_skips_only_the_tests_that_ask_for_it():
     said = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
     for outcome in ("asks SKIPPED", "child_asks SKIPPED", "fails FAILED", "passes PASSED"):
         assert f"::test_{outcome}" in said
+
+
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, viewer
+import DracoPy, OpenEXR, meshopt, omg, psutil, tomlkit  # these are imported on first use
+for module in pkgutil.walk_packages(viewer.__path__, "viewer."):
+    if module.name != "viewer.__main__":
+        importlib.import_module(module.name)
+"""
+
+
+def test_nothing_warns_when_it_is_not_precompiled(tmp_path):
+    """Some installers write no .pyc files. Python 3.11 hides the warning about escapes that later versions print."""
+    options = ["-B", "-X", f"pycache_prefix={tmp_path}", "-W", "always:invalid escape sequence"]
+    done = subprocess.run([sys.executable, *options, "-c", IMPORT_EVERYTHING], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

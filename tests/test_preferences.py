@@ -19,7 +19,7 @@ from viewer.app.preferences import Preferences
     ids=range(7),
 )
 def test_a_damaged_file_gives_the_defaults(content):
-    Preferences.path().parent.mkdir(parents=True)
+    Preferences.path().parent.mkdir(parents=True, exist_ok=True)
     Preferences.path().write_bytes(content)
     assert Preferences.load() == Preferences()
 

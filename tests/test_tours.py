@@ -13,7 +13,7 @@ import viewer
 from viewer.app.opening import DEMO
 from viewer.app.tours import encoders
 from viewer.app.tours.film import Film
-from viewer.app.tours.script import Script, drafts
+from viewer.app.tours.script import Script, drafts, drafts_folder
 from viewer.app.tours.sweeps import between, value_at
 from viewer.app.tours.tour import parse_tour
 from viewer.base.errors import SapwoodError
@@ -260,8 +260,9 @@ script.save(script.path)
     assert Script(*drafts()).tour.steps[0].settings["title"] == "new"
 
 
-def test_changes_that_no_draft_can_hold_are_kept_and_flagged(tour, tmp_path):
-    (tmp_path / "data").write_text("a file where the folder should be")
+def test_changes_that_no_draft_can_hold_are_kept_and_flagged(tour):
+    drafts_folder().parent.mkdir(parents=True, exist_ok=True)
+    drafts_folder().write_text("a file where the folder should be")
     script = Script(tour)
     with pytest.raises(SapwoodError, match="cannot write"):
         script.put(0, "title", "new")
