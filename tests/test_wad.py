@@ -1,6 +1,8 @@
 """Doom levels: pixels against Doom's rules, floors against the linedefs, and the stored tree against brute force."""
 
 import struct
+from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,10 @@ import viewer
 from viewer.app.document import Document
 from viewer.app.jobs import Jobs
 from viewer.app.walking import walked
+from viewer.formats.wad.archive import Archive
+from viewer.formats.wad.floors import floor_plans
+from viewer.formats.wad.level import read_level
+from viewer.formats.wad.partition import stored_partition
 from viewer.render.state import ViewState
 
 FREEDOOM = Path("/usr/share/games/doom")
@@ -73,6 +79,12 @@ def test_a_distant_texture_does_not_mix_with_its_neighbours_in_the_atlas():
 def test_patches_are_laid_over_each_other():
     scene = level(wall="LAYERED")
     assert [texel(scene, (0, y, 160 - 55.5)) for y in (20.5, 40.5)] == [5, 40]
+
+
+def test_a_column_of_one_patch_ignores_its_y_offset():
+    scene = level(wall="SHIFTED")
+    alone, under_another = (texel(scene, (0, y, 160 - 20.5)) for y in (40.5, 110.5))
+    assert (alone, under_another) == (20, 28)
 
 
 @pytest.mark.parametrize(("flags", "top"), [(0, 100), (LOWER_UNPEGGED, 24 + 32)])
@@ -139,6 +151,19 @@ def test_without_usable_nodes_it_says_so_and_looks_the_same(lumps, cause):
     assert scene.own_tree is None
     assert floor_area(scene) == pytest.approx(2 * 256**2)
     assert (viewer.render(scene, (64, 48)) != viewer.render(level(), (64, 48))).any(axis=2).mean() < 0.01
+
+
+@pytest.mark.parametrize("along_the_wall", [True, False])
+def test_floors_end_at_walls_whose_segs_the_node_builder_dropped(along_the_wall):
+    """The north room keeps a single seg, so nothing in its subsector stops the floor. The node's line may be askew."""
+    lumps = {"SSECTORS": wads.rows_of("<HH", [(4, 0), (1, 4)])}
+    if not along_the_wall:
+        lumps["NODES"] = struct.pack("<4h16x2H", 0, 255, 256, 2, 0x8000, 0x8001)
+    triangles = level(lumps).triangles()
+    upwards = truth.areas(triangles)[:, 1] * 32**2
+    for floor in (0, 24):
+        at_height = np.isclose(triangles[:, 0, 1], world(0, 0, floor)[1])
+        assert upwards[at_height & (upwards > 0)].sum() == pytest.approx(256**2)
 
 
 def test_without_textures_it_says_so_and_shows_plain_colours():
@@ -232,6 +257,31 @@ def test_every_map_of_freedoom_opens_with_nothing_left_out(file):
         scene = viewer.load(FREEDOOM / file, name)
         assert (scene.notes, scene.start_camera) == ([], 0)
         assert scene.own_tree
+
+
+def area_within(edges):
+    return sum(x * next_y - y * next_x for (x, y), (next_x, next_y) in edges) / 2
+
+
+@needs_freedoom
+@pytest.mark.parametrize("file", ["freedoom1.wad", "freedoom2.wad"])
+def test_freedooms_floors_have_the_areas_of_their_sectors_outlines(file):
+    with closing(Archive(FREEDOOM / file)) as archive:
+        maps = {name: archive.map_lumps(name) for name in archive.maps}
+    for name, lumps in maps.items():
+        plan = read_level(lumps)
+        outlined, floored, mixed = np.zeros(len(plan.sectors)), np.zeros(len(plan.sectors)), set()
+        for side in plan.sides.values():
+            outlined[side.sector.number] += area_within([(side.line.at(1), side.line.at(0))])
+        for _, segs, floors in floor_plans(plan, stored_partition(plan, lumps)):
+            for sector, corners in floors:
+                floored[sector.number] += area_within(pairwise([*corners, corners[0]]))
+            if len(named := {seg.side.sector.number for seg in segs}) > 1:
+                mixed |= named  # Doom draws such a subsector as one sector, so these trade some floor
+        plain = np.delete(np.arange(len(outlined)), list(mixed))
+        assert len(plain) > 0.9 * len(outlined)
+        assert_allclose(floored[plain], outlined[plain], atol=0.01, rtol=0, err_msg=name)
+        assert floored.sum() == pytest.approx(outlined.sum(), abs=0.01), name
 
 
 def test_a_map_is_refused_for_a_file_that_has_none():

@@ -12,6 +12,7 @@ from viewer.base import progress
 from viewer.base.files import atomic_write
 from viewer.render.node_colors import Workload
 from viewer.trees import registry
+from viewer.trees.faults import Fault, count_found
 from viewer.trees.tree import Tree
 
 Report = dict[str, Any]
@@ -35,7 +36,13 @@ def measure_and_retime(tree: Tree) -> Report:
 
 
 def with_faults(tree: Tree, figures: Report) -> Report:
-    return figures | {"faults": [fault._asdict() for fault in tree.validate()]}
+    """Only the first faults of each kind are listed, and `fault_count` counts them all."""
+    faults = tree.validate()
+    return figures | {
+        "faults": [fault._asdict() for fault in faults],
+        "fault_count": count_found(faults),
+        "remarks": [remark._asdict() for remark in tree.remarks],
+    }
 
 
 def joined(reports: list[Report]) -> Report:
@@ -44,15 +51,19 @@ def joined(reports: list[Report]) -> Report:
 
 
 def as_csv(reports: list[Report]) -> str:
-    """A row for each tree. Histograms are left out, and faults counted."""
-    rows = [
-        {
-            name: len(value) if name == "faults" else value
-            for name, value in each.items()
-            if not name.startswith("leaves_by")
-        }
-        for each in reports
-    ]
+    """A row for each tree."""
+    return csv_table([_as_row(report) for report in reports])
+
+
+def _as_row(report: Report) -> Report:
+    """Histograms are left out, and faults and remarks are counted."""
+    row = {name: value for name, value in report.items() if not name.startswith("leaves_by")}
+    row["faults"] = row.pop("fault_count")
+    row["remarks"] = count_found(Fault(**remark) for remark in report["remarks"])
+    return row
+
+
+def csv_table(rows: list[Report]) -> str:
     writer = csv.DictWriter(
         text := io.StringIO(), list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n"
     )

@@ -1,6 +1,7 @@
 """`sapwood tree`."""
 
 import sys
+from collections.abc import Iterator
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,13 @@ import click
 
 from viewer import api
 from viewer.app import reports
+from viewer.app.inputs import input_files
 from viewer.app.jobs import Jobs
 from viewer.app.opening import first_view
-from viewer.app.summary import compare_planes
+from viewer.app.summary import compare_methods, compare_planes
 from viewer.app.tree_source import TreeSource
 from viewer.base.errors import SettingError, printable
+from viewer.base.files import refuse_to_overwrite
 from viewer.cli.options import given, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table, readable
 from viewer.formats.tree_files import scene_of
@@ -43,7 +46,7 @@ _SETTINGS = [
 @click.option("-o", "--output", type=FILE, metavar="T.npz", help="Save the tree.")
 @click.option("--nodes", type=FILE, metavar="N.csv", help="Save a row for each node.")
 @click.option("--mesh", type=FILE, metavar="FILE", help="The triangles of a tinybvh file.")
-@click.option("--compare", is_flag=True, help="Tabulate the BSP's ways of choosing planes instead.")
+@click.option("--compare", is_flag=True, help="Tabulate the methods of --tree instead; by default the BSP's.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV and nothing else.")
 @json_option
 @view_options(_SETTINGS)
@@ -65,13 +68,18 @@ def tree(
     if state.pane.tree == OWN_TREE and any(settings[name] for name in ("method", *TREE_PARAMETERS)):
         raise SettingError("the file's own tree is built already; to build another over its triangles, add --tree KIND")
     scene = scene_of(api.load_tree(file, mesh)) if mesh else load_aloud(file, state.map)
+    for path in filter(None, (output, nodes)):
+        refuse_to_overwrite(path, [file, *filter(None, [mesh]), *input_files(scene, state)])
     pose, source = (
         scene.pose(Choice(state.scene, state.variant, state.clip), state.time),
         TreeSource(scene, Jobs(wait=True)),
     )
     if compare:
-        trials = [trial._asdict() for trial in compare_planes(pose, state.pane.scope == "transparent")]
-        print_report({"trials": trials}, as_json) if as_json else print_table(trials)
+        if settings["tree"] in (None, "bsp"):
+            trials = [trial._asdict() for trial in compare_planes(pose, state.pane.scope == "transparent")]
+        else:
+            trials = [trial._asdict() for trial in compare_methods(source, pose, state)]
+        _print_trials(trials, as_json, as_csv)
         return
     found = [source.first(pose, state), *([source.second(pose, state)] if state.pane.versus else [])]
     trees = [each.value for each in found if each.value]
@@ -88,12 +96,29 @@ def tree(
         sys.exit(1)
 
 
+def _print_trials(trials: list[reports.Report], as_json: bool, as_csv: bool) -> None:
+    if as_json:
+        print_report({"trials": trials}, as_json)
+    elif as_csv:
+        click.echo(reports.csv_table(trials), nl=False)
+    else:
+        print_table(trials)
+
+
 def _in_words(report: reports.Report) -> str:
-    """The first few faults of each kind stand for the rest."""
-    rows = {name: readable(value, 5) for name, value in report.items() if name != "faults" and value is not None}
-    lines = [f"{name:<22} {value}" for name, value in rows.items()]
-    for kind, alike in groupby(report["faults"], lambda fault: (fault["kind"], fault["alike"])):
+    figures = {name: value for name, value in report.items() if name not in ("faults", "fault_count", "remarks")}
+    rows = [(name, readable(value, 5)) for name, value in figures.items() if value is not None]
+    rows += _first_of_each_kind("remark", report["remarks"])
+    rows += _first_of_each_kind("fault", report["faults"])
+    rows.append(("faults", readable(report["fault_count"] or "none")))
+    return "".join(printable(f"{name:<22} {text}") + "\n" for name, text in rows)
+
+
+def _first_of_each_kind(label: str, faults: list[reports.Report]) -> Iterator[tuple[str, str]]:
+    """The first few of each kind stand for the rest."""
+    for (kind, count), alike in groupby(faults, lambda fault: (fault["kind"], fault["alike"])):
         shown = list(islice(alike, FAULTS_SHOWN))
-        lines += [f"{'fault':<22} {kind[0]}: {fault['message']}" for fault in shown]
-        lines += [f"{'':<22} and {kind[1] - len(shown):,} more like that"] * (kind[1] > len(shown))
-    return "".join(f"{printable(line)}\n" for line in lines + [f"{'faults':<22} none"] * (not report["faults"]))
+        for fault in shown:
+            yield label, f"{kind}: {fault['message']}"
+        if count > len(shown):
+            yield "", f"and {count - len(shown):,} more like that"

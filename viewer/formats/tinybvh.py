@@ -53,7 +53,6 @@ def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
         "first": np.where(is_leaf, link, 0),
         "count": nodes["count"],
         "items": np.fromfile(path, "<u4", offset=indices_at),
-        "unused": np.array([1]),  # so that siblings share a cache line
     }
 
 

@@ -1,6 +1,7 @@
 """Files that hold a tree: Sapwood's own, plain arrays as .npz or .json, and tinybvh's."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -17,11 +18,9 @@ from viewer.trees.tree import Tree
 
 SUFFIXES = (".npz", ".json", ".bvh")
 MAX_JSON_BYTES = 1 << 30
-
-
-def holds_tree(path: Path) -> bool:
-    """tinybvh leaves the name to its user, so its files are also known by how they start."""
-    return path.suffix.lower() in SUFFIXES or tinybvh.is_tree(path)
+#: How printf spells numbers that are not finite. Old versions of MSVC pad theirs with zeros, or round the letters.
+_PRINTF_INFINITY = re.compile(r"(?<![\w\\])\+?(?:inf(?:inity)?\b|1\.#(?:INF|IO|J)0*(?:e\+0+)?)", re.IGNORECASE)
+_PRINTF_NAN = re.compile(r"(?<![\w\\])[-+]?(?:nan\b(?:\(\w*\))?|1\.#[A-Z]+0*(?:e\+0+)?)", re.IGNORECASE)
 
 
 def load_tree(path: Path, triangles: Array | None = None) -> Tree:
@@ -59,9 +58,18 @@ def _read(path: Path, triangles: Array | None) -> Mapping[str, Any]:
     if path.suffix.lower() == ".json":
         if path.stat().st_size > MAX_JSON_BYTES:
             raise SapwoodError(f"it is past the limit of {MAX_JSON_BYTES:,} bytes for JSON; use .npz")
-        if not isinstance(tables := json.loads(path.read_bytes()), dict):
+        if not isinstance(tables := _parse_dump(path.read_bytes()), dict):
             raise SapwoodError("not a tree: it should be an object with the keys of `Tree.from_arrays`")
         return tables
     if path.suffix.lower() == ".bvh" or tinybvh.is_tree(path):
         return tinybvh.read_tree(path, triangles)
     return saved.read_arrays(path)
+
+
+def _parse_dump(data: bytes) -> object:
+    """JSON, in which a C program may have printed `nan` or `inf`. Those are what a broken tree is full of."""
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        # Respelling takes longer than parsing, so a sound file is spared it.
+        return json.loads(_PRINTF_NAN.sub("NaN", _PRINTF_INFINITY.sub("Infinity", error.doc)))

@@ -1,6 +1,6 @@
 """What can be wrong with a tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from viewer.base.arrays import Array
@@ -21,3 +21,15 @@ class Fault(NamedTuple):
 def listed(found: Array, describe: Callable[[Any], Fault]) -> list[Fault]:
     """A fault for each of the first rows."""
     return [describe(row)._replace(alike=len(found)) for row in found[:LISTED_OF_A_KIND].tolist()]
+
+
+def merged(*lists: list[Fault]) -> list[Fault]:
+    """One list from several that `listed` made for the same kind."""
+    alike = sum(faults[0].alike for faults in lists if faults)
+    every = [fault._replace(alike=alike) for faults in lists for fault in faults]
+    return every[:LISTED_OF_A_KIND]
+
+
+def count_found(faults: Iterable[Fault]) -> int:
+    """How many faults were found in all, listed or not."""
+    return sum({fault.kind: fault.alike for fault in faults}.values())

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, offsets
+from viewer.base.arrays import Array, offsets, ranges
 from viewer.base.jit import kernel
 from viewer.trees.box_tree import BoxTree
-from viewer.trees.faults import Fault, listed
+from viewer.trees.faults import Fault, listed, merged
 from viewer.trees.foreign_form import checked_tables
 from viewer.trees.tree import Soup
+from viewer.trees.unreachable import lost_nodes
 
 #: What became of a link.
 KEPT, OUT_OF_RANGE, CYCLE, SHARED = range(4)
@@ -26,14 +27,15 @@ class _Holdings(NamedTuple):
     first: Array
     counts: Array
     items: Array
-    faults: list[Fault]
+    out_of_range: list[Fault]
+    oversized: list[Fault]
 
 
 class ForeignTree(BoxTree):
     kind, method = "file", "imported"
 
     def __init__(self, tables: Mapping[str, Any]) -> None:
-        """`tables` has the keys of `Tree.from_arrays`, and may list `unused` nodes, which need not be reachable."""
+        """`tables` has the keys of `Tree.from_arrays`."""
         self._given = given = checked_tables(tables)
         soup, links = Soup.of(given["triangles"]), given["children"]
         fates, reached = _follow_links(links)
@@ -42,11 +44,26 @@ class ForeignTree(BoxTree):
         with np.errstate(all="ignore"):
             bounds = _rounded_outwards(given["bounds"] - soup.origin)
             axis = _sort_children(children, bounds)
-            in_float32 = np.array_equal(given["bounds"], given["bounds"].astype(np.float32), equal_nan=True)
-        self.slack = 1.2e-7 * float(np.abs(soup.box + soup.origin).max()) * in_float32  # what rounding took off a box
+            self.slack = _rounding_at(soup.origin, given["bounds"][reached])
         super().__init__(soup, bounds, children, held.first, held.counts, held.items, axis)
-        reached[given["unused"]] = True
-        self.cut_faults = _link_faults(links, fates, reached) + held.faults
+        self._reached = reached
+
+        lost = lost_nodes(given, reached, _held_triangles(held, len(soup.triangles)))
+        unused = np.setdiff1d(np.flatnonzero(~reached), lost)
+        self.cut_faults = _structural_faults(links, fates, lost, held)
+        self.remarks = listed(
+            unused, lambda node: Fault("unused node", f"node {node} is not part of the tree, and is not counted", node)
+        )
+
+    def counts(self) -> dict[str, Any]:
+        """Only the nodes that the root reaches are counted."""
+        is_leaf = self._reached & (self.children < 0).all(axis=1)
+        return super().counts() | {"nodes": int(self._reached.sum()), "leaves": int(is_leaf.sum())}
+
+    @property
+    def memory_bytes(self) -> int:
+        bytes_a_node = sum(self._given[name][0].nbytes for name in ("bounds", "children", "first", "count"))
+        return int(bytes_a_node * self._reached.sum() + self._given["items"].nbytes)
 
     def tables(self) -> dict[str, Array]:
         """As they were given, so that saving mends nothing."""
@@ -56,24 +73,25 @@ class ForeignTree(BoxTree):
         return None
 
 
-def _link_faults(links: Array, fates: Array, reached: Array) -> list[Fault]:
+def _rounding_at(origin: Array, bounds: Array) -> float:
+    """What rounding may have taken off float32 boxes far from zero. Measuring them from `origin` would hide it."""
+    in_float32 = np.array_equal(bounds, bounds.astype(np.float32), equal_nan=True)
+    return float(np.finfo(np.float32).eps * np.abs(origin).max()) if in_float32 else 0.0
+
+
+def _structural_faults(links: Array, fates: Array, lost: Array, held: _Holdings) -> list[Fault]:
     def of_links(fate: int, kind: str, what: str) -> list[Fault]:
         return listed(
             np.argwhere(fates == fate),
             lambda at: Fault(kind, f"node {at[0]} has the child {links[at[0], at[1]]}, {what}", at[0]),
         )
 
-    strays = ~reached
-    below_strays = links[strays]
-    heads = strays.copy()
-    heads[below_strays[(below_strays >= 0) & (below_strays < len(links))]] = False
-    # The top of a lost subtree comes first: it is the one whose link is missing.
-    lost = np.concatenate([np.flatnonzero(heads), np.flatnonzero(strays & ~heads)])
     return [
-        *of_links(OUT_OF_RANGE, "index out of range", f"and there are {len(links):,} nodes"),
+        *merged(of_links(OUT_OF_RANGE, "index out of range", f"and there are {len(links):,} nodes"), held.out_of_range),
         *of_links(CYCLE, "cycle", "which leads back to it"),
         *of_links(SHARED, "shared node", "which has a parent already"),
         *listed(lost, lambda node: Fault("unreachable node", f"no path leads from the root to node {node}", node)),
+        *held.oversized,
     ]
 
 
@@ -81,7 +99,7 @@ def _holdings(given: Mapping[str, Array], reached: Array) -> _Holdings:
     first, count, items, total = given["first"], given["count"] * reached, given["items"], len(given["triangles"])
     count[_only_bookkeeping(given)] = 0
     astray = (count < 0) | (count > 0) & ((first < 0) | (first + count > len(items)))
-    faults = listed(
+    bad_slices = listed(
         np.flatnonzero(astray),
         lambda node: Fault(
             "index out of range",
@@ -91,7 +109,7 @@ def _holdings(given: Mapping[str, Array], reached: Array) -> _Holdings:
     )
     first, ends = first.clip(0, len(items)), (first + count.clip(0)).clip(0, len(items))
     most = _most_to_hold(ends - first, REFERENCES_A_TRIANGLE * total + SPARE_REFERENCES)
-    faults += listed(
+    oversized = listed(
         np.flatnonzero(ends - first > most),
         lambda node: Fault("oversized leaf", f"node {node} holds {count[node]:,} items; {most:,} are used", node),
     )
@@ -105,8 +123,19 @@ def _holdings(given: Mapping[str, Array], reached: Array) -> _Holdings:
         number = items[first[node] + np.argmin(sound[first[node] : ends[node]])]
         return Fault("index out of range", f"node {node} holds triangle {number}, and there are {total:,}", node)
 
-    faults += listed(np.flatnonzero(kept < ends - first), bad_triangle)
-    return _Holdings(sound_before[first].astype(np.int32), kept.astype(np.int32), items[sound].astype(np.int32), faults)
+    out_of_range = merged(bad_slices, listed(np.flatnonzero(kept < ends - first), bad_triangle))
+    return _Holdings(
+        sound_before[first].astype(np.int32),
+        kept.astype(np.int32),
+        items[sound].astype(np.int32),
+        out_of_range,
+        oversized,
+    )
+
+
+def _held_triangles(held: _Holdings, total: int) -> Array:
+    """For each triangle, whether a node holds it."""
+    return np.bincount(held.items[ranges(held.first, held.counts)], minlength=total) > 0
 
 
 def _only_bookkeeping(given: Mapping[str, Array]) -> Array:

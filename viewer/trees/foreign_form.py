@@ -16,7 +16,6 @@ FORMS = {
     "first": ("m",),
     "count": ("m",),
     "items": ("r",),
-    "unused": ("u",),
 }
 MAX_CHILDREN = 4096
 #: Stands for any index that is no whole number, or is too large to add to.
@@ -28,9 +27,9 @@ def checked_tables(tables: Mapping[str, Any]) -> dict[str, Array]:
     lengths: dict[str | int, int] = {2: 2, 3: 3}
     checked = {}
     for name, form in FORMS.items():
-        if name not in tables and name != "unused":
+        if name not in tables:
             raise SettingError(f"the tree has no `{name}`")
-        table = _numbers(name, tables.get(name, ()))
+        table = _numbers(name, tables[name])
         if table.shape == (0,):  # as an empty list comes
             table = table.reshape(0, *(side if isinstance(side, int) else 0 for side in form[1:]))
         if table.ndim != len(form) or table.shape != tuple(map(lengths.setdefault, form, table.shape)):
@@ -41,7 +40,6 @@ def checked_tables(tables: Mapping[str, Any]) -> dict[str, Array]:
         raise SettingError(f"a tree needs a root, and at most {MAX_CHILDREN} children to a node")
     if not lengths["k"]:
         checked["children"] = np.full((lengths["m"], 1), -1)
-    checked["unused"] = checked["unused"][(checked["unused"] > 0) & (checked["unused"] < lengths["m"])]
     return checked
 
 

@@ -27,16 +27,13 @@ _overlaps: "WeakKeyDictionary[Tree, Array]" = WeakKeyDictionary()
 def quality(tree: Tree) -> dict[str, Any]:
     """A figure is None where it means nothing, as in a tree whose boxes are not finite."""
     census = census_of(tree)
-    costs = NODE_COST * ~census.is_leaf + TRIANGLE_COST * tree.count
+    costs = _costs(tree, census)
     leaves, distinct = np.flatnonzero(census.is_leaf), int(np.count_nonzero(np.bincount(census.references)))
     with np.errstate(all="ignore"):
-        chances = (
-            np.where((census.size > 0) & (costs > 0), tree.areas, 0) / tree.areas[0]
-        )  # that a ray through the root meets each
         figures = {
-            "sah_cost": chances @ costs,
+            "sah_cost": sah_cost(tree),
             "epo": _end_point_overlap(tree, census, costs) if tree.overlaps else None,
-            "sibling_overlap": chances @ sibling_overlap(tree) if tree.overlaps else None,
+            "sibling_overlap": _chances(tree, census) @ sibling_overlap(tree) if tree.overlaps else None,
         }
     return {
         name: None if value is None or not np.isfinite(value) else float(value) for name, value in figures.items()
@@ -48,6 +45,25 @@ def quality(tree: Tree) -> dict[str, Any]:
         "leaves_by_depth": np.bincount(tree.depth[leaves]).tolist(),
         "leaves_by_size": np.bincount(np.minimum(tree.count[leaves], 64)).tolist(),
     }
+
+
+def sah_cost(tree: Tree) -> float:
+    """The expected cost of a random ray through the root, by the surface area heuristic."""
+    census = census_of(tree)
+    with np.errstate(all="ignore"):
+        return float(_chances(tree, census) @ _costs(tree, census))
+
+
+def _costs(tree: Tree, census: Census) -> Array:
+    """What a visit to each node costs. It is nothing for a node that the root does not reach."""
+    costs: Array = NODE_COST * (census.size > 1) + TRIANGLE_COST * tree.count
+    return costs
+
+
+def _chances(tree: Tree, census: Census) -> Array:
+    """The chance that a ray through the root meets each node. Nodes that cost nothing may have any box, and get 0."""
+    chances: Array = np.where(_costs(tree, census) > 0, tree.areas, 0) / tree.areas[0]
+    return chances
 
 
 def rays_per_second(tree: Tree) -> float:
@@ -78,11 +94,11 @@ def triangle_areas(soup: Soup) -> Array:
     return areas
 
 
-def points_on(soup: Soup, areas: Array, count: int) -> tuple[Array, Array]:
-    """Points spread evenly over the surface, always the same: the triangle of each, and where it is."""
-    random, totals = np.random.default_rng(0), np.cumsum(areas)
+def points_on(soup: Soup, weights: Array, count: int) -> tuple[Array, Array]:
+    """Points shared out among the triangles by weight, always the same: the triangle of each, and where it is."""
+    random, totals = np.random.default_rng(0), np.cumsum(weights)
     numbers = totals.searchsorted((np.arange(count) + random.random(count)) / count * totals[-1]).clip(
-        max=len(areas) - 1
+        max=len(weights) - 1
     )
     (a, b, c), shares = soup.triangles[numbers].transpose(1, 0, 2), random.dirichlet((1, 1, 1), count)
     return numbers, a + shares[:, :1] * (b - a) + shares[:, 1:2] * (c - a)  # so a level triangle's stay in its flat box

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from omg import mapedit
@@ -41,15 +42,18 @@ class Line(NamedTuple):
         return math.hypot(self.dx, self.dy)
 
     def at(self, share: float) -> Point:
-        return self.x + share * self.dx, self.y + share * self.dy
+        x, y, dx, dy = self
+        return x + share * dx, y + share * dy
 
     def share_of(self, point: Point) -> float:
         """How far along it the nearest point lies, from 0 at its start to 1 at its end."""
         return ((point[0] - self.x) * self.dx + (point[1] - self.y) * self.dy) / (self.dx**2 + self.dy**2)
 
-    def distance(self, point: Point) -> float:
+    def distances(self, points: Iterable[Point]) -> list[float]:
         """Positive in front."""
-        return ((point[0] - self.x) * self.dy - (point[1] - self.y) * self.dx) / self.length
+        x, y, dx, dy = self
+        length = math.hypot(dx, dy)
+        return [((point_x - x) * dy - (point_y - y) * dx) / length for point_x, point_y in points]
 
     def reversed(self) -> "Line":
         return Line(*self.at(1), -self.dx, -self.dy)

@@ -1,4 +1,4 @@
-"""A map's BSP in two dimensions, and the floors that are clipped out of it. The file stores no floors."""
+"""A map's BSP in two dimensions: the one that is stored, or else one made from its walls."""
 
 import random
 from typing import NamedTuple
@@ -9,10 +9,9 @@ from viewer.base.errors import SapwoodError
 from viewer.formats.wad.level import Level, Line, Point, Side, records
 
 SUBSECTOR = 0x8000
-MAX_DEPTH, MAX_NODES = 1000, 1_000_000
+MAX_DEPTH, MAX_PIECES = 1000, 1_000_000
 _EXTENDED = (b"XNOD", b"ZNOD", b"xNd4", b"XGLN", b"ZGLN", b"XGL2", b"ZGL2", b"XGL3", b"ZGL3")
-_ON_LINE = 1e-6
-_REACH = 64  # how far a floor that no wall bounds runs on past the map
+ON_LINE = 1e-6
 
 
 class Seg(NamedTuple):
@@ -84,8 +83,8 @@ def made_partition(level: Level) -> Partition:
     waiting: list[tuple[list[Seg], list[Seg]]] = [(whole, [])]  # those still to split by, and those that have been
     for number, (fresh, spent) in enumerate(waiting):
         waiting[number] = [], []
-        if len(waiting) > MAX_NODES:
-            raise SapwoodError(f"its walls cut it into more than the limit of {MAX_NODES:,} pieces")
+        if len(waiting) > MAX_PIECES:
+            raise SapwoodError(f"its walls cut it into more than the limit of {MAX_PIECES:,} pieces")
         if not fresh:
             partition.append(spent)
             continue
@@ -94,57 +93,30 @@ def made_partition(level: Level) -> Partition:
         waiting += [([], []), ([], [])]
         for was_spent, segs in enumerate((fresh, spent)):
             for seg in segs:
-                for in_front, piece, on_line in _pieces(seg, line):
+                for in_front, piece, on_line in split_seg(seg, line):
                     waiting[len(waiting) - 2 + in_front][was_spent or on_line].append(piece)
     return partition
 
 
-def _pieces(seg: Seg, line: Line) -> list[tuple[bool, Seg, bool]]:
-    """Whether each is in front of the line, and whether it lies on it. Then it goes to the side that it faces."""
+def split_seg(seg: Seg, line: Line) -> list[tuple[bool, Seg, bool]]:
+    """The pieces of a seg: whether each is in front of a line, the piece, and whether it lies on the line.
+
+    One that lies on the line goes to the side that it faces.
+    """
     own = seg.side.line
-    first, last = line.distance(own.at(seg.start)), line.distance(own.at(seg.end))
-    if max(abs(first), abs(last)) <= _ON_LINE:
+    first, last = line.distances((own.at(seg.start), own.at(seg.end)))
+    if max(abs(first), abs(last)) <= ON_LINE:
         return [(own.dx * line.dx + own.dy * line.dy > 0, seg, True)]
-    if min(first, last) >= -_ON_LINE or max(first, last) <= _ON_LINE:
+    if min(first, last) >= -ON_LINE or max(first, last) <= ON_LINE:
         return [(first + last > 0, seg, False)]
     middle = seg.start + (seg.end - seg.start) * first / (first - last)
     return [(first > 0, seg._replace(end=middle), False), (last > 0, seg._replace(start=middle), False)]
-
-
-def floor_plans(level: Level, partition: Partition) -> dict[int, list[Point]]:
-    """For each leaf with walls, what is left of the map's box behind its ancestors' lines and in front of its segs.
-
-    The corners run anticlockwise.
-    """
-    xs, ys = zip(*level.vertices, strict=True)
-    west, east, south, north = min(xs) - _REACH, max(xs) + _REACH, min(ys) - _REACH, max(ys) + _REACH
-    cells, plans = {0: [(west, south), (east, south), (east, north), (west, north)]}, {}
-    for number, node in enumerate(partition):
-        cell = cells.pop(number)
-        if isinstance(node, Fork):
-            cells[node.child], cells[node.child + 1] = _in_front(cell, node.line.reversed()), _in_front(cell, node.line)
-        elif node:
-            for seg in node:
-                cell = _in_front(cell, seg.side.line)
-            plans[number] = cell
-    return plans
-
-
-def _in_front(corners: list[Point], line: Line) -> list[Point]:
-    kept, rises = [], [line.distance(corner) for corner in corners]
-    for at, (here, rise) in enumerate(zip(corners, rises, strict=True)):
-        last, last_rise = corners[at - 1], rises[at - 1]
-        if min(rise, last_rise) < -_ON_LINE and max(rise, last_rise) > _ON_LINE:
-            share = last_rise / (last_rise - rise)
-            kept.append((last[0] + (here[0] - last[0]) * share, last[1] + (here[1] - last[1]) * share))
-        if rise >= -_ON_LINE:
-            kept.append(here)
-    return kept
 
 
 def segs_round(partition: Partition, point: Point) -> list[Seg]:
     """The subsector that a point is in."""
     node = partition[0]
     while isinstance(node, Fork):
-        node = partition[node.child + (node.line.distance(point) > 0)]
+        (distance,) = node.line.distances([point])
+        node = partition[node.child + (distance > 0)]
     return node

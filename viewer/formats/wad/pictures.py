@@ -54,16 +54,27 @@ class Pictures:
         return pixels
 
     def _composed(self, definition: memoryview) -> Array:
+        """Doom puts together only the columns that several patches cover.
+
+        It reads any other column straight from its patch, so there the patch's y offset has no effect.
+        """
         _, width, height, count = _TEXTURE.unpack_from(definition)
-        canvas = self._blank(height, width)
+        composite, direct = self._blank(height, width), self._blank(height, width)
+        patches_in_column = np.zeros(width, int)
         for place in range(count):
             x, y, number = _PLACING.unpack_from(definition, _TEXTURE.size + place * _PLACING.size)
-            patch = self._patch(fixname(self._patch_names[8 * number : 8 * number + 8]))[max(-y, 0) :, max(-x, 0) :]
-            under = canvas[max(y, 0) :, max(x, 0) :][: patch.shape[0], : patch.shape[1]]
-            patch = patch[: under.shape[0], : under.shape[1]]
-            self._spend(patch.size + 1000)
-            np.copyto(under, patch, where=patch != _CLEAR)
-        return canvas
+            patch = self._patch(fixname(self._patch_names[8 * number : 8 * number + 8]))
+            patches_in_column[max(x, 0) : max(x + patch.shape[1], 0)] += 1
+            self._paste(patch, x, y, composite)
+            self._paste(patch, x, 0, direct)
+        return np.where(patches_in_column == 1, direct, composite)
+
+    def _paste(self, patch: Array, x: int, y: int, canvas: Array) -> None:
+        patch = patch[max(-y, 0) :, max(-x, 0) :]
+        under = canvas[max(y, 0) :, max(x, 0) :][: patch.shape[0], : patch.shape[1]]
+        patch = patch[: under.shape[0], : under.shape[1]]
+        self._spend(patch.size + 1000)
+        np.copyto(under, patch, where=patch != _CLEAR)
 
     def _read_patch(self, name: str) -> Array:
         """A column is a list of posts: top, length, a spare byte, the texels and another spare byte."""

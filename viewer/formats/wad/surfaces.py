@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, offsets, ranges
+from viewer.formats.wad.floors import floor_plans
 from viewer.formats.wad.level import NO_TEXTURE, Level, Point, Sector, Side
 from viewer.formats.wad.looks import ASPECT, Look, Looks
-from viewer.formats.wad.partition import Fork, Partition, Seg, floor_plans
+from viewer.formats.wad.partition import Partition, Seg
 from viewer.scene.content import Primitive
 
 METRES = 1 / 32  # to a unit of the map
@@ -44,19 +45,16 @@ def make_surfaces(level: Level, partition: Partition, looks: Looks) -> tuple[lis
     """A primitive for each material, and the leaf of each of their triangles in turn."""
     facets: dict[int, list[Facet]] = defaultdict(list)
     roofs = _roofs(level)
-    for leaf, plan in floor_plans(level, partition).items():
-        segs = partition[leaf]
-        assert not isinstance(segs, Fork)
+    for leaf, segs, floors in floor_plans(level, partition):
         for seg in segs:
             for band in _bands(seg.side, looks, roofs):
                 if band.top > band.bottom and seg.end > seg.start:
                     facets[band.look.material].append(_wall(seg, band, looks, leaf))
-        sector = segs[0].side.sector
-        for flat, height, corners in (
-            (sector.floor_flat, sector.floor, plan),
-            (sector.ceiling_flat, roofs[sector.number], plan[::-1]),
-        ):
-            if len(corners) >= 3:
+        for sector, plan in floors:
+            for flat, height, corners in (
+                (sector.floor_flat, sector.floor, plan),
+                (sector.ceiling_flat, roofs[sector.number], plan[::-1]),
+            ):
                 look = looks.of(flat, "flat")
                 facets[look.material].append(
                     Facet(_level(corners, height, look), _brightness(look, looks, sector), leaf)

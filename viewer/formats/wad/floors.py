@@ -1,0 +1,186 @@
+"""The floors of a map. The file stores none, so they are cut out of the cells of its BSP.
+
+Clipping a cell by its subsector's segs is not enough. Node builders round to whole units, and a seg that is shorter
+than that is dropped or goes to the neighbour. A cell would then run on through the wall as a long sliver. So each cell
+is cut by the very walls that cross it, and every piece goes to the sector that it lies in.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+from viewer.formats.wad.level import Level, Line, Point, Sector, Side
+from viewer.formats.wad.partition import MAX_PIECES, ON_LINE, Fork, Partition, Seg, split_seg
+
+#: How far a floor that no wall bounds runs on past the map.
+_REACH = 64
+
+
+class Floor(NamedTuple):
+    """A convex polygon. Its corners run anticlockwise."""
+
+    sector: Sector
+    corners: list[Point]
+
+
+def floor_plans(level: Level, partition: Partition) -> Iterator[tuple[int, list[Seg], list[Floor]]]:
+    """Each leaf that has segs: its number, its segs and its floors."""
+    sides = list(level.sides.values())
+    lines = _as_array([side.line for side in sides])
+    walls_in = _walls_by_leaf(sides, lines, partition)
+    for leaf, segs, cell in _cells(level, partition):
+        if leaf in walls_in:
+            floors = list(_cut_by_walls(cell, walls_in[leaf]))
+        else:
+            sector = _sector_round(cell, segs[0], sides, lines)
+            floors = [Floor(sector, cell)] if sector else []
+        yield leaf, segs, [_as_doom_draws(floor, segs) for floor in floors]
+
+
+def _as_doom_draws(floor: Floor, segs: list[Seg]) -> Floor:
+    """Where a subsector's segs name several sectors, the first counts. Maps rely on that for tricks like deep water."""
+    is_named = any(seg.side.sector is floor.sector for seg in segs)
+    return Floor(segs[0].side.sector, floor.corners) if is_named else floor
+
+
+def _cells(level: Level, partition: Partition) -> Iterator[tuple[int, list[Seg], list[Point]]]:
+    """For each leaf with segs, what its ancestors' lines leave of the map's box."""
+    xs, ys = zip(*level.vertices, strict=True)
+    west, east, south, north = min(xs) - _REACH, max(xs) + _REACH, min(ys) - _REACH, max(ys) + _REACH
+    cells = {0: [(west, south), (east, south), (east, north), (west, north)]}
+    for number, node in enumerate(partition):
+        cell = cells.pop(number)
+        if isinstance(node, Fork):
+            cells[node.child], cells[node.child + 1] = _split_polygon(cell, node.line)
+        elif node:
+            yield number, node, cell
+
+
+def _walls_by_leaf(sides: list[Side], lines: Array, partition: Partition) -> dict[int, list[Seg]]:
+    """The exact stretches of wall in each leaf's cell, or on its edge and facing in.
+
+    All walls go down the tree together, a level at a time, and are split as `split_seg` splits one.
+    """
+    no_fork = Fork(Line(0, 0, 0, 0), -1)
+    forks = [node if isinstance(node, Fork) else no_fork for node in partition]
+    fork_lines, first_child = _as_array([fork.line for fork in forks]), np.array([fork.child for fork in forks])
+
+    # A stretch is a wall's number, the node that it has come to, and the two shares of the wall that it lies between.
+    walls, nodes = np.arange(len(sides)), np.zeros(len(sides), int)
+    spans = np.tile([0.0, 1.0], (len(sides), 1))
+    walls_in, arrived = defaultdict(list), 0
+    while len(walls):
+        if arrived + len(walls) > MAX_PIECES:
+            raise SapwoodError(f"its nodes cut its walls into more than the limit of {MAX_PIECES:,} pieces")
+        at_leaf = first_child[nodes] < 0
+        for wall, leaf, span in zip(*(each[at_leaf].tolist() for each in (walls, nodes, spans)), strict=True):
+            walls_in[leaf].append(Seg(sides[wall], *span))
+        arrived += at_leaf.sum()
+
+        walls, nodes, spans = walls[~at_leaf], nodes[~at_leaf], spans[~at_leaf]
+        rows, in_front, spans = _split_spans(lines[walls], spans, fork_lines[nodes])
+        walls, nodes = walls[rows], first_child[nodes[rows]] + in_front
+    return walls_in
+
+
+def _split_spans(walls: Array, spans: Array, splitters: Array) -> tuple[Array, Array, Array]:
+    """Split a span of each wall by a line. Gives each piece's row, whether it is in front, and its span."""
+    lengths = np.hypot(splitters[:, 2], splitters[:, 3])
+    at_wall_start = _cross(walls[:, :2] - splitters[:, :2], splitters[:, 2:]) / lengths
+    slope = _cross(walls[:, 2:], splitters[:, 2:]) / lengths
+    first, last = at_wall_start + spans.T * slope
+
+    on_line = np.maximum(abs(first), abs(last)) <= ON_LINE
+    faces_front = (walls[:, 2:] * splitters[:, 2:]).sum(axis=1) > 0
+    in_front = np.where(on_line, faces_front, first + last > 0)
+
+    cut = np.flatnonzero((np.minimum(first, last) < -ON_LINE) & (np.maximum(first, last) > ON_LINE))
+    heads, tails = spans.copy(), spans[cut]
+    heads[cut, 1] = tails[:, 0] = -at_wall_start[cut] / slope[cut]
+    in_front[cut] = first[cut] > 0
+    return np.append(np.arange(len(spans)), cut), np.append(in_front, last[cut] > 0), np.concatenate([heads, tails])
+
+
+def _cut_by_walls(cell: list[Point], walls: list[Seg]) -> Iterator[Floor]:
+    """Each wall in turn splits the piece that it is in. A piece belongs to the sector of the last wall that faces it.
+
+    What lies behind that wall and is faced by none is outside the map.
+    """
+    # The longest go first, so that a scrap in a corner does not cut right across the cell.
+    walls = sorted(walls, key=lambda wall: (wall.start - wall.end) * wall.side.line.length)
+    waiting: list[tuple[list[Point], list[Seg], Sector | None]] = [(cell, walls, None)]
+    while waiting:
+        corners, walls, sector = waiting.pop()
+        if len(corners) < 3:
+            continue
+        if not walls:
+            if sector:
+                yield Floor(sector, corners)
+            continue
+
+        splitter = walls[0].side
+        line = splitter.line
+        walls_on: tuple[list[Seg], list[Seg]] = [], []  # behind the line, and in front
+        sector_on = [None, splitter.sector]
+        for wall in walls[1:]:
+            for in_front, piece, on_line in split_seg(wall, line):
+                if on_line:
+                    sector_on[in_front] = piece.side.sector
+                else:
+                    walls_on[in_front].append(piece)
+        waiting += zip(_split_polygon(corners, line), walls_on, sector_on, strict=True)
+
+
+def _sector_round(cell: list[Point], seg: Seg, sides: list[Side], lines: Array) -> Sector | None:
+    """The sector that holds a cell with no wall in it: that of the first wall met on the way to its subsector's seg."""
+    if len(cell) < 3:
+        return None
+    centre = np.mean(cell, axis=0)
+    way = seg.side.line.at((seg.start + seg.end) / 2) - centre
+    to_starts, facing = lines[:, :2] - centre, _cross(lines[:, 2:], way)
+    with np.errstate(all="ignore"):
+        along_way, along_wall = _cross(lines[:, 2:], to_starts) / facing, _cross(way, to_starts) / facing
+    met = (along_way > 0) & (abs(along_wall - 0.5) <= 0.5 + ON_LINE)
+    if not met.any():
+        return None
+    # Both sides of a two-sided line are met at once.
+    nearest = np.flatnonzero(met & (along_way <= along_way[met].min() + ON_LINE) & (facing > 0))
+    return sides[nearest[0]].sector if len(nearest) else None
+
+
+def _split_polygon(corners: list[Point], line: Line) -> tuple[list[Point], list[Point]]:
+    """The part behind a line, and the part in front."""
+    distances = line.distances(corners)
+    if min(distances, default=0) >= -ON_LINE:
+        return [], corners
+    if max(distances) <= ON_LINE:
+        return corners, []
+
+    behind, in_front = [], []
+    previous, previous_distance = corners[-1], distances[-1]
+    for corner, distance in zip(corners, distances, strict=True):
+        if previous_distance < -ON_LINE < ON_LINE < distance or distance < -ON_LINE < ON_LINE < previous_distance:
+            share = previous_distance / (previous_distance - distance)
+            crossing = previous[0] + (corner[0] - previous[0]) * share, previous[1] + (corner[1] - previous[1]) * share
+            behind.append(crossing)
+            in_front.append(crossing)
+        if distance <= ON_LINE:
+            behind.append(corner)
+        if distance >= -ON_LINE:
+            in_front.append(corner)
+        previous, previous_distance = corner, distance
+    return behind, in_front
+
+
+def _as_array(lines: list[Line]) -> Array:
+    return np.fromiter(chain.from_iterable(lines), float).reshape(-1, 4)
+
+
+def _cross(one: Array, other: Array) -> Array:
+    product: Array = one[..., 0] * other[..., 1] - one[..., 1] * other[..., 0]
+    return product
