@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import truth
 from models import SQUARE, SQUARE_FACES, TRIANGLE
 from numpy.testing import assert_allclose
 
@@ -96,3 +97,28 @@ def test_the_demo_has_wheels_that_ride_on_cars_that_ride_on_a_ferry():
     wheel = next(number for number, node in enumerate(scene.nodes) if node.name == "Front left wheel")
     assert [scene.nodes[node].name for node in scene.graph.ancestors(wheel)] == ["Yellow car", "Ferry"]
     assert 0 < (scene.triangles(time=2) != scene.triangles()).any(axis=(1, 2)).mean() < 0.5
+
+
+@pytest.mark.parametrize("scale", [[-1, 1, 1], [1, 2, -1], [-1, -1, 1]])
+@pytest.mark.parametrize("alpha_mode", ["OPAQUE", "BLEND"])
+def test_a_mirrored_skin_matches_the_same_mesh_mirrored_rigidly(model, scale, alpha_mode):
+    points = truth.sphere().reshape(-1, 3)
+    count = len(points)
+    bumps = model.texture([[[200, 60, 220]]])
+    mesh = model.mesh(
+        points + (0.5, 0, 0),
+        material=model.material((0.8, 0.5, 0.2, 0.7), normalTexture=bumps, alphaMode=alpha_mode),
+        NORMAL=points,
+        TANGENT=np.column_stack([np.cross(points, (0.1, 1, 0.2)), np.ones(count)]),
+        TEXCOORD_0=points[:, :2],
+        JOINTS_0=model.accessor(np.zeros((count, 4)), "uint8"),
+        WEIGHTS_0=np.tile([1.0, 0, 0, 0], (count, 1)),
+    )
+    joint = model.node(mesh=mesh, scale=scale)
+    rigid = model.load()
+    del model.json["nodes"][joint]["mesh"]
+    model.node(mesh=mesh, skin=model.add("skins", joints=[joint]))
+    skinned = model.load()
+    assert_allclose(skinned.triangles(), rigid.triangles(), atol=1e-6)
+    difference = viewer.render(skinned, (48, 48)).astype(int) - viewer.render(rigid, (48, 48))
+    assert (np.abs(difference).max(axis=2) > 2).mean() < 0.003

@@ -39,20 +39,13 @@ def put(document, where, value):
             ["ACME_\x1b[2Jholograms"],
             r"extensionsRequired: ACME_\x1b[2Jholograms is not supported",
         ),
-        ("scene", 3, "scene: index 3 is out of range"),
-        ("scenes.0.nodes", [7], "scenes[0].nodes: index 7 is out of range"),
-        ("nodes.0.children", [0], "nodes[0].children: the nodes form a cycle"),
-        ("nodes", [{"children": [1]}, {"children": [2]}, {"children": [1]}], "the nodes form a cycle"),
-        ("nodes", [{"children": [1]}, {"children": [0]}], "the nodes form a cycle"),
-        ("nodes.0.children", [5], "nodes[0].children: index 5 is out of range"),
         ("nodes.0.mesh", 2, "nodes[0].mesh: index 2 is out of range"),
-        ("nodes.0.mesh", -1, "$.nodes[0].mesh"),
-        ("nodes.0.camera", 0, "nodes[0].camera: index 0 is out of range"),
-        ("nodes.0.skin", 0, "nodes[0].skin: index 0 is out of range"),
-        ("nodes.0.translation", [1, 2], "$.nodes[0].translation"),
-        ("meshes.0.primitives.0.material", 4, "meshes[0].primitives[0].material: index 4 is out of range"),
-        ("meshes.0.primitives.0.mode", 7, "$.meshes[0].primitives[0].mode"),
-        ("meshes.0.primitives.0.attributes.NORMAL", 1, "attributes.NORMAL: accessors[1] is a SCALAR"),
+        ("nodes.0.mesh", -1, "nodes[0].mesh: expected int >= 0"),
+        ("nodes.0.translation", [1, 2], "nodes[0].translation: expected array of length 3"),
+        ("meshes.0.primitives.0.mode", 7, "meshes[0].primitives[0].mode: expected int <= 6"),
+        ("meshes.0.primitives.0.attributes.POSITION", 1, "attributes.POSITION: accessors[1] is a SCALAR"),
+        ("accessors.0.byteOffset", -4, "accessors[0].byteOffset: expected int >= 0"),
+        ("accessors.0.count", None, "accessors[0].count: it is missing"),
         ("accessors.0.count", 2, "meshes[0].primitives[0].indices: index 3 is out of range for 2 vertices"),
         ("accessors.0.count", 2**40, "accessors[0].count: 1,099,511,627,776 elements need"),
         ("accessors.0.componentType", 1, "accessors[0].componentType: 1 is not"),
@@ -61,7 +54,7 @@ def put(document, where, value):
         ("bufferViews.0.byteStride", 4, "bufferViews[0].byteStride: 4 is less than"),
     ],
 )
-def test_faults_are_named_by_their_path(model, where, value, cause):
+def test_a_fault_that_leaves_nothing_to_draw_is_named_by_its_path(model, where, value, cause):
     model.node(mesh=model.mesh(SQUARE, SQUARE_FACES))
     put(model.json, where, value)
     assert cause in refusal(model.glb())
@@ -253,4 +246,4 @@ def test_mutated_files_are_drawn_or_refused(model, seed):
         assert viewer.render(scene, (8, 8), samples=1, **view).shape == (8, 8, 3)
         assert np.isfinite(scene.triangles(time=0.5, clip="all")).all()
         outcomes.append(True)
-    assert 0.2 < np.mean(outcomes) < 0.8
+    assert np.mean(outcomes) > 0.95  # no one value costs both of the file's meshes, bar the header and the buffer

@@ -9,14 +9,14 @@ from viewer.base.errors import SettingError
 from viewer.render.state import ViewState
 from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, Y_UP, Camera
 from viewer.scene.model import Scene
-from viewer.scene.pose import Pose
+from viewer.scene.pose import MAX_COORDINATE, Pose
 
 
 def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) -> Camera:
     """One of the file's cameras, or one that frames the scene, with whatever the state sets laid over it."""
     unplaced = state.camera is None and not (state.eye or state.target or state.orthographic)
     if (number := scene.start_camera if unplaced else state.camera) is not None:
-        camera = _file_camera(scene, pose, number)
+        camera = _file_camera(scene, pose, number, aspect)
         if state.fov and not camera.orthographic:
             camera = replace(camera, fov=state.fov)
     else:
@@ -46,9 +46,11 @@ def with_file_camera(state: ViewState, number: int | None) -> ViewState:
     return state.edit(camera=number, eye=None, target=None, up=None, fov=None, orthographic=False)
 
 
-def _file_camera(scene: Scene, pose: Pose, number: int) -> Camera:
+def _file_camera(scene: Scene, pose: Pose, number: int, aspect: float) -> Camera:
     if number >= len(scene.cameras):
         raise SettingError(f"there is no camera {number}; the file has {len(scene.cameras) or 'none'}")
     holders = (node for nodes in (pose.stage.placed, range(len(scene.nodes))) for node in nodes)
     world = next((pose.world[node] for node in holders if scene.nodes[node].camera == number), np.eye(4))
-    return Camera.from_lens(scene.cameras[number], world if (np.abs(world) < 1e18).all() else np.eye(4), pose.box)
+    if not (np.abs(world) < MAX_COORDINATE).all():
+        world = np.eye(4)
+    return Camera.from_lens(scene.cameras[number], world, pose.box, aspect)

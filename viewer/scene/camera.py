@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from pyrr import matrix33
 
 from viewer.base.arrays import Array, box_corners, enclosing_box, unit
 from viewer.scene.content import Lens
@@ -31,13 +30,19 @@ class Camera:
     far: float = math.inf
 
     @classmethod
-    def from_lens(cls, lens: Lens, world: Array, box: Array) -> "Camera":
-        """A file's camera on its node. Its target lies level with the middle of the scene's box."""
+    def from_lens(cls, lens: Lens, world: Array, box: Array, aspect: float) -> "Camera":
+        """A file's camera on its node. Its target lies level with the middle of the scene's box.
+
+        All that the lens sees fits a picture of this `aspect`, which shows more where its shape differs.
+        """
         eye, forward = world[3, :3], -unit(world[2, :3])
         if not forward.any():
             forward = np.array([0.0, 0.0, -1.0])
         reach = max(float((box.mean(axis=0) - eye) @ forward), 0.1 * _diagonal(box), 1e-9 * float(np.abs(eye).max()))
-        fov = lens.yfov or 2 * math.atan((lens.ymag or 1) / reach)
+        slope = math.tan(lens.yfov / 2) if lens.yfov else (lens.ymag or 1) / reach
+        if lens.aspect and lens.aspect > aspect:
+            slope *= lens.aspect / aspect
+        fov = 2 * math.atan(slope)
         return cls(
             eye, eye + forward * reach, unit(world[1, :3]), math.degrees(fov), not lens.yfov, lens.near, lens.far
         )
@@ -152,7 +157,7 @@ class Camera:
         level = forward * (1, 0, 1)
         heading = unit(level if np.linalg.norm(level) > 1e-6 else up * (1, 0, 1) * -np.sign(forward[1]))
         elevation = np.clip(math.asin(np.clip(forward[1], -1, 1)) + pitch, -MAX_PITCH, MAX_PITCH)
-        heading = heading @ matrix33.create_from_axis_rotation(Y_UP, yaw)
+        heading = heading * math.cos(yaw) + np.cross(Y_UP, heading) * math.sin(yaw)  # turned about the vertical
         turned: Array = (heading * math.cos(elevation) + Y_UP * math.sin(elevation)) * self.distance
         return turned
 

@@ -48,6 +48,7 @@ class Lens(NamedTuple):
     ymag: float | None
     near: float
     far: float
+    aspect: float | None = None  # width over height of what it sees; None takes the picture's
 
 
 class Light(NamedTuple):

@@ -1,5 +1,7 @@
 """Morph targets and skinning. They run on the CPU, so that trees, picking and the picture share one result."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from viewer.base.arrays import Array, finite, unit
@@ -7,21 +9,39 @@ from viewer.scene.graph import cofactors_of
 from viewer.scene.stage import Deformer
 
 
-def deform(deformer: Deformer, weights: Array, world: Array) -> tuple[dict[str, Array], Array]:
-    """The primitive's attributes in this pose, and the point that its positions are measured from.
+class Deformed(NamedTuple):
+    """A primitive in one pose. A skinned one is in world space, any other in its node's space."""
 
-    A skinned primitive comes out in world space, any other in its node's space.
-    """
+    attributes: dict[str, Array]
+    origin: Array  # the point that its positions are measured from
+    #: Whether x is negated. A skin that mirrors its mesh leaves that reflection to the part's matrix, so that the
+    #: determinant gives the winding, as it does for a rigid part.
+    reflected: bool
+
+
+def deform(deformer: Deformer, weights: Array, world: Array) -> Deformed:
     attributes = dict(deformer.primitive.attributes)
     for weight, target in zip(weights.tolist(), deformer.primitive.targets, strict=False):
         if weight:
             attributes |= {name: attributes[name] + weight * finite(offset) for name, offset in target.items()}
     joints, influence = deformer.primitive.joints, deformer.primitive.weights
+    reflected = False
     if deformer.skin and joints is not None and influence is not None:
-        attributes |= _skinned(attributes, deformer.skin.inverse_binds @ world[deformer.skin.joints], joints, influence)
+        palette = deformer.skin.inverse_binds @ world[deformer.skin.joints]
+        reflected = _mirrors(palette, joints, influence)
+        if reflected:
+            palette[:, :, 0] *= -1
+        attributes |= _skinned(attributes, palette, joints, influence)
     origin = attributes["POSITION"][0].astype(float)
     attributes["POSITION"] = attributes["POSITION"] - origin
-    return {name: finite(values.astype(np.float32, copy=False)) for name, values in attributes.items()}, origin
+    attributes = {name: finite(values.astype(np.float32, copy=False)) for name, values in attributes.items()}
+    return Deformed(attributes, origin, reflected)
+
+
+def _mirrors(palette: Array, joints: Array, influence: Array) -> bool:
+    """Whether more of a primitive hangs on joints that mirror it than on joints that do not."""
+    handedness = np.sign(np.linalg.det(palette[:, :3, :3]))
+    return bool((handedness < 0).any() and (handedness[joints] * influence).sum() < 0)
 
 
 def _skinned(attributes: dict[str, Array], palette: Array, joints: Array, influence: Array) -> dict[str, Array]:

@@ -1,6 +1,6 @@
 """The node hierarchy and the matrix stack that walks it.
 
-Matrices are float64 and act on row vectors, as in pyrr: `point @ local @ parent`.
+Matrices are float64 and act on row vectors: `point @ local @ parent`.
 """
 
 from collections.abc import Iterable, Iterator
@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from pyrr import matrix44
 
 from viewer.base.arrays import Array, unit
+
+_IDENTITY = np.eye(4)
 
 
 def cofactors_of(axes: Array) -> Array:
@@ -44,7 +45,7 @@ class MatrixStack:
         return self._composites[-1]
 
     def push(self, local: Array) -> None:
-        self._composites.append(matrix44.multiply(local, self.top))
+        self._composites.append(local @ self.top)
 
     def pop(self) -> None:
         self._composites.pop()
@@ -108,7 +109,7 @@ class Graph:
 
     def _walk(self, root: int, local: Array, world: Array) -> list[int]:
         """Fill in `world` for a subtree, and return its nodes."""
-        stack = MatrixStack(world[self.parent[root]] if self.parent[root] >= 0 else matrix44.create_identity(float))
+        stack = MatrixStack(world[self.parent[root]] if self.parent[root] >= 0 else _IDENTITY)
         nodes = []
         for node, entering in self.visit(root):
             if entering:

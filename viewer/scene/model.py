@@ -48,6 +48,7 @@ class Scene:
     lights: list[Light] = field(default_factory=list)
     variants: list[str] = field(default_factory=list)
     path: Path | None = None
+    linked_files: list[Path] = field(default_factory=list)  # the buffers and images that the file refers to
     maps: list[str] = field(default_factory=list)  # of a WAD, which is opened one map at a time
     start_camera: int | None = None  # the view to open with, where the file has one that is meant for that
     own_tree: Callable[[], Any] | None = None  # makes the `Tree` that came with the file, over `triangles()`

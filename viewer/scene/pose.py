@@ -8,6 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array, box_corners, enclosing_box, offsets
 from viewer.base.errors import SapwoodError
 from viewer.scene.animation import Channel
+from viewer.scene.bulk import bulk_points
 from viewer.scene.deform import deform
 from viewer.scene.graph import compose
 from viewer.scene.moves import Move
@@ -29,14 +30,17 @@ class Pose:
         with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with there
             self.local, self.world = self._node_matrices(sampled, moves)
             self.matrices = self.world[stage.part_node]  # for each part, from its shape's space to the world
-            boxes, centres = self._deform(sampled)
+            boxes, centres, reflected = self._deform(sampled)
             if stage.part_instance is not None:
                 self.matrices = stage.part_instance @ self.matrices
+            self.matrices[reflected[stage.part_shape], 0] *= -1  # undoes the reflection of a mirrored skin
             axes = self.matrices[:, :3, :3]
             self.matrices[:, 3, :3] += np.einsum("pi,pij->pj", centres[stage.part_shape], axes)
             self.boxes = _transformed_boxes(boxes[stage.part_shape], self.matrices)
         lost = ~(np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))  # these collapse to a point and draw nothing
-        self.box = enclosing_box(self.boxes[~lost])
+        shown = ~lost & ~self._collapsed()
+        self._shown_parts = np.flatnonzero(shown if shown.any() else ~lost)
+        self.box = enclosing_box(self.boxes[self._shown_parts])
         self.boxes[lost], self.matrices[lost] = self.box[0], 0
         self.matrices[lost, 3] = (*self.box[0], 1)
 
@@ -67,8 +71,11 @@ class Pose:
 
     @cached_property
     def outline(self) -> Array:
-        """The landmarks of everything."""
-        return self.landmarks(np.arange(len(self.boxes)))
+        """The points to frame: the landmarks of all that is shown, less any specks far from the bulk of it."""
+        bulk = bulk_points(self, self._shown_parts)
+        if bulk is None:
+            return self.landmarks(self._shown_parts)
+        return bulk if len(bulk) <= MAX_FRAMED_VERTICES else box_corners(enclosing_box(bulk))
 
     def unmirrored(self, parts: Array, indices: Array) -> Array:
         """The faces (n, 3) of the parts laid end to end, with those of mirrored parts wound the other way."""
@@ -88,6 +95,15 @@ class Pose:
             points[start:end] = points[start:end] @ matrix[:3, :3] + matrix[3, :3]
         return points
 
+    def _collapsed(self) -> Array:
+        """For each part, whether it has shrunk to a point. A scale of zero is how glTF files hide things."""
+        collapsed: Array = (self.boxes[:, 0] == self.boxes[:, 1]).all(axis=1)
+        suspects = np.flatnonzero(collapsed)
+        are_points = self.stage.pool.corners[self.stage.part_shape[suspects]] == 1
+        have_scale = self.matrices[suspects, :3, :3].any(axis=(1, 2))
+        collapsed[suspects[are_points & have_scale]] = False  # a lone point never had a size
+        return collapsed
+
     def _node_matrices(self, sampled: dict[tuple[int, str], Array], moves: Sequence[Move]) -> tuple[Array, Array]:
         graph = self.stage.graph
         nodes = sorted({node for node, path in sampled if path != "weights"})
@@ -105,13 +121,14 @@ class Pose:
             local[move.node] = move.applied_to(local[move.node])
         return local, graph.moved(np.array([*nodes, *(move.node for move in moves)]), local)
 
-    def _deform(self, sampled: dict[tuple[int, str], Array]) -> tuple[Array, Array]:
-        """Write the deformed vertices into `attributes`, and return every shape's box and centre."""
+    def _deform(self, sampled: dict[tuple[int, str], Array]) -> tuple[Array, Array, Array]:
+        """Write the deformed vertices into `attributes`. Returns each shape's box, centre and `Deformed.reflected`."""
         stage, pool = self.stage, self.stage.pool
         boxes, centres = pool.boxes.copy(), pool.centres.copy()
+        reflected = np.zeros(len(boxes), bool)
         for each in stage.deformers:
             weights = sampled.get((each.node, "weights"), each.rest_weights)
-            attributes, centres[each.shape] = deform(each, weights, self.world)
+            attributes, centres[each.shape], reflected[each.shape] = deform(each, weights, self.world)
             boxes[each.shape] = enclosing_box(attributes["POSITION"])
             for name, values in attributes.items():
                 if values is not each.primitive.attributes[name]:
@@ -120,7 +137,7 @@ class Pose:
                     self.attributes[name][slice(*pool.vertex_starts[each.shape : each.shape + 2])] = values
         # A skin places its mesh in the world; the node that holds the mesh has no say.
         self.matrices[np.isin(stage.part_shape, [each.shape for each in stage.deformers if each.skin])] = np.eye(4)
-        return boxes, centres
+        return boxes, centres, reflected
 
 
 def _transformed_boxes(boxes: Array, matrices: Array) -> Array:

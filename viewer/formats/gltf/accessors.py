@@ -8,6 +8,7 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import limits, schema
 from viewer.formats.gltf.decoders import decode_meshopt
+from viewer.formats.gltf.faults import Faults
 from viewer.formats.gltf.schema_base import lookup
 from viewer.formats.gltf.uris import read_uri
 
@@ -17,14 +18,15 @@ WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}  # nothing d
 
 
 class Source:
-    """One file being read: its JSON, its bytes, and the notes made so far. `where` is always a JSON path."""
+    """One file being read: its JSON, its bytes, and the faults found so far. `where` is always a JSON path."""
 
     def __init__(self, gltf: schema.Gltf, binary: memoryview | None, folder: Path) -> None:
         self.gltf, self.folder = gltf, folder
-        self.notes: list[str] = []
+        self.faults = Faults()
         self.budget = limits.Budget()
         self._binary = binary
         self._buffers: dict[int, memoryview] = {}
+        self._unreadable: dict[int, SapwoodError] = {}  # buffers, so that each is tried only once
         self._unpacked: dict[int, memoryview] = {}
 
     def view(self, index: int, where: str) -> memoryview:
@@ -54,7 +56,9 @@ class Source:
         return self._patched(values, accessor.sparse, f"{here}.sparse") if accessor.sparse else values
 
     def floats(self, index: int, widths: tuple[int, ...], where: str) -> Array:
-        return self.as_floats(self.raw(index, widths, where), self.gltf.accessors[index].normalized, where)
+        return self.as_floats(
+            self.raw(index, widths, where), lookup(self.gltf.accessors, index, where).normalized, where
+        )
 
     def as_floats(self, values: Array, normalized: bool, where: str) -> Array:
         if values.dtype.kind == "f":
@@ -68,7 +72,7 @@ class Source:
             return np.empty((0, width), dtype)
         data = self.view(index, f"{where}.bufferView")
         size = width * dtype.itemsize
-        stride = self.gltf.buffer_views[index].byte_stride or size
+        stride = lookup(self.gltf.buffer_views, index, where).byte_stride or size
         if stride < size:
             raise SapwoodError(f"bufferViews[{index}].byteStride: {stride} is less than the {size} bytes of {where}")
         if (needed := offset + stride * (count - 1) + size) > len(data):
@@ -89,11 +93,17 @@ class Source:
         return patched
 
     def _slice(self, view: schema.BufferView | schema.Meshopt, index: int) -> memoryview:
+        if view.buffer in self._unreadable:
+            raise self._unreadable[view.buffer].with_traceback(None)
         if view.buffer not in self._buffers:
-            self._buffers[view.buffer] = self._read_buffer(view.buffer, f"bufferViews[{index}].buffer")
+            try:
+                self._buffers[view.buffer] = self._read_buffer(view.buffer, f"bufferViews[{index}].buffer")
+            except SapwoodError as error:
+                self._unreadable[view.buffer] = error
+                raise
         data, end = self._buffers[view.buffer], view.byte_offset + view.byte_length
         if end > len(data):
-            truncated = end <= self.gltf.buffers[view.buffer].byte_length
+            truncated = end <= lookup(self.gltf.buffers, view.buffer, f"bufferViews[{index}]").byte_length
             raise SapwoodError(
                 f"bufferViews[{index}] ends at byte {end:,}, but buffers[{view.buffer}] "
                 f"{'is truncated at' if truncated else 'has only'} {len(data):,}"

@@ -14,14 +14,19 @@ _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3, "weights": 1}
 def read_clips(source: Source) -> list[Clip]:
     clips = []
     for number, animation in enumerate(source.gltf.animations):
-        read = (_channel(source, animation, index, f"animations[{number}]") for index in range(len(animation.channels)))
-        clips.append(Clip(animation.name or f"clip {number}", [channel for channel in read if channel]))
+        channels = []
+        for index, given in enumerate(animation.channels):
+            with source.faults.costing("animation channel"):
+                if given and (channel := _channel(source, animation, given, index, f"animations[{number}]")):
+                    channels.append(channel)
+        clips.append(Clip(animation.name or f"clip {number}", channels))
     return clips
 
 
-def _channel(source: Source, animation: schema.Animation, index: int, where: str) -> Channel | None:
+def _channel(
+    source: Source, animation: schema.Animation, channel: schema.Channel, index: int, where: str
+) -> Channel | None:
     """None where it moves nothing that is drawn."""
-    channel = animation.channels[index]
     node, path = channel.target.node, channel.target.path
     if node is None or path not in _WIDTHS:
         return None
@@ -37,7 +42,6 @@ def _channel(source: Source, animation: schema.Animation, index: int, where: str
     if spare or (each != 1 and path != "weights"):
         raise SapwoodError(f"{where}: {len(values):,} output values do not fit {len(times):,} input times")
     if not (np.isfinite(times).all() and np.isfinite(values).all() and (times[1:] >= times[:-1]).all()):
-        source.notes.append(f"{where} left out: its keys are out of order or not finite")
-        return None
+        raise SapwoodError(f"{where}: its keys are out of order or not finite")
     source.budget.spend(values.size * 8, where)
     return Channel(node, path, keys.interpolation, times.copy(), values.astype(float).reshape(*shape, -1))

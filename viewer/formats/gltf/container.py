@@ -1,12 +1,14 @@
 """From a file's bytes to its checked JSON and its binary chunk."""
 
-import codecs
 import struct
+from typing import NamedTuple
 
 import msgspec
 
 from viewer.base.errors import SapwoodError
-from viewer.formats.gltf.schema import Gltf, Header
+from viewer.formats.gltf.conform import Misfit, conform
+from viewer.formats.gltf.json_text import strict_json
+from viewer.formats.gltf.schema import Asset, Gltf
 
 SUPPORTED = frozenset(
     {
@@ -45,20 +47,25 @@ BASE_MATERIAL_ONLY = frozenset(
 _GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 
 
-def parse(data: memoryview) -> tuple[Gltf, memoryview | None]:
+class Contents(NamedTuple):
+    gltf: Gltf
+    binary: memoryview | None
+    misfits: list[Misfit]  # the parts of the JSON that `gltf` goes without
+
+
+def parse(data: memoryview) -> Contents:
     if not data:
         raise SapwoodError("the file is empty")
     text, binary = _glb_chunks(data) if bytes(data[:4]) == b"glTF" else (data, None)
-    if bytes(text[:3]) == codecs.BOM_UTF8:
-        text = text[3:]
+    misfits: list[Misfit] = []
     try:
-        gltf = _decode(text)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        gltf = conform(strict_json(text), Gltf, misfits)
+    except (msgspec.DecodeError, RecursionError) as error:
         raise SapwoodError(f"not valid glTF: {error}") from None
-    _check_version(gltf)
+    _check_version(gltf.asset)
     if unknown := sorted(set(gltf.extensions_required) - SUPPORTED - BASE_MATERIAL_ONLY):
         raise SapwoodError(f"extensionsRequired: {', '.join(unknown)} is not supported")
-    return gltf, binary
+    return Contents(gltf, binary, misfits)
 
 
 def extension_notes(gltf: Gltf) -> list[str]:
@@ -69,21 +76,13 @@ def extension_notes(gltf: Gltf) -> list[str]:
     ]
 
 
-def _decode(text: memoryview) -> Gltf:
-    try:
-        return msgspec.json.decode(text, type=Gltf, strict=False)
-    except msgspec.ValidationError:
-        _check_version(msgspec.json.decode(text, type=Header, strict=False))  # the likelier cause, if it is wrong
-        raise
-
-
-def _check_version(header: Header) -> None:
-    if header.asset is None:
+def _check_version(asset: Asset | None) -> None:
+    if asset is None:
         raise SapwoodError("not a glTF file: its JSON has no `asset`")
-    if str(header.asset.version).partition(".")[0] != "2":
-        raise SapwoodError(f"asset.version: this is glTF {header.asset.version}; export it again as glTF 2.0")
-    if header.asset.min_version != "2.0":
-        raise SapwoodError(f"asset.minVersion: the file needs glTF {header.asset.min_version}, and Sapwood reads 2.0")
+    if str(asset.version).partition(".")[0] != "2":
+        raise SapwoodError(f"asset.version: this is glTF {asset.version}; export it again as glTF 2.0")
+    if asset.min_version != "2.0":
+        raise SapwoodError(f"asset.minVersion: the file needs glTF {asset.min_version}, and Sapwood reads 2.0")
 
 
 def _glb_chunks(data: memoryview) -> tuple[memoryview, memoryview | None]:

@@ -30,13 +30,11 @@ def decode_meshopt(data: memoryview, packed: schema.Meshopt, where: str) -> memo
 
 
 def decode_draco(data: memoryview, ids: dict[str, int], where: str) -> tuple[dict[str, Array], Array | None]:
-    """The attributes by name, and the indices unless it is a point cloud."""
+    """Those of the attributes that it has, by name, and the indices unless it is a point cloud."""
     with decoding(f"{where}: its Draco data"):
         import DracoPy
 
         mesh = DracoPy.decode(bytes(data))
         found = {name: mesh.get_attribute_by_unique_id(number) for name, number in ids.items()}
-        if missing := [name for name, attribute in found.items() if attribute is None]:
-            raise SapwoodError(f"{where}: its Draco data has no {missing[0]}")
         faces = np.asarray(mesh.faces, np.uint32).ravel() if hasattr(mesh, "faces") else None
-        return {name: np.asarray(attribute["data"]) for name, attribute in found.items()}, faces
+        return {name: np.asarray(attribute["data"]) for name, attribute in found.items() if attribute}, faces

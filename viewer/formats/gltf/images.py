@@ -1,10 +1,7 @@
 """PNG, JPEG, WebP and KTX2 pictures, as RGBA bytes."""
 
-import io
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
-
-import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
@@ -16,8 +13,6 @@ from viewer.formats.gltf.uris import read_uri
 from viewer.scene.material import Image
 
 KTX2_MAGIC = b"\xabKTX 20\xbb"
-#: The spec's formats, and those that converters leave in place. Pillow's others can start external programs.
-PILLOW_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TGA")
 
 
 class _Opened(NamedTuple):
@@ -32,20 +27,13 @@ def read_images(source: Source, wanted: Iterable[int]) -> dict[int, Image]:
     """Those of the wanted images that can be read, by index. The others get a note."""
     opened = {}
     for index in sorted(wanted):
-        try:
+        with source.faults.costing("texture"):
             opened[index] = _open(source, index)
-        except limits.PastLimit:
-            raise
-        except SapwoodError as error:
-            source.notes.append(f"texture left out: {error}")
 
     def decode(index: int) -> Image | None:
-        try:
-            with decoding(f"images[{index}]"):
-                return Image(opened[index].decode())
-        except SapwoodError as error:
-            source.notes.append(f"texture left out: {error}")
-            return None
+        with source.faults.costing("texture"), decoding(f"images[{index}]"):
+            return Image(opened[index].decode())
+        return None
 
     return {index: image for index, image in zip(opened, parallel_map(decode, list(opened)), strict=True) if image}
 
@@ -53,13 +41,13 @@ def read_images(source: Source, wanted: Iterable[int]) -> dict[int, Image]:
 def _open(source: Source, index: int) -> _Opened:
     image, where = source.gltf.images[index], f"images[{index}]"
     if image.buffer_view is not None:
-        data = bytes(source.view(image.buffer_view, f"{where}.bufferView"))
+        data = source.view(image.buffer_view, f"{where}.bufferView")
     elif image.uri:
-        data = bytes(read_uri(image.uri, source.folder, f"{where}.uri"))
+        data = read_uri(image.uri, source.folder, f"{where}.uri")
     else:
         raise SapwoodError(f"{where} has neither a uri nor a bufferView")
     with decoding(where):
-        opened = _open_ktx2(data) if data.startswith(KTX2_MAGIC) else _open_with_pillow(data, where)
+        opened = _open_ktx2(bytes(data)) if data[: len(KTX2_MAGIC)] == KTX2_MAGIC else _open_with_pillow(data, where)
     limits.check(max(opened.width, opened.height), limits.IMAGE_SIDE, f"{where}: pixels on a side")
     source.budget.spend(opened.width * opened.height * 4, where)
     return opened
@@ -73,21 +61,8 @@ def _open_ktx2(data: bytes) -> _Opened:
     return _Opened(texture.width, texture.height, lambda: texture.transcode("rgba8").data.reshape(shape))
 
 
-def _open_with_pillow(data: bytes, where: str) -> _Opened:
-    import PIL.Image
+def _open_with_pillow(data: memoryview, where: str) -> _Opened:
+    from viewer.formats.gltf.pictures import Picture  # a file without textures need not wait for Pillow
 
-    if PIL.Image.MAX_IMAGE_PIXELS:  # Pillow's own guard is lower than the limit that Sapwood states
-        PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, limits.IMAGE_SIDE**2)
-    try:
-        picture = PIL.Image.open(io.BytesIO(data), formats=PILLOW_FORMATS)
-    except PIL.UnidentifiedImageError:
-        raise SapwoodError(f"{where} is not a PNG, JPEG, WebP or KTX2 picture") from None
-    except PIL.Image.DecompressionBombError:
-        raise limits.PastLimit(f"{where}: pixels on a side are past the limit of {limits.IMAGE_SIDE:,}") from None
-
-    def decode() -> Array:
-        if picture.mode.startswith("I"):  # Pillow would clip 16-bit greys, not scale them
-            return np.asarray(PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8)).convert("RGBA"))
-        return np.asarray(picture.convert("RGBA"))
-
-    return _Opened(picture.width, picture.height, decode)
+    picture = Picture(data, where)
+    return _Opened(picture.width, picture.height, picture.decode)

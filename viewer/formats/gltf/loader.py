@@ -9,17 +9,18 @@ from viewer.base.errors import SapwoodError, printable
 from viewer.formats.gltf import container, limits, schema
 from viewer.formats.gltf.accessors import Source
 from viewer.formats.gltf.animations import read_clips
+from viewer.formats.gltf.conform import Misfit
+from viewer.formats.gltf.faults import Faults
+from viewer.formats.gltf.hierarchy import read_graph, read_layouts
 from viewer.formats.gltf.materials import read_materials
 from viewer.formats.gltf.meshes import read_meshes
-from viewer.formats.gltf.nodes import read_cameras, read_graph, read_lights, read_nodes, read_skins
-from viewer.formats.gltf.schema_base import lookup
-from viewer.formats.gltf.uris import read_file
-from viewer.scene.content import Layout
+from viewer.formats.gltf.nodes import read_cameras, read_lights, read_nodes, read_skins
+from viewer.formats.gltf.uris import linked_file, read_file
 from viewer.scene.model import Scene
 
 
 def load_gltf(path: Path) -> Scene:
-    """Any fault is a `SapwoodError` of one line, which starts with the file's name."""
+    """Faults become the scene's notes. If they leave nothing to draw, the first is raised, after the file's name."""
     try:
         with blaming(path), np.errstate(all="ignore"):  # non-finite numbers are looked for where they matter
             return _read(path)
@@ -28,40 +29,65 @@ def load_gltf(path: Path) -> Scene:
 
 
 def _read(path: Path) -> Scene:
-    gltf, binary = container.parse(read_file(path))
+    gltf, binary, misfits = container.parse(read_file(path))
     source = Source(gltf, binary, path.parent)
-    graph, layouts = read_graph(gltf), _read_layouts(gltf)
+    faults = source.faults
+    misplaced = _note_misfits(misfits, faults)
+    graph = read_graph(gltf, faults)
+    layouts, default_layout = read_layouts(gltf, graph, faults)
     meshes, skins = read_meshes(source), read_skins(source)
     scene = Scene(
         graph,
-        read_nodes(source, meshes, skins),
+        read_nodes(source, meshes, skins, unplaced=set(graph.below(misplaced))),
         meshes,
         read_materials(source),
         layouts,
-        default_layout=gltf.scene or 0,
+        default_layout,
         skins=skins,
         clips=read_clips(source),
         cameras=read_cameras(gltf),
         lights=read_lights(gltf),
         variants=[variant.name or "" for variant in gltf.extensions.variants.variants],
         path=path,
+        linked_files=_linked_files(gltf, path.parent),
     )
     _check_size(scene, source.budget)
+    if faults.in_geometry and not _draws_anything(scene):
+        raise SapwoodError(faults.in_geometry)
+    if meshes and all(node.mesh is None for node in gltf.nodes):
+        faults.note("no node uses any of the file's meshes")
     if not np.isfinite(graph.world).all() or any(
         not np.isfinite(node.instances).all() for node in scene.nodes if node.instances is not None
     ):
-        source.notes.append("some transforms are not finite; what they place is left out")
-    scene.notes = [printable(note) for note in dict.fromkeys(source.notes + container.extension_notes(gltf))]
+        faults.note("some transforms are not finite; what they place is left out")
+    scene.notes = faults.notes() + [printable(note) for note in container.extension_notes(gltf)]
     return scene
 
 
-def _read_layouts(gltf: schema.Gltf) -> list[Layout]:
-    for number, scene in enumerate(gltf.scenes):
-        if scene.nodes:
-            lookup(gltf.nodes, max(scene.nodes), f"scenes[{number}].nodes")
-    layouts = [Layout(scene.name or "", list(dict.fromkeys(scene.nodes))) for scene in gltf.scenes] or [Layout("", [])]
-    lookup(layouts, gltf.scene or 0, "scene")
-    return layouts
+def _note_misfits(misfits: list[Misfit], faults: Faults) -> list[int]:
+    """Note what did not fit the schema, and return the nodes whose transform is among it."""
+    misplaced = []
+    for misfit in misfits:
+        match misfit.path:
+            case ("nodes", int(node), "matrix" | "translation" | "rotation" | "scale"):
+                faults.left_out("node", str(misfit))
+                misplaced.append(node)
+            case (*_, "name"):
+                faults.note(f"name left out: {misfit}")
+            case _:
+                faults.left_out("value", str(misfit))
+    return misplaced
+
+
+def _linked_files(gltf: schema.Gltf, folder: Path) -> list[Path]:
+    uris = [buffer.uri for buffer in gltf.buffers if buffer] + [image.uri for image in gltf.images]
+    return [path for uri in uris if uri and (path := linked_file(uri, folder))]
+
+
+def _draws_anything(scene: Scene) -> bool:
+    placed = scene.graph.below(root for layout in scene.layouts for root in layout.roots)
+    meshes = (scene.nodes[node].mesh for node in placed)
+    return any(scene.meshes[mesh].primitives for mesh in meshes if mesh is not None)
 
 
 def _check_size(scene: Scene, budget: limits.Budget) -> None:

@@ -2,6 +2,7 @@
 
 import math
 
+from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import schema_materials as schema
 from viewer.formats.gltf.accessors import Source
 from viewer.formats.gltf.images import read_images
@@ -16,11 +17,12 @@ WRAPS = (REPEAT, 33071, 33648)
 def read_materials(source: Source) -> list[Material]:
     """The file's materials, and lastly the default one."""
     slots = [_texture_slots(material) for material in source.gltf.materials]
-    candidates = {
-        info.index: _image_candidates(source, info.index, f"materials[{number}]: its {slot} texture")
-        for number, infos in enumerate(slots)
-        for slot, info in infos.items()
-    }
+    candidates = {}
+    for number, infos in enumerate(slots):
+        for slot, info in infos.items():
+            with source.faults.costing("texture"):
+                where = f"materials[{number}]: its {slot} texture"
+                candidates[info.index] = _image_candidates(source, info.index, where)
     images = _first_readable(source, candidates)
     materials = [_factors(material) for material in source.gltf.materials]
     for number, (material, infos) in enumerate(zip(materials, slots, strict=True)):
@@ -30,7 +32,7 @@ def read_materials(source: Source) -> list[Material]:
                 if use.uv_set < UV_SETS:
                     material.textures[slot] = use
                 else:
-                    source.notes.append(f"texture left out: materials[{number}] uses a UV set past the first {UV_SETS}")
+                    source.faults.left_out("texture", f"materials[{number}] uses a UV set past the first {UV_SETS}")
     return [*materials, Material(name="default")]
 
 
@@ -105,11 +107,14 @@ def _image_candidates(source: Source, index: int, where: str) -> list[int]:
     texture = lookup(source.gltf.textures, index, where)
     offered = [each.source for each in (texture.extensions.webp, texture, texture.extensions.basisu)]
     images = [image for image in offered if image is not None]
-    for image in images:
-        lookup(source.gltf.images, image, f"textures[{index}].source")
     if not images:
-        source.notes.append(f"texture left out: textures[{index}] has no image in a supported format")
-    return images
+        raise SapwoodError(f"textures[{index}] has no image in a supported format")
+    existing = []
+    for image in images:
+        with source.faults.costing("texture"):
+            lookup(source.gltf.images, image, f"textures[{index}].source")
+            existing.append(image)
+    return existing
 
 
 def _first_readable(source: Source, candidates: dict[int, list[int]]) -> dict[int, Image]:
@@ -125,9 +130,10 @@ def _first_readable(source: Source, candidates: dict[int, list[int]]) -> dict[in
 
 def _texture_use(source: Source, info: schema.TextureInfo, image: Image) -> TextureUse:
     index = source.gltf.textures[info.index].sampler
-    given = (
-        schema.Sampler() if index is None else lookup(source.gltf.samplers, index, f"textures[{info.index}].sampler")
-    )
+    given = schema.Sampler()
+    if index is not None:
+        with source.faults.costing("sampler"):
+            given = lookup(source.gltf.samplers, index, f"textures[{info.index}].sampler")
     sampler = Sampler(
         NEAREST if given.mag_filter == NEAREST else LINEAR,
         given.min_filter if given.min_filter in MIN_FILTERS else LINEAR_MIPMAP_LINEAR,

@@ -1,5 +1,7 @@
 """glTF meshes, with all seven primitive modes turned into lists of points, lines or triangles."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from viewer.base import progress
@@ -22,34 +24,27 @@ def read_meshes(source: Source) -> list[Mesh]:
     meshes = []
     for number, mesh in enumerate(source.gltf.meshes):
         progress.report(number / len(source.gltf.meshes))
-        read = (_primitive(source, each, f"meshes[{number}].primitives[{n}]") for n, each in enumerate(mesh.primitives))
-        meshes.append(Mesh([primitive for primitive in read if primitive], mesh.weights, mesh.name or ""))
+        primitives = []
+        for index, given in enumerate(mesh.primitives):
+            with source.faults.costing("primitive"):
+                if given and (primitive := _primitive(source, given, f"meshes[{number}].primitives[{index}]")):
+                    primitives.append(primitive)
+        meshes.append(Mesh(primitives, mesh.weights, mesh.name or ""))
     return meshes
 
 
 def _primitive(source: Source, given: schema.Primitive, where: str) -> Primitive | None:
     """None where there is nothing to draw."""
     if "POSITION" not in given.attributes:
-        source.notes.append(f"{where} left out: it has no POSITION")
+        source.faults.note(f"primitive left out: {where} has no POSITION")
         return None
     attributes, indices = _vertex_data(source, given, where)
     count = len(attributes["POSITION"])
     targets = [_target(source, each, attributes, f"{where}.targets[{n}]") for n, each in enumerate(given.targets)]
-    for arrays in (attributes, *targets):
-        for name, values in arrays.items():
-            if len(values) != count:
-                raise SapwoodError(f"{where}: {name} has {len(values):,} elements, and POSITION has {count:,}")
     # Draco stores faces, even where the primitive calls itself a strip.
     mode = TRIANGLES if given.extensions.draco and given.mode == TRIANGLE_STRIP else given.mode
     elements = _assemble(np.arange(count, dtype=np.uint32) if indices is None else indices, mode)
-    used = _used_vertices(elements, count, where)
-    if not np.isfinite(attributes["POSITION"]).all():
-        sound = np.isfinite(attributes["POSITION"].sum(axis=1, dtype=float)[elements].sum(axis=1))
-        if lost := len(sound) - int(sound.sum()):
-            kind = ("points", "lines", "triangles")[elements.shape[1] - 1]
-            source.notes.append(f"{where}: {lost:,} {kind} left out: their positions are not finite")
-        elements = elements[sound]
-        used = _used_vertices(elements, count, where)
+    elements, used = _sound_elements(source, elements, attributes["POSITION"], where)
     if not len(elements):
         return None
     source.budget.spend(elements.nbytes + len(used) * 16 * len(attributes), where)
@@ -58,58 +53,91 @@ def _primitive(source: Source, given: schema.Primitive, where: str) -> Primitive
         attributes, *targets = (
             {name: each[used] for name, each in arrays.items()} for arrays in (attributes, *targets)
         )
-    joints, weights = _take_skinning(attributes, where) if "JOINTS_0" in attributes else (None, None)
+    joints = weights = None
+    if "JOINTS_0" in attributes:
+        with source.faults.costing("skinning"):
+            joints, weights = _take_skinning(attributes, where)
     drawn = {name: values for name, values in attributes.items() if name in ATTRIBUTES}
     return Primitive(drawn, elements, *_materials(source, given, where), targets, joints, weights)
 
 
 def _vertex_data(source: Source, given: schema.Primitive, where: str) -> tuple[dict[str, Array], Array | None]:
+    """The attributes that can be read, and the indices. Only a fault in positions or indices is raised."""
     wanted = {name: index for name, index in given.attributes.items() if name in _WIDTHS or name.startswith(_SKINNING)}
-    if "NORMAL" not in wanted:
-        wanted.pop("TANGENT", None)
     attributes: dict[str, Array] = {}
     indices = None
-    if given.extensions.draco:
-        attributes, indices = _unpack_draco(source, given.extensions.draco, wanted, where)
+    if draco := given.extensions.draco:
+        attributes, indices = _unpack_draco(source, draco, wanted, where)
+        wanted = {name: index for name, index in wanted.items() if name not in draco.attributes}
+    if "POSITION" not in attributes:
+        attributes["POSITION"] = source.floats(given.attributes["POSITION"], (3,), f"{where}.attributes.POSITION")
+    if indices is None and given.indices is not None:
+        indices = _indices(source, given.indices, f"{where}.indices")
+    count = len(attributes["POSITION"])
     for name, index in wanted.items():
         if name not in attributes:
-            attributes[name] = source.floats(index, _WIDTHS.get(name, (4,)), f"{where}.attributes.{name}")
+            with source.faults.costing("attribute"):
+                here = f"{where}.attributes.{name}"
+                attributes[name] = _per_vertex(source, index, _WIDTHS.get(name, (4,)), count, here)
+    if "NORMAL" not in attributes:
+        attributes.pop("TANGENT", None)
     if "COLOR_0" in attributes:
         attributes["COLOR_0"] = _widened(attributes["COLOR_0"], 4, 1)
-    if indices is None and given.indices is not None:
-        indices = source.raw(given.indices, (1,), f"{where}.indices")[:, 0]
-        if indices.dtype.kind != "u":
-            if not ((indices >= 0) & (indices < 2**32) & (indices == np.floor(indices))).all():
-                raise SapwoodError(f"{where}.indices: an index is negative or not a whole number")
-            indices = indices.astype(np.uint32)
     return attributes, indices
+
+
+def _indices(source: Source, index: int, where: str) -> Array:
+    indices = source.raw(index, (1,), where)[:, 0]
+    if indices.dtype.kind == "u":
+        return indices
+    if not ((indices >= 0) & (indices < 2**32) & (indices == np.floor(indices))).all():
+        raise SapwoodError(f"{where}: an index is negative or not a whole number")
+    return indices.astype(np.uint32)
+
+
+def _per_vertex(source: Source, index: int, widths: tuple[int, ...], count: int, where: str) -> Array:
+    values = source.floats(index, widths, where)
+    if len(values) != count:
+        raise SapwoodError(f"{where}: it has {len(values):,} elements, and POSITION has {count:,}")
+    return values
 
 
 def _unpack_draco(
     source: Source, draco: schema.Draco, wanted: dict[str, int], where: str
 ) -> tuple[dict[str, Array], Array | None]:
     ids = {name: number for name, number in draco.attributes.items() if name in wanted}
-    accessors = {name: lookup(source.gltf.accessors, wanted[name], f"{where}.attributes.{name}") for name in ids}
-    for name, accessor in accessors.items():
-        limits.check(accessor.count, limits.VERTICES, f"accessors[{wanted[name]}].count")
+    for name in ids:
+        if wanted[name] < len(source.gltf.accessors) and (accessor := source.gltf.accessors[wanted[name]]):
+            limits.check(accessor.count, limits.VERTICES, f"accessors[{wanted[name]}].count")
     packed = source.view(draco.buffer_view, f"{where}.extensions.KHR_draco_mesh_compression.bufferView")
-    attributes, indices = decode_draco(packed, ids, where)
-    for name, values in attributes.items():
-        if values.ndim != 2 or values.shape[1] not in _WIDTHS.get(name, (4,)):
-            raise SapwoodError(f"{where}: {name} in its Draco data has the wrong number of components")
-        # The decoder may widen integers, and normalising needs their true range.
-        stored = component_type(accessors[name].component_type, f"accessors[{wanted[name]}]")
-        narrowed = values.astype(np.float32 if values.dtype.kind == "f" else stored, copy=False)
-        attributes[name] = source.as_floats(narrowed, accessors[name].normalized, where)
+    decoded, indices = decode_draco(packed, ids, where)
+    attributes = {}
+    for name in ids:
+        with nullcontext() if name == "POSITION" else source.faults.costing("attribute"):
+            attributes[name] = _draco_attribute(source, decoded, name, wanted[name], where)
     return attributes, indices
 
 
+def _draco_attribute(source: Source, decoded: dict[str, Array], name: str, index: int, where: str) -> Array:
+    accessor, values = lookup(source.gltf.accessors, index, f"{where}.attributes.{name}"), decoded.get(name)
+    if values is None:
+        raise SapwoodError(f"{where}: its Draco data has no {name}")
+    if values.ndim != 2 or values.shape[1] not in _WIDTHS.get(name, (4,)):
+        raise SapwoodError(f"{where}: {name} in its Draco data has the wrong number of components")
+    # The decoder may widen integers, and normalising needs their true range.
+    stored = component_type(accessor.component_type, f"accessors[{index}]")
+    narrowed = values.astype(np.float32 if values.dtype.kind == "f" else stored, copy=False)
+    return source.as_floats(narrowed, accessor.normalized, where)
+
+
 def _target(source: Source, target: dict[str, int], attributes: dict[str, Array], where: str) -> dict[str, Array]:
-    return {
-        name: _widened(source.floats(index, _TARGET_WIDTHS[name], f"{where}.{name}"), len(ATTRIBUTES[name]), 0)
-        for name, index in target.items()
-        if name in attributes and name in ATTRIBUTES
-    }
+    offsets = {}
+    for name, index in target.items():
+        if name in attributes and name in ATTRIBUTES:
+            with source.faults.costing("morph target attribute"):
+                values = _per_vertex(source, index, _TARGET_WIDTHS[name], len(attributes[name]), f"{where}.{name}")
+                offsets[name] = _widened(values, len(ATTRIBUTES[name]), 0)
+    return offsets
 
 
 def _widened(values: Array, width: int, filler: float) -> Array:
@@ -130,14 +158,30 @@ def _assemble(indices: Array, mode: int) -> Array:
     return faces
 
 
-def _used_vertices(elements: Array, count: int, where: str) -> Array:
-    used = np.zeros(count, bool)
+def _sound_elements(source: Source, elements: Array, positions: Array, where: str) -> tuple[Array, Array]:
+    """The elements whose vertices all exist and are finite, and the vertices that they use."""
+    count, kind = len(positions), ("points", "lines", "triangles")[elements.shape[1] - 1]
     try:
-        used[elements] = True
+        used = _used_vertices(elements, count)
     except IndexError:
-        raise SapwoodError(
-            f"{where}.indices: index {elements.max():,} is out of range for {count:,} vertices"
-        ) from None
+        sound = elements.max(axis=1) < count
+        cause = f"{where}.indices: index {elements.max():,} is out of range for {count:,} vertices"
+        source.faults.left_out(f"{np.count_nonzero(~sound):,} {kind}", cause)
+        elements = elements[sound]
+        used = _used_vertices(elements, count)
+    finite = np.isfinite(positions)
+    if np.count_nonzero(finite) < finite.size:
+        sound = finite.all(axis=1)[elements].all(axis=1)
+        if lost := np.count_nonzero(~sound):
+            source.faults.note(f"{where}: {lost:,} {kind} left out: their positions are not finite")
+        elements = elements[sound]
+        used = _used_vertices(elements, count)
+    return elements, used
+
+
+def _used_vertices(elements: Array, count: int) -> Array:
+    used = np.zeros(count, bool)
+    used[elements] = True
     return used.nonzero()[0]
 
 
@@ -158,9 +202,12 @@ def _materials(source: Source, given: schema.Primitive, where: str) -> tuple[int
     materials = source.gltf.materials
     by_variant: dict[int, int] = {}
     for mapping in given.extensions.variants.mappings:
-        lookup(materials, mapping.material, f"{where}.extensions.KHR_materials_variants")
-        by_variant |= dict.fromkeys(mapping.variants, mapping.material)
-    if given.material is None:
-        return len(materials), by_variant
-    lookup(materials, given.material, f"{where}.material")
-    return given.material, by_variant
+        if mapping:
+            with source.faults.costing("variant"):
+                lookup(materials, mapping.material, f"{where}.extensions.KHR_materials_variants")
+                by_variant |= dict.fromkeys(mapping.variants, mapping.material)
+    if given.material is not None:
+        with source.faults.costing("material"):
+            lookup(materials, given.material, f"{where}.material")
+            return given.material, by_variant
+    return len(materials), by_variant

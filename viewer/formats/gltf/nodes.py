@@ -1,4 +1,4 @@
-"""The node hierarchy, and the cameras, lights, skins and instances that hang on it."""
+"""What hangs on the nodes: meshes, cameras, lights, skins and instances."""
 
 import math
 
@@ -10,74 +10,41 @@ from viewer.formats.gltf import limits, schema
 from viewer.formats.gltf.accessors import Source
 from viewer.formats.gltf.schema_base import lookup
 from viewer.scene.content import Lens, Light, Mesh, Node, Skin
-from viewer.scene.graph import Graph, compose
+from viewer.scene.graph import compose
 
 _AT_REST = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
+#: These keep the place of a faulty skin or light. No node refers to them.
+_NO_SKIN = Skin(np.empty(0, int), np.empty((0, 4, 4)))
+_NO_LIGHT = schema.Light("point", intensity=0.0)
+_FALLBACK_YFOV = 0.8
 
 
-def read_graph(gltf: schema.Gltf) -> Graph:
-    nodes = gltf.nodes
-    limits.check(len(nodes), limits.NODES, "nodes")
-    children = [list(dict.fromkeys(node.children)) for node in nodes]
-    parent = [-1] * len(nodes)
-    for number, below in enumerate(children):
-        for child in below:
-            lookup(nodes, child, f"nodes[{number}].children")
-            if parent[child] >= 0:
-                raise SapwoodError(_second_parent(parent, number, child))
-            parent[child] = number
-    translation = np.array([node.translation for node in nodes]).reshape(-1, 3)
-    rotation = np.array([node.rotation for node in nodes]).reshape(-1, 4)
-    scale = np.array([node.scale for node in nodes]).reshape(-1, 3)
-    local = compose(translation, rotation, scale)
-    if with_matrix := [number for number, node in enumerate(nodes) if node.matrix]:
-        # glTF's column-major order, read by rows, is already the matrix for row vectors.
-        local[with_matrix, :, :3] = np.array([nodes[number].matrix for number in with_matrix]).reshape(-1, 4, 4)[
-            ..., :3
-        ]
-        translation[with_matrix] = local[with_matrix, 3, :3]
-    graph = Graph(children, np.array(parent, np.int64), translation, rotation, scale, local)
-    if unreached := set(range(len(nodes))).difference(graph.below(np.flatnonzero(graph.parent < 0).tolist())):
-        node = _ancestry(parent, min(unreached))[-1]
-        raise SapwoodError(f"nodes[{node}].children: the nodes form a cycle")
-    return graph
-
-
-def _ancestry(parent: list[int], node: int) -> list[int]:
-    """The node and those above it, until they end or repeat."""
-    line: dict[int, None] = {}
-    while node >= 0 and node not in line:
-        line[node] = None
-        node = parent[node]
-    return list(line)
-
-
-def _second_parent(parent: list[int], node: int, child: int) -> str:
-    if child in _ancestry(parent, node):
-        return f"nodes[{node}].children: the nodes form a cycle"
-    return f"nodes[{node}].children: node {child} is already a child of node {parent[child]}, by a cycle or by sharing"
-
-
-def read_nodes(source: Source, meshes: list[Mesh], skins: list[Skin]) -> list[Node]:
-    gltf, nodes = source.gltf, []
+def read_nodes(source: Source, meshes: list[Mesh], skins: list[Skin], unplaced: set[int]) -> list[Node]:
+    """Nothing is drawn or lit by the `unplaced` nodes, whose place in the world is not known."""
+    gltf, faults, nodes = source.gltf, source.faults, []
     for number, node in enumerate(gltf.nodes):
         where, name = f"nodes[{number}]", node.name
-        light = node.extensions.light.light if node.extensions.light else None
-        if light is not None:
-            lookup(gltf.extensions.lights.lights, light, f"{where}.extensions.KHR_lights_punctual.light")
+        mesh = skin = camera = light = instances = None
         if node.camera is not None:
-            lookup(gltf.cameras, node.camera, f"{where}.camera")
-        instances = None
-        if node.mesh is not None:
-            mesh = lookup(meshes, node.mesh, f"{where}.mesh")
-            name = name or gltf.meshes[node.mesh].name
-            if node.skin is not None:
-                _check_joints(mesh, lookup(skins, node.skin, f"{where}.skin"), where)
-            if node.extensions.instancing:
-                instances = _instances(
-                    source, node.extensions.instancing, f"{where}.extensions.EXT_mesh_gpu_instancing"
-                )
-        nodes.append(Node(name or f"node {number}", node.mesh, node.skin, node.camera, light, node.weights, instances))
+            with faults.costing("camera"):
+                lookup(gltf.cameras, node.camera, f"{where}.camera")
+                camera = node.camera
+        if (use := node.extensions.light) and number not in unplaced:
+            with faults.costing("light"):
+                lookup(gltf.extensions.lights.lights, use.light, f"{where}.extensions.KHR_lights_punctual.light")
+                light = use.light
+        if node.mesh is not None and number not in unplaced:
+            with faults.costing("mesh"):
+                mesh_name = lookup(meshes, node.mesh, f"{where}.mesh").name
+                if instancing := node.extensions.instancing:
+                    instances = _instances(source, instancing, f"{where}.extensions.EXT_mesh_gpu_instancing")
+                mesh, name = node.mesh, name or mesh_name
+        if mesh is not None and node.skin is not None:
+            with faults.costing("skin"):
+                if (bound := lookup(skins, node.skin, f"{where}.skin")) is not _NO_SKIN:
+                    _check_joints(meshes[mesh], bound, where)
+                    skin = node.skin
+        nodes.append(Node(name or f"node {number}", mesh, skin, camera, light, node.weights, instances))
     return nodes
 
 
@@ -106,43 +73,53 @@ def _instances(source: Source, instancing: schema.Instancing, where: str) -> Arr
 
 
 def read_skins(source: Source) -> list[Skin]:
-    skins = []
+    skins = [_NO_SKIN] * len(source.gltf.skins)
     for number, skin in enumerate(source.gltf.skins):
-        lookup(source.gltf.nodes, max(skin.joints), f"skins[{number}].joints")
-        binds = np.tile(np.eye(4), (len(skin.joints), 1, 1))
-        if skin.inverse_bind_matrices is not None:
-            where = f"skins[{number}].inverseBindMatrices"
-            given = source.floats(skin.inverse_bind_matrices, (16,), where)
-            if len(given) < len(binds):
-                raise SapwoodError(f"{where}: there are {len(given)} matrices for {len(binds)} joints")
-            binds[:, :, :3] = given[: len(binds)].reshape(-1, 4, 4)[..., :3]
-        skins.append(Skin(np.array(skin.joints), binds))
+        if skin:
+            with source.faults.costing("skin"):
+                skins[number] = _skin(source, skin, f"skins[{number}]")
     return skins
+
+
+def _skin(source: Source, skin: schema.Skin, where: str) -> Skin:
+    lookup(source.gltf.nodes, max(skin.joints), f"{where}.joints")
+    binds = np.tile(np.eye(4), (len(skin.joints), 1, 1))
+    if skin.inverse_bind_matrices is not None:
+        where = f"{where}.inverseBindMatrices"
+        given = source.floats(skin.inverse_bind_matrices, (16,), where)
+        if len(given) < len(binds):
+            raise SapwoodError(f"{where}: there are {len(given)} matrices for {len(binds)} joints")
+        binds[:, :, :3] = given[: len(binds)].reshape(-1, 4, 4)[..., :3]
+        # Inverting the matrix of a joint at scale 0 gives these. The other joints are still good.
+        if (lost := ~np.isfinite(binds).all(axis=(1, 2))).any():
+            source.faults.left_out("bind matrix", f"{where}: matrix {lost.argmax()} is not finite")
+            binds[lost] = np.eye(4)
+    return Skin(np.array(skin.joints), binds)
 
 
 def read_cameras(gltf: schema.Gltf) -> list[Lens]:
     """Exporters write many a senseless camera. None is worth refusing a file for, so values are brought in range."""
     lenses = []
     for camera in gltf.cameras:
+        yfov = ymag = None
         if flat := camera.orthographic:
-            yfov, ymag, near, far = None, min(abs(flat.ymag), 1e18) or 1.0, flat.znear, flat.zfar
+            ymag = min(abs(flat.ymag) or abs(flat.xmag), 1e18) or 1.0
+            aspect, near, far = abs(flat.xmag) / ymag, flat.znear, flat.zfar
         else:
-            lens = camera.perspective or schema.Perspective(yfov=0.8, znear=0.0)
-            yfov, ymag, near, far = lens.yfov if 1e-6 < lens.yfov < math.pi else 0.8, None, lens.znear, lens.zfar
+            lens = camera.perspective or schema.Perspective()
+            yfov = lens.yfov if 1e-6 < lens.yfov < math.pi else _FALLBACK_YFOV
+            aspect, near, far = lens.aspect_ratio, lens.znear, lens.zfar
         sensible = 0 <= near < min(far, 1e18) and (far < 1e18 if flat else near > 0)
-        lenses.append(Lens(camera.name or "", yfov, ymag, *((near, far) if sensible else (0.0, math.inf))))
+        if not sensible:
+            near, far = 0.0, math.inf
+        lenses.append(Lens(camera.name or "", yfov, ymag, near, far, aspect if 0 < aspect < 1e4 else None))
     return lenses
 
 
 def read_lights(gltf: schema.Gltf) -> list[Light]:
-    return [
-        Light(
-            light.type,
-            light.color,
-            light.intensity,
-            light.range or math.inf,
-            light.spot.inner_cone_angle,
-            light.spot.outer_cone_angle,
-        )
-        for light in gltf.extensions.lights.lights
-    ]
+    return [_light(light or _NO_LIGHT) for light in gltf.extensions.lights.lights]
+
+
+def _light(given: schema.Light) -> Light:
+    cones = given.spot.inner_cone_angle, given.spot.outer_cone_angle
+    return Light(given.type, given.color, given.intensity, given.range or math.inf, *cones)

@@ -1,11 +1,14 @@
-"""The JSON of a glTF file and of the extensions that Sapwood reads, materials apart. Defaults are the spec's."""
+"""The JSON of a glTF file and of the extensions that Sapwood reads, materials apart. Defaults are the spec's.
+
+An array whose entries may be None keeps a place for each faulty one; see `conform`.
+"""
 
 import math
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
-from viewer.formats.gltf.schema_base import Index, Item, Named, Positive, Size, Vec3, Vec4
+from viewer.formats.gltf.schema_base import Index, Item, Named, Number, Positive, Size, Vec3, Vec4
 from viewer.formats.gltf.schema_materials import Image, Material, Sampler, Texture
 
 Stride = Annotated[int, Meta(ge=0, le=256)]
@@ -16,18 +19,16 @@ class Asset(Item):
     min_version: str = "2.0"
 
 
-class Header(Item):
-    """Just enough to tell why the rest does not fit."""
-
-    asset: Asset | None = None
-
-
 class Buffer(Item):
-    byte_length: Size
+    essential = ("uri",)
+
+    byte_length: Size = 0
     uri: str | None = None
 
 
 class Meshopt(Item):
+    essential = ("byte_offset", "filter")
+
     buffer: Index
     byte_length: Size
     byte_stride: Stride
@@ -38,11 +39,15 @@ class Meshopt(Item):
 
 
 class ViewExtensions(Item):
+    essential = ("ext_meshopt", "khr_meshopt")
+
     ext_meshopt: Meshopt | None = field(name="EXT_meshopt_compression", default=None)
     khr_meshopt: Meshopt | None = field(name="KHR_meshopt_compression", default=None)
 
 
 class BufferView(Item):
+    essential = ("byte_offset", "byte_stride", "extensions")
+
     buffer: Index
     byte_length: Size
     byte_offset: Size = 0
@@ -51,6 +56,8 @@ class BufferView(Item):
 
 
 class SparseValues(Item):
+    essential = ("byte_offset",)
+
     buffer_view: Index
     byte_offset: Size = 0
 
@@ -66,6 +73,8 @@ class Sparse(Item):
 
 
 class Accessor(Item):
+    essential = ("buffer_view", "byte_offset", "normalized", "sparse")
+
     component_type: int
     count: Size
     type: Literal["SCALAR", "VEC2", "VEC3", "VEC4", "MAT2", "MAT3", "MAT4"]
@@ -86,15 +95,19 @@ class VariantMapping(Item):
 
 
 class VariantMappings(Item):
-    mappings: tuple[VariantMapping, ...] = ()
+    mappings: tuple[VariantMapping | None, ...] = ()
 
 
 class PrimitiveExtensions(Item):
+    essential = ("draco",)
+
     draco: Draco | None = field(name="KHR_draco_mesh_compression", default=None)
     variants: VariantMappings = field(name="KHR_materials_variants", default=VariantMappings())
 
 
 class Primitive(Item):
+    essential = ("indices", "mode", "extensions")
+
     attributes: dict[str, Index]
     indices: Index | None = None
     material: Index | None = None
@@ -104,8 +117,8 @@ class Primitive(Item):
 
 
 class Mesh(Named):
-    primitives: tuple[Primitive, ...] = ()
-    weights: tuple[float, ...] = ()
+    primitives: tuple[Primitive | None, ...] = ()
+    weights: tuple[Number, ...] = ()
 
 
 class Instancing(Item):
@@ -122,37 +135,41 @@ class NodeExtensions(Item):
 
 
 class Node(Named):
-    children: list[Index] = field(default_factory=list)
+    children: tuple[Index | None, ...] = ()
     mesh: Index | None = None
     skin: Index | None = None
     camera: Index | None = None
-    matrix: Annotated[list[float], Meta(min_length=16, max_length=16)] | None = None
+    matrix: Annotated[list[Number], Meta(min_length=16, max_length=16)] | None = None
     translation: Vec3 = (0.0, 0.0, 0.0)
     rotation: Vec4 = (0.0, 0.0, 0.0, 1.0)
     scale: Vec3 = (1.0, 1.0, 1.0)
-    weights: tuple[float, ...] = ()
+    weights: tuple[Number, ...] = ()
     extensions: NodeExtensions = NodeExtensions()
 
 
 class Scene(Named):
-    nodes: tuple[Index, ...] = ()
+    nodes: tuple[Index | None, ...] = ()
 
 
 class Skin(Item):
+    essential = ("inverse_bind_matrices",)
+
     joints: Annotated[list[Index], Meta(min_length=1)]
     inverse_bind_matrices: Index | None = None
 
 
 class Perspective(Item):
-    yfov: float
-    znear: float
+    yfov: float = 0.0
+    aspect_ratio: float = 0.0
+    znear: float = 0.0
     zfar: float = math.inf
 
 
 class Orthographic(Item):
-    ymag: float
-    znear: float
-    zfar: float
+    xmag: Number = 0.0
+    ymag: Number = 0.0
+    znear: float = 0.0
+    zfar: float = math.inf
 
 
 class Camera(Named):
@@ -177,8 +194,8 @@ class Keyframes(Item):
 
 
 class Animation(Named):
-    channels: tuple[Channel, ...] = ()
-    samplers: tuple[Keyframes, ...] = ()
+    channels: tuple[Channel | None, ...] = ()
+    samplers: tuple[Keyframes | None, ...] = ()
 
 
 class Spot(Item):
@@ -195,7 +212,7 @@ class Light(Item):
 
 
 class Lights(Item):
-    lights: tuple[Light, ...] = ()
+    lights: tuple[Light | None, ...] = ()
 
 
 class Variants(Item):
@@ -207,19 +224,20 @@ class RootExtensions(Item):
     variants: Variants = field(name="KHR_materials_variants", default=Variants())
 
 
-class Gltf(Header):
+class Gltf(Item):
+    asset: Asset | None = None
     scene: Index | None = None
     scenes: tuple[Scene, ...] = ()
     nodes: tuple[Node, ...] = ()
     meshes: tuple[Mesh, ...] = ()
-    accessors: tuple[Accessor, ...] = ()
-    buffer_views: tuple[BufferView, ...] = ()
-    buffers: tuple[Buffer, ...] = ()
+    accessors: tuple[Accessor | None, ...] = ()
+    buffer_views: tuple[BufferView | None, ...] = ()
+    buffers: tuple[Buffer | None, ...] = ()
     materials: tuple[Material, ...] = ()
     textures: tuple[Texture, ...] = ()
     images: tuple[Image, ...] = ()
     samplers: tuple[Sampler, ...] = ()
-    skins: tuple[Skin, ...] = ()
+    skins: tuple[Skin | None, ...] = ()
     cameras: tuple[Camera, ...] = ()
     animations: tuple[Animation, ...] = ()
     extensions: RootExtensions = RootExtensions()

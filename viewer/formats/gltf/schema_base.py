@@ -1,7 +1,7 @@
 """The types from which the glTF schema is made."""
 
 from collections.abc import Sequence
-from typing import Annotated, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -19,15 +19,19 @@ Vec4 = tuple[Number, Number, Number, Number]
 
 
 class Item(Struct, rename="camel", frozen=True, gc=False):
-    pass
+    #: Optional fields whose default is no stand-in for a faulty value, since the data would be misread.
+    essential: ClassVar[tuple[str, ...]] = ()
 
 
 class Named(Item):
     name: str | None = None
 
 
-def lookup(entries: Sequence[Entry], index: int, where: str) -> Entry:
-    """Follow a reference. `where` is its JSON path."""
+def lookup(entries: Sequence[Entry | None], index: int, where: str) -> Entry:
+    """Follow a reference. `where` is its JSON path. An entry that did not fit the schema is None."""
     if index >= len(entries):
         raise SapwoodError(f"{where}: index {index} is out of range; there are {len(entries)}")
-    return entries[index]
+    entry = entries[index]
+    if entry is None:
+        raise SapwoodError(f"{where}: entry {index}, which it refers to, is faulty")
+    return entry

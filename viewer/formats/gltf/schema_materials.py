@@ -1,9 +1,9 @@
 """The JSON of glTF materials, their textures and their extensions. Defaults are the spec's."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import field
+from msgspec import Meta, field
 
 from viewer.formats.gltf.schema_base import Index, Item, Named, Number, Vec2, Vec3, Vec4
 
@@ -109,7 +109,7 @@ class Transmission(Item):
 class Volume(Item):
     thickness_factor: Number = 0.0
     thickness_texture: TextureInfo | None = None
-    attenuation_distance: float = math.inf
+    attenuation_distance: Annotated[float, Meta(ge=0)] = math.inf
     attenuation_color: Vec3 = WHITE
 
 

@@ -29,17 +29,31 @@ def read_file(path: Path) -> memoryview:
 
 
 def read_uri(uri: str, folder: Path, where: str) -> memoryview:
-    if uri[:5].lower() == "data:":
+    if _is_inline(uri):
         return _inline_data(uri, where)
-    # Exporters differ on whether they percent-encode, so "a%20b.png" may be the file's very name.
-    names = [unquote(uri), uri]
     try:
-        if any(PureWindowsPath(name).anchor for name in names) or "://" in uri or uri[:5].lower() == "file:":
+        if not _is_relative(uri):
             raise SapwoodError("only relative paths are followed")
-        paths = (_find(folder, PureWindowsPath(name).parts) for name in names)
-        return read_file(next((path for path in paths if path), folder / names[0]))
+        return read_file(linked_file(uri, folder) or folder / unquote(uri))
     except SapwoodError as error:
         raise type(error)(f"{where}: {uri[:200]}: {error}") from None
+
+
+def linked_file(uri: str, folder: Path) -> Path | None:
+    """The file that a URI names, if it names one that exists."""
+    if _is_inline(uri) or not _is_relative(uri):
+        return None
+    # Exporters differ on whether they percent-encode, so "a%20b.png" may be the file's very name.
+    return find_file(folder, unquote(uri)) or find_file(folder, uri)
+
+
+def _is_inline(uri: str) -> bool:
+    return uri[:5].lower() == "data:"
+
+
+def _is_relative(uri: str) -> bool:
+    anchored = any(PureWindowsPath(name).anchor for name in (unquote(uri), uri))
+    return not (anchored or "://" in uri or uri[:5].lower() == "file:")
 
 
 def _inline_data(uri: str, where: str) -> memoryview:
@@ -51,10 +65,10 @@ def _inline_data(uri: str, where: str) -> memoryview:
         raise SapwoodError(f"{where}: the data URI is damaged: {error}") from None
 
 
-def _find(folder: Path, parts: tuple[str, ...]) -> Path | None:
-    """Follow a path as Windows and macOS do, where letter case and the composition of accents do not count."""
+def find_file(folder: Path, name: str) -> Path | None:
+    """Follow a relative path as Windows and macOS do: either slash, any letter case, accents composed or not."""
     try:
-        for part in parts:
+        for part in PureWindowsPath(name).parts:
             if (folder / part).exists():
                 folder /= part
             else:
