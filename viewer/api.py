@@ -75,7 +75,7 @@ def show(what: Showable = None, size: ArrayLike | None = None, **view: Any) -> N
     """Open the window on a path, scene, triangle array or tree, and return when it closes."""
     from viewer.ui.window import run_window
 
-    headless.check_not_forked()
+    headless.claim_driver()
     source = DEMO if what is None else Path(what) if isinstance(what, str | PathLike) else _scene(what)
     window_size = None if size is None else checked_size(size)
     with _trees_as_files(view) as settings:

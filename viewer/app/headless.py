@@ -37,8 +37,6 @@ _drawing_process: int | None = None  # the one that started the driver
 
 @cache
 def _shared_renderer() -> Renderer:
-    global _drawing_process
-    _drawing_process = os.getpid()
     context = headless_context()
     _unbind_new_context(context)
     with context:
@@ -58,18 +56,20 @@ def _unbind_new_context(context: moderngl.Context) -> None:
         unbind(*[None] * argument_count)
 
 
-def check_not_forked() -> None:
-    """A driver's threads and its link to the GPU do not survive a fork, so drawing would hang."""
+def claim_driver() -> None:
+    """Call it before drawing. A driver's threads and GPU link do not survive a fork, so a child would hang."""
+    global _drawing_process
     if _drawing_process not in (None, os.getpid()):
         raise SapwoodError(
             "cannot draw in a process that was forked after drawing; use multiprocessing.get_context('spawn')"
         )
+    _drawing_process = os.getpid()
 
 
 @contextmanager
 def headless_renderer() -> Iterator[Renderer]:
     """One for the whole process, so that shaders are compiled once."""
-    check_not_forked()
+    claim_driver()
     with _one_at_a_time, (renderer := _shared_renderer()).device.context:
         yield renderer
 

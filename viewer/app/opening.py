@@ -102,7 +102,7 @@ FORMATS = (
     Format("a Doom WAD", (".wad",), _starts_with(rb"[IP]WAD"), Content.SCENE, _read_wad, has_maps=True),
     Format("a tinybvh mesh", (), _is_tinybvh_mesh, Content.SCENE, _read_tinybvh_mesh),
     Format("a tree in NumPy arrays", (".npz",), _NPZ, Content.TREE, _read_tree),
-    Format("a tree in JSON", (".json",), None, Content.TREE, _read_tree),
+    Format("a JSON file", (".json",), None, Content.TREE, _read_tree),
     TINYBVH_TREE,
     Format(
         "an HDR panorama",
