@@ -69,12 +69,14 @@ class Tree(ABC):
     slack = 0.0
     #: What had to be cut out of an imported tree to make it safe.
     cut_faults: "Sequence[Fault]" = ()
+    #: What is odd about an imported tree and does no harm, such as a node left unused for alignment.
+    remarks: "Sequence[Fault]" = ()
 
     def __init__(self, soup: Soup, children: Array, first: Array, count: Array, items: Array) -> None:
         self.soup, self.children, self.first, self.count, self.items = soup, children, first, count, items
 
     def __repr__(self) -> str:
-        return f"<Tree {self.kind}: {len(self.children):,} nodes over {len(self.soup.triangles):,} triangles>"
+        return f"<Tree {self.kind}: {self.figures['nodes']:,} nodes over {len(self.soup.triangles):,} triangles>"
 
     @property
     @abstractmethod
