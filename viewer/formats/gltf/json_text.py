@@ -9,12 +9,13 @@ _LONE_SURROGATE = re.compile(r"\\(?:(\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|u[
 #: Numbers that are not finite, as Python and C's printf spell them. Strings are matched so as to pass them by.
 _NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(-?(?:Infinity|inf)\b)|-?(?:NaN|nan)\b(?:\(\w*\))?')
 #: Searching for these is many times faster, and spares a sound file the pass over all its strings.
-_NOT_FINITE_HINTS = [re.compile(word + r"[ ,\]}(]") for word in ("NaN", "nan", "Infinity", "inf")]
+_NOT_FINITE_HINTS = [re.compile(word + r"[ ,\]}(]") for word in ("NaN", "nan", "nf(?:inity)?")]
 
 
 def strict_json(data: memoryview) -> str:
     text = str(bytes(data).translate(_CONTROLS_TO_SPACES), "utf-8-sig", "replace")
-    text = _LONE_SURROGATE.sub(lambda found: found[0] if found[1] else "\N{REPLACEMENT CHARACTER}", text)
+    if "\\" in text:
+        text = _LONE_SURROGATE.sub(lambda found: found[0] if found[1] else "\N{REPLACEMENT CHARACTER}", text)
     if any(hint.search(text) for hint in _NOT_FINITE_HINTS):
         text = _NOT_FINITE.sub(_quoted, text)
     return text

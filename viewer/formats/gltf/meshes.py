@@ -171,7 +171,7 @@ def _sound_elements(source: Source, elements: Array, positions: Array, where: st
         used = _used_vertices(elements, count)
     finite = np.isfinite(positions)
     if np.count_nonzero(finite) < finite.size:
-        sound = finite.all(axis=1)[elements].all(axis=1)
+        sound = np.asarray(finite.all(axis=1))[elements].all(axis=1)
         if lost := np.count_nonzero(~sound):
             source.faults.note(f"{where}: {lost:,} {kind} left out: their positions are not finite")
         elements = elements[sound]
