@@ -82,7 +82,10 @@ WALLS = {
 def walls() -> Props:
     file = Props()
     for name, ((x0, z0), (x1, z1), code) in WALLS.items():
-        file.put(name, sheet((x0, 0, z0), (x1, 0, z1), (x1, 1.5, z1), (x0, 1.5, z0)), code)
+        # Each wall has its origin at the middle of its foot, which is where its axes and its name are drawn.
+        x, z = (x1 - x0) / 2, (z1 - z0) / 2
+        file.put(name, sheet((-x, 0, -z), (x, 0, z), (x, 1.5, z), (-x, 1.5, -z)), code)
+        file.json["nodes"][-1]["translation"] = [(x0 + x1) / 2, 0, (z0 + z1) / 2]
     file.rule_floor((-4, -4), (4, 4), (4, 4))
     return file
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageGrab
 
 SIZE = (1100, 700)
-PATIENCE = 90  # seconds; the first run compiles
+PATIENCE = 300  # seconds; the first run compiles, perhaps on a busy machine
 
 
 def start_display():

@@ -112,9 +112,10 @@ def test_typing_goes_to_the_dialog_just_opened_and_the_next_key_to_the_window(us
         for letter in "boxx":
             user.press(getattr(Key, letter), letter)
         user.press(Key.backspace)
+        user.queue.add_text("城市")  # as an input method sends it, with no key
         user.press(Key.enter)
         user.press(Key._4, "4")
-    assert opened.call_args.args[0] == tmp_path / "box"
+    assert opened.call_args.args[0] == tmp_path / "box城市"
     assert (user.bench.workspace, user.session.state.wireframe) == ("Mesh", False)
 
 

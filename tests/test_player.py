@@ -142,7 +142,7 @@ def test_opening_many_files_keeps_none_of_them(player, tmp_path):
     session, model, scenes = player.session, Model(tmp_path), weakref.WeakSet()
     model.square(model.material(pbr={"baseColorTexture": model.texture(np.full((4, 4, 3), 200))}))
     model.crossed_panes()
-    session.edit(overlay=True)
+    session.edit(overlay=True, samples=1)  # or the first slow frame would add the targets of a draft
 
     def gl_objects_after(files):
         for _ in range(files):

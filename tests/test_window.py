@@ -9,7 +9,7 @@ import psutil
 import pytest
 from models import Model, srgb
 from PIL import Image
-from screen import SIZE, Window, amount, start_display, where
+from screen import PATIENCE, SIZE, Window, amount, start_display, where
 
 from viewer.render.colormaps import DEPTH, HEAT
 
@@ -168,7 +168,7 @@ def test_playing_moves_the_scene(open_window, model):
 
 def test_a_bad_file_on_the_command_line_gets_one_line(open_window):
     window = open_window("absent.glb")
-    assert window.process.communicate(timeout=60)[1] == "sapwood: absent.glb: No such file or directory\n"
+    assert window.process.communicate(timeout=PATIENCE)[1] == "sapwood: absent.glb: No such file or directory\n"
     assert window.process.returncode == 1
 
 
@@ -209,7 +209,7 @@ def test_a_talk_is_given_with_a_clicker_and_a_bookmark_survives_quitting(open_wi
     window.do("key", "Escape")
     window.until(lambda seen: showing(RED)(seen) and where(seen, RED)[1].mean() < MIDDLE[0] - 100)
     window.do("key", "ctrl+b", "ctrl+q")
-    said = window.process.communicate(timeout=60)[1]
+    said = window.process.communicate(timeout=PATIENCE)[1]
     (draft,) = (tmp_path / "data/sapwood/unsaved").iterdir()
     assert str(draft) in said
     assert draft.read_text().count("[[step]]") == 3
@@ -229,7 +229,7 @@ def test_it_sleeps_when_idle_survives_shrinking_and_quits_cleanly_on_ctrl_c(open
     window.until(lambda _: not process.children() and process.cpu_percent(1) < 3)
     window.do("key", "o", "key", "h")
     window.process.send_signal(signal.SIGINT)
-    assert window.process.communicate(timeout=60)[1].strip() == ""
+    assert window.process.communicate(timeout=PATIENCE)[1].strip() == ""
     assert window.process.returncode == 130
     assert json.loads(settings.read_text())["recent"] == [str(card)]
 

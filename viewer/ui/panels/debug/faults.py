@@ -46,6 +46,10 @@ def draw(bench: Bench) -> None:
         if len(alike) > SHOWN_AT_FIRST and widgets.folded("More"):
             _draw_faults(session, bench.memory(_Chosen), alike[SHOWN_AT_FIRST:], SHOWN_AT_FIRST)
         imgui.pop_id()
+    if remarks := side.tree.remarks:
+        first = remarks[0]
+        others = f" (and {first.alike - 1:,} more like it)" if first.alike > 1 else ""
+        widgets.note(f"Remark: {first.message}{others}.")
 
 
 def _draw_faults(session: Session, chosen: _Chosen, faults: list[Fault], first: int) -> None:
