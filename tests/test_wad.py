@@ -276,7 +276,8 @@ def test_freedooms_floors_have_the_areas_of_their_sectors_outlines(file):
         for _, segs, floors in floor_plans(plan, stored_partition(plan, lumps)):
             for sector, corners in floors:
                 floored[sector.number] += area_within(pairwise([*corners, corners[0]]))
-            if len(named := {seg.side.sector.number for seg in segs}) > 1:
+            named = {seg.side.sector.number for seg in segs if seg.side.beyond is not seg.side.sector}
+            if len(named) > 1:
                 mixed |= named  # Doom draws such a subsector as one sector, so these trade some floor
         plain = np.delete(np.arange(len(outlined)), list(mixed))
         assert len(plain) > 0.9 * len(outlined)

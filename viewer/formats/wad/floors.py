@@ -19,6 +19,7 @@ from viewer.formats.wad.partition import MAX_PIECES, ON_LINE, Fork, Partition, S
 
 #: How far a floor that no wall bounds runs on past the map.
 _REACH = 64
+_OFF_CENTRE = 2**0.5 - 1
 
 
 class Floor(NamedTuple):
@@ -30,7 +31,7 @@ class Floor(NamedTuple):
 
 def floor_plans(level: Level, partition: Partition) -> Iterator[tuple[int, list[Seg], list[Floor]]]:
     """Each leaf that has segs: its number, its segs and its floors."""
-    sides = list(level.sides.values())
+    sides = [side for side in level.sides.values() if _is_outline(side)]
     lines = _as_array([side.line for side in sides])
     walls_in = _walls_by_leaf(sides, lines, partition)
     for leaf, segs, cell in _cells(level, partition):
@@ -42,10 +43,20 @@ def floor_plans(level: Level, partition: Partition) -> Iterator[tuple[int, list[
         yield leaf, segs, [_as_doom_draws(floor, segs) for floor in floors]
 
 
+def _is_outline(side: Side) -> bool:
+    """Doom draws the floor straight across a line with the same sector on both sides.
+
+    So a sector with only such lines shows the floor round it. Maps use that for deep water and invisible bridges.
+    """
+    return side.beyond is not side.sector
+
+
 def _as_doom_draws(floor: Floor, segs: list[Seg]) -> Floor:
-    """Where a subsector's segs name several sectors, the first counts. Maps rely on that for tricks like deep water."""
-    is_named = any(seg.side.sector is floor.sector for seg in segs)
-    return Floor(segs[0].side.sector, floor.corners) if is_named else floor
+    """Where a subsector's segs name several sectors, the first counts."""
+    named = [seg.side.sector for seg in segs if _is_outline(seg.side)]
+    # Starting from the same corner makes a floor's triangles independent of the order in which it was cut.
+    start = floor.corners.index(min(floor.corners))
+    return Floor(named[0] if floor.sector in named else floor.sector, floor.corners[start:] + floor.corners[:start])
 
 
 def _cells(level: Level, partition: Partition) -> Iterator[tuple[int, list[Seg], list[Point]]]:
@@ -141,7 +152,8 @@ def _sector_round(cell: list[Point], seg: Seg, sides: list[Side], lines: Array) 
     if len(cell) < 3:
         return None
     centre = np.mean(cell, axis=0)
-    way = seg.side.line.at((seg.start + seg.end) / 2) - centre
+    # Maps are drawn on a grid, so a ray through the very middle of a seg would often go on to meet a corner.
+    way = seg.side.line.at(seg.start + (seg.end - seg.start) * _OFF_CENTRE) - centre
     to_starts, facing = lines[:, :2] - centre, _cross(lines[:, 2:], way)
     with np.errstate(all="ignore"):
         along_way, along_wall = _cross(lines[:, 2:], to_starts) / facing, _cross(way, to_starts) / facing

@@ -3,9 +3,11 @@
 import ctypes
 import math
 from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from omg import mapedit
+from omg.util import fixname
 
 from viewer.base.errors import SapwoodError
 
@@ -82,11 +84,22 @@ class Level(NamedTuple):
 
 
 def records(lumps: dict[str, bytes], name: str, kind: Any) -> list[Any]:
-    """A lump as omgifol's structures. Bytes left over are ignored, as Doom ignores them."""
+    """A lump as structures with the fields of one of omgifol's. Bytes left over are ignored, as Doom ignores them."""
     data, size = lumps.get(name, b""), ctypes.sizeof(kind)
     if len(data) // size > MAX_RECORDS:
         raise SapwoodError(f"{len(data) // size:,} {name} are past the limit of {MAX_RECORDS:,}")
-    return list((kind * (len(data) // size)).from_buffer_copy(data))
+    return list((_plain(kind) * (len(data) // size)).from_buffer_copy(data))
+
+
+@cache
+def _plain(kind: Any) -> Any:
+    """omgifol's structures run Python code to read any field, which is slow. These give names as bytes instead."""
+    return type(kind.__name__, (kind,), {"__getattribute__": ctypes.Structure.__getattribute__})
+
+
+@lru_cache(maxsize=4096)
+def _name(raw: bytes) -> str:
+    return str(fixname(raw))
 
 
 def read_level(lumps: dict[str, bytes]) -> Level:
@@ -96,7 +109,7 @@ def read_level(lumps: dict[str, bytes]) -> Level:
     hexen = "BEHAVIOR" in lumps
     vertices: list[Point] = [(each.x, each.y) for each in records(lumps, "VERTEXES", mapedit.Vertex)]
     sectors = [
-        Sector(number, each.z_floor, each.z_ceil, each.tx_floor, each.tx_ceil, each.light)
+        Sector(number, each.z_floor, each.z_ceil, _name(each.tx_floor), _name(each.tx_ceil), each.light)
         for number, each in enumerate(records(lumps, "SECTORS", mapedit.Sector))
     ]
     sidedefs = records(lumps, "SIDEDEFS", mapedit.Sidedef)
@@ -113,7 +126,8 @@ def read_level(lumps: dict[str, bytes]) -> Level:
         for turned, (own, other) in enumerate(((front, back), (back, front))):
             if own in facing and line.length:
                 look = sidedefs[own]
-                textures, shift = (look.tx_up, look.tx_mid, look.tx_low), (look.off_x, look.off_y)
+                textures = _name(look.tx_up), _name(look.tx_mid), _name(look.tx_low)
+                shift = look.off_x, look.off_y
                 seen = line.reversed() if turned else line
                 sides[number, turned] = Side(seen, facing[own], facing.get(other), *textures, shift, *unpegged)
     if not sides:

@@ -48,7 +48,7 @@ class Pictures:
             indices = self._composed(self._definitions[name])
         except (KeyError, *_DAMAGE):
             return None
-        pixels, clear = self._colors[indices], indices == _CLEAR
+        pixels, clear = self._colors.take(indices, axis=0), indices == _CLEAR
         if clear.any():  # the mean colour, or filtering would draw a fringe round each hole
             pixels[clear] = *(pixels[~clear, :3].mean(axis=0) if not clear.all() else (0, 0, 0)), 0
         return pixels

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -115,11 +116,16 @@ def _look(texture: str, otherwise: str, looks: Looks) -> Look:
 
 
 def _wall(seg: Seg, band: _Band, looks: Looks, leaf: int) -> Facet:
-    line, (right, up), look = seg.side.line, seg.side.shift, band.look
-    places = (seg.start, band.bottom), (seg.end, band.bottom), (seg.end, band.top), (seg.start, band.top)
+    line, (shift_u, shift_v), look = seg.side.line, seg.side.shift, band.look
+    (left_x, left_y), (right_x, right_y) = line.at(seg.start), line.at(seg.end)
+    length = line.length
+    left_u, right_u = (shift_u + seg.start * length) / look.width, (shift_u + seg.end * length) / look.width
+    bottom_v, top_v = (band.peg + shift_v - band.bottom) / look.height, (band.peg + shift_v - band.top) / look.height
     corners = [
-        (*line.at(share), height, (right + share * line.length) / look.width, (band.peg + up - height) / look.height)
-        for share, height in places
+        (left_x, left_y, band.bottom, left_u, bottom_v),
+        (right_x, right_y, band.bottom, right_u, bottom_v),
+        (right_x, right_y, band.top, right_u, top_v),
+        (left_x, left_y, band.top, left_u, top_v),
     ]
     contrast = (line.dx == 0) - (line.dy == 0)  # walls that run north are a level lighter, and east a level darker
     return Facet(corners, _brightness(look, looks, seg.side.sector, contrast), leaf)
@@ -139,7 +145,8 @@ def _brightness(look: Look, looks: Looks, sector: Sector, contrast: int = 0) -> 
 
 def _primitive(material: int, facets: list[Facet]) -> tuple[Primitive, Array]:
     """Each facet becomes a fan. Returns the leaf of each triangle too."""
-    corners = np.array([corner for facet in facets for corner in facet.corners], float)
+    every_corner = chain.from_iterable(facet.corners for facet in facets)
+    corners = np.fromiter(chain.from_iterable(every_corner), float).reshape(-1, 5)
     counts, brightness, leaves = (np.array(each) for each in zip(*((len(a), b, c) for a, b, c in facets), strict=True))
     starts = offsets(counts)[:-1]
     second = ranges(starts + 1, counts - 2)
