@@ -12,7 +12,9 @@ struct Light {
     vec4 color;
     vec4 cone;  // scale and offset of the cosine
 };
-layout(std140) uniform Lights { Light u_lights[LIGHT_COUNT > 0 ? LIGHT_COUNT : 1]; };
+#if LIGHT_COUNT > 0
+layout(std140) uniform Lights { Light u_lights[LIGHT_COUNT]; };
+#endif
 
 struct Shading {
     vec3 light;  // leaving the surface towards the eye
@@ -98,6 +100,7 @@ Shading shade(Surface s, float roughness) {
     vec3 sheen = ambient * sheen_albedo;
     vec3 coat = HAS_CLEARCOAT ? reflection(s.view, s.coat_normal, s.coat_roughness) * s.occlusion : vec3(0.0);
 
+#if LIGHT_COUNT > 0
     for (int i = 0; i < LIGHT_COUNT; i++) {
         vec3 to_light, light = arriving_light(u_lights[i], to_light);
         float grazing = schlick(abs(dot(s.view, unit_or_zero(s.view + to_light))));
@@ -107,6 +110,7 @@ Shading shade(Surface s, float roughness) {
         if (HAS_SHEEN) sheen += light * sheen_lobe(s, to_light, n_v);
         if (HAS_CLEARCOAT) coat += light * ggx(s.coat_normal, s.view, to_light, s.coat_roughness);
     }
+#endif
 
     vec3 passed = entering * s.transmission;
     if (HAS_VOLUME) passed *= exp(-s.absorption * length(path_through(s)));

@@ -123,7 +123,9 @@ def test_mirrored_instances(model, mode):
 
 @EXACT_MODES
 @pytest.mark.parametrize("textures", [6, 40])
-def test_textured_panes_even_past_the_texture_units(model, mode, textures):
+def test_textured_panes_even_past_the_texture_units(model, mode, textures, monkeypatch):
+    with headless_renderer() as renderer:  # moderngl uploads through the last unit, which is this one on a Mac
+        monkeypatch.setattr(renderer.device.context, "default_texture_unit", 15)
     glass = Glassware(model, 3)
     for _ in range(textures):
         glass.add(glass.turned(truth.pane() * 0.5, 0.8), textured=True)

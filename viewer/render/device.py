@@ -47,7 +47,7 @@ class Device:
         self.in_software = "llvmpipe" in context.info["GL_RENDERER"]
         self.anisotropy = 1.0 if self.in_software else min(context.max_anisotropy, 8.0)  # too slow on a CPU
         self.draw_calls = 0
-        self._programs: dict[Hashable, moderngl.Program] = {}
+        self._programs: dict[tuple[str, str, frozenset[tuple[str, bool | int | str]]], moderngl.Program] = {}
         self._residents: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
 
     @property
@@ -59,7 +59,10 @@ class Device:
         """A pair of shaders, specialised by constants. Branches on these compile away."""
         key = vertex, fragment, frozenset(defines.items())
         if key not in self._programs:
-            program = self._programs[key] = self.context.program(**program_sources(vertex, fragment, defines))
+            sources = _program_sources(vertex, fragment, defines)
+            program = self._programs[key] = self.context.program(
+                sources["VERTEX_SHADER"], sources["FRAGMENT_SHADER"], sources.get("GEOMETRY_SHADER")
+            )
             units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
             set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MATERIAL_UNITS)})
         return self._programs[key]
@@ -110,17 +113,17 @@ def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
                 uniform.value = value
 
 
-def program_sources(vertex: str, fragment: str, defines: Defines) -> dict[str, str]:
-    """The whole text of each stage, by moderngl's name for the stage."""
-    files = {"vertex_shader": vertex, "fragment_shader": fragment}
+def _program_sources(vertex: str, fragment: str, defines: Defines) -> dict[str, str]:
+    """The whole text of each stage, by the name that is defined in that text."""
+    files = {"VERTEX_SHADER": vertex, "FRAGMENT_SHADER": fragment}
     if fragment in GEOMETRY_SHADERS:
-        files["geometry_shader"] = GEOMETRY_SHADERS[fragment]
+        files["GEOMETRY_SHADER"] = GEOMETRY_SHADERS[fragment]
     version = 400 if defines.get("DEPTH_PER_SAMPLE") or defines.get("MASK_PER_SAMPLE") else 330
     head = f"#version {version} core\n"
     for name, value in sorted(defines.items()):
         # A bool is for GLSL's `if`. The preprocessor's `#if` needs an int.
         head += f"#define {name} {str(value).lower() if isinstance(value, bool) else value}\n"
-    return {stage: f"{head}#define {stage.upper()}\n{_source(file)}" for stage, file in files.items()}
+    return {stage: f"{head}#define {stage}\n{_source(file)}" for stage, file in files.items()}
 
 
 @cache

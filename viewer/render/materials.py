@@ -187,6 +187,6 @@ def _texture(device: Device, binding: Binding) -> moderngl.Texture:
 
 def _alpha_tested(pixels: Array, least_alpha: int) -> Array:
     """The mipmaps of this hold the share of texels that pass the test, and their colour premultiplied by it."""
-    opaque = pixels.view("<u4") | np.uint32(0xFF000000)
+    opaque: Array = pixels.view("<u4") | np.uint32(0xFF000000)
     opaque *= pixels[..., 3:] >= least_alpha
     return opaque.view(np.uint8)

@@ -152,7 +152,7 @@ class Surfaces:
                 defines |= {**palette.defines, "FLAT_NORMALS": batch.flat_normals and batch.corners == 3}
                 if batch.corners < 3 and "NORMAL" not in batch.columns:
                     defines["ALL_UNLIT"] = True
-                # Only textures are read differently with MSAA, so other programs serve drafts and finished frames alike.
+                # MSAA changes only how textures are read, so drafts can share the programs that have none.
                 defines["SAMPLES"] = samples if palette.textured else 1
                 defines["MASK_PER_SAMPLE"] = int(palette.has_coverage and samples > 1 and device.has_sample_control)
             if shader == "shade.frag":
