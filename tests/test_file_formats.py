@@ -97,6 +97,12 @@ def test_json_is_told_apart_wherever_its_keys_stand(model):
     Path("tree.json").write_text(json.dumps(tree | {"children": [[-1, -1]], "first": [0], "count": [1], "items": [0]}))
     assert viewer.load_tree("tree.json").validate() == []
 
+    viewer.load_tree(Path("tree.json").rename("dump.txt")).save("arrays.json")
+    assert np.array_equal(viewer.load_tree("arrays.json").triangles, [TRIANGLE])
+
+    model.json["extras"] = {"bounds": [0, 1]}
+    assert len(viewer.load(model.gltf()).triangles()) == 2
+
 
 def test_a_tour_finds_files_as_windows_would_and_keeps_them_when_saved_elsewhere(model, tmp_path):
     for folder in ("models", "elsewhere"):

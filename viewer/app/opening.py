@@ -41,6 +41,7 @@ class Format(NamedTuple):
     signature: Signature | None = None
     content: Content | None = None  # None for a format that is known only so that it can be named
     read_scene: SceneReader | None = None
+    read_tree: tree_files.TableReader | None = None
     has_maps: bool = False
     advice: str = ""  # for someone who gave it in the wrong place
 
@@ -49,11 +50,12 @@ def _starts_with(pattern: bytes) -> Signature:
     return lambda _path, head: re.match(pattern, head, re.DOTALL) is not None
 
 
-def _is_gltf(_path: Path, head: bytes) -> bool:
+def _is_gltf(path: Path, head: bytes) -> bool:
     """JSON may be a tree too. glTF's `asset` can come last, so its lists of objects count as well."""
     if head.startswith(b"glTF"):
         return True
-    if not re.match(rb"(\xef\xbb\xbf)?\s*\{", head) or re.search(rb'"(triangles|bounds)"\s*:\s*\[', head):
+    # A glTF's `extras` may use a tree's words, so the suffix has a say.
+    if not re.match(_JSON_OBJECT, head) or (path.suffix.lower() != ".gltf" and _JSON_TREE(path, head)):
         return False
     lists = rb"accessors|animations|buffers|bufferViews|cameras|images|materials|meshes|nodes|samplers|scenes|textures"
     return re.search(rb'"(asset|extensions)"\s*:\s*\{|"(%b)"\s*:\s*\[\s*\{' % lists, head) is not None
@@ -77,23 +79,30 @@ def _read_wad(path: Path, level: str | None) -> Scene:
     return load_wad(path, level)
 
 
-def _read_tree(path: Path, _level: str | None) -> Scene:
-    stamp = watch.stamp_of(path)
-    return watch.watched(tree_files.load_as_scene(path), stamp)
-
-
 def _read_tinybvh_mesh(path: Path, _level: str | None) -> Scene:
     scene = Scene.from_triangles(tinybvh.read_mesh(path).astype(float))
     scene.path = path
     return scene
 
 
+def _tree_format(name: str, suffix: str, signature: Signature, read: tree_files.TableReader) -> Format:
+    """A tree's file is a scene too, which is watched for changes."""
+
+    def read_scene(path: Path, _level: str | None) -> Scene:
+        stamp = watch.stamp_of(path)
+        return watch.watched(tree_files.load_as_scene(path, read), stamp)
+
+    return Format(name, (suffix,), signature, Content.TREE, read_scene, read)
+
+
 _EXPORT = "export it as glTF 2.0"
 _UNPACK = "unpack it first"
 _NPZ = _starts_with(rb"PK\x03\x04.{26}[^\x00]{1,200}?\.npy")  # a zip archive whose first member is an array
+_JSON_OBJECT = rb"(\xef\xbb\xbf)?\s*\{"
+_JSON_TREE = _starts_with(_JSON_OBJECT + rb'.*?"(triangles|bounds)"\s*:\s*\[')
 
 GLTF = Format("a glTF model", (".glb", ".gltf"), _is_gltf, Content.SCENE, _read_gltf)
-TINYBVH_TREE = Format("a tinybvh tree", (".bvh",), _is_tinybvh_tree, Content.TREE, _read_tree)
+TINYBVH_TREE = _tree_format("a tinybvh tree", ".bvh", _is_tinybvh_tree, tinybvh.read_tree)
 UNKNOWN = Format("a file of an unknown format", advice="Sapwood opens glTF models, Doom WADs, trees and tours")
 
 #: Of the rows whose signatures fit a file, the first counts.
@@ -101,8 +110,8 @@ FORMATS = (
     GLTF,
     Format("a Doom WAD", (".wad",), _starts_with(rb"[IP]WAD"), Content.SCENE, _read_wad, has_maps=True),
     Format("a tinybvh mesh", (), _is_tinybvh_mesh, Content.SCENE, _read_tinybvh_mesh),
-    Format("a tree in NumPy arrays", (".npz",), _NPZ, Content.TREE, _read_tree),
-    Format("a JSON file", (".json",), None, Content.TREE, _read_tree),
+    _tree_format("a tree in NumPy arrays", ".npz", _NPZ, tree_files.read_npz),
+    _tree_format("a JSON file", ".json", _JSON_TREE, tree_files.read_json),
     TINYBVH_TREE,
     Format(
         "an HDR panorama",
@@ -173,8 +182,12 @@ def open_scene(path: Path | None, level: str | None = None) -> Scene:
 
 def open_tree(path: Path, triangles: Array | None = None) -> Tree:
     """`triangles` are for tinybvh's files, which have none."""
-    check_content(path, Content.TREE)
-    return tree_files.load_tree(path, triangles)
+    found = format_of(path)
+    if found is None:
+        return tree_files.load_tree(path, tree_files.read_npz)  # which says why it cannot be read
+    if not found.read_tree:
+        raise _wrong_sort(path, found, Content.TREE)
+    return tree_files.load_tree(path, found.read_tree, triangles)
 
 
 def open_panorama(path: Path) -> Array:

@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
-from viewer.formats import tinybvh
 from viewer.scene.model import Scene
 from viewer.trees import saved
 from viewer.trees.checks import table
@@ -22,17 +21,19 @@ MAX_JSON_BYTES = 1 << 30
 _PRINTF_INFINITY = re.compile(r"(?<![\w\\])\+?(?:inf(?:inity)?\b|1\.#(?:INF|IO|J)0*(?:e\+0+)?)", re.IGNORECASE)
 _PRINTF_NAN = re.compile(r"(?<![\w\\])[-+]?(?:nan\b(?:\(\w*\))?|1\.#[A-Z]+0*(?:e\+0+)?)", re.IGNORECASE)
 
+#: Reads a tree's arrays from a file of one format. The triangles are for a format that holds none, such as tinybvh's.
+TableReader = Callable[[Path, Array | None], Mapping[str, Any]]
 
-def load_tree(path: Path, triangles: Array | None = None) -> Tree:
-    """`triangles` are for tinybvh's files, which have none."""
+
+def load_tree(path: Path, read: TableReader, triangles: Array | None = None) -> Tree:
     with saved.naming_faults(path):
-        return saved.restore(_read(path, triangles))
+        return saved.restore(_tables(path, read, triangles))
 
 
-def load_as_scene(path: Path) -> Scene:
+def load_as_scene(path: Path, read: TableReader) -> Scene:
     """Its triangles, with the tree as the scene's own. That is made on first use, since it needs kernels."""
     with saved.naming_faults(path):
-        tables = _read(path, None)
+        tables = _tables(path, read, None)
         if saved.is_imported(tables):
             tables = checked_tables(tables)
         scene = Scene.from_triangles(table(tables, "triangles", float, 3, 3))
@@ -52,18 +53,22 @@ def scene_of(tree: Tree) -> Scene:
     return scene
 
 
-def _read(path: Path, triangles: Array | None) -> Mapping[str, Any]:
+def read_npz(path: Path, _triangles: Array | None) -> Mapping[str, Any]:
+    return saved.read_arrays(path)
+
+
+def read_json(path: Path, _triangles: Array | None) -> Mapping[str, Any]:
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise SapwoodError(f"it is past the limit of {MAX_JSON_BYTES:,} bytes for JSON; use .npz")
+    if not isinstance(tables := _parse_dump(path.read_bytes()), dict):
+        raise SapwoodError("not a tree: it should be an object with the keys of `Tree.from_arrays`")
+    return tables
+
+
+def _tables(path: Path, read: TableReader, triangles: Array | None) -> Mapping[str, Any]:
     if path.exists() and not path.is_file():
         raise SapwoodError("not a file")
-    if path.suffix.lower() == ".json":
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise SapwoodError(f"it is past the limit of {MAX_JSON_BYTES:,} bytes for JSON; use .npz")
-        if not isinstance(tables := _parse_dump(path.read_bytes()), dict):
-            raise SapwoodError("not a tree: it should be an object with the keys of `Tree.from_arrays`")
-        return tables
-    if path.suffix.lower() == ".bvh" or tinybvh.is_tree(path):
-        return tinybvh.read_tree(path, triangles)
-    return saved.read_arrays(path)
+    return read(path, triangles)
 
 
 def _parse_dump(data: bytes) -> object:
