@@ -45,7 +45,8 @@ def nearest_edge(boxes: Array, start: int, count: int, cell: Lanes, scratch: Scr
         other = HIGH + axis
         lane = other if (least[other], nearest[other]) < (least[axis], nearest[axis]) else axis
         distance, position = least[lane], nearest[lane]
-        cost = distance / sides(cell)[axis] + (_cuts(boxes, start, count, axis, position) > 0)
+        # A flat cell's side can be minus zero, which would make an axis with no edge infinitely cheap.
+        cost = distance / abs(sides(cell)[axis]) + (_cuts(boxes, start, count, axis, position) > 0)
         scratch.positions[0, axis], scratch.costs[0, axis] = position, cost
         if cost < best_cost:
             best, best_cost = Choice(axis, np.float64(position), 1), cost
