@@ -53,27 +53,34 @@ def thickened(box: Array, share: float) -> Array:
 
 
 @kernel
-def cell_boxes(nodes: Array, planes: Array, box: Array) -> Array:
-    """A child's box is the one round what the plane leaves of its parent's. Parents come before their children."""
+def cell_boxes(nodes: Array, planes: Array, box: Array, slack: float = 0.0) -> Array:
+    """A child's box is the one round what the plane leaves of its parent's. Parents come before their children.
+
+    Whatever passes a cell's planes by no more than `slack` passes the walls of its box by no more than that either.
+    """
     boxes = np.empty((len(nodes), 2, 3))
     for axis in range(3):
         boxes[0, 0, axis], boxes[0, 1, axis] = box[0, axis], box[1, axis]
     for at in range(len(nodes)):
         if nodes[at]["split"] >= 0:
             plane = plane_at(planes, nodes[at]["split"])
-            _cut_box(boxes, at, turned(plane), nodes[at]["child"])
-            _cut_box(boxes, at, plane, nodes[at]["child"] + 1)
+            _cut_box(boxes, at, turned(plane), slack, nodes[at]["child"])
+            _cut_box(boxes, at, plane, slack, nodes[at]["child"] + 1)
     return boxes
 
 
 @inline
-def _cut_box(boxes: Array, at: int, plane: Plane, out: int) -> None:
+def _cut_box(boxes: Array, at: int, plane: Plane, slack: float, out: int) -> None:
     """Keep what is in front. On each axis that begins where the plane can first be passed, with the others helping."""
     for axis in range(3):
-        rest, low, high = plane[3], boxes[at, 0, axis], boxes[at, 1, axis]
+        low, high = boxes[at, 0, axis], boxes[at, 1, axis]
+        # A little slack across a plane is a long way along an axis that nearly lies in it, so it is added before the
+        # division. The part that the box's own wall is allowed is taken off.
+        rest = plane[3] + slack * (1 - abs(plane[axis]))
         for other in range(3):
             if other != axis:
                 rest += max(plane[other] * boxes[at, 0, other], plane[other] * boxes[at, 1, other])
+                rest += slack * abs(plane[other])
         limit = min(max(-rest / plane[axis], low), high)
         boxes[out, 0, axis], boxes[out, 1, axis] = limit if plane[axis] > 0 else low, limit if plane[axis] < 0 else high
 

@@ -1,17 +1,19 @@
 """Building a binary tree on all cores.
 
-A builder grows a *piece* from a task: a whole subtree if the task is small, otherwise one split that leaves two tasks.
-Sizes alone decide this, so the tree is the same on any number of threads.
+A builder grows a *piece* from a task: a subtree if the task is small, otherwise one split that leaves two tasks. A
+subtree that swells may be left unfinished, with tasks for the rest. Sizes alone decide all this, so the tree is the
+same on any number of threads.
 """
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from viewer.base import progress
 from viewer.base.arrays import Array, offsets
-from viewer.base.errors import TooLarge
 from viewer.base.jit import inline
 from viewer.base.threads import pool
 
@@ -38,34 +40,57 @@ class Grown(NamedTuple, Generic[Tables]):
 
 
 def grow(
-    root: Task, size: int, step: Callable[[Task, bool], Piece[Task, Tables]], small: int, max_items: int = 2**31 - 1
+    root: Task,
+    size: int,
+    step: Callable[[Task, bool], Piece[Task, Tables]],
+    small: int,
+    check: Callable[[int], None] | None = None,
 ) -> Grown[Tables]:
-    """`step(task, whole)` grows one piece; tasks up to `small` are grown whole."""
+    """`step(task, whole)` grows one piece; tasks up to `small` are grown whole.
+
+    After each piece, `check` is given the number of items so far, in pieces and tasks together. It may raise an
+    error to stop the build.
+    """
     pieces: list[Piece[Task, Tables]] = []
     places: list[Array] = []
-    waiting, node_count, items, unplaced = [(0, root, size)], 1, 0, size
+    large_tasks: deque[tuple[int, Task, int]] = deque()
+    small_tasks: deque[tuple[int, Task, int]] = deque()
+    (small_tasks if size <= small else large_tasks).append((0, root, size))
     del root  # a task can be large, and is done with once it has been split
-    while waiting:
+    node_count, items = 1, size
+    while large_tasks or small_tasks:
         # Small tasks wait until the end, when there are enough of them to keep every core busy.
-        whole = all(task_size <= small for *_, task_size in waiting)
-        batch = [entry for entry in waiting if whole or entry[2] > small]
-        waiting = [entry for entry in waiting if not whole and entry[2] <= small]
-        sockets, tasks, sizes = zip(*batch, strict=True)
-        results = (map if len(tasks) == 1 else pool.map)(step, tasks, [whole] * len(tasks))
-        del batch, tasks
-        for done, (socket, piece) in enumerate(zip(sockets, results, strict=True)):
-            place = np.arange(node_count - 1, node_count - 1 + len(piece.nodes))
-            place[0] = socket  # a piece's root takes the place of the leaf that it grew from
-            node_count += len(piece.nodes) - 1
-            waiting += [(int(place[node]), task, task_size) for node, task, task_size in piece.pending]
-            pieces.append(piece._replace(pending=[]))
-            places.append(place)
-            items += piece.item_count
-            unplaced += sum(entry[2] for entry in piece.pending) - sizes[done]
-            if items + unplaced > max_items:
-                raise TooLarge(f"the tree grew past its budget of {max_items:,} fragments")
-            progress.report(done / len(sockets) if whole else None)
+        whole = not large_tasks
+        queue = small_tasks if whole else large_tasks
+        batch_size = len(queue)
+        with closing(_run(step, [task for _, task, _ in queue], whole)) as results:
+            for done, piece in enumerate(results):
+                socket, _, task_size = queue.popleft()
+                place = np.arange(node_count - 1, node_count - 1 + len(piece.nodes))
+                place[0] = socket  # a piece's root takes the place of the leaf that it grew from
+                node_count += len(piece.nodes) - 1
+                pieces.append(piece._replace(pending=[]))
+                places.append(place)
+                items += piece.item_count - task_size
+                for node, task, task_size in piece.pending:
+                    (small_tasks if task_size <= small else large_tasks).append((int(place[node]), task, task_size))
+                    items += task_size
+                if check:
+                    check(items)
+                progress.report(done / batch_size if whole else None)
     return Grown(_stitched(pieces, places, node_count), [piece.tables for piece in pieces], places)
+
+
+def _run(
+    step: Callable[[Task, bool], Piece[Task, Tables]], tasks: list[Task], whole: bool
+) -> Generator[Piece[Task, Tables], None, None]:
+    """The tasks' pieces, in order. Closing this cancels the tasks that have not begun."""
+    if len(tasks) == 1:
+        yield step(tasks.pop(), whole)
+    else:
+        results = pool.map(step, tasks, [whole] * len(tasks))
+        tasks.clear()  # so that each is freed as soon as it has been grown
+        yield from results
 
 
 def _stitched(pieces: list[Piece[Task, Tables]], places: list[Array], node_count: int) -> Array:

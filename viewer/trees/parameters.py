@@ -17,7 +17,7 @@ class Parameters(NamedTuple):
     overlap: float = 1e-5  # an SBVH tries a spatial split where children share more than this of the root's area
     density: float = 2.0  # a grid's cells for each triangle
     cells: int = 4  # a hybrid's coarse cells along its longest side
-    sliver: float = 1e-6  # a BSP spares polygons that cross a plane by less than this share of the scene's size
+    sliver: float = 1e-6  # a BSP spares what crosses a plane by this share of the scene's size; less near fine detail
     tries: int = 5  # random orders to take the best of
     max_fragments: int = 40_000_000  # sheets that all cross each other need a cubic number, so a BSP gives up here
 

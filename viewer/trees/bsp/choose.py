@@ -18,17 +18,18 @@ from viewer.trees.bsp.candidates import (
     is_face,
     propose,
 )
-from viewer.trees.bsp.classify import Group, face_plane
+from viewer.trees.bsp.classify import NO_FACE, Group, face_plane
 from viewer.trees.bsp.sample import COSTS, Sample, count_crossings, count_sides, set_lane
 from viewer.trees.polygons import Plane
 
 BY_COST, BY_AXIS, AT_RANDOM, IN_INPUT_ORDER = range(4)
-NO_FACE = -1
 CUT_COST = 1.5  # on top of counting on both sides
 #: A polygon that passes through a face must be cut some time, and the sooner the less often. So such a cut is
 #: refunded, this many times over.
 REFUND = 1.4
 SMALL_GROUP = 16
+#: Axis planes shred long, slanted triangles. Where the best cuts more than this share of a large group, all are tried.
+MOST_AXIS_CUTS, LARGE_GROUP = 0.25, 128
 #: The rounds of one climb: in a small group, at the least effort, and otherwise.
 FEW_ROUNDS, HURRIED_ROUNDS, MAX_ROUNDS = 7, 8, 12
 #: Smaller groups start further on.
@@ -51,6 +52,7 @@ class _Best(NamedTuple):
     member: int
     anchors: Anchors
     in_front: float
+    cuts: int
 
 
 @inline
@@ -58,11 +60,17 @@ def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sa
     """A plane, and the member whose face it is, or NO_FACE."""
     if search.strategy in (AT_RANDOM, IN_INPUT_ORDER):
         return take_face(group, face_planes, search, seed % group.size if search.strategy == AT_RANDOM else 0, sample)
-    best = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0)
+    best = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0, 0)
     climbs = 1 if group.size <= WIDTH else (search.effort + 1) // 2 if group.size <= SMALL_GROUP else search.effort
-    for climb in range(climbs):  # several short climbs find better planes than one long one
-        found = _climb(group, face_planes, search, seed, climb * MAX_ROUNDS * WIDTH, sample)
-        best = found if found.cost < best.cost else best
+    axes_only = search.strategy == BY_AXIS
+    while True:
+        for climb in range(climbs):  # several short climbs find better planes than one long one
+            found = _climb(group, face_planes, search, axes_only, seed, climb * MAX_ROUNDS * WIDTH, sample)
+            best = found if found.cost < best.cost else best
+        poor = best.cost == np.inf or best.cuts > MOST_AXIS_CUTS * sample.size
+        if not (axes_only and poor and group.size > LARGE_GROUP):
+            break
+        axes_only = False
     if best.cost == np.inf:
         return take_face(group, face_planes, search, 0, sample)
     _note(search.log, 0, best.family, best.in_front, best.cost)
@@ -72,14 +80,16 @@ def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sa
 
 
 @inline
-def _climb(group: Group, face_planes: Array, search: Search, seed: int, tried: int, sample: Sample) -> _Best:
+def _climb(
+    group: Group, face_planes: Array, search: Search, axes_only: bool, seed: int, tried: int, sample: Sample
+) -> _Best:
     """Each round weighs eight planes of one family. It ends early at a plane that cuts nothing."""
-    best, cuts = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0), 0
+    best, cuts = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0, 0), 0
     rounds = FEW_ROUNDS if group.size <= SMALL_GROUP else HURRIED_ROUNDS if search.effort == 1 else MAX_ROUNDS
     for turn in range((group.size <= SMALL_GROUP) + (group.size <= WIDTH), rounds):
         if turn >= len(_OPENING) - 1 and cuts == 0 and best.cost < np.inf:
             break
-        family = AXES if search.strategy == BY_AXIS else _family(turn, cuts)
+        family = AXES if axes_only else _family(turn, cuts)
         propose(family, group, face_planes, sample, best.anchors, cuts, seed + tried)
         costs, in_front = _weigh(is_face(family), group, face_planes, search.leaf_size, sample, best.cost)
         store(sample.lanes, COSTS, costs)
@@ -92,7 +102,8 @@ def _climb(group: Group, face_planes: Array, search: Search, seed: int, tried: i
         if better >= 0:
             anchors = sample.anchors[better, 0] + 0, sample.anchors[better, 1] + 0, sample.anchors[better, 2] + 0
             member = sample.polygons[sample.owners[better]]["member"] + 0
-            best, cuts = _Best(cost, family, better, member, anchors, in_front[better] + 0.0), _list_cut(sample, better)
+            cuts = _list_cut(sample, better)
+            best = _Best(cost, family, better, member, anchors, in_front[better] + 0.0, cuts)
     return best
 
 
@@ -102,7 +113,7 @@ def take_face(group: Group, face_planes: Array, search: Search, member: int, sam
     plane = face_plane(group, face_planes, member)
     if len(search.log):
         set_lane(sample, 0, plane)
-        behind, in_front, cuts = count_sides(sample, group.slack)
+        behind, in_front, cuts = count_sides(sample)
         _note(search.log, 0, FACES, _share(behind, in_front)[0], _cost(behind, in_front, cuts)[0])
     return plane, member
 
@@ -118,7 +129,7 @@ def _weigh(
     of_faces: bool, group: Group, face_planes: Array, leaf_size: int, sample: Sample, to_beat: float
 ) -> tuple[Lanes, Lanes]:
     """The costs of the planes in the lanes, and the share of the polygons that each has in front."""
-    behind, in_front, cuts = count_sides(sample, group.slack)
+    behind, in_front, cuts = count_sides(sample)
     on_plane = splat(sample.size) - (behind + in_front - cuts)  # a ray that reaches the plane has to test them all
     crowded = exceeds(on_plane * (group.size / sample.size), leaf_size)
     costs = _cost(behind, in_front, cuts) + _weight(on_plane) * crowded

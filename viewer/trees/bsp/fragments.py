@@ -25,8 +25,12 @@ from viewer.trees.tree import Soup
 
 POLYGON = np.dtype([("first", np.int32), ("count", np.int32), ("source", np.int32)])
 
-#: However large the scene, no triangle is given more slack than this many times the sliver share of its own size.
+#: However large the scene, a triangle's slack is no more than the sliver share of this many times its own size,
 OWN_SIZE_SLACK = 1000
+#: nor of this many times its largest coordinate.
+COORDINATE_SLACK = 100
+#: How far rounding to float32 can move the corners of a face apart, as a share of their coordinates.
+FLOAT32_ROUNDING = 2.5e-7
 _SHARE = 32_768  # polygons that are worth a task of their own
 
 
@@ -42,24 +46,42 @@ class Faces(NamedTuple):
 
     planes: Array
     areas: Array
-    slack: Array  # how far it may cross a plane and not be cut
+    slack: Array  # how far a plane may be crossed near it without a cut
+    rounding: Array  # how far it may lie from the plane that it was modelled in
 
 
 def describe_faces(soup: Soup, sliver: float) -> Faces:
-    return _describe(soup.triangles, sliver, float((soup.box[1] - soup.box[0]).max()))
+    return _describe(soup.triangles, soup.origin, sliver, float((soup.box[1] - soup.box[0]).max()))
 
 
 @kernel
-def _describe(triangles: Array, sliver: float, extent: float) -> Faces:
-    faces = Faces(np.empty(len(triangles), PLANE), np.empty(len(triangles)), np.empty(len(triangles)))
-    for at in range(len(triangles)):
+def _describe(triangles: Array, origin: Array, sliver: float, extent: float) -> Faces:
+    count = len(triangles)
+    faces = Faces(np.empty(count, PLANE), np.empty(count), np.empty(count), np.empty(count))
+    for at in range(count):
         a = corner_of(triangles, at, 0)
         to_b, to_c = minus(corner_of(triangles, at, 1), a), minus(corner_of(triangles, at, 2), a)
-        normal, size_squared = cross(to_b, to_c), max(dot(to_b, to_b), dot(to_c, to_c))
-        set_plane(faces.planes, at, plane_through(a, normal))
+        set_plane(faces.planes, at, plane_through(a, cross(to_b, to_c)))
         faces.areas[at] = area_of(to_b, to_c)
-        faces.slack[at] = sliver * min(extent, OWN_SIZE_SLACK * np.sqrt(size_squared))
+
+        size = np.sqrt(max(dot(to_b, to_b), dot(to_c, to_c)))
+        largest = _largest_coordinate(triangles, at, origin)
+        faces.slack[at] = sliver * min(extent, OWN_SIZE_SLACK * size, COORDINATE_SLACK * largest)
+
+        faces.rounding[at] = FLOAT32_ROUNDING * largest
+        for axis in range(3):
+            if to_b[axis] == 0 and to_c[axis] == 0:  # square to an axis: rounding the other two leaves it in its plane
+                faces.rounding[at] = FLOAT32_ROUNDING * abs(a[axis] + origin[axis])
     return faces
+
+
+@inline
+def _largest_coordinate(triangles: Array, triangle: int, origin: Array) -> float:
+    largest = 0.0
+    for corner in range(3):
+        for axis in range(3):
+            largest = max(largest, abs(triangles[triangle, corner, axis] + origin[axis]))
+    return largest
 
 
 def whole_triangles(triangles: Array, numbers: Array, room: float) -> Fragments:

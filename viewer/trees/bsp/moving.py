@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, far_off_origin
-from viewer.base.errors import TooLarge
+from viewer.base.arrays import Array, enclosing_box, far_off_origin
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import enlarged
+from viewer.trees.bsp.budget import over_budget
 from viewer.trees.bsp.build import STRATEGIES, UNGUIDED, Rules, grow_piece, root_task
 from viewer.trees.bsp.choose import Search
-from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, largest_slack, side_of, steadiest_plane
+from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, side_of, slack_among, steadiest_plane
 from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces
 from viewer.trees.bsp.order import Arrangement
 from viewer.trees.bsp.tree import Bsp
@@ -43,6 +43,7 @@ class KineticBsp:
         self.fixed, self._ranks, self._parameters = fixed, ranks[fixed.items], parameters
         self.origin = fixed.soup.origin if len(fixed.items) else far_off_origin(reach[0])
         self._unfolded, self._reach = fixed.arrangement, reach
+        self._finest_slack = float(fixed.faces.slack[fixed.items].min(initial=np.inf))
         self.marked_leaves = 0
         self._mark(reach)
 
@@ -54,16 +55,18 @@ class KineticBsp:
         if (boxes[:, 0] < self._reach[:, 0]).any() or (boxes[:, 1] > self._reach[:, 1]).any():
             self._mark(np.stack([np.minimum(boxes, self._reach)[:, 0], np.maximum(boxes, self._reach)[:, 1]], axis=1))
         host, soup, settings = self._unfolded, Soup.of(triangles), self._parameters
-        soup = soup._replace(triangles=triangles - self.origin)
+        # The movers get the tolerances that they would have in one tree with all that stands still.
+        box = soup.box + soup.origin
+        if len(self.fixed.items):
+            box = enclosing_box(np.concatenate([box, self.fixed.soup.box + self.origin]))
+        soup = soup._replace(triangles=triangles - self.origin, origin=self.origin, box=box - self.origin)
         faces = describe_faces(soup, settings.sliver)
-        np.maximum(faces.slack, np.minimum(self.fixed.slack / 2, 100 * faces.slack), out=faces.slack)  # a decal's wall
         task = root_task(soup, faces, _MOVERS_SEED)
-        rules = Rules(
-            Search(STRATEGIES["cost"], 1, settings.leaf_size), settings.max_fragments, host.nodes, host.planes
-        )
-        nodes, count, (planes, fragments, guides), _ = grow_piece(task, faces, rules, True)
-        if count > settings.max_fragments:
-            raise TooLarge(f"the tree grew past its budget of {settings.max_fragments:,} fragments")
+        search = Search(STRATEGIES["cost"], 1, settings.leaf_size)
+        rules = Rules(search, settings.max_fragments, host.nodes, host.planes, self._thickness, self._finest_slack)
+        nodes, count, (planes, fragments, guides, _), unfinished = grow_piece(task, faces, rules, True)
+        if unfinished or count > settings.max_fragments:
+            raise over_budget(settings.max_fragments)
         sources = fragments.polygons["source"]
         arrangement, leaves = _merged(host, Arrangement.of(nodes, planes, faces.planes[sources]), guides)
         _keep_file_order(arrangement, len(host.owners), host.nodes, np.concatenate([self._ranks, ranks[sources]]))
@@ -75,7 +78,17 @@ class KineticBsp:
         full = marked[fixed.count[marked] > 0]
         nodes, planes, owners = _unfold(plain, fixed.fragments, fixed.faces, full, int(fixed.count[full].sum()))
         self._unfolded = plain._replace(nodes=nodes, planes=planes, owners=owners)
+        self._thickness = _plane_thickness(self._unfolded, fixed)
         self._reach, self.marked_leaves = reach, len(marked)
+
+
+def _plane_thickness(unfolded: Arrangement, fixed: Bsp) -> Array:
+    """For each plane, the thickness of the thickest face in it. A moving decal lies in the plane within that."""
+    of_polygons = np.minimum(fixed.faces.rounding, fixed.faces.slack)[fixed.items]
+    planes = unfolded.nodes["split"][unfolded.owners]
+    thickness = np.zeros(len(unfolded.planes))
+    np.maximum.at(thickness, planes[planes >= 0], of_polygons[planes >= 0])
+    return thickness
 
 
 def _merged(host: Arrangement, guest: Arrangement, guides: Array) -> tuple[Arrangement, int]:
@@ -137,12 +150,13 @@ def _unfold(
     owners, members = tree.owners.copy(), tree.sequence.copy()
     for leaf in leaves:
         start, count, inwards = tree.nodes[leaf]["first"], tree.nodes[leaf]["count"], tree.nodes[leaf]["split"] == ROOM
-        at, slack = leaf, largest_slack(fragments.polygons, members, start + 0, count + 0, faces)
+        at = leaf
         while count:
-            group = Group(fragments.polygons, fragments.corners, members, start + 0, count + 0, slack)
-            plane = steadiest_plane(group, faces, 0)
+            slack, coarsest, finest = slack_among(fragments.polygons, members, start + 0, count + 0, faces)
+            group = Group(fragments.polygons, fragments.corners, members, start + 0, count + 0, slack, coarsest, finest)
+            plane, thickness = steadiest_plane(group, faces, 0)
             turned = dot(plane, plane_at(tree.face_planes, members[start])) < 0
-            count = _take_coplanar(group, plane, owners, at)
+            count = _take_coplanar(group, faces, plane, thickness, owners, at)
             set_plane(planes, plane_count, plane)
             set_node(nodes, at, plane_count, node_count, 0, 0)
             set_node(nodes, node_count, SOLID, -1, 0, 0)
@@ -152,13 +166,12 @@ def _unfold(
 
 
 @inline
-def _take_coplanar(group: Group, plane: Plane, owners: Array, node: int) -> int:
+def _take_coplanar(group: Group, faces: Faces, plane: Plane, thickness: float, owners: Array, node: int) -> int:
     """Give a node the group's first member and all others in the plane. Returns how many members are left."""
     left = 0
     for member in range(group.size):
         at = group.members[group.start + member]
-        polygon = group.polygons[at]
-        if member == 0 or side_of(group.corners, polygon["first"], polygon["count"], plane, group.slack) == ON:
+        if member == 0 or side_of(group, faces, member, plane, thickness)[0] == ON:
             owners[at] = node
         else:
             group.members[group.start + left], left = at, left + 1

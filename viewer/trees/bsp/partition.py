@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline
-from viewer.trees.bsp.classify import ACROSS, BEHIND, IN_FRONT, ON, Group, side_of
+from viewer.trees.bsp.classify import ACROSS, BEHIND, IN_FRONT, ON, Group, polygon_of, reach_of, side_of, thickness_of
+from viewer.trees.bsp.fragments import Faces
 from viewer.trees.polygons import BACK, FRONT, Plane, clip
 
 
@@ -13,6 +14,7 @@ class Tally(NamedTuple):
     in_front: int
     cuts: int
     new_corners: int  # the most that the cuts can write
+    overshoot: float  # the farthest that any polygon reaches to a side that it is not put on
 
 
 class Used(NamedTuple):
@@ -24,19 +26,28 @@ class Used(NamedTuple):
 
 
 @inline
-def mark_sides(group: Group, plane: Plane, splitter: int, sides: Array) -> Tally:
+def mark_sides(group: Group, faces: Faces, plane: Plane, thickness: float, splitter: int, sides: Array) -> Tally:
     """Note each member's side. The splitter is on its plane by identity: a test could say otherwise by rounding."""
-    behind = in_front = cuts = new_corners = 0
-    for member in range(group.size):
-        polygon = group.polygons[group.members[group.start + member]]
-        side = (
-            ON if member == splitter else side_of(group.corners, polygon["first"], polygon["count"], plane, group.slack)
-        )
-        sides[member] = side
-        behind, in_front = behind + (side & BEHIND > 0), in_front + (side & IN_FRONT > 0)
-        if side == ACROSS:
-            cuts, new_corners = cuts + 1, new_corners + 4 * polygon["count"]
-    return Tally(behind, in_front, cuts, new_corners)
+    while True:
+        behind = in_front = cuts = new_corners = 0
+        overshoot = thickest = 0.0
+        for member in range(group.size):
+            if member == splitter:
+                side, beyond = ON, max(reach_of(group, member, plane))
+            else:
+                side, beyond = side_of(group, faces, member, plane, thickness)
+            sides[member] = side
+            overshoot = max(overshoot, beyond)
+            behind += side & BEHIND > 0
+            in_front += side & IN_FRONT > 0
+            if side == ACROSS:
+                cuts += 1
+                new_corners += 4 * polygon_of(group, member)["count"]
+            elif side == ON and group.coarsest > group.slack:
+                thickest = max(thickest, thickness_of(faces, polygon_of(group, member)["source"]))
+        if thickest <= max(thickness, group.slack):
+            return Tally(behind, in_front, cuts, new_corners, overshoot)
+        thickness = thickest  # a thicker face turned out to lie in the plane, and its decals must join it
 
 
 @inline

@@ -10,12 +10,11 @@ from viewer.trees.bsp.choose import MAX_ROUNDS, WEIGHED, Search
 from viewer.trees.bsp.sample import SAMPLE_SIZE
 from viewer.trees.bsp.tree import Bsp, Recipe
 from viewer.trees.records import Split
-from viewer.trees.tree import Parameters
 
 _COST = f"behind^1.25 + front^1.25 + {choose.CUT_COST} cuts"
 _RULES = {
     choose.BY_COST: "The cheapest plane. Cuts of polygons that pass through a face are refunded to that face.",
-    choose.BY_AXIS: "The cheapest axis plane, or a face's plane if none separates anything.",
+    choose.BY_AXIS: "The cheapest axis plane. Another is taken if none separates anything, or all cut too much.",
     choose.AT_RANDOM: "A random face's plane.",
     choose.IN_INPUT_ORDER: "The first face's plane.",
 }
@@ -27,7 +26,7 @@ def replay_split(tree: Bsp, recipe: Recipe, node: int) -> Split | None:
         return None
     path = list(tree.path_to(node))[::-1]
     log = np.empty(1 + MAX_ROUNDS * recipe.effort * WIDTH, WEIGHED)
-    rules = Rules(Search(recipe.strategy, recipe.effort, recipe.leaf_size, log), Parameters().max_fragments)
+    rules = Rules(Search(recipe.strategy, recipe.effort, recipe.leaf_size, log))
     task = root_task(tree.soup, tree.faces, recipe.seed)
     while path:
         at, log["cost"] = path.pop(), np.nan

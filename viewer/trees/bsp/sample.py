@@ -8,15 +8,29 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import helper, inline, unsigned
 from viewer.base.simd import WIDTH, Lanes, at_most, exceeds, load, maximum, minimum, splat
-from viewer.trees.bsp.classify import NOT_CONVEX, ROOM, SOLID, Group, face_plane
+from viewer.trees.bsp.classify import (
+    BEHIND,
+    IN_FRONT,
+    NOT_CONVEX,
+    ROOM,
+    SOLID,
+    Group,
+    face_plane,
+    polygon_of,
+    side_of,
+    thickness_of,
+)
+from viewer.trees.bsp.fragments import Faces
 from viewer.trees.polygons import Plane, cross, dot, height, minus, point_of
 from viewer.trees.rays import Vector
 
 SAMPLE_SIZE = 512
 #: `following` is the next corner round the polygon, and `exact` the row among the group's corners.
 _CORNER = np.dtype([*((axis, np.float32) for axis in "xyz"), ("following", np.int32), ("exact", np.int32)])
-#: `cut_by` has a bit for each of the planes last counted.
-_POLYGON = np.dtype([(name, np.int32) for name in ("first", "count", "member", "cut_by")])
+#: `cut_by` has a bit for each of the planes last counted. `slack` is the group's, unless float32 is too coarse for it.
+_POLYGON = np.dtype([*((name, np.int32) for name in ("first", "count", "member", "cut_by")), ("slack", np.float32)])
+#: The error of a height that is computed in float32, as a share of the largest coordinate.
+_HEIGHT_ERROR = 5e-7
 #: Rows of `Sample.lanes`: a plane in each column, the corners that it was laid through, and its cost.
 PLANES, ANCHORS, COSTS = 0, 4, 16
 FACE_CORNERS = 4  # of a face, only so many are looked at for crossings
@@ -30,7 +44,7 @@ minus_each = cast(Callable[[Vectors, Vectors], Vectors], minus)
 
 
 class Sample(NamedTuple):
-    """Measured from a point among the polygons, so float32 will do. The arrays are reused from node to node."""
+    """Measured from a corner of the finest polygon, so float32 will do. The arrays are reused from node to node."""
 
     corners: Array
     polygons: Array
@@ -57,12 +71,12 @@ def empty_sample(leaf_size: int) -> Sample:
 @inline
 def take_sample(group: Group, wanted: int, sample: Sample) -> tuple[int, Vector]:
     """Up to `wanted` polygons, evenly spread, and as many as there is room for. Returns their number and origin."""
-    origin = point_of(group.corners[group.polygons[group.members[group.start]]["first"]])
+    origin = point_of(group.corners[polygon_of(group, group.finest_member)["first"]])
     wanted, length = min(wanted, group.size), 0
     stride = group.size / wanted
     for number in range(wanted):
         member = int(number * stride)
-        polygon = group.polygons[unsigned(group.members[unsigned(group.start + member)])]
+        polygon = polygon_of(group, member)
         first, count = polygon["first"], polygon["count"]
         if length + count > len(sample.corners):
             return number, origin
@@ -73,7 +87,19 @@ def take_sample(group: Group, wanted: int, sample: Sample) -> tuple[int, Vector]
             row["x"], row["y"], row["z"] = minus(point_of(group.corners[unsigned(corner)]), origin)
             row["following"], row["exact"], length = length + 1, corner, length + 1
         sample.corners[unsigned(length - 1)]["following"] = length - count
+        entry["slack"] = group.slack
+        if group.coarsest > group.slack:
+            entry["slack"] = max(group.slack, _HEIGHT_ERROR * _largest_coordinate(sample, length - count, length))
     return wanted, origin
+
+
+@inline
+def _largest_coordinate(sample: Sample, first: int, end: int) -> float:
+    largest = np.float32(0)
+    for corner in range(first, end):
+        for coordinate in point_of(sample.corners[unsigned(corner)]):
+            largest = abs(coordinate) if abs(coordinate) > largest else largest
+    return float(largest)
 
 
 @inline
@@ -88,7 +114,7 @@ def vectors_at(lanes: Array, row: int) -> Vectors:
 
 
 @inline
-def count_sides(sample: Sample, slack: float) -> tuple[Lanes, Lanes, Lanes]:
+def count_sides(sample: Sample) -> tuple[Lanes, Lanes, Lanes]:
     """For eight planes: how many polygons reach behind, how many in front, and how many do both."""
     (x, y, z), w = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
     behind = in_front = across = splat(0.0)
@@ -103,7 +129,7 @@ def count_sides(sample: Sample, slack: float) -> tuple[Lanes, Lanes, Lanes]:
             first += 4
             if first > last:
                 break
-        back, front = exceeds(splat(-slack), lowest), exceeds(highest, slack)
+        back, front = exceeds(splat(-polygon["slack"]), lowest), exceeds(highest, polygon["slack"])
         behind, in_front, across = behind + back, in_front + front, across + back * front
         polygon["cut_by"] = at_most(splat(1.0), back * front)
     return behind, in_front, across
@@ -142,7 +168,7 @@ def count_crossings(group: Group, face_planes: Array, sample: Sample, wanted: in
 
         overlap = minimum(face.end, cut.end) - maximum(face.start, cut.start)
         depth = minimum(minimum(face.above, face.below), minimum(cut.above, cut.below))
-        crossings = crossings + exceeds(minimum(overlap, depth), group.slack)
+        crossings = crossings + exceeds(minimum(overlap, depth), polygon["slack"])
     return crossings
 
 
@@ -176,19 +202,20 @@ def _with_edge(passage: _Passage, last: tuple[Lanes, Lanes], here: tuple[Lanes, 
 
 
 @inline
-def convexity(group: Group, face_planes: Array, sample: Sample) -> int:
+def convexity(group: Group, faces: Faces, sample: Sample) -> int:
     """SOLID or ROOM if no polygon's plane has others on both of its sides, and all agree; otherwise NOT_CONVEX.
 
     A ray meets such a set at most twice, once from each side, so facing alone orders it.
     """
     if sample.size < group.size:
         return NOT_CONVEX
+    face_planes = faces.planes
     any_behind = any_in_front = False
     batches = (group.size + WIDTH - 1) // WIDTH
     for batch in range(batches):
         for lane in range(WIDTH):
             set_lane(sample, lane, face_plane(group, face_planes, min(batch + lane * batches, group.size - 1)))
-        behind, in_front, _ = count_sides(sample, group.slack)
+        behind, in_front, _ = count_sides(sample)
         any_behind |= at_most(splat(1.0), behind) > 0
         any_in_front |= at_most(splat(1.0), in_front) > 0
         if any_behind and any_in_front:
@@ -197,4 +224,27 @@ def convexity(group: Group, face_planes: Array, sample: Sample) -> int:
         for member in range(1, group.size):
             if dot(face_plane(group, face_planes, 0), face_plane(group, face_planes, member)) < 0:
                 return NOT_CONVEX
+    if _is_too_coarse(sample, group.slack) and _any_face_has(group, faces, BEHIND if any_in_front else IN_FRONT):
+        return NOT_CONVEX
     return ROOM if any_in_front else SOLID
+
+
+@inline
+def _is_too_coarse(sample: Sample, slack: float) -> bool:
+    """Whether float32 may have hidden that a large polygon crosses the plane of a small one."""
+    coarsest = 0.0
+    for number in range(sample.size):
+        coarsest = max(coarsest, sample.polygons[number]["slack"])
+    return bool(coarsest > np.float32(slack))
+
+
+@inline
+def _any_face_has(group: Group, faces: Faces, side: int) -> bool:
+    """In float64: whether any member reaches to the given side of another's plane."""
+    for member in range(group.size):
+        plane = face_plane(group, faces.planes, member)
+        thickness = thickness_of(faces, polygon_of(group, member)["source"])
+        for other in range(group.size):
+            if other != member and side_of(group, faces, other, plane, thickness)[0] & side:
+                return True
+    return False

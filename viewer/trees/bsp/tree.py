@@ -13,6 +13,7 @@ from viewer.trees.bsp.triangulate import Triangulation, triangulate
 from viewer.trees.checks import require, table, within
 from viewer.trees.plane_tree import PlaneTree
 from viewer.trees.polygons import CORNER, points_of
+from viewer.trees.rays import ROUNDING
 from viewer.trees.records import Split
 from viewer.trees.tree import PARAMETER_RANGES, Soup
 
@@ -41,11 +42,23 @@ class Bsp(PlaneTree):
     """Item k is the source of `fragments.polygons[k]`. A leaf is a convex set, and its `split` says of which kind."""
 
     def __init__(
-        self, soup: Soup, nodes: Array, planes: Array, fragments: Fragments, faces: Faces, recipe: Recipe | None = None
+        self,
+        soup: Soup,
+        nodes: Array,
+        planes: Array,
+        fragments: Fragments,
+        faces: Faces,
+        recipe: Recipe | None = None,
+        overshoot: float | None = None,
     ) -> None:
+        """`overshoot` is the farthest that a polygon reaches out of its cell, if the builder measured that."""
         items = fragments.polygons["source"].copy()
-        super().__init__(soup, nodes, planes, items, 2 * float(faces.slack[items].max(initial=0)))
-        self.fragments, self.faces, self.recipe = fragments, faces, recipe
+        if overshoot is None:
+            slack = 2 * float(faces.slack[items].max(initial=0))
+        else:
+            slack = overshoot + ROUNDING * float(np.abs(soup.box).max())
+        super().__init__(soup, nodes, planes, items, slack)
+        self.fragments, self.faces, self.recipe, self.overshoot = fragments, faces, recipe, overshoot
 
     @classmethod
     def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "Bsp":
@@ -58,10 +71,13 @@ class Bsp(PlaneTree):
         faces = describe_faces(soup, 0.0)._replace(slack=table(tables, "slack", float))
         require(len(faces.slack) == len(soup.triangles), "its tables differ in length")
         recipe = Recipe.from_table(table(tables, "recipe", np.int64))
-        return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces, recipe)
+        overshoot = float(table(tables, "overshoot", float).max(initial=0)) if "overshoot" in tables else None
+        return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces, recipe, overshoot)
 
     def tables(self) -> dict[str, Array]:
         about = {"slack": self.faces.slack, "recipe": np.array(self.recipe or (), np.int64)}
+        if self.overshoot is not None:
+            about["overshoot"] = np.array([self.overshoot])
         return {"nodes": self.nodes, "planes": self.planes} | self.fragments._asdict() | about
 
     def split_of(self, node: int) -> Split | None:

@@ -15,6 +15,8 @@ from viewer.trees.polygons import cross, dot, minus, point_of
 from viewer.trees.rays import Vector
 
 POLYGONS_PER_TASK = 16_384
+#: New vertices are told apart by their barycentric weights, in this many steps.
+WEIGHT_STEPS = 2**30
 _MADE = np.dtype([("source", np.int64), ("u", float), ("v", float)])
 _RING = np.dtype([("corner", np.int32), ("vertex", np.int32), ("ear", float)])
 
@@ -33,7 +35,7 @@ def triangulate(fragments: Fragments, triangles: Array, faces: Faces) -> Triangu
 
     def work(start: int) -> tuple[Array, ...]:
         some = Fragments(fragments.polygons[start : start + POLYGONS_PER_TASK], fragments.corners)
-        indices, counts, made = _triangulate(some, triangles, faces.slack, seams)
+        indices, counts, made = _triangulate(some, triangles, faces.areas, seams)
         numbers, firsts = number_rows(_keys(made))
         return _renumbered(indices, numbers, originals), counts, made.take(firsts)
 
@@ -53,8 +55,8 @@ def _keys(made: Array) -> Array:
     for row, vertex in enumerate(made):
         keys[row, 0], keys[row, 1], keys[row, 2] = (
             vertex["source"],
-            vertex["u"] * 2**30 + 0.5,
-            vertex["v"] * 2**30 + 0.5,
+            vertex["u"] * WEIGHT_STEPS + 0.5,
+            vertex["v"] * WEIGHT_STEPS + 0.5,
         )
     return keys
 
@@ -68,7 +70,7 @@ def _renumbered(indices: Array, numbers: Array, originals: int) -> Array:
 
 
 @kernel
-def _triangulate(fragments: Fragments, triangles: Array, slack: Array, seams: Seams) -> tuple[Array, Array, Array]:
+def _triangulate(fragments: Fragments, triangles: Array, areas: Array, seams: Seams) -> tuple[Array, Array, Array]:
     """Indices, the number of triangles for each polygon, and the new vertices."""
     polygons, corners = fragments
     indices, made = np.empty(6 * len(polygons), np.int32), np.empty(2 * len(polygons), _MADE)
@@ -76,8 +78,9 @@ def _triangulate(fragments: Fragments, triangles: Array, slack: Array, seams: Se
     index_count = made_count = 0
     for number, polygon in enumerate(polygons):
         source = polygon["source"]
+        same_point = np.sqrt(areas[source]) / WEIGHT_STEPS  # points that are closer would become one vertex
         while True:
-            size = _fill_ring(ring, corners, polygon["first"], polygon["count"], seams, slack[source] / 64)
+            size = _fill_ring(ring, corners, polygon["first"], polygon["count"], seams, same_point)
             if size <= len(ring):
                 break
             ring = np.empty(2 * size, _RING)

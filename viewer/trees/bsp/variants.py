@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class LazyBsp:
     def __init__(self, triangles: Array, method: str, parameters: Parameters) -> None:
         self._soup, self._method, self._parameters = Soup.of(triangles), method, parameters._replace(tries=1)
         self._grown: dict[int, Piece[Task, Tables]] = {}  # by the task's seed
+        self._ungrown: dict[int, Task] = {}  # likewise
 
     def grown_for(self, sight: Sight) -> tuple[Bsp, Array]:
         """A tree that orders all that is in sight, and the boxes of the subtrees that are still to grow."""
@@ -39,17 +41,30 @@ class LazyBsp:
                 if not sight(box[None])[0]:
                     waiting.append(box)
                     return _unsplit(fragments)
-                self._grown[task.seed] = grow_piece(task, faces, rules, whole)
+                self._grown[task.seed] = self._set_tasks_aside(grow_piece(task, faces, rules, whole))
+                self._ungrown.pop(task.seed, None)
             return self._grown[task.seed]
 
         started = time.perf_counter()
-        tree = build(self._soup, self._method, self._parameters, step)
+        tree = build(self._soup, self._method, self._parameters, step, partly=True)
         return tree.labelled("bsp", self._method, time.perf_counter() - started), np.array(waiting).reshape(-1, 2, 3)
+
+    def _set_tasks_aside(self, piece: Piece[Task, Tables]) -> Piece[Task, Tables]:
+        """A piece is kept for good, so it must not hold the polygons of its tasks: those go once they are grown."""
+        pending = []
+        for node, task, size in piece.pending:
+            self._ungrown[task.seed] = task
+            pending.append((node, task._replace(fetch=partial(self._fetch, task.seed)), size))
+        return piece._replace(pending=pending)
+
+    def _fetch(self, seed: int, room: float) -> Fragments:
+        return self._ungrown[seed].fetch(room)
 
 
 def _unsplit(fragments: Fragments) -> Piece[Task, Tables]:
     count = len(fragments.polygons)
-    return Piece(np.array([(SOLID, -1, 0, count)], NODE), count, Tables(np.empty(0, PLANE), fragments, np.empty(0)), [])
+    tables = Tables(np.empty(0, PLANE), fragments, np.empty(0), 0.0)
+    return Piece(np.array([(SOLID, -1, 0, count)], NODE), count, tables, [])
 
 
 class QuantisedPlanes:
