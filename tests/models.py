@@ -4,6 +4,7 @@ import base64
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from glb_writer import GlbWriter
@@ -109,3 +110,11 @@ def linear(code):
 def sapwood(*arguments, **options):
     command = [sys.executable, "-m", "viewer", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def no_such_file():
+    """The system's words for a missing file. Windows has its own, in the user's language."""
+    try:
+        Path(__file__).with_name("absent").stat()
+    except FileNotFoundError as error:
+        return error.strerror

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import truth
-from models import sapwood
+from models import no_such_file, sapwood
 from PIL import Image
 
 import viewer
@@ -59,16 +59,16 @@ def test_bench(file):
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
-        ("render absent.glb -o out.png", 1, "absent.glb: No such file"),
+        ("render absent.glb -o out.png", 1, f"absent.glb: {no_such_file()}"),
         ("info . --json", 1, "not a regular file"),
-        ("render model.glb -o nowhere/out.png", 1, "cannot write nowhere/out.png"),
+        ("render model.glb -o nowhere/out.png", 1, f"cannot write {Path('nowhere/out.png')}"),
         ("render -o model.glb", 2, "must end in .png"),
         ("render model.glb", 2, "Missing option"),
         ("render model.glb -o out.png --size 0x5", 2, "size must be"),
         ("render model.glb -o out.png --size 16000x16000", 2, "no more pixels than"),
         ("render model.glb -o out.png --theme blue", 2, "choose from dark, light"),
         ("tour bps -o out.mp4", 2, "one of bsp, rays"),
-        ("tour absent.toml -o out.gif", 1, "absent.toml: No such file"),
+        ("tour absent.toml -o out.gif", 1, f"absent.toml: {no_such_file()}"),
         ("tour bsp -o model.glb", 2, "must be an .mp4"),
         ("tour bsp -o out.gif --steps 0:99", 2, "steps cannot be"),
         ("tour bsp -o out.gif --fps nan", 2, "fps"),

@@ -9,7 +9,7 @@ import zlib
 
 import numpy as np
 import pytest
-from models import SQUARE, SQUARE_FACES, TRIANGLE, encoded
+from models import SQUARE, SQUARE_FACES, TRIANGLE, encoded, no_such_file
 
 import viewer
 
@@ -93,10 +93,12 @@ def test_uris_reach_only_regular_files_by_relative_path(model):
     model.node(mesh=model.mesh())
     real = model.folder / "data.bin"
     real.write_bytes(model.data)
-    os.mkfifo(model.folder / "pipe")
     (model.folder / "pointer.bin").write_text("version https://git-lfs.github.com/spec/v1\n")
     elsewhere = [str(real), real.as_uri(), str(real).replace("/", "%2F"), "C:\\data.bin", "http://localhost/data.bin"]
-    causes = {"gone.bin": "No such file", "pipe": "not a regular file", ".": "not a regular file", "pointer.bin": "LFS"}
+    causes = {"gone.bin": no_such_file(), ".": "not a regular file", "pointer.bin": "LFS"}
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(model.folder / "pipe")
+        causes["pipe"] = "not a regular file"
     for uri, cause in (causes | dict.fromkeys(elsewhere, "only relative paths")).items():
         assert re.search(rf"buffers\[0\]\.uri: .*{cause}", refusal(model.gltf(uri=uri)))
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numba
 import pytest
+from models import no_such_file
 
 import viewer
 from viewer.app import pacing
@@ -65,7 +66,7 @@ def test_a_failure_is_reported_and_not_tried_again():
     jobs = Jobs()
     jobs.request("slot", "key", lambda: viewer.load("absent.glb"))
     finish(jobs)
-    assert "absent.glb: No such file" in str(jobs.request("slot", "key", lambda: None).error)
+    assert f"absent.glb: {no_such_file()}" in str(jobs.request("slot", "key", lambda: None).error)
     assert not jobs.in_progress
 
 

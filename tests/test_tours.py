@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models import Model, sapwood
+from models import Model, no_such_file, sapwood
 from PIL import Image, ImageSequence
 
 import viewer
@@ -98,7 +98,7 @@ def test_a_camera_eases_from_one_view_to_the_other_without_leaps_or_roll():
         ("[[step]]\nsweep.dept = [0, 2]", "did you mean sweep.depth?"),
         ("[[step]]\nfont = 'absent.ttf'", "step 1: font cannot be"),
         ("[[step]]\ncaption = '\U000f1234'", "step 1: caption has"),
-        ("[[step]]\n[[step]]\nfile = 'absent.glb'", "step 2: absent.glb: No such file"),
+        ("[[step]]\n[[step]]\nfile = 'absent.glb'", f"step 2: absent.glb: {no_such_file()}"),
         ("[[step]]\ncamera = 9", "step 1: there is no camera 9"),
         ("[[step]]\nlabels = 'Submarine'", "step 1: labels cannot have 'Submarine'"),
         ("[defaults]\ntheme = 'blue'", "defaults: theme cannot be 'blue'"),
