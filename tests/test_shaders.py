@@ -124,7 +124,7 @@ def test_every_program_is_valid_and_within_the_limits_of_opengl_33(model, tmp_pa
     document = Document(demanding_scene(model), Jobs(wait=True))
     inside = ViewState().edit(eye=(0, 0, 0.5), target=(0, 0, 0), samples=4)
     views = [
-        inside.edit(transparency="peel", section="x"),
+        inside.edit(transparency="peel", section="y"),
         inside.edit(transparency="object", wireframe=True),
         inside.edit(transparency="bsp", order_colors=True, overlay=True, leaf_colors=True),
     ]
