@@ -51,7 +51,7 @@ class PlaneTree(Tree):
 
     @cached_property
     def boxes(self) -> Array:
-        return cell_boxes(self.nodes, self.planes, self.soup.box)
+        return cell_boxes(self.nodes, self.planes, self.soup.box, self.slack)
 
     @cached_property
     def areas(self) -> Array:
