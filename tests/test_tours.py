@@ -20,7 +20,7 @@ from viewer.base.errors import SapwoodError
 from viewer.render.state import ViewState
 from viewer.scene.camera import Y_UP, Camera
 
-FREEDOOM = Path("/usr/share/games/doom/freedoom1.wad")
+FREEDOOM = Path("/usr/share/games/doom/freedoom1.wad").absolute()
 TOUR = """\
 # A talk.
 version = 1

@@ -22,7 +22,7 @@ from viewer.formats.wad.level import read_level
 from viewer.formats.wad.partition import stored_partition
 from viewer.render.state import ViewState
 
-FREEDOOM = Path("/usr/share/games/doom")
+FREEDOOM = Path("/usr/share/games/doom").absolute()
 needs_freedoom = pytest.mark.skipif(not (FREEDOOM / "freedoom2.wad").exists(), reason="Freedoom is not installed")
 EYE = 128, 128, 41
 

@@ -1,9 +1,10 @@
 """Pictures to an MP4, a GIF or a folder of PNGs. Each appears whole or not at all, and holds few pictures at once."""
 
+import errno
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,16 +40,26 @@ def write_mp4(pictures: Iterable[Array], path: Path, size: tuple[int, int], fps:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as encoder:
             assert encoder.stdin
             try:
-                with suppress(BrokenPipeError):  # it has failed, and will say why
+                with _ignoring_broken_pipe():  # it has failed, and will say why
                     for pixels in pictures:
                         encoder.stdin.write(pixels.tobytes())
                 complaint = encoder.communicate()[1].decode(errors="replace").strip()
             finally:
                 encoder.kill()
-                with suppress(BrokenPipeError):
+                with _ignoring_broken_pipe():
                     encoder.stdin.close()
         if encoder.returncode:
             raise SapwoodError(f"cannot write {path}: {(complaint or 'ffmpeg stopped').splitlines()[0]}")
+
+
+@contextmanager
+def _ignoring_broken_pipe() -> Iterator[None]:
+    """Windows reports a pipe whose reader has gone as EINVAL, where other systems say EPIPE."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
 
 
 def write_gif(pictures: Iterable[Array], path: Path, size: tuple[int, int], fps: float) -> None:
