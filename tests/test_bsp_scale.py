@@ -127,6 +127,17 @@ def test_a_tree_saved_without_its_overshoot_gives_the_same_hits():
     assert (viewer.load_tree("plain.npz").intersect(*rays).triangle == tree.intersect(*rays).triangle).all()
 
 
+def test_a_tree_built_with_coarse_slack_is_replayed_with_it():
+    def coarsely(task, faces, rules, whole):
+        return builder.grow_piece(task, faces, rules._replace(search=rules.search._replace(coarse=True)), whole)
+
+    soup = Soup.of(np.concatenate([SEA, rings(np.random.default_rng(5))]))
+    tables = builder.build(soup, "cost", KINDS["bsp"].defaults, coarsely).tables()
+    del tables["overshoot"]
+    tree = builder.restore(soup, tables)
+    assert all(tree.split_of(node) for node in np.flatnonzero(tree.nodes["split"] >= 0)[::10])
+
+
 @pytest.mark.parametrize("lazy", [False, True])
 def test_a_tree_that_is_one_long_list_needs_memory_for_its_size_only(lazy, monkeypatch):
     """Every split of a ball by a face leaves an empty side, which must not keep a copy of the ball alive."""

@@ -151,6 +151,8 @@ def _grow(
             sides = enlarged(sides, count)
         guided = count > 0 and guides[at] != UNGUIDED and rules.guide_nodes[guides[at]]["split"] >= 0
         slack, coarsest, finest_member = slack_among(polygons, members, start, count, faces)
+        if rules.search.coarse:
+            slack, finest_member = coarsest, 0
         if guided:
             slack = min(slack, rules.guide_slack)
         group = Group(polygons, corners, members, start, count, slack, coarsest, finest_member)

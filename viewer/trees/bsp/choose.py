@@ -43,6 +43,9 @@ class Search(NamedTuple):
     effort: int  # how many times the search starts afresh
     leaf_size: int
     log: Array = np.empty(0, WEIGHED)  # if there is one, it gets the plane taken and then all that were weighed
+    #: For replaying a tree that was saved without its overshoot. Its builder gave each group the slack of its coarsest
+    #: polygon, and kept to axis planes however much they cut.
+    coarse: bool = False
 
 
 class _Best(NamedTuple):
@@ -68,7 +71,7 @@ def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sa
             found = _climb(group, face_planes, search, axes_only, seed, climb * MAX_ROUNDS * WIDTH, sample)
             best = found if found.cost < best.cost else best
         poor = best.cost == np.inf or best.cuts > MOST_AXIS_CUTS * sample.size
-        if not (axes_only and poor and group.size > LARGE_GROUP):
+        if not (axes_only and poor and group.size > LARGE_GROUP) or search.coarse:
             break
         axes_only = False
     if best.cost == np.inf:

@@ -39,12 +39,23 @@ class Group(NamedTuple):
 
 
 @inline
+def larger(a: float, b: float) -> float:
+    """One instruction. Numba's `max` takes several, since it looks out for what is not a number."""
+    return a if a > b else b
+
+
+@inline
+def smaller(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@inline
 def slack_among(polygons: Array, members: Array, start: int, size: int, faces: Faces) -> tuple[float, float, int]:
     """A group's `slack`, `coarsest` and `finest_member`."""
     least, most, finest_member = np.inf, 0.0, 0
     for member in range(size):
         slack = faces.slack[polygons[members[start + member]]["source"]]
-        most = max(most, slack)
+        most = larger(most, slack)
         if slack < least:
             least, finest_member = slack, member
     return least, most, finest_member
@@ -67,15 +78,15 @@ def side_of(group: Group, faces: Faces, member: int, plane: Plane, plane_thickne
     polygon = polygon_of(group, member)
     behind, in_front = reach_of(group, member, plane)
     side = (behind > group.slack) * BEHIND | (in_front > group.slack) * IN_FRONT
-    farthest = max(behind, in_front)
+    farthest = larger(behind, in_front)
     if side == ON:
         return ON, farthest
-    if farthest <= max(group.coarsest, plane_thickness):  # no face is thicker, so most polygons skip the look-ups
+    if farthest <= larger(group.coarsest, plane_thickness):  # no face is thicker, so most polygons skip the look-ups
         thickness = max(plane_thickness, thickness_of(faces, polygon["source"]))
         if farthest <= thickness and abs(dot(plane, plane_at(faces.planes, polygon["source"]))) > PARALLEL:
             return ON, farthest
     if side != ACROSS:
-        return side, min(behind, in_front)
+        return side, smaller(behind, in_front)
     return ACROSS, _overshoot_of_cut(group, member, plane)
 
 
@@ -86,8 +97,7 @@ def reach_of(group: Group, member: int, plane: Plane) -> tuple[float, float]:
     lowest = highest = 0.0
     for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
         rise = height(plane, point_of(group.corners[unsigned(corner)]))
-        lowest = rise if rise < lowest else lowest  # one instruction, unlike Numba's `min`
-        highest = rise if rise > highest else highest
+        lowest, highest = smaller(rise, lowest), larger(rise, highest)
     return -lowest, highest
 
 
@@ -97,8 +107,7 @@ def _overshoot_of_cut(group: Group, member: int, plane: Plane) -> float:
     polygon, overshoot = polygon_of(group, member), 0.0
     for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
         distance = abs(height(plane, point_of(group.corners[unsigned(corner)])))
-        if distance <= group.slack:
-            overshoot = max(overshoot, distance)
+        overshoot = larger(overshoot, distance * (distance <= group.slack))
     return overshoot
 
 
@@ -114,7 +123,7 @@ def face_along(group: Group, faces: Faces, plane: Plane, sides: Array) -> int:
     A plane that was laid through corners of a wall and its decals would part them at random. The wall's plane does not.
     """
     for member in range(group.size):
-        touches = sides[member] == ON or sides[member] == ACROSS
+        touches = (sides[member] == ON) | (sides[member] == ACROSS)
         if touches and abs(dot(plane, face_plane(group, faces.planes, member))) > SAME_DIRECTION:
             return member
     return NO_FACE

@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline
-from viewer.trees.bsp.classify import ACROSS, BEHIND, IN_FRONT, ON, Group, polygon_of, reach_of, side_of, thickness_of
+from viewer.trees.bsp.classify import (
+    ACROSS,
+    BEHIND,
+    IN_FRONT,
+    ON,
+    Group,
+    larger,
+    polygon_of,
+    reach_of,
+    side_of,
+    thickness_of,
+)
 from viewer.trees.bsp.fragments import Faces
 from viewer.trees.polygons import BACK, FRONT, Plane, clip
 
@@ -37,7 +48,7 @@ def mark_sides(group: Group, faces: Faces, plane: Plane, thickness: float, split
             else:
                 side, beyond = side_of(group, faces, member, plane, thickness)
             sides[member] = side
-            overshoot = max(overshoot, beyond)
+            overshoot = larger(overshoot, beyond)
             behind += side & BEHIND > 0
             in_front += side & IN_FRONT > 0
             if side == ACROSS:

@@ -26,7 +26,7 @@ def replay_split(tree: Bsp, recipe: Recipe, node: int) -> Split | None:
         return None
     path = list(tree.path_to(node))[::-1]
     log = np.empty(1 + MAX_ROUNDS * recipe.effort * WIDTH, WEIGHED)
-    rules = Rules(Search(recipe.strategy, recipe.effort, recipe.leaf_size, log))
+    rules = Rules(Search(recipe.strategy, recipe.effort, recipe.leaf_size, log, coarse=tree.overshoot is None))
     task = root_task(tree.soup, tree.faces, recipe.seed)
     while path:
         at, log["cost"] = path.pop(), np.nan

@@ -1,7 +1,7 @@
 """Some of a group's polygons in float32, and what eight planes at once would do to them."""
 
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from viewer.trees.bsp.classify import (
     SOLID,
     Group,
     face_plane,
+    larger,
     polygon_of,
     side_of,
+    smaller,
     thickness_of,
 )
 from viewer.trees.bsp.fragments import Faces
@@ -82,24 +84,16 @@ def take_sample(group: Group, wanted: int, sample: Sample) -> tuple[int, Vector]
             return number, origin
         entry = sample.polygons[unsigned(number)]
         entry["first"], entry["count"], entry["member"] = length, count, member
+        largest = 0.0
         for corner in range(first, first + count):
             row = sample.corners[unsigned(length)]
-            row["x"], row["y"], row["z"] = minus(point_of(group.corners[unsigned(corner)]), origin)
+            x, y, z = minus(point_of(group.corners[unsigned(corner)]), origin)
+            row["x"], row["y"], row["z"] = x, y, z
+            largest = larger(larger(largest, abs(x)), larger(abs(y), abs(z)))
             row["following"], row["exact"], length = length + 1, corner, length + 1
         sample.corners[unsigned(length - 1)]["following"] = length - count
-        entry["slack"] = group.slack
-        if group.coarsest > group.slack:
-            entry["slack"] = max(group.slack, _HEIGHT_ERROR * _largest_coordinate(sample, length - count, length))
+        entry["slack"] = larger(group.slack, smaller(group.coarsest, _HEIGHT_ERROR * largest))
     return wanted, origin
-
-
-@inline
-def _largest_coordinate(sample: Sample, first: int, end: int) -> float:
-    largest = np.float32(0)
-    for corner in range(first, end):
-        for coordinate in point_of(sample.corners[unsigned(corner)]):
-            largest = abs(coordinate) if abs(coordinate) > largest else largest
-    return float(largest)
 
 
 @inline
@@ -114,22 +108,31 @@ def vectors_at(lanes: Array, row: int) -> Vectors:
 
 
 @inline
+def _heights(normals: Vectors, offsets: Lanes, corner: Any) -> Lanes:
+    """A corner's height over each of eight planes."""
+    x, y, z = normals
+    heights: Lanes = (x * corner["x"] + y * corner["y"]) + (z * corner["z"] + offsets)
+    return heights
+
+
+@inline
 def count_sides(sample: Sample) -> tuple[Lanes, Lanes, Lanes]:
     """For eight planes: how many polygons reach behind, how many in front, and how many do both."""
-    (x, y, z), w = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
+    normals, offsets = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
     behind = in_front = across = splat(0.0)
     for number in range(sample.size):
-        polygon, lowest, highest = sample.polygons[unsigned(number)], splat(0.0), splat(0.0)
-        first, last = polygon["first"], polygon["first"] + polygon["count"] - 1
-        while True:  # four corners at a time, so that triangles and quads take the same branches
-            for step in range(4):
-                corner = sample.corners[unsigned(min(first + step, last))]
-                rise = (x * corner["x"] + y * corner["y"]) + (z * corner["z"] + w)
+        polygon = sample.polygons[unsigned(number)]
+        at, last = polygon["first"], polygon["first"] + polygon["count"] - 1
+        lowest = highest = _heights(normals, offsets, sample.corners[unsigned(at)])
+        while True:  # three more corners at a time, so that triangles and quads take the same branches
+            for step in range(1, 4):
+                rise = _heights(normals, offsets, sample.corners[unsigned(min(at + step, last))])
                 lowest, highest = minimum(lowest, rise), maximum(highest, rise)
-            first += 4
-            if first > last:
+            at += 3
+            if at >= last:
                 break
-        back, front = exceeds(splat(-polygon["slack"]), lowest), exceeds(highest, polygon["slack"])
+        slack = splat(polygon["slack"])
+        back, front = exceeds(splat(0.0) - slack, lowest), exceeds(highest, slack)
         behind, in_front, across = behind + back, in_front + front, across + back * front
         polygon["cut_by"] = at_most(splat(1.0), back * front)
     return behind, in_front, across
