@@ -26,6 +26,7 @@ def pytest_configure(config):
     move_user_folders(patch, Path(scratch.name))
     if sys.platform == "win32":
         # Windows keeps the compiled kernels in the same folder as the settings, so this one lasts between runs.
+        # Two runs at once in one clone would share it.
         patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(config.rootpath / ".windows_cache"))
 
     if config.getoption("--without-gl"):

@@ -64,7 +64,7 @@ def test_a_saved_tree_hits_what_brute_force_does_and_saves_again(name):
 @pytest.fixture
 def tour_file(tmp_path):
     """The tour in the working folder, with the two files that are too large to keep."""
-    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(RELEASED, tmp_path, copy_function=shutil.copyfile, dirs_exist_ok=True)
     shutil.copy(font_file("Roboto/Roboto-Regular.ttf"), "font.ttf")
     wads.write({"E1M1": wads.two_rooms(), "E1M2": wads.two_rooms()})
     return Path("talk.toml")
