@@ -17,6 +17,7 @@ from viewer.base.simd import SINGLES, WIDTH, Lanes, primitive
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 _INT, _LONG = ir.IntType(32), ir.IntType(64)
 _QUAD, _INTS = ir.VectorType(ir.FloatType(), 4), ir.VectorType(_INT, WIDTH)
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 
 
 def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
@@ -57,6 +58,21 @@ def _scatter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _row_address(context: Any, builder: Any, array: Any, row: Any) -> Any:
+    assert array[1].dtype == types.uint32 and array[1].layout == "C"
+    data = context.make_array(array[1])(context, builder, array[0]).data
+    return builder.gep(builder.bitcast(data, _FLOATS.as_pointer()), [context.cast(builder, *row, types.intp)])
+
+
+def _load_bits(context: Any, builder: Any, array: Any, row: Any) -> Any:
+    return builder.load(_row_address(context, builder, array, row), align=4)
+
+
+def _store_bits(context: Any, builder: Any, array: Any, row: Any, lanes: Any) -> Any:
+    builder.store(lanes[0], _row_address(context, builder, array, row), align=4)
+    return context.get_dummy_value()
+
+
 def _share_bits(context: Any, builder: Any, *operands: Any) -> Any:
     def bits(value: Any, kind: Any) -> Any:
         if kind == SINGLES:
@@ -79,6 +95,9 @@ scatter = cast(
     Callable[[Array, Array, int, int, int, Four], None],
     intrinsic(lambda _, a, b, c, d, e, f: (types.none(a, b, c, d, e, f), _scatter)),
 )
+#: `simd.load` and `simd.store` for an array of uint32, whose numbers become the lanes' bits.
+load_bits = cast(Callable[[Array, int], Lanes], primitive(SINGLES, 2, _load_bits))
+store_bits = cast(Callable[[Array, int, Lanes], None], primitive(types.none, 3, _store_bits))
 #: The set of lanes whose bits have any in common with those of other lanes, or of an integer.
 share_bits = cast(Callable[[Lanes, Lanes | int], int], primitive(types.int64, 2, _share_bits))
 #: Lanes whose bits are the whole numbers that these lanes equal.

@@ -13,6 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 #: For indices in inner loops: an unsigned one needs no check for counting from the end.
 unsigned = cast(Callable[[int], int], np.uint32)
+#: An integer from a 32-bit array as an int64, so that it has the same type as the other integers in a kernel.
+widen = cast(Callable[[int], int], np.int64)
 
 _decorating = threading.Lock()
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -1,4 +1,8 @@
-"""Neighbouring rays go through a box tree together. Each finds and counts exactly what it does in `box_rays`."""
+"""The tuned traversal of a box tree for coherent rays, such as a camera's. A packet of 64 shares one stack.
+
+After Wald, Slusallek, Benthin and Wagner, "Interactive Rendering with Coherent Ray Tracing" (2001). Each stack entry
+has a mask of the rays that met the node's parent, so every ray has just the hits and counts of `box_reference`.
+"""
 
 import numpy as np
 
@@ -6,6 +10,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import (
     WIDTH,
+    aligned_rows,
     at_most,
     below,
     bit_count,
@@ -16,94 +21,146 @@ from viewer.base.simd import (
     maximum,
     minimum,
     prefetch,
+    store,
 )
-from viewer.trees.box_rows import BoxRows, Links, farthest_child, items_of, links_of, near_and_far, prefetch_triangles
+from viewer.trees.box_rows import (
+    ROOT_ROW,
+    PackedNodes,
+    farthest_child,
+    item_range,
+    mirrored_corners,
+    prefetch_triangles,
+    read_links,
+)
 from viewer.trees.packets import (
-    ALONG,
-    ORIGIN,
-    SAFETY,
-    SIZE,
-    SLOPE,
-    TESTS,
-    TRIANGLE,
-    VISITS,
-    Corner,
+    ALL_LANES,
+    GROUPS,
+    NO_RAY,
+    SLOTS,
     Packet,
-    T,
-    clip_eight,
-    eight,
-    empty_packet,
-    fill_packet,
-    main_axis_of,
+    intersect_aabb_group,
+    load_packet,
+    major_axis_of,
     new_packet,
     octant_of,
-    set_eight,
-    shorten,
+    update_t_max,
 )
-from viewer.trees.queries import Log, Rays
-from viewer.trees.rays import Aim, axes_ending_in, distance, seen_along
-from viewer.trees.recording import add_work
-from viewer.trees.records import Hits
+from viewer.trees.queries import TILE_SIDE, Rays
+from viewer.trees.rays import ShearedRay, axes_ending_in, edge_functions, hit_distance
+from viewer.trees.recording import count_work
+from viewer.trees.records import ROOT, Hits, NodeWork
 
-_WAITING = np.dtype([("row", np.int64), ("rays", np.int64)])
+_STACK_ENTRY = np.dtype([("row", np.int64), ("mask", np.int64)])
+
+#: Row m has 1.0 in the lanes of the mask m, and 0.0 in the others. Adding it counts something for just those rays.
+_MASK_AS_ONES = aligned_rows(ALL_LANES + 1, np.float32)
+_MASK_AS_ONES[:] = np.arange(ALL_LANES + 1)[:, None] >> np.arange(WIDTH) & 1
 
 
-def trace_packets(tree: BoxRows, rays: Rays, hits: Hits, log: Log | None) -> None:
-    _trace_tiles(tree, new_packet(), np.empty(tree.stack_size, _WAITING), rays, hits, log)
+def trace_packets(tree: PackedNodes, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    _trace(tree, new_packet(), np.empty(tree.stack_capacity, _STACK_ENTRY), rays, hits, work)
 
 
 @kernel
-def _trace_tiles(tree: BoxRows, packet: Packet, stack: Array, rays: Rays, hits: Hits, log: Log | None) -> None:
-    """A packet is a square of the picture, and each eight of it a block four wide and two high."""
-    for band in range(0, len(hits.t), WIDTH * rays.row_length):
-        for left in range(0, rays.row_length, WIDTH):
-            for slot in range(SIZE):
-                x, y = left + (slot >> 1 & 4 | slot & 3), slot >> 3 & 6 | slot >> 2 & 1
-                number = band + y * rays.row_length + x
-                packet.numbers[slot] = number if (x < rays.row_length) & (number < len(hits.t)) else -1
-            waiting = fill_packet(packet, rays, hits)
-            while waiting:
-                octant, axis = octant_of(packet, lowest_bit(waiting)), main_axis_of(packet, lowest_bit(waiting))
-                alike = waiting & packet.mainly[axis]
-                for k in range(3):
-                    alike &= packet.backwards[k] if octant >> k & 1 else ~packet.backwards[k]
-                _traverse(tree, packet, alike, octant, axis, rays.any_hit, stack, log)
-                waiting ^= alike
-            empty_packet(packet, hits)
+def _trace(tree: PackedNodes, packet: Packet, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    ray_count = len(hits.t)
+    for first_ray in range(0, ray_count, TILE_SIDE * rays.row_length):
+        for left in range(0, rays.row_length, TILE_SIDE):
+            _select_tile(packet, first_ray, left, rays.row_length, ray_count)
+            remaining = load_packet(packet, rays, hits)
+
+            # Rays can travel together if they share an octant, which orders the children, and a major axis, which
+            # orders the coordinates in the triangle test. In most tiles they all do, and this loop runs once.
+            while remaining:
+                leader = lowest_bit(remaining)
+                octant = octant_of(packet, leader)
+                major_axis = major_axis_of(packet, leader)
+                alike = remaining & packet.major_mask[major_axis]
+                for axis in range(3):
+                    negative = packet.negative_mask[axis]
+                    alike &= negative if octant >> axis & 1 else ~negative
+                _traverse(tree, packet, alike, octant, major_axis, rays.any_hit, stack, work)
+                remaining ^= alike
+
+            _store_hits(packet, hits)
+
+
+@inline
+def _select_tile(packet: Packet, first_ray: int, left: int, row_length: int, ray_count: int) -> None:
+    """Give the slots the rays of a tile. A group is four pixels wide and two high, to keep its rays close together."""
+    for slot in range(SLOTS):
+        # The bits of a slot, highest first, are y2 y1 x2 y0 x1 x0.
+        x = left + (slot >> 1 & 0b100 | slot & 0b011)
+        y = slot >> 3 & 0b110 | slot >> 2 & 0b001
+        index = first_ray + y * row_length + x
+        is_in_picture = (x < row_length) & (index < ray_count)
+        packet.ray_index[slot] = index if is_in_picture else NO_RAY
+
+
+@inline
+def _store_hits(packet: Packet, hits: Hits) -> None:
+    for slot in range(SLOTS):
+        if packet.ray_index[slot] != NO_RAY:
+            index = unsigned(packet.ray_index[slot])
+            hits.triangle[index] = np.int32(packet.triangle[slot])
+            hits.t[index] = packet.t[slot]
+            hits.nodes[index] += np.int32(packet.visits[slot])
+            hits.tests[index] += np.int32(packet.tests[slot])
 
 
 @inline
 def _traverse(
-    tree: BoxRows, packet: Packet, alive: int, octant: int, axis: int, any_hit: bool, stack: Array, log: Log | None
+    tree: PackedNodes,
+    packet: Packet,
+    active: int,
+    octant: int,
+    major_axis: int,
+    any_hit: bool,
+    stack: Array,
+    work: NodeWork | None,
 ) -> None:
-    """A box is tested only when it comes off the stack, but the visit is counted when its parent is opened."""
-    stack[0]["row"], stack[0]["rays"], height = 0, alive, 1
-    _count_visits(packet, alive, 1)
-    add_work(log, 0, bit_count(alive), 0)
-    while height:
-        height -= 1
-        at = stack[unsigned(height)]["row"]
-        links = links_of(tree, at)
-        rays = stack[unsigned(height)]["rays"] & alive
-        inside = _meet_box(packet, rays, *near_and_far(tree, at, octant))
+    """Trace the rays of the mask `active`.
+
+    The reference tests a box before it pushes it, and checks after popping it that no nearer hit has been found. One
+    test after popping does both. The visit is still counted at the push, so that the counts agree.
+    """
+    stack[0]["row"] = ROOT_ROW
+    stack[0]["mask"] = active
+    stack_size = 1
+    _count_visits(packet, active, 1)
+    count_work(work, ROOT, bit_count(active), 0)
+
+    while stack_size:
+        stack_size -= 1
+        entry = stack[unsigned(stack_size)]
+        row = entry["row"]
+        links = read_links(tree, row)
+        inside = _intersect_box(tree, row, packet, entry["mask"] & active, octant)
         if not inside:
             continue
+
         if links.is_inner:
             _count_visits(packet, inside, links.size)
             farthest = farthest_child(tree, links, octant)
-            for step in range(tree.width):
-                child = unsigned(farthest ^ step)
-                stack[unsigned(height)]["row"], stack[unsigned(height)]["rays"] = child, inside
-                if links.size == tree.width or tree.nodes[child] >= 0:
-                    height += 1
-                    add_work(log, tree.nodes[child], bit_count(inside), 0)
-                    _prefetch_below(tree, links_of(tree, child))
+            for rank in range(tree.width):
+                child = farthest ^ rank
+                entry = stack[unsigned(stack_size)]
+                entry["row"] = child
+                entry["mask"] = inside
+                if links.size == tree.width or tree.nodes[unsigned(child)] >= 0:  # it is not padding
+                    stack_size += 1
+                    count_work(work, tree.nodes[unsigned(child)], bit_count(inside), 0)
+                    _prefetch_contents(tree, child)
+
         if links.holds_items:
-            alive ^= _test_items(tree, at, packet, inside, axis, any_hit, log)
+            finished = _intersect_items(tree, row, packet, inside, major_axis, any_hit, work)
+            active ^= finished
 
 
 @inline
-def _prefetch_below(tree: BoxRows, links: Links) -> None:
+def _prefetch_contents(tree: PackedNodes, row: int) -> None:
+    """Start to load a node's children or triangles, so that they have arrived when it is popped."""
+    links = read_links(tree, row)
     if links.is_inner:
         prefetch(tree.boxes, WIDTH * links.start)
     elif links.size:
@@ -111,53 +168,77 @@ def _prefetch_below(tree: BoxRows, links: Links) -> None:
 
 
 @inline
-def _meet_box(packet: Packet, rays: int, near: Corner, far: Corner) -> int:
-    """Those of some rays that meet a box within their reach."""
+def _take_group(mask: int) -> tuple[int, int, int]:
+    """The first group that has a ray in a packet's mask, that group's own mask, and the packet's mask without it."""
+    group = lowest_bit(mask) >> 3
+    shift = WIDTH * group
+    return group, mask >> shift & ALL_LANES, mask & ~(ALL_LANES << shift)
+
+
+@inline
+def _intersect_box(tree: PackedNodes, row: int, packet: Packet, mask: int, octant: int) -> int:
+    """Those rays of a mask that meet a node's box in front of their hits."""
+    near, minus_far = mirrored_corners(tree, row, octant)
     inside = 0
-    while rays:
-        row = lowest_bit(rays) >> 3
-        some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
-        enter, minus_leave = clip_eight(packet.rough, row, near, far)
-        inside |= (some & at_most(enter, minus_leave * -SAFETY)) << WIDTH * row
+    while mask:
+        group, lanes, mask = _take_group(mask)
+        hits_box, _ = intersect_aabb_group(packet, group, near, minus_far)
+        inside |= (lanes & hits_box) << WIDTH * group
     return inside
 
 
 @inline
-def _count_visits(packet: Packet, rays: int, visits: int) -> None:
-    for row in range(WIDTH):
-        more = load(packet.ones, rays >> WIDTH * row & 255) * visits
-        set_eight(packet.rough, VISITS, row, eight(packet.rough, VISITS, row) + more)
+def _count_visits(packet: Packet, mask: int, visits: int) -> None:
+    for group in range(GROUPS):
+        lanes = mask >> WIDTH * group & ALL_LANES
+        store(packet.visits, group, load(packet.visits, group) + load(_MASK_AS_ONES, lanes) * visits)
 
 
 @inline
-def _test_items(tree: BoxRows, at: int, packet: Packet, rays: int, axis: int, any_hit: bool, log: Log | None) -> int:
-    """`rays.nearer_hit`, for eight rays at a time. Returns those that need go no farther."""
-    exact, (first, held), done = packet.exact, items_of(tree, at), 0
-    x, y, z = axes_ending_in(axis)
-    while rays:
-        row = lowest_bit(rays) >> 3
-        some, rays = rays >> WIDTH * row & 255, rays & ~(255 << WIDTH * row)
-        origin = eight(exact, ORIGIN + x, row), eight(exact, ORIGIN + y, row), eight(exact, ORIGIN + z, row)
-        shear = eight(exact, SLOPE + x, row), eight(exact, SLOPE + y, row), eight(exact, ALONG, row)
-        aim, tests = Aim((x, y, z), origin, shear), eight(exact, TESTS, row) + double(load(packet.ones, some)) * held
-        best, holder = eight(exact, T, row), eight(exact, TRIANGLE, row)
-        for item in range(held):
+def _intersect_items(
+    tree: PackedNodes, row: int, packet: Packet, mask: int, major_axis: int, any_hit: bool, work: NodeWork | None
+) -> int:
+    """`rays.intersect_leaf` for the rays of a mask. Returns the mask of those that `any_hit` has finished."""
+    first, count = item_range(tree, row)
+    axes = axes_ending_in(major_axis)
+    x = unsigned(axes[0])
+    y = unsigned(axes[1])
+    z = unsigned(axes[2])
+    finished = 0
+    while mask:
+        group, lanes, mask = _take_group(mask)
+        origin = load(packet.origin[x], group), load(packet.origin[y], group), load(packet.origin[z], group)
+        shear = load(packet.slope[x], group), load(packet.slope[y], group), load(packet.inv_major, group)
+        rays = ShearedRay(axes, origin, shear)
+        nearest_t = load(packet.t, group)
+        nearest_triangle = load(packet.triangle, group)
+        tests = load(packet.tests, group) + double(load(_MASK_AS_ONES, lanes)) * count
+
+        for item in range(count):
             triangle = tree.items[unsigned(first + item)]
-            add_work(log, tree.nodes[unsigned(at)], 0, bit_count(some))
-            seen = seen_along(aim, tree.triangles, triangle)
-            least, most = minimum(minimum(seen.u, seen.v), seen.w), maximum(maximum(seen.u, seen.v), seen.w)
-            struck = some & at_most(minimum(least * -1.0, most), 0.0)
-            if not struck:
+            count_work(work, tree.nodes[unsigned(row)], 0, bit_count(lanes))
+
+            # This is `rays.intersect_triangle`, with masks in place of branches.
+            edges = edge_functions(rays, tree.triangles, triangle)
+            lowest = minimum(minimum(edges.u, edges.v), edges.w)
+            highest = maximum(maximum(edges.u, edges.v), edges.w)
+            inside = lanes & at_most(minimum(lowest * -1.0, highest), 0.0)
+            if not inside:
                 continue
-            t = distance(aim, seen)
-            struck &= below(0.0, t)
-            struck &= below(t, best) | at_most(t, best) & below(triangle, holder)
-            best, holder = blend(struck, t, best), blend(struck, triangle, holder)
-            if any_hit:  # take back the tests that these are spared
-                tests = tests - double(load(packet.ones, struck)) * (held - 1 - item)
-                some, done = some ^ struck, done | struck << WIDTH * row
-        set_eight(exact, T, row, best)
-        set_eight(exact, TRIANGLE, row, holder)
-        set_eight(exact, TESTS, row, tests)
-        shorten(packet, row)
-    return done
+            t = hit_distance(rays, edges)
+            wins_tie = at_most(t, nearest_t) & below(triangle, nearest_triangle)
+            is_nearer = inside & below(0.0, t) & (below(t, nearest_t) | wins_tie)
+            nearest_t = blend(is_nearer, t, nearest_t)
+            nearest_triangle = blend(is_nearer, triangle, nearest_triangle)
+
+            if any_hit:
+                # These rays stop here, so take back the tests that were counted for them in advance.
+                tests = tests - double(load(_MASK_AS_ONES, is_nearer)) * (count - 1 - item)
+                lanes ^= is_nearer
+                finished |= is_nearer << WIDTH * group
+
+        store(packet.t, group, nearest_t)
+        store(packet.triangle, group, nearest_triangle)
+        store(packet.tests, group, tests)
+        update_t_max(packet, group)
+    return finished

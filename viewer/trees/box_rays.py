@@ -1,73 +1,102 @@
-"""One ray's way through a box tree, which defines its counts and writes its steps.
+"""The tuned traversal of a box tree for one ray at a time. Its hits and counts equal those of `box_reference`.
 
-`box_packets` and `box_lanes` are quicker, and tests hold them equal to this.
+It is the same algorithm on packed nodes. It serves the incoherent rays that `box_lanes` cannot: those in a tree that
+is not binary, and those whose work is counted by node.
 """
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel, unsigned
-from viewer.base.simd import WIDTH
-from viewer.trees import packets
-from viewer.trees.box_rows import BoxRows, farthest_child, items_of, links_of, near_and_far
-from viewer.trees.packets import ALONG, REACH, SAFETY, SIZE, TESTS, TRIANGLE, VISITS, Packet, T
-from viewer.trees.queries import Log, Rays
-from viewer.trees.rays import Hit
-from viewer.trees.recording import Stretch, note, try_triangles
-from viewer.trees.records import Event, Hits
+from viewer.base.jit import inline, kernel, unsigned, widen
+from viewer.trees.box_rows import ROOT_ROW, PackedNodes, farthest_child, item_range, mirrored_corners, read_links
+from viewer.trees.box_slabs import SlabAxis, SlabRay, enters_before, intersect_slabs, make_slab_ray, scaled_t
+from viewer.trees.queries import Rays
+from viewer.trees.rays import Ray, intersect_leaf, is_valid, load_ray
+from viewer.trees.recording import count_work
+from viewer.trees.records import Hit, Hits, NodeWork
 
-_WAITING = np.dtype([("row", np.int64), ("enter", np.float32), ("leave", np.float32)])
+_STACK_ENTRY = np.dtype([("row", np.uint32), ("t_enter", np.float32)])
 
 
-def trace_rays(tree: BoxRows, rays: Rays, hits: Hits, log: Log | None) -> None:
-    _trace_each(tree, packets.new_packet(), np.empty(tree.stack_size, _WAITING), rays, hits, log)
+def trace_single_rays(tree: PackedNodes, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    _trace(tree, np.empty(tree.stack_capacity, _STACK_ENTRY), rays, hits, work)
 
 
 @kernel
-def _trace_each(tree: BoxRows, packet: Packet, stack: Array, rays: Rays, hits: Hits, log: Log | None) -> None:
-    for start in range(0, len(hits.t), SIZE):
-        sound = packets.fill_in_order(packet, rays, hits, start)
-        for slot in range(SIZE):
-            if sound >> slot & 1:
-                _traverse(tree, packet, slot, rays.any_hit, stack, log)
-        packets.empty_packet(packet, hits)
+def _trace(tree: PackedNodes, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    for index in range(len(hits.t)):
+        ray = load_ray(rays.origins, rays.directions, index)
+        hit = Hit(widen(hits.triangle[index]), hits.t[index])
+        if is_valid(ray) and not (rays.any_hit and hit.triangle >= 0):
+            hit, visits, tests = _traverse(tree, ray, hit, rays.any_hit, stack, work)
+            hits.triangle[index] = hit.triangle
+            hits.t[index] = hit.t
+            hits.nodes[index] += visits
+            hits.tests[index] += tests
 
 
 @inline
-def _traverse(tree: BoxRows, packet: Packet, slot: int, any_hit: bool, stack: Array, log: Log | None) -> None:
-    """Take up the top node, unless the hit lies before it: stack the children that are met, and test its items."""
-    aim, octant, unit = packets.aim_of(packet, slot), packets.octant_of(packet, slot), abs(packet.exact[ALONG, slot])
-    best, visited, tested = Hit(int(packet.exact[TRIANGLE, slot]), packet.exact[T, slot]), 1, 0
-    height = _visit(tree, packet, slot, octant, 0, stack, 0, log)
-    while height and not (any_hit and best.triangle >= 0):
-        height -= 1
-        top = stack[unsigned(height)]
-        row, wanted = top["row"], top["enter"] <= packet.rough[REACH, slot] * -SAFETY
-        links, here = links_of(tree, row), Stretch(tree.nodes[row] + 0, top["enter"] * unit, top["leave"] * unit)
-        note(log, Event.POP if wanted else Event.SKIP, here, -1, best.t)
-        if wanted and links.is_inner:
-            farthest, visited = farthest_child(tree, links, octant), visited + links.size
-            for step in range(tree.width):
-                if links.size == tree.width or tree.nodes[unsigned(farthest ^ step)] >= 0:
-                    height = _visit(tree, packet, slot, octant, farthest ^ step, stack, height, log)
-        if wanted and links.holds_items:
-            best, tests = try_triangles(tree, *items_of(tree, row), aim, best, any_hit, here, log)
-            packet.exact[T, slot], tested = best.t, tested + tests
-            packets.shorten(packet, slot // WIDTH)
-    packet.exact[TRIANGLE, slot], packet.exact[TESTS, slot], packet.rough[VISITS, slot] = best.triangle, tested, visited
+def _traverse(
+    tree: PackedNodes, ray: Ray, hit: Hit, any_hit: bool, stack: Array, work: NodeWork | None
+) -> tuple[Hit, int, int]:
+    """Returns the nearest hit, the number of nodes visited and the number of triangles tested."""
+    slab_ray = _mirrored(make_slab_ray(ray))
+    t_max = scaled_t(slab_ray, hit.t)
+    stack_size = _push_if_hit(tree, ROOT_ROW, slab_ray, t_max, stack, 0, work)
+    visits = 1
+    tests = 0
+
+    while stack_size:
+        stack_size -= 1
+        entry = stack[unsigned(stack_size)]
+        if not enters_before(entry["t_enter"], t_max):
+            continue
+        row = widen(entry["row"])
+        links = read_links(tree, row)
+
+        if links.is_inner:
+            visits += links.size
+            farthest = farthest_child(tree, links, slab_ray.octant)
+            for rank in range(tree.width):
+                child = farthest ^ rank
+                if links.size == tree.width or tree.nodes[unsigned(child)] >= 0:  # it is not padding
+                    stack_size = _push_if_hit(tree, child, slab_ray, t_max, stack, stack_size, work)
+
+        if links.holds_items:
+            first, count = item_range(tree, row)
+            hit, leaf_tests = intersect_leaf(tree, first, count, ray.sheared, hit, any_hit)
+            tests += leaf_tests
+            count_work(work, tree.nodes[unsigned(row)], 0, leaf_tests)
+            if any_hit and hit.triangle >= 0:
+                break
+            t_max = scaled_t(slab_ray, hit.t)
+    return hit, visits, tests
 
 
 @inline
-def _visit(
-    tree: BoxRows, packet: Packet, slot: int, octant: int, row: int, stack: Array, height: int, log: Log | None
+def _push_if_hit(
+    tree: PackedNodes, row: int, ray: SlabRay, t_max: float, stack: Array, stack_size: int, work: NodeWork | None
 ) -> int:
-    """Test a box, and stack it if the ray meets it. Returns the stack's height."""
-    enters, minus_leaves = packets.clip_eight(packet.rough, slot // WIDTH, *near_and_far(tree, row, octant))
-    enter, leave, top = enters[slot % WIDTH], -minus_leaves[slot % WIDTH], stack[unsigned(height)]
-    top["row"], top["enter"], top["leave"], met = row, enter, leave, enter <= leave * SAFETY
-    unit, t = abs(packet.exact[ALONG, slot]), packet.exact[T, slot]
-    here = Stretch(tree.nodes[unsigned(row)] + 0, enter * unit, leave * unit)
-    note(log, Event.BOX_HIT if met else Event.BOX_MISS, here, -1, t)
-    if met:
-        note(log, Event.PUSH, here, -1, t)
-    return height + met
+    """Test a box, and push it if the ray meets it. Returns the new size of the stack."""
+    near, minus_far = mirrored_corners(tree, row, ray.octant)
+    far = -minus_far[0], -minus_far[1], -minus_far[2]
+    t_enter, t_exit = intersect_slabs(ray, near, far, t_max)
+    count_work(work, tree.nodes[unsigned(row)], 1, 0)
+    # The entry is always written, and kept only for a hit. A branch here would often be mispredicted.
+    entry = stack[unsigned(stack_size)]
+    entry["row"] = row
+    entry["t_enter"] = t_enter
+    return stack_size + enters_before(t_enter, t_exit)
+
+
+@inline
+def _mirrored(ray: SlabRay) -> SlabRay:
+    """The ray in the mirrored space of `box_rows.mirrored_corners`."""
+    x, y, z = ray.axes
+    return SlabRay((_mirrored_axis(x), _mirrored_axis(y), _mirrored_axis(z)), ray.octant, ray.t_scale)
+
+
+@inline
+def _mirrored_axis(axis: SlabAxis) -> SlabAxis:
+    sign = np.copysign(np.float32(1), axis.inv_slope)
+    return SlabAxis(sign * axis.near_origin, sign * axis.far_origin, abs(axis.inv_slope))

@@ -1,4 +1,4 @@
-"""A tree of boxes with any number of children to a node."""
+"""A tree of axis-aligned bounding boxes (AABBs), with any number of children to a node: a BVH or an octree."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,19 +7,24 @@ from typing import Self
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.trees.box_lanes import MAX_STACK, trace_lanes
+from viewer.trees.box_lanes import MAX_STACK_CAPACITY, trace_stream
 from viewer.trees.box_packets import trace_packets
-from viewer.trees.box_rays import trace_rays
-from viewer.trees.box_rows import MAX_PACKED, BoxRows, lay_out
+from viewer.trees.box_rays import trace_single_rays
+from viewer.trees.box_reference import BoxArrays, traverse_boxes
+from viewer.trees.box_rows import MAX_PACKED_ITEMS, PackedNodes, pack_nodes
 from viewer.trees.checks import check_structure, require, table
-from viewer.trees.queries import SCATTERED, Log, Rays, Trace
-from viewer.trees.tree import Hits, Soup, Tree
+from viewer.trees.queries import INCOHERENT, Rays, Trace
+from viewer.trees.recording import run_reference
+from viewer.trees.records import Hit, Hits, NodeWork
+from viewer.trees.soup import Soup
+from viewer.trees.tree import Tree
 
 
 class BoxTree(Tree):
-    """`bounds` (m, 2, 3) are measured from the soup's origin. Children are in rising order along `axis`.
+    """`bounds` has the shape (nodes, 2, 3): each node's low and high corner, relative to the soup's origin.
 
-    With an axis of -1 a ray takes them in the order given. An octree has `box_rows.OCTANTS` there.
+    `axis` gives, for each node, the axis along which its children are in rising order. Where it is -1, a ray takes the
+    children in the order given. An octree has `box_rows.OCTANTS` there.
     """
 
     overlaps = True
@@ -28,12 +33,17 @@ class BoxTree(Tree):
         self, soup: Soup, bounds: Array, children: Array, first: Array, count: Array, items: Array, axis: Array
     ) -> None:
         super().__init__(soup, children, first, count, items)
-        self.bounds, self.axis = bounds, axis
+        self.bounds = bounds
+        self.axis = axis
 
     @classmethod
     def from_tables(cls, soup: Soup, tables: Mapping[str, Array], width: int = 2) -> Self:
-        first, count, items, axis = (table(tables, name, np.int32) for name in ("first", "count", "items", "axis"))
-        bounds, children = table(tables, "bounds", np.float32, 2, 3), table(tables, "children", np.int32, width)
+        first = table(tables, "first", np.int32)
+        count = table(tables, "count", np.int32)
+        items = table(tables, "items", np.int32)
+        axis = table(tables, "axis", np.int32)
+        bounds = table(tables, "bounds", np.float32, 2, 3)
+        children = table(tables, "children", np.int32, width)
         require(len(first) == len(count) == len(axis) == len(bounds) == len(children), "its tables differ in length")
         check_structure(soup, children, first, count, items)
         return cls(soup, bounds, children, first, count, items, axis)
@@ -46,27 +56,40 @@ class BoxTree(Tree):
     def boxes(self) -> Array:
         return self.bounds
 
-    @cached_property
-    def _rows(self) -> BoxRows:
-        return lay_out(self.soup.triangles, self.bounds, self.children, self.first, self.count, self.items, self.axis)
-
-    @cached_property
-    def _fits_lanes(self) -> bool:
-        """Whether every node has two children or none, and only leaves hold items."""
-        if self.children.shape[1] != 2 or self._rows.stack_size > MAX_STACK or self.count.max() >= MAX_PACKED:
-            return False
-        one, other = self.children.T >= 0
-        return bool((one == other).all() and not (one & (self.count > 0)).any())
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        arrays = BoxArrays(
+            self.soup.triangles, self.bounds, self.children, self.axis, self.first, self.count, self.items
+        )
+        return run_reference(traverse_boxes, arrays, ray, hit)
 
     def tracer(self) -> Trace:
-        rows = self._rows
+        packed = self._packed
 
-        def trace(rays: Rays, hits: Hits, log: Log | None) -> None:
-            if rays.row_length != SCATTERED:
-                trace_packets(rows, rays, hits, log)
-            elif log is None and self._fits_lanes:
-                trace_lanes(rows, rays, hits)
+        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+            """The three traversals give the same results, so this takes the fastest that applies."""
+            if rays.row_length != INCOHERENT:
+                trace_packets(packed, rays, hits, work)
+            elif work is None and self._suits_stream:
+                trace_stream(packed, rays, hits)
             else:
-                trace_rays(rows, rays, hits, log)
+                trace_single_rays(packed, rays, hits, work)
 
         return trace
+
+    @cached_property
+    def _packed(self) -> PackedNodes:
+        return pack_nodes(
+            self.soup.triangles, self.bounds, self.children, self.first, self.count, self.items, self.axis
+        )
+
+    @cached_property
+    def _suits_stream(self) -> bool:
+        """`trace_stream` needs every node to have two children or none, and only leaves to hold items."""
+        if self.children.shape[1] != 2:
+            return False
+        if self._packed.stack_capacity > MAX_STACK_CAPACITY or self.count.max() >= MAX_PACKED_ITEMS:
+            return False
+        has_first, has_second = self.children.T >= 0
+        is_full_binary = (has_first == has_second).all()
+        inner_nodes_hold_items = (has_first & (self.count > 0)).any()
+        return bool(is_full_binary and not inner_nodes_hold_items)

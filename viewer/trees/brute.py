@@ -1,34 +1,43 @@
-"""Rays against every triangle, with no tree: the truth that a tree is held to."""
+"""Tests rays against every triangle, with no tree. This is the truth that a tree's hits are compared with."""
 
 import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import kernel
 from viewer.base.threads import parallel_map
-from viewer.trees.rays import Hit, is_sound, nearer_hit, ray_at
-from viewer.trees.tree import Soup
+from viewer.trees.rays import intersect_triangle, is_valid, load_ray
+from viewer.trees.records import NO_TRIANGLE, Hit
+from viewer.trees.soup import Soup
 
 TESTS_PER_TASK = 1 << 22
 
 
 def brute_force(soup: Soup, origins: Array, directions: Array, among: Array | None = None) -> tuple[Array, Array]:
-    """The nearest triangle and its t for rays (n, 3) in world space. `among` narrows the triangles."""
-    starts, ways = np.array(origins - soup.origin, float), np.array(directions, float)
-    numbers = soup.usable if among is None else among.astype(np.int32)
-    triangles, ts = np.empty(len(ways), np.int32), np.empty(len(ways))
-    step = max(TESTS_PER_TASK // max(len(numbers), 1), 1)
-    parallel_map(
-        lambda at: _nearest(soup.triangles, numbers, starts[at], ways[at], triangles[at], ts[at]),
-        [slice(start, start + step) for start in range(0, len(ways), step)],
-    )
-    return triangles, ts
+    """The nearest triangle and its t, for rays of shape (n, 3) in world space. `among` lists the triangles to test."""
+    origins = np.array(origins - soup.origin, float)
+    directions = np.array(directions, float)
+    candidates = soup.usable if among is None else among.astype(np.int32)
+    nearest = np.empty(len(directions), np.int32)
+    distances = np.empty(len(directions))
+    rays_per_task = max(TESTS_PER_TASK // max(len(candidates), 1), 1)
+
+    def task(start: int) -> None:
+        span = slice(start, start + rays_per_task)
+        _find_nearest(soup.triangles, candidates, origins[span], directions[span], nearest[span], distances[span])
+
+    parallel_map(task, range(0, len(directions), rays_per_task))
+    return nearest, distances
 
 
 @kernel
-def _nearest(triangles: Array, numbers: Array, origins: Array, directions: Array, struck: Array, ts: Array) -> None:
-    for at in range(len(directions)):
-        ray, best = ray_at(origins, directions, at), Hit(-1, np.inf)
-        if is_sound(ray):
-            for number in numbers:
-                best = nearer_hit(ray.aim, triangles, number, best)
-        struck[at], ts[at] = best
+def _find_nearest(
+    triangles: Array, candidates: Array, origins: Array, directions: Array, nearest: Array, distances: Array
+) -> None:
+    for index in range(len(directions)):
+        ray = load_ray(origins, directions, index)
+        hit = Hit(NO_TRIANGLE, np.inf)
+        if is_valid(ray):
+            for triangle in candidates:
+                hit = intersect_triangle(ray.sheared, triangles, triangle, hit)
+        nearest[index] = hit.triangle
+        distances[index] = hit.t

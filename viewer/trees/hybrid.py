@@ -18,8 +18,8 @@ from viewer.trees.checks import require, table
 from viewer.trees.growth import LEAF, NODE, Piece
 from viewer.trees.plane_tree import PlaneTree
 from viewer.trees.polygons import PLANE
-from viewer.trees.queries import Log, Rays, Trace
-from viewer.trees.records import Event, Hits, Split
+from viewer.trees.queries import Rays, Trace
+from viewer.trees.records import NO_TRIANGLE, ROOT, STEP, Event, Hit, Hits, NodeWork, Split
 from viewer.trees.tree import Outlines, Parameters, Soup, Tree
 
 #: An octant is split again only if it has more than this share of the static triangles.
@@ -84,16 +84,24 @@ class Hybrid(Tree):
     def tracer(self) -> Trace:
         tracers = [part.tracer() for part in self.parts]
 
-        def trace(rays: Rays, hits: Hits, log: Log | None) -> None:
-            """A hit on a loose object bounds the search of the static ones."""
-            hits.nodes[:] += 1
-            if log:
-                log.visits[:1] += len(hits.t)
-                log.steps[:1], log.length[0] = (Event.CELL, 0, -1, 0, hits.t[0], hits.t[0]), log.length[0] + 1
-            for root, tracer in zip(self.roots, tracers, strict=True):
-                tracer(rays, hits, log._replace(first_node=root) if log else None)
+        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+            hits.nodes[:] += 1  # every ray visits the root
+            if work:
+                work.visits[ROOT] += len(hits.t)
+            for root, trace_part in zip(self.roots, tracers, strict=True):
+                part_work = NodeWork(work.visits[root:], work.tests[root:]) if work else None
+                trace_part(rays, hits, part_work)
 
         return trace
+
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        """The loose objects come first, and a hit on one of them shortens the search of the static ones."""
+        steps = [np.array([(Event.CELL, ROOT, NO_TRIANGLE, 0, hit.t, hit.t)], STEP)]
+        for root, part in zip(self.roots, self.parts, strict=True):
+            part_steps, hit = part.trace_reference(ray, hit)
+            part_steps["node"] += root
+            steps.append(part_steps)
+        return np.concatenate(steps), hit
 
     def _static_among(self, nodes: Array) -> Array:
         chosen: Array = nodes[nodes >= self.roots[-1]] - self.roots[-1]

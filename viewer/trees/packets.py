@@ -1,14 +1,18 @@
-"""Up to 64 rays, prepared and stored so that eight fit an instruction. A set of them is an integer with a bit for each.
+"""A packet of up to 64 rays, stored as a structure of arrays so that one SIMD instruction serves eight of them.
 
-Boxes are tested in float32, erring always towards a hit, and triangles in float64. No ray affects another.
+Each ray has a *slot*, from 0 to 63. Eight consecutive slots are a *group*, in which each ray has a *lane*. A *mask* is
+an integer with a bit for each slot of a packet, or for each lane of a group. No ray affects another's result.
+
+Triangles are tested in float64, as in `rays`. Boxes are tested in float32, as in `box_slabs`, but in the mirrored space
+of `box_rows`. The far corner is negated there, so `t_exit` and `t_max` are negated too.
 """
 
-from typing import NamedTuple, cast
+from typing import Any
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, unsigned
+from viewer.base.jit import inline, unsigned, widen
 from viewer.base.simd import (
     WIDTH,
     Lanes,
@@ -24,164 +28,167 @@ from viewer.base.simd import (
     splat,
     store,
 )
+from viewer.trees.box_slabs import LEAST_NUDGE, RELATIVE_NUDGE, SLAB_MARGIN
 from viewer.trees.queries import Rays
-from viewer.trees.rays import FARTHEST, Aim, axes_ending_in
+from viewer.trees.rays import MAX_ORIGIN
 from viewer.trees.records import Hits
 
+GROUPS = 8
+SLOTS = GROUPS * WIDTH
+ALL_LANES = (1 << WIDTH) - 1
+NO_RAY = -1
+
+#: The fields that `intersect_aabb_group` reads.
+SLAB_FIELDS = [
+    ("near_origin", np.float32, (3, SLOTS)),
+    ("minus_far_origin", np.float32, (3, SLOTS)),
+    ("inv_slope", np.float32, (3, SLOTS)),
+    ("minus_t_max", np.float32, (SLOTS,)),  # scaled
+]
+#: Triangle indices and counts are stored as floats, because lanes hold only floats.
+_PACKET = np.dtype(
+    [
+        *SLAB_FIELDS,
+        ("origin", np.float64, (3, SLOTS)),
+        ("slope", np.float64, (3, SLOTS)),  # the direction times `inv_major`
+        ("inv_major", np.float64, (SLOTS,)),  # one over the direction's largest component
+        ("t", np.float64, (SLOTS,)),  # of the nearest hit so far
+        ("triangle", np.float64, (SLOTS,)),
+        ("tests", np.float64, (SLOTS,)),
+        ("visits", np.float32, (SLOTS,)),
+        ("ray_index", np.int64, (SLOTS,)),  # in the batch, or NO_RAY
+        ("negative_mask", np.int64, (3,)),  # for each axis, the rays whose direction is negative on it
+        ("major_mask", np.int64, (3,)),  # for each axis, the rays whose major axis it is
+    ],
+    align=True,
+)
+
+#: A NumPy record of the type above. Kernels read its fields as attributes.
+Packet = Any
+#: The same corner of a box for all lanes, or a corner for each.
 Corner = tuple[Lanes | float, Lanes | float, Lanes | float]
-
-SIZE = WIDTH * WIDTH
-#: A little more than the rounding of a float32, and than that of a few steps with them.
-_ROUNDING, SAFETY = 1.3e-7, cast(float, np.float32(1 + 1e-6))
-
-#: The quantities in `Packet.exact`; the first two have one for each axis. SLOPE is the direction times ALONG, which is
-#: one over its largest component.
-ORIGIN, SLOPE, ALONG, T, TRIANGLE, TESTS, _EXACT = 0, 3, 6, 7, 8, 9, 10
-#: Those in `Packet.rough`, for which space is mirrored to make the direction positive. Distances are in units of the
-#: slope. ENTRY is the origin and EXIT its negative, as the two halves of a box are, and REACH is negated too.
-ENTRY, EXIT, RECIPROCAL, REACH, VISITS, _ROUGH = 0, 3, 6, 9, 10, 11
-_ONES = aligned_rows(256, np.float32)
-_ONES[:] = np.arange(256)[:, None] >> np.arange(WIDTH) & 1
-
-
-class Packet(NamedTuple):
-    numbers: Array  # of the rays, or -1
-    exact: Array
-    rough: Array
-    backwards: Array  # for each axis, the set of rays that go down it
-    mainly: Array  # and the set that run mostly along it
-    ones: Array  # for each set of eight, a row with one in its lanes
 
 
 def new_packet() -> Packet:
-    exact = aligned_rows(_EXACT * WIDTH, np.float64).reshape(-1, SIZE)
-    rough = aligned_rows(_ROUGH * WIDTH, np.float32).reshape(-1, SIZE)
-    return Packet(np.zeros(SIZE, np.int64), exact, rough, np.zeros(3, np.int64), np.zeros(3, np.int64), _ONES)
+    return aligned_record(_PACKET)
+
+
+def aligned_record(dtype: np.dtype[Any]) -> Any:
+    """A record of zeros that starts on a cache line."""
+    memory = aligned_rows(dtype.itemsize // WIDTH, np.uint8).ravel()
+    memory[:] = 0
+    return memory.view(dtype)[0]
 
 
 @inline
-def eight(table: Array, quantity: int, row: int) -> Lanes:
-    return load(table, WIDTH * quantity + row)
+def load_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
+    """Load the rays that `packet.ray_index` names. Returns the mask of those that are valid and not yet finished."""
+    _load_vectors(packet.origin, rays.origins, packet.ray_index)
+    _load_vectors(packet.slope, rays.directions, packet.ray_index)  # `_prepare_group` scales them
+    for slot in range(SLOTS):
+        index = unsigned(max(packet.ray_index[slot], 0))  # an empty slot borrows ray 0, which avoids a branch
+        packet.t[slot] = hits.t[index]
+        packet.triangle[slot] = hits.triangle[index]
+    occupied = 0
+    for slot in range(SLOTS):
+        occupied |= (packet.ray_index[slot] != NO_RAY) << slot
 
-
-@inline
-def set_eight(table: Array, quantity: int, row: int, value: Lanes | float) -> None:
-    store(table, WIDTH * quantity + row, value)
-
-
-@inline
-def fill_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
-    """With the rays of its `numbers`. Returns the set of those that start somewhere, go somewhere and are not done."""
-    exact, wanted, sound = packet.exact, 0, 0
-    _fill_vectors(packet, ORIGIN, rays.origins)
-    _fill_vectors(packet, SLOPE, rays.directions)
-    for slot in range(SIZE):
-        number = unsigned(max(packet.numbers[slot], 0))
-        exact[T, slot], exact[TRIANGLE, slot] = hits.t[number], hits.triangle[number]
-    for slot in range(SIZE):
-        wanted |= (packet.numbers[slot] >= 0) << slot
     for axis in range(3):
-        packet.backwards[axis] = packet.mainly[axis] = 0
-    for row in range(WIDTH):
-        unfinished = below(eight(exact, TRIANGLE, row), 0.0) if rays.any_hit else 255
-        sound |= (_prepare(packet, row) & unfinished) << WIDTH * row
-    return wanted & sound
+        packet.negative_mask[axis] = 0
+        packet.major_mask[axis] = 0
+    active = 0
+    for group in range(GROUPS):
+        valid = _prepare_group(packet, group)
+        unfinished = below(load(packet.triangle, group), 0.0) if rays.any_hit else ALL_LANES
+        active |= (valid & unfinished) << WIDTH * group
+    return occupied & active
 
 
 @inline
-def _fill_vectors(packet: Packet, quantity: int, vectors: Array) -> None:
+def _load_vectors(field: Array, vectors: Array, ray_index: Array) -> None:
+    """Transpose the rays' origins or directions into a field of shape (3, SLOTS)."""
     if len(vectors) == 1:
-        for row in range(3 * WIDTH):
-            set_eight(packet.exact, quantity, row, vectors[0, row // WIDTH])
-        return
-    for slot in range(SIZE):
-        number = unsigned(max(packet.numbers[slot], 0))
-        prefetch(vectors, 3 * (number + 2 * WIDTH))  # for a packet to come
         for axis in range(3):
-            packet.exact[quantity + axis, slot] = vectors[number, axis]
+            for group in range(GROUPS):
+                store(field[axis], group, vectors[0, axis])
+        return
+    for slot in range(SLOTS):
+        index = unsigned(max(ray_index[slot], 0))
+        prefetch(vectors, 3 * (index + 2 * WIDTH))  # for the tile after next
+        for axis in range(3):
+            field[axis, slot] = vectors[index, axis]
 
 
 @inline
-def fill_in_order(packet: Packet, rays: Rays, hits: Hits, start: int) -> int:
-    for slot in range(SIZE):
-        packet.numbers[slot] = start + slot if start + slot < len(hits.t) else -1
-    return fill_packet(packet, rays, hits)
+def _prepare_group(packet: Packet, group: int) -> int:
+    """`rays.load_ray` and `box_slabs.make_slab_ray` for eight rays. Returns the mask of the valid ones."""
+    dx = load(packet.slope[0], group)
+    dy = load(packet.slope[1], group)
+    dz = load(packet.slope[2], group)
+    x_is_major = below(magnitude(dy), magnitude(dx)) & below(magnitude(dz), magnitude(dx))
+    y_is_major = below(magnitude(dz), magnitude(dy)) & ~x_is_major
+    z_is_major = ALL_LANES ^ x_is_major ^ y_is_major
+    packet.major_mask[0] |= x_is_major << WIDTH * group
+    packet.major_mask[1] |= y_is_major << WIDTH * group
+    packet.major_mask[2] |= z_is_major << WIDTH * group
+    inv_major = 1.0 / blend(x_is_major, dx, blend(y_is_major, dy, dz))
+    store(packet.inv_major, group, inv_major)
 
-
-@inline
-def _prepare(packet: Packet, row: int) -> int:
-    """As `rays.ray_at` does, to the last bit."""
-    exact, rough = packet.exact, packet.rough
-    x, y, z = eight(exact, SLOPE, row), eight(exact, SLOPE + 1, row), eight(exact, SLOPE + 2, row)
-    mainly_x = below(magnitude(y), magnitude(x)) & below(magnitude(z), magnitude(x))
-    mainly_y = below(magnitude(z), magnitude(y)) & ~mainly_x
-    packet.mainly[0] |= mainly_x << WIDTH * row
-    packet.mainly[1] |= mainly_y << WIDTH * row
-    packet.mainly[2] |= (255 ^ mainly_x ^ mainly_y) << WIDTH * row
-    along, size = 1.0 / blend(mainly_x, x, blend(mainly_y, y, z)), splat(0.0)
+    size = splat(0.0)  # a NaN or an infinity anywhere in a ray carries over to this sum
     for axis in range(3):
-        direction, origin = eight(exact, SLOPE + axis, row), single(eight(exact, ORIGIN + axis, row))
-        backwards, slope = below(direction, 0.0), direction * along
-        packet.backwards[axis] |= backwards << WIDTH * row
-        # Moving the origin a little with the ray makes it enter a box sooner, and against it, leave later.
-        mirrored, nudge = blend(backwards, origin * -1.0, origin), magnitude(origin) * _ROUNDING + 1e-36
-        set_eight(exact, SLOPE + axis, row, slope)
-        set_eight(rough, ENTRY + axis, row, nudge + mirrored)
-        set_eight(rough, EXIT + axis, row, nudge - mirrored)
-        set_eight(rough, RECIPROCAL + axis, row, 1.0 / magnitude(single(slope)))
-        size = size + magnitude(origin) + magnitude(single(slope))
-    set_eight(exact, ALONG, row, along)
-    set_eight(exact, TESTS, row, 0.0)
-    set_eight(rough, VISITS, row, 0.0)
-    shorten(packet, row)
-    return at_most(size, FARTHEST)
+        direction = load(packet.slope[axis], group)
+        is_negative = below(direction, 0.0)
+        packet.negative_mask[axis] |= is_negative << WIDTH * group
+        slope = direction * inv_major
+        store(packet.slope[axis], group, slope)
+
+        origin = single(load(packet.origin[axis], group))
+        mirrored_origin = blend(is_negative, origin * -1.0, origin)
+        mirrored_slope = magnitude(single(slope))
+        nudge = magnitude(origin) * RELATIVE_NUDGE + LEAST_NUDGE
+        store(packet.near_origin[axis], group, nudge + mirrored_origin)
+        store(packet.minus_far_origin[axis], group, nudge - mirrored_origin)
+        store(packet.inv_slope[axis], group, 1.0 / mirrored_slope)
+        size = size + magnitude(origin) + mirrored_slope
+
+    store(packet.tests, group, 0.0)
+    store(packet.visits, group, 0.0)
+    update_t_max(packet, group)
+    return at_most(size, MAX_ORIGIN)
 
 
 @inline
-def clip_eight(rough: Array, row: int, near: Corner, far: Corner) -> tuple[Lanes, Lanes]:
-    """When eight rays enter a box, and minus when they leave it or reach their end. `near` and `far` are mirrored.
-
-    Zero times infinity is not a number, and `maximum` then keeps its second argument.
-    """
-    enter, minus_leave = splat(0.0), eight(rough, REACH, row)
+def intersect_aabb_group(rays: Any, group: int, near: Corner, minus_far: Corner) -> tuple[int, Lanes]:
+    """The slab test for eight rays of a record that has `SLAB_FIELDS`. Returns the mask of hits, and `t_enter`."""
+    t_enter = splat(0.0)
+    minus_t_exit = load(rays.minus_t_max, group)
     for axis in range(3):
-        reciprocal = eight(rough, RECIPROCAL + axis, row)
-        enter = maximum((near[axis] - eight(rough, ENTRY + axis, row)) * reciprocal, enter)
-        minus_leave = maximum((far[axis] - eight(rough, EXIT + axis, row)) * reciprocal, minus_leave)
-    return enter, minus_leave
+        inv_slope = load(rays.inv_slope[axis], group)
+        t_near = (near[axis] - load(rays.near_origin[axis], group)) * inv_slope
+        minus_t_far = (minus_far[axis] - load(rays.minus_far_origin[axis], group)) * inv_slope
+        # `maximum` ignores a NaN in its first argument.
+        t_enter = maximum(t_near, t_enter)
+        minus_t_exit = maximum(minus_t_far, minus_t_exit)
+    return at_most(t_enter, minus_t_exit * -SLAB_MARGIN), t_enter
 
 
 @inline
-def shorten(packet: Packet, row: int) -> None:
-    """Let eight rays reach no farther than their hits."""
-    reach = eight(packet.exact, T, row) / magnitude(eight(packet.exact, ALONG, row))
-    set_eight(packet.rough, REACH, row, single(reach) * -1.0)
+def update_t_max(packet: Packet, group: int) -> None:
+    """Make the box tests of eight rays stop at their nearest hits."""
+    t_max = load(packet.t, group) / magnitude(load(packet.inv_major, group))
+    store(packet.minus_t_max, group, single(t_max) * -1.0)
 
 
 @inline
 def octant_of(packet: Packet, slot: int) -> int:
-    backwards = packet.backwards
-    return int((backwards[0] >> slot & 1) | (backwards[1] >> slot & 1) << 1 | (backwards[2] >> slot & 1) << 2)
+    x = packet.negative_mask[0] >> slot & 1
+    y = packet.negative_mask[1] >> slot & 1
+    z = packet.negative_mask[2] >> slot & 1
+    return widen(x | y << 1 | z << 2)
 
 
 @inline
-def main_axis_of(packet: Packet, slot: int) -> int:
-    return int((packet.mainly[1] >> slot & 1) | (packet.mainly[2] >> slot & 1) << 1)
-
-
-@inline
-def aim_of(packet: Packet, slot: int) -> Aim:
-    exact, (x, y, z) = packet.exact, axes_ending_in(main_axis_of(packet, slot))
-    origin = exact[unsigned(ORIGIN + x), slot], exact[unsigned(ORIGIN + y), slot], exact[unsigned(ORIGIN + z), slot]
-    shear = exact[unsigned(SLOPE + x), slot], exact[unsigned(SLOPE + y), slot], exact[ALONG, slot]
-    return Aim((x, y, z), origin, shear)
-
-
-@inline
-def empty_packet(packet: Packet, hits: Hits) -> None:
-    for slot in range(SIZE):
-        if packet.numbers[slot] >= 0:
-            number = unsigned(packet.numbers[slot])
-            hits.triangle[number], hits.t[number] = np.int32(packet.exact[TRIANGLE, slot]), packet.exact[T, slot]
-            hits.nodes[number] += np.int32(packet.rough[VISITS, slot])
-            hits.tests[number] += np.int32(packet.exact[TESTS, slot])
+def major_axis_of(packet: Packet, slot: int) -> int:
+    is_y = packet.major_mask[1] >> slot & 1
+    is_z = packet.major_mask[2] >> slot & 1
+    return widen(is_y | is_z << 1)

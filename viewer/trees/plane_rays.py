@@ -1,99 +1,97 @@
-"""A ray's way through a tree of planes: near side, the node's own polygons, far side, until a hit precedes the rest."""
+"""The tuned traversal of a tree of planes. Its hits and counts equal those of `plane_reference`.
 
-from typing import NamedTuple
+It is the same algorithm, with one fixed stack for a whole batch of rays, and with counters in place of recorded steps.
+"""
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel, unsigned
-from viewer.trees.polygons import dot, height, plane_at
-from viewer.trees.queries import Log, Rays
-from viewer.trees.rays import Hit, Ray, clip_to_box, is_sound, ray_at, slack_for
-from viewer.trees.recording import Stretch, note, try_triangles
-from viewer.trees.records import Event, Hits
+from viewer.base.jit import inline, kernel, unsigned, widen
+from viewer.trees.plane_reference import PlaneArrays, cross_plane, is_inner, slack_for
+from viewer.trees.queries import Rays
+from viewer.trees.rays import Ray, intersect_aabb, intersect_leaf, is_valid, load_ray
+from viewer.trees.recording import count_work
+from viewer.trees.records import ROOT, Hit, Hits, NodeWork
 
-_DEFERRED = np.dtype([("node", np.int32), ("far", np.int32), ("enter", float), ("leave", float)])
-
-
-class PlaneRows(NamedTuple):
-    triangles: Array
-    nodes: Array
-    planes: Array
-    items: Array
-    box: Array
-    slack: float
-    stack_size: int
+#: The far side of the plane of `parent`, and the part of the ray that is on it.
+_STACK_ENTRY = np.dtype([("parent", np.int32), ("far_child", np.int32), ("t_enter", float), ("t_exit", float)])
 
 
-def trace_planes(tree: PlaneRows, rays: Rays, hits: Hits, log: Log | None) -> None:
-    _trace_many(tree, np.empty(tree.stack_size, _DEFERRED), rays, hits, log)
+def trace_planes(tree: PlaneArrays, stack_capacity: int, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    _trace(tree, np.empty(stack_capacity, _STACK_ENTRY), rays, hits, work)
 
 
 @kernel
-def _trace_many(tree: PlaneRows, stack: Array, rays: Rays, hits: Hits, log: Log | None) -> None:
-    for at in range(len(hits.t)):
-        ray, best = ray_at(rays.origins, rays.directions, at), Hit(hits.triangle[at] + 0, hits.t[at])
-        if is_sound(ray) and not (rays.any_hit and best.triangle >= 0):
-            best, visited, tested = _trace_one(tree, ray, best, rays.any_hit, stack, log)
-            hits.triangle[at], hits.t[at] = best
-            hits.nodes[at] += visited
-            hits.tests[at] += tested
+def _trace(tree: PlaneArrays, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    for index in range(len(hits.t)):
+        ray = load_ray(rays.origins, rays.directions, index)
+        hit = Hit(widen(hits.triangle[index]), hits.t[index])
+        if is_valid(ray) and not (rays.any_hit and hit.triangle >= 0):
+            hit, visits, tests = _traverse(tree, ray, hit, rays.any_hit, stack, work)
+            hits.triangle[index] = hit.triangle
+            hits.t[index] = hit.t
+            hits.nodes[index] += visits
+            hits.tests[index] += tests
 
 
 @inline
-def _trace_one(
-    tree: PlaneRows, ray: Ray, best: Hit, any_hit: bool, stack: Array, log: Log | None
+def _traverse(
+    tree: PlaneArrays, ray: Ray, hit: Hit, any_hit: bool, stack: Array, work: NodeWork | None
 ) -> tuple[Hit, int, int]:
-    slack = tree.slack + slack_for(ray)
-    enter, leave = clip_to_box(ray, tree.box, 0, 0.0, best.t)
-    if not enter <= leave:
-        note(log, Event.BOX_MISS, Stretch(0, enter, leave), -1, best.t)
-        return best, 1, 0
-    at = deferred = visited = tested = 0
+    """Returns the nearest hit, the number of nodes visited and the number of triangles tested."""
+    node = widen(ROOT)
+    t_enter, t_exit = intersect_aabb(ray, tree.box, hit.t)
+    if t_enter > t_exit:
+        count_work(work, node, 1, 0)
+        return hit, 1, 0
+    slack = slack_for(tree, ray)
+    stack_size = 0
+    visits = 0
+    tests = 0
+
     while True:
-        node, here = tree.nodes[unsigned(at)], Stretch(at, enter, leave)
-        visited += 1
-        if node["split"] >= 0:
-            plane = plane_at(tree.planes, node["split"])
-            rate, rise = dot(plane, ray.direction), height(plane, ray.origin)
-            reaches, clears = _crossing(rise, rate, slack)
-            near = node["child"] + (rise > 0 if rate == 0 else rate < 0)
-            far = 2 * node["child"] + 1 - near
-            if reaches > leave:
-                note(log, Event.NEAR_ONLY, here, -1, best.t)
-                at = near
-            elif clears < enter:
-                note(log, Event.FAR_ONLY, here, -1, best.t)
-                at = far
+        visits += 1
+        count_work(work, node, 1, 0)
+        if is_inner(tree, node):
+            crossing = cross_plane(tree, node, ray, slack)
+            if crossing.t_enter_far > t_exit:
+                node = crossing.near_child
+            elif crossing.t_exit_near < t_enter:
+                node = crossing.far_child
             else:
-                note(log, Event.BOTH_SIDES, here, -1, best.t)
-                top = stack[unsigned(deferred)]
-                top["node"], top["far"], top["enter"], top["leave"] = at, far, max(enter, reaches), leave
-                note(log, Event.PUSH, Stretch(far, top["enter"], leave), -1, best.t)
-                at, leave, deferred = near, min(leave, clears), deferred + 1
+                entry = stack[unsigned(stack_size)]
+                entry["parent"] = node
+                entry["far_child"] = crossing.far_child
+                entry["t_enter"] = max(t_enter, crossing.t_enter_far)
+                entry["t_exit"] = t_exit
+                stack_size += 1
+                node = crossing.near_child
+                t_exit = min(t_exit, crossing.t_exit_near)
             continue
-        note(log, Event.CELL, here, -1, best.t)
-        best, tests = try_triangles(tree, node["first"], node["count"], ray.aim, best, any_hit, here, log)
-        tested += tests
+
+        leaf = tree.nodes[unsigned(node)]
+        hit, leaf_tests = intersect_leaf(tree, leaf["first"], leaf["count"], ray.sheared, hit, any_hit)
+        tests += leaf_tests
+        count_work(work, node, 0, leaf_tests)
+        if any_hit and hit.triangle >= 0:
+            return hit, visits, tests
+
+        # Pop the nearest far side that does not lie behind the hit.
         while True:
-            if not deferred or (any_hit and best.triangle >= 0):
-                return best, visited, tested
-            deferred -= 1
-            top = stack[unsigned(deferred)]
-            at, enter, leave = top["far"] + 0, top["enter"], top["leave"]
-            note(log, Event.SKIP if enter > best.t else Event.POP, Stretch(at, enter, leave), -1, best.t)
-            if enter <= best.t:
-                node, here = tree.nodes[unsigned(top["node"])], Stretch(top["node"] + 0, enter, leave)
-                best, tests = try_triangles(tree, node["first"], node["count"], ray.aim, best, any_hit, here, log)
-                tested += tests
-                if not (any_hit and best.triangle >= 0):
-                    break
+            if not stack_size:
+                return hit, visits, tests
+            stack_size -= 1
+            entry = stack[unsigned(stack_size)]
+            if entry["t_enter"] <= hit.t:
+                break
+        node = widen(entry["far_child"])
+        t_enter = entry["t_enter"]
+        t_exit = entry["t_exit"]
 
-
-@inline
-def _crossing(rise: float, rate: float, slack: float) -> tuple[float, float]:
-    """When a ray comes within `slack` of a plane, and when it is clear of it on the other side."""
-    if rate == 0:
-        return -np.inf if abs(rise) <= slack else np.inf, np.inf
-    per_unit = 1 / rate
-    return -rise * per_unit - slack * abs(per_unit), -rise * per_unit + slack * abs(per_unit)
+        # Test the polygons that lie in the plane that the ray now crosses.
+        parent = tree.nodes[unsigned(entry["parent"])]
+        hit, plane_tests = intersect_leaf(tree, parent["first"], parent["count"], ray.sheared, hit, any_hit)
+        tests += plane_tests
+        count_work(work, widen(entry["parent"]), 0, plane_tests)
+        if any_hit and hit.triangle >= 0:
+            return hit, visits, tests

@@ -11,10 +11,13 @@ from viewer.trees.cell_areas import cell_areas
 from viewer.trees.cells import cell_boxes, cell_faces, plane_sections
 from viewer.trees.checks import check_structure, require, table
 from viewer.trees.growth import NODE, Grown, child_pairs, joined_rows
-from viewer.trees.plane_rays import PlaneRows, trace_planes
+from viewer.trees.plane_rays import trace_planes
+from viewer.trees.plane_reference import PlaneArrays, traverse_planes
 from viewer.trees.polygons import PLANE, Plane, measured_from
-from viewer.trees.queries import Trace
+from viewer.trees.queries import Rays, Trace
 from viewer.trees.rays import ROUNDING
+from viewer.trees.recording import run_reference
+from viewer.trees.records import Hit
 from viewer.trees.tree import Outlines, Soup, Tree, box_areas
 
 
@@ -87,10 +90,16 @@ class PlaneTree(Tree):
         return np.argsort(place, kind="stable")
 
     def tracer(self) -> Trace:
-        margin = self.slack + ROUNDING * float(np.abs(self.soup.box).max())
-        box = self.soup.box[None] + [[-margin], [margin]]
-        rows = PlaneRows(self.soup.triangles, self.nodes, self.planes, self.items, box, margin, len(self.levels) + 1)
-        return partial(trace_planes, rows)
+        stack_capacity = len(self.levels) + 1
+        return partial(trace_planes, self._traversal_arrays(), stack_capacity)
+
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        return run_reference(traverse_planes, self._traversal_arrays(), ray, hit)
+
+    def _traversal_arrays(self) -> PlaneArrays:
+        slack = self.slack + ROUNDING * float(np.abs(self.soup.box).max())
+        box = self.soup.box + [[-slack], [slack]]
+        return PlaneArrays(self.soup.triangles, self.nodes, self.planes, self.items, box, slack)
 
 
 def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:

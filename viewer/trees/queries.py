@@ -1,4 +1,7 @@
-"""Sharing rays out among the cores, and collecting what a traversal records."""
+"""Turns the arguments of `Tree.intersect` into batches of rays, and shares the batches among the cores.
+
+Nothing here imports Numba.
+"""
 
 import threading
 from collections.abc import Callable
@@ -10,122 +13,150 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.base.threads import CORES, parallel_map
-from viewer.trees.records import STEP, Hits, NodeWork
+from viewer.trees.records import NO_TRIANGLE, Hits, NodeWork
 from viewer.trees.soup import Soup
 
-FEWEST_RAYS, MOST_RAYS = 4096, 65_536  # to a task
-#: Work is cancelled between tasks, so where leaves are huge a task has fewer rays.
+MIN_RAYS_PER_TASK = 4096
+MAX_RAYS_PER_TASK = 65_536
+#: Work can be cancelled only between tasks, so where leaves are huge a task has fewer rays.
 TESTS_PER_TASK = 1 << 24
-SCATTERED = 0
-#: Rays are neighbours if they differ by less than this, in radians and as a share of the scene's size.
-NEIGHBOURLY = 0.02
+#: The `row_length` of rays that are not coherent.
+INCOHERENT = 0
+#: Two rays are coherent if they differ by less than this, in radians plus a share of the scene's size.
+COHERENCE_LIMIT = 0.02
+#: A packet of coherent rays is a square tile of a picture, with this many pixels to a side.
+TILE_SIDE = 8
 
 
 class Rays(NamedTuple):
-    origins: Array  # measured from the soup's. Here and in `directions`, a single row serves every ray
+    """A batch of rays. Where `origins` or `directions` has a single row, it serves every ray."""
+
+    origins: Array  # relative to the soup's origin
     directions: Array
-    any_hit: bool
-    row_length: int  # rays this far apart are neighbours, as are those next to each other; or SCATTERED
+    any_hit: bool  # whether a ray stops at the first hit that it finds, as a shadow ray may
+    row_length: int  # for coherent rays, the width of the picture that they form; otherwise INCOHERENT
 
 
-class Log(NamedTuple):
-    """Where a traversal records. Given None instead, it is compiled without the recording."""
-
-    steps: Array  # filled as far as there is room
-    length: Array  # one number: how many steps there were
-    visits: Array  # empty if not wanted, as is `tests`
-    tests: Array
-    first_node: int = 0  # added to the nodes' numbers, for a tree that is part of another
-
-    @classmethod
-    def of(cls, steps: int = 0, nodes: int = 0) -> "Log":
-        return cls(np.empty(steps, STEP), np.zeros(1, np.int64), np.zeros(nodes, np.int64), np.zeros(nodes, np.int64))
-
-
-#: Improves on the hits that it is given, whose `t` bounds the search, and adds to their counts.
-Trace = Callable[[Rays, Hits, Log | None], None]
+#: A tuned traversal. It searches each ray up to the `t` in the hits that it is given, replaces those that it can
+#: better, and adds to their counts. If it is given a `NodeWork`, it also adds to each node's counts.
+Trace = Callable[[Rays, Hits, NodeWork | None], None]
 
 
 def make_rays(soup: Soup, origins: ArrayLike, directions: ArrayLike, any_hit: bool) -> tuple[Rays, tuple[int, ...]]:
-    """Also returns the shape that they came in."""
-    starts, ways = np.asarray(origins, float), np.asarray(directions, float)
+    """The rays as a flat batch, and the shape that they came in."""
+    origins = np.asarray(origins, float)
+    directions = np.asarray(directions, float)
     try:
-        shape = np.broadcast_shapes(starts.shape, ways.shape)[:-1]
-        starts, ways = (_rows(each, shape) for each in (starts, ways))
+        shape = np.broadcast_shapes(origins.shape, directions.shape)[:-1]
+        origin_rows = _as_rows(origins, shape)
+        direction_rows = _as_rows(directions, shape)
     except ValueError:
-        raise SettingError(f"rays need matching shapes (..., 3), not {starts.shape} and {ways.shape}") from None
+        raise SettingError(f"rays need matching shapes (..., 3), not {origins.shape} and {directions.shape}") from None
     if soup.origin.any():
-        starts = starts - soup.origin
+        origin_rows = origin_rows - soup.origin
+
+    row_length = INCOHERENT
     with np.errstate(all="ignore"):
-        together = _neighbourly(starts, ways, float(np.linalg.norm(soup.box[1] - soup.box[0])))
-        row_length = _row_length(ways if len(ways) > 1 else starts) if together else SCATTERED
-    return Rays(starts, ways, bool(any_hit), row_length), shape
+        scene_size = float(np.linalg.norm(soup.box[1] - soup.box[0]))
+        if _are_coherent(origin_rows, direction_rows, scene_size):
+            row_length = _guess_row_length(direction_rows if len(direction_rows) > 1 else origin_rows)
+    return Rays(origin_rows, direction_rows, bool(any_hit), row_length), shape
 
 
-def trace_all(trace: Trace, rays: Rays, total: int, reach: float, work: NodeWork | None, largest_leaf: int) -> Hits:
-    hits, band = _new_hits(total), 8 * (rays.row_length or 8)
-    wanted = min(max(total // (4 * CORES), FEWEST_RAYS), MOST_RAYS, TESTS_PER_TASK // (largest_leaf + 1) + 1)
-    size = wanted // band * band or wanted
-    logs: dict[int, Log] = {}  # one a thread, so that no two add to the same number
+def make_t_max(reach: ArrayLike, shape: tuple[int, ...]) -> Array:
+    """A flat array of the `t_max` of each ray, or of a single one that they all share."""
+    t_max = np.asarray(reach, float)
+    if not (t_max >= 0).all():
+        raise SettingError("reach must be zero or more")
+    if t_max.size == 1:
+        return t_max.ravel()
+    try:
+        return np.broadcast_to(t_max, shape).ravel()
+    except ValueError:
+        raise SettingError(f"reach must be one number or fit the rays' shape {shape}, not {t_max.shape}") from None
+
+
+def trace_all(
+    trace: Trace, rays: Rays, total: int, t_max: Array | float, work: NodeWork | None, largest_leaf: int
+) -> Hits:
+    """Trace `total` rays on all cores."""
+    hits = Hits(np.empty(total, np.int32), np.empty(total), np.empty(total, np.int32), np.empty(total, np.int32))
+    limits = np.atleast_1d(t_max)
+    task_size = _rays_per_task(total, rays.row_length, largest_leaf)
+    work_by_thread: dict[int, NodeWork] = {}  # no two threads may add to the same number
 
     def task(start: int) -> None:
-        span, thread = slice(start, start + size), threading.get_ident()
-        if work and thread not in logs:
-            logs[thread] = Log.of(nodes=len(work.visits))
-        origins, directions = (each if len(each) == 1 else each[span] for each in rays[:2])
-        some = Rays(origins, directions, rays.any_hit, rays.row_length)
-        _trace_afresh(trace, some, Hits(*(column[span] for column in hits)), reach, logs.get(thread))
+        thread = threading.get_ident()
+        if work and thread not in work_by_thread:
+            node_count = len(work.visits)
+            work_by_thread[thread] = NodeWork(np.zeros(node_count, np.int64), np.zeros(node_count, np.int64))
 
-    parallel_map(task, range(0, total, size))
+        span = slice(start, start + task_size)
+        task_rays = Rays(_rows_in(rays.origins, span), _rows_in(rays.directions, span), rays.any_hit, rays.row_length)
+        task_hits = Hits(*(column[span] for column in hits))
+        _trace_batch(trace, task_rays, _rows_in(limits, span), task_hits, work_by_thread.get(thread))
+
+    parallel_map(task, range(0, total, task_size))
     if work:
-        for log in logs.values():
-            work.visits[:] += log.visits
-            work.tests[:] += log.tests
+        for share in work_by_thread.values():
+            work.visits[:] += share.visits
+            work.tests[:] += share.tests
     return hits
 
 
-def trace_steps(trace: Trace, ray: Rays, reach: float) -> Array:
-    """Once to count the steps, and again with room for them."""
-    counted = Log.of()
-    _trace_afresh(trace, ray, _new_hits(1), reach, counted)
-    log = Log.of(steps=counted.length[0])
-    _trace_afresh(trace, ray, _new_hits(1), reach, log)
-    return log.steps
-
-
-def _new_hits(total: int) -> Hits:
-    return Hits(*(np.empty(total, dtype) for dtype in (np.int32, float, np.int32, np.int32)))
-
-
-def _trace_afresh(trace: Trace, rays: Rays, hits: Hits, reach: float, log: Log | None) -> None:
-    if not reach >= 0:
-        raise SettingError("reach must be zero or more")
-    hits.triangle[:], hits.t[:], hits.nodes[:], hits.tests[:] = -1, reach, 0, 0
-    trace(rays, hits, log)
-    if reach < np.inf:
+def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: Hits, work: NodeWork | None) -> None:
+    hits.triangle[:] = NO_TRIANGLE
+    hits.t[:] = t_max
+    hits.nodes[:] = 0
+    hits.tests[:] = 0
+    trace(rays, hits, work)
+    if t_max.min() < np.inf:  # a ray that missed still holds its t_max
         hits.t[hits.triangle < 0] = np.inf
 
 
-def _rows(vectors: Array, shape: tuple[int, ...]) -> Array:
-    """One row for each ray, or a single row that they all share, in the one layout that kernels are compiled for."""
+def _rays_per_task(total: int, row_length: int, largest_leaf: int) -> int:
+    """Enough for about four tasks a core, and if possible a whole number of rows of tiles."""
+    size = max(total // (4 * CORES), MIN_RAYS_PER_TASK)
+    size = min(size, MAX_RAYS_PER_TASK, TESTS_PER_TASK // (largest_leaf + 1) + 1)
+    row_of_tiles = TILE_SIDE * (row_length or TILE_SIDE)
+    return size - size % row_of_tiles if size >= row_of_tiles else size
+
+
+def _rows_in(rows: Array, span: slice) -> Array:
+    """A task's share of an array that has a row for each ray, or one row for all."""
+    return rows if len(rows) == 1 else rows[span]
+
+
+def _as_rows(vectors: Array, shape: tuple[int, ...]) -> Array:
+    """A row for each ray, or one row for all. It is contiguous and writable, the only kind that kernels compile for."""
     if vectors.shape[-1:] != (3,):
         raise ValueError
-    spread = vectors if vectors.size == 3 or vectors.shape[:-1] == shape else np.broadcast_to(vectors, (*shape, 3))
-    return np.require(spread.reshape(-1, 3), float, ["C", "W"])
+    if vectors.size != 3 and vectors.shape[:-1] != shape:
+        vectors = np.broadcast_to(vectors, (*shape, 3))
+    return np.require(vectors.reshape(-1, 3), float, ["C", "W"])
 
 
-def _neighbourly(origins: Array, directions: Array, size: float) -> bool:
-    """Whether most of a sample of the rays are much like the next one. It affects only speed."""
-    if (total := max(len(origins), len(directions))) < 64 or not len(origins) * len(directions):
+def _are_coherent(origins: Array, directions: Array, scene_size: float) -> bool:
+    """Whether most rays of a sample are much like the ray after them. A wrong answer affects only speed."""
+    total = max(len(origins), len(directions))
+    if total < TILE_SIDE * TILE_SIDE or len(origins) == 0 or len(directions) == 0:
         return False
-    pairs = np.linspace(0, total - 2, 61).astype(int) + np.array([[0], [1]])
-    starts, ways = (each.take(pairs, axis=0, mode="clip") for each in (origins, directions))
-    moved, turned = (np.linalg.norm(pair[1] - pair[0], axis=1) for pair in (starts, ways))
-    return bool(np.mean(moved / size + turned / np.linalg.norm(ways[0], axis=1) < NEIGHBOURLY) > 0.5)
+    sample = np.linspace(0, total - 2, 61).astype(int)
+    pairs = np.array([sample, sample + 1])
+    origin, next_origin = origins.take(pairs, axis=0, mode="clip")
+    direction, next_direction = directions.take(pairs, axis=0, mode="clip")
+    moved = np.linalg.norm(next_origin - origin, axis=1) / scene_size
+    turned = np.linalg.norm(next_direction - direction, axis=1) / np.linalg.norm(direction, axis=1)
+    return bool(np.mean(moved + turned < COHERENCE_LIMIT) > 0.5)
 
 
-def _row_length(vectors: Array) -> int:
-    """The width of the picture, if these run across one row by row and then jump back. It affects only speed."""
+def _guess_row_length(vectors: Array) -> int:
+    """The width of the picture that the vectors cross row by row. A wrong answer affects only speed.
+
+    The end of a row shows as a jump back, which is much longer than the step from one pixel to the next.
+    """
     steps = np.abs(np.diff(vectors[:8192], axis=0)) @ np.ones(3)
-    jumps = np.flatnonzero(steps > 7 * steps[:1])
-    return int(jumps[0]) + 1 if len(jumps) > 1 and jumps[0] >= 8 and jumps[1] == 2 * jumps[0] + 1 else 8
+    row_ends = np.flatnonzero(steps > 7 * steps[:1]) + 1
+    if len(row_ends) > 1 and row_ends[0] > TILE_SIDE and row_ends[1] == 2 * row_ends[0]:
+        return int(row_ends[0])
+    return TILE_SIDE  # consecutive rays then fill a tile

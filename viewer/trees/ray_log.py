@@ -1,4 +1,4 @@
-"""One ray's way through a tree, step by step, and whether it came to the right answer."""
+"""The steps of one ray through a tree, as the ray inspector shows them, and whether they reach the right answer."""
 
 import math
 from typing import NamedTuple
@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.trees.records import Event
+from viewer.trees.records import NO_TRIANGLE, Event
 from viewer.trees.tree import Tree
 
-_WORDS = {
+_DESCRIPTIONS = {
     Event.BOX_MISS: "misses the box of node {node}",
     Event.BOX_HIT: "meets the box of node {node}",
     Event.NEAR_ONLY: "stays on the near side of node {node}",
@@ -25,14 +25,16 @@ _WORDS = {
 
 
 class Verdict(NamedTuple):
+    """How a ray's hit compares with the one that brute force finds."""
+
     right: bool
     text: str
-    triangle: int  # the nearest by brute force, or -1
-    guilty: int | None = None  # the node at which the way to that triangle was lost
+    triangle: int  # the nearest by brute force, or NO_TRIANGLE
+    guilty: int | None = None  # the node at which the ray left the path to that triangle
 
 
 class RayLog(NamedTuple):
-    """A moment is a number of steps taken, from 0 to all of them."""
+    """A ray and its steps. The methods that take `taken` give the state after that many steps, by default all."""
 
     origin: Array
     direction: Array
@@ -49,39 +51,60 @@ class RayLog(NamedTuple):
     def counts(self, taken: int | None = None) -> tuple[int, int]:
         """Nodes visited and triangles tested, as a heatmap counts them."""
         events = self.steps["event"][:taken]
-        visits = int((events < Event.TRIANGLE_MISS).sum())
-        return visits, int((events <= Event.TRIANGLE_HIT).sum()) - visits
+        visits = np.count_nonzero(events < Event.TRIANGLE_MISS)
+        tests = np.count_nonzero((events == Event.TRIANGLE_MISS) | (events == Event.TRIANGLE_HIT))
+        return int(visits), int(tests)
 
     def hit(self, taken: int | None = None) -> tuple[int, float]:
         """The nearest triangle so far, and its t."""
-        found = self.steps[:taken][self.steps["event"][:taken] == Event.TRIANGLE_HIT]
-        return (int(found[-1]["triangle"]), float(found[-1]["t"])) if len(found) else (-1, math.inf)
+        steps = self.steps[:taken]
+        hits = steps[steps["event"] == Event.TRIANGLE_HIT]
+        if len(hits) == 0:
+            return NO_TRIANGLE, math.inf
+        return int(hits[-1]["triangle"]), float(hits[-1]["t"])
 
     def stack(self, taken: int) -> Array:
-        """The nodes that wait, the next one last."""
+        """The nodes on the stack, with the top one last."""
         events = self.steps["event"][:taken]
-        heights = np.cumsum((events == Event.PUSH).astype(int) - (events > Event.PUSH))
-        never_lower = np.minimum.accumulate(heights[::-1])[::-1] >= heights
-        nodes: Array = self.steps["node"][:taken][(events == Event.PUSH) & never_lower]
+        is_push = events == Event.PUSH
+        is_pop = (events == Event.POP) | (events == Event.SKIP)
+        stack_size = np.cumsum(is_push.astype(int) - is_pop)
+        # A node is still on the stack if the stack has never been smaller since the node was pushed.
+        smallest_since = np.minimum.accumulate(stack_size[::-1])[::-1]
+        nodes: Array = self.steps["node"][:taken][is_push & (smallest_since >= stack_size)]
         return nodes
 
     def words(self, step: int) -> str:
         """What the ray does in a step, counting from 0."""
         row = self.steps[step]
-        return _WORDS[Event(row["event"])].format(node=row["node"], triangle=row["triangle"], t=row["t"])
+        return _DESCRIPTIONS[Event(row["event"])].format(node=row["node"], triangle=row["triangle"], t=row["t"])
 
     def verdict(self, tree: Tree) -> Verdict:
+        # These import Numba, which the first frame must not wait for.
         from viewer.trees.brute import brute_force
         from viewer.trees.census import holders_near
 
-        triangles, ts = brute_force(tree.soup, self.origin[None], self.direction[None])
-        nearest, t = (int(triangles[0]), float(ts[0])) if ts[0] <= self.reach else (-1, math.inf)
-        struck, struck_t = self.hit()
-        if (struck >= 0) == (nearest >= 0) and (self.any_hit or math.isclose(struck_t, t, rel_tol=1e-9)):
-            return Verdict(True, "brute force agrees", nearest)
-        missed = f"the ray should hit triangle {nearest}"
-        if not (holders := holders_near(tree, nearest, self.origin + self.direction * t)):
-            return Verdict(False, f"{missed}, which no leaf holds", nearest)
-        turned_away = set(self.steps["node"][np.isin(self.steps["event"], (Event.BOX_MISS, Event.SKIP))].tolist())
-        guilty = next((node for node in tree.path_to(holders[0]) if node in turned_away), holders[0])
-        return Verdict(False, f"{missed}, and is turned away at node {guilty}", nearest, guilty)
+        triangles, distances = brute_force(tree.soup, self.origin[None], self.direction[None])
+        true_triangle = int(triangles[0])
+        true_t = float(distances[0])
+        if true_t > self.reach:
+            true_triangle = NO_TRIANGLE
+            true_t = math.inf
+
+        triangle, t = self.hit()
+        agree_on_hitting = (triangle >= 0) == (true_triangle >= 0)
+        if agree_on_hitting and (self.any_hit or math.isclose(t, true_t, rel_tol=1e-9)):
+            return Verdict(True, "brute force agrees", true_triangle)
+
+        missed = f"the ray should hit triangle {true_triangle}"
+        holders = holders_near(tree, true_triangle, self.origin + self.direction * true_t)
+        if not holders:
+            return Verdict(False, f"{missed}, which no leaf holds", true_triangle)
+        guilty = self._first_rejected(tree.path_to(holders[0]))
+        return Verdict(False, f"{missed}, and is turned away at node {guilty}", true_triangle, guilty)
+
+    def _first_rejected(self, path: list[int]) -> int:
+        """The first node of a path whose box the ray missed or that it skipped, or else the path's last node."""
+        is_rejection = np.isin(self.steps["event"], (Event.BOX_MISS, Event.SKIP))
+        rejected = set(self.steps["node"][is_rejection].tolist())
+        return next((node for node in path if node in rejected), path[-1])

@@ -1,144 +1,182 @@
-"""A ray, and its tests against one box and one triangle. Every traversal shares these."""
+"""A ray, and its intersection with one axis-aligned bounding box (AABB) and with one triangle.
+
+The triangle test is from Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013). The box test is the
+slab test of Kay and Kajiya, "Ray Tracing Complex Scenes" (1986).
+
+As in pbrt, a point on a ray is `origin + t * direction`. A ray is searched from t = 0 up to `t_max`, which shrinks to
+the nearest hit so far. It is inside a box or a cell from `t_enter` to `t_exit`.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel, unsigned
+from viewer.base.jit import inline, kernel, unsigned, widen
+from viewer.trees.records import NO_TRIANGLE, Hit
 
 Vector = tuple[float, float, float]
 
-#: Widens an interval by more than its rounding, so that no ray slips between two boxes that touch.
-SAFETY = 1 + 1e-12
-#: More than the rounding of a point's height over a plane, as a share of the coordinates' size.
+#: `t_exit` is multiplied by this, which is more than its rounding error, so no ray slips between two boxes that touch.
+T_EXIT_MARGIN = 1 + 1e-12
+#: A bound on the rounding error of a point's distance from a plane, relative to the size of the coordinates.
 ROUNDING = 1e-14
-#: A ray must start within this of the origin.
-FARTHEST = 1e38
+#: A ray must start within this distance of the origin, so that its coordinates fit a float32.
+MAX_ORIGIN = 1e38
 
 
-class Aim(NamedTuple):
-    """A ray as the triangle test wants it. The numbers may be lanes, for eight rays that share their axes."""
+class ShearedRay(NamedTuple):
+    """The transform that makes a ray start at (0, 0, 0) and run along +z, which reduces a triangle test to 2D.
 
-    axes: tuple[int, int, int]  # renamed so that the ray runs mostly along the last
-    origin: tuple[Any, Any, Any]  # in that order
-    shear: tuple[Any, Any, Any]  # maps the direction to (0, 0, 1)
+    The numbers may be SIMD lanes, for eight rays with the same major axis (the direction's largest component).
+    """
+
+    axes: tuple[int, int, int]  # the axes that become x, y and z; the last is the major axis
+    origin: tuple[Any, Any, Any]  # in the order of `axes`
+    shear: tuple[Any, Any, Any]  # (dx / dz, dy / dz, 1 / dz), where d is the direction in the order of `axes`
 
 
 class Ray(NamedTuple):
     origin: Vector
     direction: Vector
-    reciprocal: Vector
-    aim: Aim
+    inv_direction: Vector
+    sheared: ShearedRay
 
 
-class Seen(NamedTuple):
-    """A triangle seen along a ray: the weight of each corner at the ray, not scaled, and each corner's depth."""
+class EdgeFunctions(NamedTuple):
+    """A triangle in a ray's sheared space. The ray passes through it unless u, v and w differ in sign."""
 
-    u: Any
+    u: Any  # u, v and w are the barycentric coordinates of the ray, not yet divided by their sum
     v: Any
     w: Any
-    depths: tuple[Any, Any, Any]
-
-
-class Hit(NamedTuple):
-    triangle: int
-    t: float
+    depths: tuple[Any, Any, Any]  # the z of each vertex
 
 
 @inline
-def axes_ending_in(z: int) -> tuple[int, int, int]:
-    return 0 if z == 2 else z + 1, 2 if z == 0 else z - 1, z
+def axes_ending_in(major_axis: int) -> tuple[int, int, int]:
+    """The three axes, rotated so that the given one comes last."""
+    x = 0 if major_axis == 2 else major_axis + 1
+    y = 2 if major_axis == 0 else major_axis - 1
+    return x, y, major_axis
 
 
 @inline
-def ray_at(origins: Array, directions: Array, number: int) -> Ray:
-    at, way = min(number, len(origins) - 1), min(number, len(directions) - 1)
-    dx, dy, dz = directions[way, 0], directions[way, 1], directions[way, 2]
-    x, y, z = axes_ending_in(0 if abs(dx) > max(abs(dy), abs(dz)) else 1 if abs(dy) > abs(dz) else 2)
-    along = 1 / directions[way, z]
-    shear = directions[way, x] * along, directions[way, y] * along, along
-    aim = Aim((x, y, z), (origins[at, x], origins[at, y], origins[at, z]), shear)
-    return Ray((origins[at, 0], origins[at, 1], origins[at, 2]), (dx, dy, dz), (1 / dx, 1 / dy, 1 / dz), aim)
+def load_ray(origins: Array, directions: Array, index: int) -> Ray:
+    """One ray of a batch. An array with a single row serves every ray."""
+    origin_row = min(index, len(origins) - 1)
+    direction_row = min(index, len(directions) - 1)
+    origin = origins[origin_row, 0], origins[origin_row, 1], origins[origin_row, 2]
+    dx = directions[direction_row, 0]
+    dy = directions[direction_row, 1]
+    dz = directions[direction_row, 2]
+
+    if abs(dx) > max(abs(dy), abs(dz)):
+        major_axis = 0
+    elif abs(dy) > abs(dz):
+        major_axis = 1
+    else:
+        major_axis = 2
+    x, y, z = axes_ending_in(major_axis)
+    inv_major = 1 / directions[direction_row, z]
+    shear = directions[direction_row, x] * inv_major, directions[direction_row, y] * inv_major, inv_major
+    permuted_origin = origins[origin_row, x], origins[origin_row, y], origins[origin_row, z]
+
+    return Ray(origin, (dx, dy, dz), (1 / dx, 1 / dy, 1 / dz), ShearedRay((x, y, z), permuted_origin, shear))
 
 
 @inline
-def is_sound(ray: Ray) -> bool:
-    """Whether it starts somewhere and goes somewhere. Any other ray misses without visiting a node."""
-    (x, y, z), shear = ray.origin, ray.aim.shear
-    return bool(abs(x) + abs(y) + abs(z) + abs(shear[0] + shear[1]) <= FARTHEST and 0 < abs(shear[2]) < np.inf)
+def is_valid(ray: Ray) -> bool:
+    """Whether the ray is finite and has a direction. Any other ray misses without visiting a node."""
+    x, y, z = ray.origin
+    shear_x, shear_y, inv_major = ray.sheared.shear
+    # A NaN or an infinity in any term carries over to the sum, and fails the comparison.
+    is_finite = abs(x) + abs(y) + abs(z) + abs(shear_x + shear_y) <= MAX_ORIGIN
+    return bool(is_finite and 0 < abs(inv_major) < np.inf)
 
 
 @inline
-def slack_for(ray: Ray) -> float:
-    """How far rounding can put a ray on the wrong side of a plane, on account of where it starts."""
-    return ROUNDING * (abs(ray.origin[0]) + abs(ray.origin[1]) + abs(ray.origin[2]))
+def intersect_aabb(ray: Ray, box: Array, t_max: float) -> tuple[float, float]:
+    """`t_enter` and `t_exit` for a box of shape (2, 3). The ray meets the box if `t_enter <= t_exit`."""
+    t_enter = 0.0
+    t_exit = t_max
+    for axis in range(3):
+        inv_direction = ray.inv_direction[axis]
+        t_low = (box[0, axis] - ray.origin[axis]) * inv_direction
+        t_high = (box[1, axis] - ray.origin[axis]) * inv_direction
+        # The sign is taken from the inverse, where a direction of -0 has become minus infinity.
+        t_near = t_high if inv_direction < 0 else t_low
+        t_far = t_low if inv_direction < 0 else t_high
+        # A ray that lies in a face of the box gives 0 × infinity, a NaN. It fails these comparisons and is ignored.
+        t_enter = t_near if t_near > t_enter else t_enter
+        t_exit = t_far if t_far < t_exit else t_exit
+    return t_enter, t_exit * T_EXIT_MARGIN
 
 
 @inline
-def clip_to_box(ray: Ray, boxes: Array, at: int, enter: float, leave: float) -> tuple[float, float]:
-    """The part of an interval that lies inside a box. It is empty where `enter > leave`."""
-    enter, leave = _clip_to_slab(boxes[at, 0, 0], boxes[at, 1, 0], ray.origin[0], ray.reciprocal[0], enter, leave)
-    enter, leave = _clip_to_slab(boxes[at, 0, 1], boxes[at, 1, 1], ray.origin[1], ray.reciprocal[1], enter, leave)
-    enter, leave = _clip_to_slab(boxes[at, 0, 2], boxes[at, 1, 2], ray.origin[2], ray.reciprocal[2], enter, leave)
-    return enter, leave * SAFETY
+def intersect_triangle(ray: ShearedRay, triangles: Array, triangle: int, hit: Hit) -> Hit:
+    """The nearer of `hit` and the ray's hit on a triangle, if it has one."""
+    edges = edge_functions(ray, triangles, triangle)
+    lowest = min(edges.u, edges.v, edges.w)
+    highest = max(edges.u, edges.v, edges.w)
+    # This is `lowest < 0 and highest > 0` as a single branch, which is nearly always taken and so is well predicted.
+    if min(-lowest, highest) > 0:
+        return hit
+
+    t = hit_distance(ray, edges)
+    # A tie goes to the lower index, so that the result does not depend on the order of the tests.
+    if t > 0 and (t < hit.t or (t == hit.t and triangle < hit.triangle)):
+        return Hit(widen(triangle), t)
+    return hit
 
 
 @inline
-def _clip_to_slab(
-    low: float, high: float, origin: float, reciprocal: float, enter: float, leave: float
-) -> tuple[float, float]:
-    # The sign comes from the reciprocal, so that -0 works. Zero times infinity fails both comparisons and is ignored.
-    to_low, to_high = (low - origin) * reciprocal, (high - origin) * reciprocal
-    near, far = (to_high, to_low) if reciprocal < 0 else (to_low, to_high)
-    return near if near > enter else enter, far if far < leave else leave
+def intersect_leaf(tree: Any, first: int, count: int, ray: ShearedRay, hit: Hit, any_hit: bool) -> tuple[Hit, int]:
+    """Test the `tree.triangles` that a run of `tree.items` lists. Returns the nearest hit and the number of tests."""
+    for item in range(count):
+        triangle = tree.items[unsigned(first + item)]
+        hit = intersect_triangle(ray, tree.triangles, triangle, hit)
+        if any_hit and hit.triangle >= 0:
+            return hit, item + 1
+    return hit, widen(count)
 
 
 @inline
-def nearer_hit(aim: Aim, triangles: Array, triangle: int, best: Hit) -> Hit:
-    """Test one triangle. Of two at the same distance the lower number wins, whichever is met first."""
-    seen = seen_along(aim, triangles, triangle)
-    if min(-min(seen.u, seen.v, seen.w), max(seen.u, seen.v, seen.w)) > 0:  # one branch, which is nearly always taken
-        return best
-    t = distance(aim, seen)
-    return Hit(triangle + 0, t) if t > 0 and (t < best.t or (t == best.t and triangle < best.triangle)) else best
+def edge_functions(ray: ShearedRay, triangles: Array, triangle: int) -> EdgeFunctions:
+    """Two triangles compute the same number for an edge that they share, so no ray can pass between them."""
+    ax, ay, az = _sheared_vertex(ray, triangles, triangle, 0)
+    bx, by, bz = _sheared_vertex(ray, triangles, triangle, 1)
+    cx, cy, cz = _sheared_vertex(ray, triangles, triangle, 2)
+    u = cx * by - cy * bx
+    v = ax * cy - ay * cx
+    w = bx * ay - by * ax
+    return EdgeFunctions(u, v, w, (az, bz, cz))
 
 
 @inline
-def seen_along(aim: Aim, triangles: Array, triangle: int) -> Seen:
-    """The ray passes through the triangle unless the weights differ in sign.
-
-    After Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013): neighbours compute the very same
-    number for their shared edge, so no ray passes between them.
-    """
-    ax, ay, az = _sheared(aim, triangles, triangle, 0)
-    bx, by, bz = _sheared(aim, triangles, triangle, 1)
-    cx, cy, cz = _sheared(aim, triangles, triangle, 2)
-    return Seen(cx * by - cy * bx, ax * cy - ay * cx, bx * ay - by * ax, (az, bz, cz))
+def hit_distance(ray: ShearedRay, edges: EdgeFunctions) -> Any:
+    """The t at which the ray meets the triangle's plane: the vertices' depths, interpolated."""
+    u, v, w, depths = edges
+    return (u * depths[0] + v * depths[1] + w * depths[2]) * ray.shear[2] / (u + v + w)
 
 
 @inline
-def distance(aim: Aim, seen: Seen) -> Any:
-    u, v, w, depths = seen
-    return (u * depths[0] + v * depths[1] + w * depths[2]) * aim.shear[2] / (u + v + w)
-
-
-@inline
-def _sheared(aim: Aim, triangles: Array, triangle: int, corner: int) -> tuple[Any, Any, Any]:
-    at = unsigned(triangle)
-    x = triangles[at, corner, unsigned(aim.axes[0])] - aim.origin[0]
-    y = triangles[at, corner, unsigned(aim.axes[1])] - aim.origin[1]
-    z = triangles[at, corner, unsigned(aim.axes[2])] - aim.origin[2]
-    return x - aim.shear[0] * z, y - aim.shear[1] * z, z
+def _sheared_vertex(ray: ShearedRay, triangles: Array, triangle: int, vertex: int) -> tuple[Any, Any, Any]:
+    row = unsigned(triangle)
+    x = triangles[row, vertex, unsigned(ray.axes[0])] - ray.origin[0]
+    y = triangles[row, vertex, unsigned(ray.axes[1])] - ray.origin[1]
+    z = triangles[row, vertex, unsigned(ray.axes[2])] - ray.origin[2]
+    return x - ray.shear[0] * z, y - ray.shear[1] * z, z
 
 
 @kernel
 def every_hit(origins: Array, directions: Array, points: Array, faces: Array) -> Array:
-    """Where one ray meets each indexed triangle: its t, or infinity."""
-    ray, ts, one = ray_at(origins, directions, 0), np.empty(len(faces)), np.empty((1, 3, 3))
+    """The t at which one ray meets each triangle of an indexed mesh, or infinity where it misses."""
+    ray = load_ray(origins, directions, 0)
+    distances = np.empty(len(faces))
+    triangle = np.empty((1, 3, 3))
     for face in range(len(faces)):
-        for corner in range(3):
+        for vertex in range(3):
             for axis in range(3):
-                one[0, corner, axis] = points[faces[face, corner], axis]
-        ts[face] = nearer_hit(ray.aim, one, 0, Hit(-1, np.inf)).t
-    return ts
+                triangle[0, vertex, axis] = points[faces[face, vertex], axis]
+        distances[face] = intersect_triangle(ray.sheared, triangle, 0, Hit(NO_TRIANGLE, np.inf)).t
+    return distances

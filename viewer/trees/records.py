@@ -7,6 +7,9 @@ import numpy as np
 
 from viewer.base.arrays import Array
 
+ROOT = 0
+NO_TRIANGLE = -1
+
 
 class Event(IntEnum):
     """What a step of a ray was. Those before `TRIANGLE_MISS` are the visits that `Hits.nodes` counts."""
@@ -29,6 +32,13 @@ class Event(IntEnum):
 STEP = np.dtype(
     [("event", np.int32), ("node", np.int32), ("triangle", np.int32), ("enter", float), ("leave", float), ("t", float)]
 )
+
+
+class Hit(NamedTuple):
+    """A ray's nearest hit so far. Until there is one, it is NO_TRIANGLE at the ray's `t_max`."""
+
+    triangle: int
+    t: float
 
 
 class Hits(NamedTuple):

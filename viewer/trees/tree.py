@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.base.errors import SettingError
 from viewer.trees.parameters import PARAMETER_RANGES, Parameters
-from viewer.trees.queries import Trace, make_rays, trace_all, trace_steps
-from viewer.trees.records import Hits, NodeWork, Split
+from viewer.trees.queries import Rays, Trace, make_rays, make_t_max, trace_all
+from viewer.trees.records import NO_TRIANGLE, Hit, Hits, NodeWork, Split
 from viewer.trees.soup import Soup, as_triangles
 
 if TYPE_CHECKING:
@@ -85,7 +85,11 @@ class Tree(ABC):
 
     @abstractmethod
     def tracer(self) -> Trace:
-        """The traversal, with whatever it needs made ready, to be called from several threads."""
+        """The tuned traversal, with whatever it needs made ready, to be called from several threads."""
+
+    @abstractmethod
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        """Run the reference traversal on one ray, in front of a hit. Returns its steps and the nearest hit."""
 
     @abstractmethod
     def tables(self) -> dict[str, Array]:
@@ -211,26 +215,30 @@ class Tree(ABC):
         self,
         origins: ArrayLike,
         directions: ArrayLike,
-        reach: float = np.inf,
+        reach: ArrayLike = np.inf,
         any_hit: bool = False,
         work: NodeWork | None = None,
     ) -> Hits:
         """The nearest hit at 0 < t < reach of each ray, on either side of a triangle. Shapes (..., 3) broadcast.
 
-        With `any_hit` a ray stops at the first hit that it finds. Each node's visits and tests are added to `work`.
+        `reach` is one number, or one for each ray. With `any_hit` a ray stops at the first hit that it finds. Each
+        node's visits and tests are added to `work`.
         """
         if work and not len(work.visits) == len(work.tests) == len(self.children):
             raise SettingError(f"work needs one entry for each of the {len(self.children):,} nodes")
         rays, shape = make_rays(self.soup, origins, directions, any_hit)
-        hits = trace_all(self.tracer(), rays, int(np.prod(shape)), reach, work, self._most_items)
+        t_max = make_t_max(reach, shape)
+        hits = trace_all(self.tracer(), rays, int(np.prod(shape)), t_max, work, self._most_items)
         return Hits(*(column.reshape(shape) for column in hits))
 
-    def steps(self, origin: ArrayLike, direction: ArrayLike, reach: float = np.inf, any_hit: bool = False) -> Array:
+    def steps(self, origin: ArrayLike, direction: ArrayLike, reach: ArrayLike = np.inf, any_hit: bool = False) -> Array:
         """All that one ray does in `intersect`, as an array of `records.STEP`."""
         ray, shape = make_rays(self.soup, origin, direction, any_hit)
         if np.prod(shape) != 1:
             raise SettingError("steps need exactly one ray")
-        return trace_steps(self.tracer(), ray, reach)
+        t_max = make_t_max(reach, shape).item()
+        steps, _ = self.trace_reference(ray, Hit(NO_TRIANGLE, t_max))
+        return steps
 
     @cached_property
     def _most_items(self) -> int:

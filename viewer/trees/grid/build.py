@@ -11,8 +11,8 @@ from viewer.base.tables import enlarged, group_by
 from viewer.base.threads import parallel_map
 from viewer.trees.boxes import BOXES_PER_TASK, HIGH, round_down, triangle_boxes
 from viewer.trees.clipping import clipped_box, is_empty, new_corners
+from viewer.trees.grid.lattice import Lattice, cell_at, cell_index, wall_at
 from viewer.trees.grid.tree import MAX_CELLS, Grid
-from viewer.trees.grid.walk import Lattice, cell_at, place_of, wall_at
 from viewer.trees.tree import Parameters, Soup
 
 #: Where large triangles would be listed more often than eight times each and this many besides, cells are made larger.
@@ -69,7 +69,7 @@ def _list(triangles: Array, numbers: Array, boxes: Array, lattice: Lattice, limi
                 if written + end - first > len(entries):
                     entries = enlarged(entries, written + end - first)
                 for z in range(first, end):
-                    entries[written]["cell"] = place_of(lattice, x, y, z)
+                    entries[written]["cell"] = cell_index(lattice, x, y, z)
                     entries[written]["triangle"], written = triangle, written + 1
         if written > limit:
             break

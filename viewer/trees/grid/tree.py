@@ -9,8 +9,12 @@ import numpy as np
 
 from viewer.base.arrays import Array, offsets
 from viewer.trees.checks import require, table, within
-from viewer.trees.grid.walk import GridRows, Lattice, walk_cells
-from viewer.trees.queries import Trace
+from viewer.trees.grid.lattice import Lattice
+from viewer.trees.grid.reference import GridArrays, traverse_grid
+from viewer.trees.grid.walk import trace_grid
+from viewer.trees.queries import Rays, Trace
+from viewer.trees.recording import run_reference
+from viewer.trees.records import Hit
 from viewer.trees.tree import READABLE_CELLS, Outlines, Soup, Tree, box_areas
 
 MAX_CELLS = 1 << 24
@@ -61,13 +65,15 @@ class Grid(Tree):
             own, cells = boxes[self._level(level)].reshape(*shape, 2, 3), 2 ** (len(self._shapes) - 1 - level)
             for axis, blocks in enumerate(np.ix_(*map(np.arange, shape))):
                 walls = np.minimum((blocks[..., None] + (0, 1)) * cells, self.lattice.shape[axis])
-                own[..., axis] = self.lattice.low[axis] + walls * self.lattice.edge[axis]
+                own[..., axis] = self.lattice.low[axis] + walls * self.lattice.cell_size[axis]
         return boxes
 
     @cached_property
     def areas(self) -> Array:
         areas = np.zeros(len(self.children))
-        areas[self._level(-2)], areas[:1] = box_areas(np.array([[(0, 0, 0), self.lattice.edge]])), box_areas(self._box)
+        cell = np.array([(0, 0, 0), self.lattice.cell_size])
+        areas[self._level(-2)] = box_areas(cell[None])
+        areas[:1] = box_areas(self._box[None])
         return areas
 
     @cached_property
@@ -89,12 +95,18 @@ class Grid(Tree):
         return self.cell_outlines(nodes[self.occupied[nodes]])
 
     def tracer(self) -> Trace:
-        rows = GridRows(self.soup.triangles, self.items, self.starts, self.lattice, self._box, self._firsts[-2])
-        return partial(walk_cells, rows)
+        return partial(trace_grid, self._traversal_arrays())
+
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        return run_reference(traverse_grid, self._traversal_arrays(), ray, hit)
+
+    def _traversal_arrays(self) -> GridArrays:
+        return GridArrays(self.soup.triangles, self.starts, self.items, self.lattice, self._box, self._firsts[-2])
 
     @property
     def _box(self) -> Array:
-        return np.array([[self.lattice.low, self.lattice.low + np.multiply(self.lattice.edge, self.lattice.shape)]])
+        low = np.array(self.lattice.low)
+        return np.array([low, low + np.multiply(self.lattice.cell_size, self.lattice.shape)])
 
     def _level(self, level: int) -> slice:
         """The nodes of a level. -2 is the cells."""

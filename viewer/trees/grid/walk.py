@@ -1,116 +1,85 @@
-"""A ray's way from cell to cell, as a line is rasterised.
+"""The tuned traversal of a uniform grid. Its hits and counts equal those of the DDA in `reference`.
 
-After Amanatides and Woo, "A Fast Voxel Traversal Algorithm for Ray Tracing" (1987).
+It is the same algorithm, with the three axes written out so that they stay in registers, and with only the wall that
+was crossed computed again after a step.
 """
 
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 
-from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel, unsigned
-from viewer.trees.queries import Log, Rays
-from viewer.trees.rays import Hit, Ray, Vector, clip_to_box, is_sound, ray_at
-from viewer.trees.recording import Stretch, note, try_triangles
-from viewer.trees.records import Event, Hits
+from viewer.base.jit import inline, kernel, unsigned, widen
+from viewer.trees.grid.lattice import cell_index
+from viewer.trees.grid.reference import GridArrays, first_cell, step_along, t_next_wall
+from viewer.trees.queries import Rays
+from viewer.trees.rays import Ray, intersect_aabb, intersect_leaf, is_valid, load_ray
+from viewer.trees.recording import count_work
+from viewer.trees.records import ROOT, Hit, Hits, NodeWork
 
-#: A cell also lists what comes within this share of the scene's size of it, so rounding never steps past a triangle.
-MARGIN = 1e-8
-
-
-class Lattice(NamedTuple):
-    low: Vector
-    edge: Vector  # a cell's
-    shape: tuple[int, int, int]
-    margin: float
-
-    @classmethod
-    def of(cls, box: Array, shape: tuple[int, ...]) -> "Lattice":
-        margin, (x, y, z) = MARGIN * (float(np.abs(box).max()) or 1), shape
-        low, edge = box[0] - margin, (box[1] - box[0] + 2 * margin) / shape
-        return cls(
-            tuple(low.tolist()),
-            tuple(edge.tolist()),
-            (x, y, z),
-            margin,
-        )
-
-
-class GridRows(NamedTuple):
-    triangles: Array
-    items: Array
-    starts: Array  # of each cell's items, and lastly their end
-    lattice: Lattice
-    box: Array
-    first_cell: int  # the node of cell (0, 0, 0). The others follow
-
-
-@inline
-def place_of(lattice: Lattice, x: int, y: int, z: int) -> int:
-    return (x * lattice.shape[1] + y) * lattice.shape[2] + z
-
-
-@inline
-def cell_at(lattice: Lattice, axis: int, position: float) -> int:
-    return int(min(max((position - lattice.low[axis]) / lattice.edge[axis], 0.0), lattice.shape[axis] - 1.0))
-
-
-@inline
-def wall_at(lattice: Lattice, axis: int, cell: int) -> float:
-    """The low wall of a cell."""
-    return lattice.low[axis] + cell * lattice.edge[axis]
+#: Numba compiles a helper again for each Python integer that it is called with, but only once for NumPy integers.
+X, Y, Z = cast(list[int], np.arange(3))
 
 
 @kernel
-def walk_cells(grid: GridRows, rays: Rays, hits: Hits, log: Log | None) -> None:
-    for at in range(len(hits.t)):
-        ray = ray_at(rays.origins, rays.directions, at)
-        if is_sound(ray):
-            best, visited, tested = _walk(grid, ray, Hit(hits.triangle[at] + 0, hits.t[at]), rays.any_hit, log)
-            hits.triangle[at], hits.t[at] = best
-            hits.nodes[at] += visited
-            hits.tests[at] += tested
+def trace_grid(grid: GridArrays, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+    for index in range(len(hits.t)):
+        ray = load_ray(rays.origins, rays.directions, index)
+        hit = Hit(widen(hits.triangle[index]), hits.t[index])
+        if is_valid(ray) and not (rays.any_hit and hit.triangle >= 0):
+            hit, visits, tests = _traverse(grid, ray, hit, rays.any_hit, work)
+            hits.triangle[index] = hit.triangle
+            hits.t[index] = hit.t
+            hits.nodes[index] += visits
+            hits.tests[index] += tests
 
 
 @inline
-def _walk(grid: GridRows, ray: Ray, best: Hit, any_hit: bool, log: Log | None) -> tuple[Hit, int, int]:
-    """A triangle lies in many cells, so a hit ends the walk only once it is inside the cell in hand."""
-    lattice, (enter, end) = grid.lattice, clip_to_box(ray, grid.box, 0, 0.0, best.t)
-    note(log, Event.BOX_HIT if enter <= end else Event.BOX_MISS, Stretch(0, enter, end), -1, best.t)
-    if not enter <= end:
-        return best, 1, 0
-    (x, step_x), (y, step_y), (z, step_z) = (
-        _start(lattice, ray, 0, enter),
-        _start(lattice, ray, 1, enter),
-        _start(lattice, ray, 2, enter),
-    )
-    (wide, high, deep), visited, tested = lattice.shape, 1, 0
-    while (0 <= x < wide) and (0 <= y < high) and (0 <= z < deep):
-        to_x, to_y, to_z = _exit(lattice, ray, 0, x), _exit(lattice, ray, 1, y), _exit(lattice, ray, 2, z)
-        leave, place = (
-            min(to_x, to_y, to_z),
-            unsigned(place_of(lattice, x, y, z)),
-        )
-        here, first = Stretch(grid.first_cell + place, enter, leave), grid.starts[place]
-        note(log, Event.CELL, here, -1, best.t)
-        best, tests = try_triangles(grid, first, grid.starts[place + 1] - first, ray.aim, best, any_hit, here, log)
-        visited, tested = visited + 1, tested + tests
-        if best.t <= leave or (any_hit and best.triangle >= 0):
+def _traverse(grid: GridArrays, ray: Ray, hit: Hit, any_hit: bool, work: NodeWork | None) -> tuple[Hit, int, int]:
+    """Returns the nearest hit, the number of nodes visited and the number of triangles tested."""
+    visits = 1  # the grid's own box
+    tests = 0
+    count_work(work, ROOT, 1, 0)
+    t_enter, t_exit = intersect_aabb(ray, grid.box, hit.t)
+    if t_enter > t_exit:
+        return hit, visits, tests
+
+    lattice = grid.lattice
+    size_x, size_y, size_z = lattice.shape
+    x = first_cell(lattice, ray, X, t_enter)
+    y = first_cell(lattice, ray, Y, t_enter)
+    z = first_cell(lattice, ray, Z, t_enter)
+    step_x = step_along(ray, X)
+    step_y = step_along(ray, Y)
+    step_z = step_along(ray, Z)
+    t_x = t_next_wall(lattice, ray, X, x)
+    t_y = t_next_wall(lattice, ray, Y, y)
+    t_z = t_next_wall(lattice, ray, Z, z)
+
+    while (0 <= x < size_x) and (0 <= y < size_y) and (0 <= z < size_z):
+        t_exit = min(t_x, t_y, t_z)
+
+        cell = unsigned(cell_index(lattice, x, y, z))
+        first = grid.starts[cell]
+        count = grid.starts[cell + 1] - first
+        visits += 1
+        count_work(work, grid.first_cell_node + cell, 1, 0)
+        if count:  # most cells are empty
+            hit, cell_tests = intersect_leaf(grid, first, count, ray.sheared, hit, any_hit)
+            tests += cell_tests
+            count_work(work, grid.first_cell_node + cell, 0, cell_tests)
+            if any_hit and hit.triangle >= 0:
+                break
+        if hit.t <= t_exit:
             break
-        on_x = to_x == leave
-        on_y = (to_y == leave) & (not on_x)
-        x, y, z, enter = x + step_x * on_x, y + step_y * on_y, z + step_z * (not (on_x | on_y)), leave
-    return best, visited, tested
 
-
-@inline
-def _start(lattice: Lattice, ray: Ray, axis: int, enter: float) -> tuple[int, int]:
-    """The first cell on an axis, and the step to the next."""
-    return cell_at(lattice, axis, ray.origin[axis] + enter * ray.direction[axis]), -1 if ray.reciprocal[axis] < 0 else 1
-
-
-@inline
-def _exit(lattice: Lattice, ray: Ray, axis: int, cell: int) -> float:
-    """When the ray leaves a slab. It is found afresh each time, so that no error builds up."""
-    t = (wall_at(lattice, axis, cell + (ray.reciprocal[axis] > 0)) - ray.origin[axis]) * ray.reciprocal[axis]
-    return t if abs(ray.reciprocal[axis]) < np.inf else np.inf
+        # Step through the wall that the ray reaches first.
+        if t_x == t_exit:
+            x += step_x
+            t_x = t_next_wall(lattice, ray, X, x)
+        elif t_y == t_exit:
+            y += step_y
+            t_y = t_next_wall(lattice, ray, Y, y)
+        else:
+            z += step_z
+            t_z = t_next_wall(lattice, ray, Z, z)
+    return hit, visits, tests
