@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import truth
 import wads
+from models import no_such_file
 from numpy.testing import assert_allclose, assert_array_equal
 from wads import LOWER_UNPEGGED, UPPER_UNPEGGED, two_rooms
 
@@ -195,7 +196,7 @@ def test_a_bad_file_is_named_and_left_as_it_was():
         with pytest.raises(viewer.SapwoodError, match=f"^bad.wad: .*{cause}"):
             viewer.load("bad.wad")
         assert Path("bad.wad").read_bytes() == data
-    with pytest.raises(viewer.SapwoodError, match="No such file"):
+    with pytest.raises(viewer.SapwoodError, match=no_such_file()):
         viewer.load("absent.wad")
     assert not Path("absent.wad").exists()
 
