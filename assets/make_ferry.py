@@ -13,7 +13,7 @@ from shapes import Shape, Triple, join, quaternion
 
 import viewer
 from viewer.base.arrays import Array, unit
-from viewer.render.colormaps import from_hex, to_linear
+from viewer.rendering.hud.colormaps import from_hex, to_linear
 
 #: sRGB colour, metallic, roughness, alpha.
 MATERIALS = {

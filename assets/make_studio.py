@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from viewer.base.arrays import Array, unit
-from viewer.render.environment import WIDTH, directions, prefilter
+from viewer.rendering.lighting.ibl import WIDTH, directions, prefilter
 
 #: Direction, half the width and height as tangents, and radiance.
 SOFT_BOXES = [

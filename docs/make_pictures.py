@@ -10,13 +10,13 @@ from PIL import Image
 
 import viewer
 from viewer.app.document import Document
-from viewer.app.headless import headless_renderer
-from viewer.app.jobs import Jobs
-from viewer.app.stills import still
-from viewer.app.tours.film import Film
+from viewer.app.output.headless import headless_renderer
+from viewer.app.output.screenshot import still
 from viewer.app.tours.script import Script
 from viewer.app.tours.tour import built_in
-from viewer.render.state import ViewState
+from viewer.app.tours.video import Film
+from viewer.jobs.scheduler import Jobs
+from viewer.settings.view_state import ViewState
 
 FOLDER = Path(__file__).with_name("pictures")
 SIZE, SLIDE, WINDOW, REEL, REEL_FPS = (880, 540), (960, 540), (1440, 860), (704, 396), 10

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 import pytest
-from models import Model
+from support.models import Model
 
 #: The file that appears when a test asks for OpenGL under `--without-gl`.
 ASKED_FOR_GL = pytest.StashKey[Path]()

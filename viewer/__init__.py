@@ -1,6 +1,5 @@
 """Sapwood: a glTF viewer that orders transparency exactly and shows spatial trees at work. See docs/python.md."""
 
-# The function `render` has the name of a subpackage. That is imported first, so the function is what stays bound.
 from viewer.api import build, load, load_tree, optimize_vertex_cache, render, show
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.scene.model import Scene

@@ -9,19 +9,19 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from viewer.app import headless
 from viewer.app.document import Document
-from viewer.app.jobs import Jobs
-from viewer.app.opening import DEMO, first_view, open_scene, open_tree
-from viewer.app.tree_source import objects_for
+from viewer.app.output import headless
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.formats import tree_files
-from viewer.render.pane import OWN_TREE
-from viewer.render.state import ViewState, checked_size
+from viewer.formats.registry import DEMO, first_view, open_scene, open_tree
+from viewer.jobs.scheduler import Jobs
 from viewer.scene.model import Scene
+from viewer.settings.tree import OWN_TREE
+from viewer.settings.view_state import ViewState, checked_size
 from viewer.trees import registry
 from viewer.trees.tree import Tree, as_triangles
+from viewer.views.tree.source import objects_for
 
 #: Anything that has triangles: a file, a scene, a tree or an (n, 3, 3) array.
 Triangles = str | PathLike[str] | Scene | Tree | ArrayLike
@@ -45,8 +45,8 @@ def build(kind: str, triangles: Triangles, method: str | None = None, **paramete
         triangles = triangles.triangles
     if not isinstance(triangles, Scene):
         return registry.build(kind, triangles, method, None, **parameters)
-    stage = triangles.stage()
-    objects = objects_for(kind, triangles, stage, stage.triangle_parts)
+    draw_list = triangles.draw_list()
+    objects = objects_for(kind, triangles, draw_list, draw_list.triangle_parts)
     return registry.build(kind, triangles.triangles(), method, objects, **parameters)
 
 

@@ -8,8 +8,8 @@ import time
 from contextlib import chdir
 
 import psutil
-import screen
 from run import SHARED, heading, row
+from support import screen
 from window import environment
 
 SECONDS, SEED = float(os.environ.get("ABUSE_SECONDS", 600)), int(os.environ.get("ABUSE_SEED", 1))

@@ -6,23 +6,25 @@ from run import SIZE, heading, real, row, timed
 
 import viewer
 from viewer.app.document import Document
-from viewer.app.jobs import Jobs
 from viewer.base.locality import compare_with_row_major
+from viewer.jobs.scheduler import Jobs
 from viewer.mesh.adjacency import STRUCTURES
 from viewer.mesh.cache_model import simulate
 from viewer.mesh.optimize import reorder
 from viewer.mesh.strips import make_strips
 from viewer.mesh.topology import analyse, cut_to_manifold
 from viewer.mesh.weld import weld
-from viewer.render.batches import make_batches
-from viewer.render.state import ViewState
-from viewer.trees.queries import make_rays, trace_all
+from viewer.rendering.geometry.batches import make_batches
+from viewer.settings.view_state import ViewState
+from viewer.trees.trace.dispatch import make_rays, trace_all
 
 REAL = ("CarbonSphere", "IssumTown", "DreamApartment", "TracheaLandmarks", "ThorAndSerpent")
 
 
 def largest_batch(path):
-    return max(make_batches(viewer.load(path).stage()).all, key=lambda batch: len(batch.indices)).indices.reshape(-1, 3)
+    return max(make_batches(viewer.load(path).draw_list()).all, key=lambda batch: len(batch.indices)).indices.reshape(
+        -1, 3
+    )
 
 
 def vertex_cache(stress):

@@ -6,9 +6,9 @@ from crossings import fewest_cuts
 from run import heading, real, row, timed
 
 import viewer
-from viewer.app.order_settings import CONVEX_SET
 from viewer.scene.model import Choice
-from viewer.trees.bsp.order import Painter
+from viewer.trees.bsp.painter_order import Painter
+from viewer.views.transparency.bsp_config import CONVEX_SET
 
 MESHES = ("DreamApartment", "CarbonSphere", "PhotogrammetryTile-KTX2", "LoveNeonSign", "TracheaLandmarks")
 TANGLED = ("IssumTown", "ThorAndSerpent")
@@ -21,7 +21,7 @@ def ordering(stress):
     for name, path in (files | {name: real(name) for name in (*MESHES, *TANGLED)}).items():
         _measure(name, viewer.load(path).triangles())
     pose = viewer.load(real("CrystalCave")).pose(Choice(), None)
-    _measure("CrystalCave's glass", pose.triangles(pose.stage.glass_parts))
+    _measure("CrystalCave's glass", pose.triangles(pose.draw_list.transparent_parts))
 
 
 def _measure(name, triangles):

@@ -7,16 +7,16 @@ import numpy as np
 from run import SIZE, heading, row
 
 from viewer.app.document import Document
-from viewer.app.headless import headless_renderer
-from viewer.app.jobs import Jobs
+from viewer.app.output.headless import headless_renderer
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
-from viewer.app.tours.film import Film
 from viewer.app.tours.player import Player
 from viewer.app.tours.script import Script
 from viewer.app.tours.tour import BUILT_IN, built_in
-from viewer.render.state import ViewState
+from viewer.app.tours.video import Film
+from viewer.jobs.scheduler import Jobs
 from viewer.scene.model import Scene
+from viewer.settings.view_state import ViewState
 
 
 def on_stage(name):
@@ -29,7 +29,7 @@ def on_stage(name):
             started = time.perf_counter()
             player.update(seconds)
             session.update(SIZE, 1.0, seconds)
-            session.aside.dispatch()
+            session.ui_jobs.dispatch()
             return time.perf_counter() - started
 
         started, clicks = time.perf_counter(), []

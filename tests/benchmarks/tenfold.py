@@ -67,11 +67,11 @@ def many_nodes(glb, count):
 def open_and_orbit(path):
     import viewer
     from viewer.app.document import Document
-    from viewer.app.headless import ORBIT_STEP, headless_renderer
-    from viewer.app.jobs import Jobs
+    from viewer.app.output.headless import ORBIT_STEP, headless_renderer
     from viewer.app.preferences import Preferences
     from viewer.app.session import Session
-    from viewer.render.state import ViewState
+    from viewer.jobs.scheduler import Jobs
+    from viewer.settings.view_state import ViewState
 
     def update():
         started = time.perf_counter()

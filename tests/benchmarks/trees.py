@@ -10,12 +10,12 @@ from run import SIZE, heading, real, row, timed
 
 import viewer
 from viewer.app.document import Document
-from viewer.app.jobs import Jobs
 from viewer.base.threads import CORES
-from viewer.render.heatmap import Reading, trace_heatmap
-from viewer.render.pixel_rays import Sight
-from viewer.render.state import ViewState
+from viewer.jobs.scheduler import Jobs
+from viewer.settings.view_state import ViewState
 from viewer.trees.registry import KINDS
+from viewer.views.tree.rays.heatmap import HeatmapOptions, trace_heatmap
+from viewer.views.tree.rays.ray_generation import RayGenerator
 
 ASPECT = SIZE[0] / SIZE[1]
 
@@ -50,7 +50,9 @@ def trees(stress):
         for kind in ("bvh", "kd", "bsp", "grid", "octree", "hybrid"):
             for method in KINDS[kind].methods[: None if name == "CarbonSphere" and kind in ("bvh", "kd") else 1]:
                 build, tree = timed(lambda: viewer.build(kind, given[KINDS[kind].uses_objects], method), 1)
-                heat, _ = timed(lambda: trace_heatmap([tree], Sight(camera, ASPECT), SIZE, Reading("nodes")), 3)
+                heat, _ = timed(
+                    lambda: trace_heatmap([tree], RayGenerator(camera, ASPECT), SIZE, HeatmapOptions("nodes")), 3
+                )
                 hits = tree.intersect(*camera.rays(*(np.linspace(-1, 1, side // 4) for side in SIZE), ASPECT))
                 size = f"{len(tree.items) / len(tree.soup.triangles):.2f}", f"{tree.memory_bytes / 1e6:.0f}"
                 work = f"{hits.nodes.mean():.1f}", f"{hits.tests.mean():.1f}"

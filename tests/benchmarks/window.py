@@ -7,22 +7,22 @@ import time
 from contextlib import contextmanager
 
 import psutil
-import screen
 from imgui_bundle import ImVec2, imgui
 from run import SIZE, heading, real, row
+from support import screen
 
 import viewer
-from viewer.app.cameras import with_camera
 from viewer.app.document import Document
-from viewer.app.headless import ORBIT_STEP, headless_renderer
-from viewer.app.jobs import Jobs
+from viewer.app.output.headless import ORBIT_STEP, headless_renderer
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
-from viewer.render import colormaps
-from viewer.render.state import ViewState
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.hud import colormaps
+from viewer.settings.view_state import ViewState
 from viewer.ui import workspaces
-from viewer.ui.bench import Bench
+from viewer.ui.context import UiContext
 from viewer.ui.interface import draw_interface, imgui_context
+from viewer.views.cameras import with_camera
 
 
 def window(stress):
@@ -109,7 +109,7 @@ def panel_seconds(path, frames=60):
     document = Document(viewer.load(path), Jobs(wait=True))
     with headless_renderer() as renderer, imgui_context():
         session = Session(renderer, document, state, Preferences(), lambda: None)
-        session.aside, bench = Jobs(wait=True), Bench(session, "Debug")
+        session.ui_jobs, bench = Jobs(wait=True), UiContext(session, "Debug")
         target = renderer.device.context.simple_framebuffer((1440, 900))
         imgui.get_io().display_size = ImVec2(*target.size)
         for _ in range(8):

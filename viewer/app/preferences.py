@@ -7,7 +7,7 @@ import platformdirs
 
 from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write
-from viewer.render.state import ViewState, checked_size
+from viewer.settings.view_state import ViewState, checked_size
 
 #: The view settings that are a matter of taste, and not of the scene.
 REMEMBERED = ("samples", "tonemap", "background")

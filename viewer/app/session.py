@@ -9,23 +9,22 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
-from viewer.app import watch
-from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
-from viewer.app.jobs import Jobs
-from viewer.app.opening import DEMO, first_view, open_scene
+from viewer.app.output.screenshot import save_png, still
 from viewer.app.pacing import Pacer
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
-from viewer.app.stills import save_png, still
 from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_path
 from viewer.base.progress import Progress
-from viewer.formats import panorama
-from viewer.render.frame import Frame
-from viewer.render.renderer import Renderer
-from viewer.render.state import PER_FILE, SETTINGS, ViewState
+from viewer.formats import file_watcher, panorama
+from viewer.formats.registry import DEMO, first_view, open_scene
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.frame import Frame
+from viewer.rendering.renderer import Renderer
 from viewer.scene.camera import Camera
+from viewer.settings.view_state import PER_FILE, SETTINGS, ViewState
+from viewer.views.cameras import with_camera
 
 FRAMES_TIMED = 120
 MANY_FOR_SOFTWARE = 500_000  # triangles
@@ -65,7 +64,7 @@ class Session:
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
         self.wake, self._loads = wake, Jobs(wake=wake)
         self._pacer = Pacer()
-        self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
+        self.ui_jobs = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: _Opening | None = None
         self._viewed: tuple[object, ...] = ()  # what `view` was made from
         self._drawn: tuple[object, ...] = ()  # and the picture
@@ -77,10 +76,10 @@ class Session:
 
     @property
     def in_progress(self) -> list[Progress]:
-        return self._loads.in_progress + self.aside.in_progress + self.document.jobs.in_progress
+        return self._loads.in_progress + self.ui_jobs.in_progress + self.document.jobs.in_progress
 
     @property
-    def restless(self) -> bool:
+    def animating(self) -> bool:
         """Whether the picture will change with no input and no job finishing."""
         return self.playback.playing or self.painting.playing or self.view.ordered.settling
 
@@ -96,13 +95,13 @@ class Session:
     def outdated(self) -> bool:
         """Whether there is something better to show than what is on screen."""
         finished = self._drawn[-1:] != (self.document.jobs.finished,)
-        return self.opening or self._pacer.polish_is_due or finished or watch.changed(self.document.scene)
+        return self.opening or self._pacer.polish_is_due or finished or file_watcher.changed(self.document.scene)
 
     def edit(self, **settings: Any) -> None:
         try:
             self.state = self.state.edit(**settings)
         except SapwoodError as error:
-            self.say(str(error), is_error=True)
+            self.notify(str(error), is_error=True)
             return
         self.preferences.view |= {name: self.state.get(name) for name in REMEMBERED if name in settings}
 
@@ -111,7 +110,7 @@ class Session:
         if not self.state.walk:
             self.look_from(camera)
         elif tree := self.view.walk_tree.value:
-            from viewer.app.walking import walked
+            from viewer.views.walk import walked
 
             self.look_from(walked(tree, self.camera, camera, self.state.walk))
 
@@ -126,7 +125,7 @@ class Session:
             self.look_from(self.camera)  # or the framing would follow every move
         self.edit(time=seconds)
 
-    def say(self, text: str, is_error: bool = False) -> None:
+    def notify(self, text: str, is_error: bool = False) -> None:
         self.message = Message(printable(text), is_error, time.monotonic())
 
     def open(self, path: Path, first: bool = False) -> None:
@@ -155,11 +154,11 @@ class Session:
             self.document.jobs.cancel_all()
             self.playback = Playback()
             self.frame_ms.clear()
-            if self.renderer.device.in_software and document.pose(state).stage.triangle_count > MANY_FOR_SOFTWARE:
+            if self.renderer.device.in_software and document.pose(state).draw_list.triangle_count > MANY_FOR_SOFTWARE:
                 self._pacer.expect_slow_frames()
         self.document, self.state = document, state
 
-    def rehearse(self, frame: Frame) -> None:
+    def prewarm_frame(self, frame: Frame) -> None:
         """Draw a frame unseen, so that its shaders and buffers are there when it is wanted."""
         for draft in (True, False):
             self.renderer.draw(frame, draft)
@@ -170,17 +169,19 @@ class Session:
 
     def update(self, size: tuple[int, int], scale: float, seconds: float) -> None:
         """Bring the picture up to date, if anything has changed."""
-        if watch.changed(self.document.scene) and not self.opening:
-            watch.acknowledge(self.document.scene)
+        if file_watcher.changed(self.document.scene) and not self.opening:
+            file_watcher.acknowledge(self.document.scene)
             self.look_from(self.camera)
             self.reopen()
         self._finish_opening(size)
         if self.playback.playing:
             duration = self.document.scene.clip(self.state.clip).duration
             self.set_time(self.playback.advanced(self.state.time or 0.0, seconds, duration))
-        self.painting.playing &= self.state.pane.painter is not None
-        if self.painting.playing and self.view.studied.painted:
-            self.edit(painter=self.painting.advanced(self.state.pane.painter or 0.0, seconds / PAINTING_SECONDS, 1.0))
+        self.painting.playing &= self.state.ordering.painter is not None
+        if self.painting.playing and self.view.order.painted:
+            self.edit(
+                painter=self.painting.advanced(self.state.ordering.painter or 0.0, seconds / PAINTING_SECONDS, 1.0)
+            )
         wanted = self.document, self.state, size, scale, self.document.jobs.finished
         if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
             return
@@ -192,7 +193,7 @@ class Session:
         self._pacer.end(seconds := time.perf_counter() - started)
         self.frame_ms.append(1000 * seconds)
         if self.view.environment_error:
-            self.say(str(self.view.environment_error), is_error=True)
+            self.notify(str(self.view.environment_error), is_error=True)
             self.edit(environment=None)
         self.document.jobs.dispatch()
 
@@ -207,14 +208,14 @@ class Session:
             path = new_path(pictures if pictures.is_dir() else Path.cwd())
             save_png(still(self.renderer, self.view.frame), path)
         except SapwoodError as error:
-            self.say(str(error), is_error=True)
+            self.notify(str(error), is_error=True)
         else:
-            self.say(f"Saved {path}")
+            self.notify(f"Saved {path}")
         self._drawn = self._drawn[:1]  # the picture has been drawn over
 
     def close(self) -> None:
         self._loads.cancel_all()
-        self.aside.cancel_all()
+        self.ui_jobs.cancel_all()
         self.document.jobs.cancel_all()
 
     def _renew_view(self, size: tuple[int, int], scale: float) -> None:
@@ -231,7 +232,7 @@ class Session:
         try:
             return self.document.view(self.state, size, self.state.talk.scale(size, scale))
         except SapwoodError as error:
-            self.say(str(error), is_error=True)
+            self.notify(str(error), is_error=True)
             self.state = self.view.frame.state if self._viewed[:1] == (self.document,) else ViewState()
             return self.document.view(self.state, size, self.state.talk.scale(size, scale))
 
@@ -248,16 +249,16 @@ class Session:
                 if opening.must_succeed:
                     raise loaded.error
                 self._opening = None
-                self.say(str(loaded.error), is_error=True)
+                self.notify(str(loaded.error), is_error=True)
             elif loaded.value:
                 self._opening = None
-                self._welcome(loaded.value, self.state.edit(**opening.brought))
+                self._on_loaded(loaded.value, self.state.edit(**opening.brought))
         self._loads.dispatch()
 
-    def _welcome(self, document: Document, state: ViewState) -> None:
+    def _on_loaded(self, document: Document, state: ViewState) -> None:
         self.show(document, state)
         scene, self.message = document.scene, None
         if scene.notes:
-            self.say(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
+            self.notify(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
         if scene.path and scene.path != DEMO:
             self.preferences.add_recent(scene.path)

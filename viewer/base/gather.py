@@ -101,7 +101,7 @@ store_bits = cast(Callable[[Array, int, Lanes], None], primitive(types.none, 3, 
 #: The set of lanes whose bits have any in common with those of other lanes, or of an integer.
 share_bits = cast(Callable[[Lanes, Lanes | int], int], primitive(types.int64, 2, _share_bits))
 #: Lanes whose bits are the whole numbers that these lanes equal.
-as_whole = cast(
+to_int_bits = cast(
     Callable[[Lanes], Lanes],
     primitive(SINGLES, 1, lambda _, b, lanes: b.bitcast(b.fptosi(lanes[0], _INTS), lanes[0].type)),
 )

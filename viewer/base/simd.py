@@ -164,16 +164,16 @@ store = cast(Callable[[Array, int, _Operand], None], primitive(types.none, 3, _s
 #: Start to fetch an array's nth number or record into the cache. It need not exist.
 prefetch = cast(Callable[[Array, int], None], primitive(types.none, 2, _prefetch))
 #: Float64 lanes rounded to float32.
-single = cast(_Unary, primitive(SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(SINGLES))))
-double = cast(_Unary, primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
+to_float32 = cast(_Unary, primitive(SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(SINGLES))))
+to_float64 = cast(_Unary, primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
 magnitude = cast(_Unary, _from_llvm("fabs"))
 sqrt = cast(_Unary, _from_llvm("sqrt"))
 minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)))
 maximum = cast(_Binary, _lanewise(_larger))
 #: One in the lanes where the first is the greater, zero elsewhere.
 exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type)))
-below = cast(_Comparison, _comparison("<"))
-at_most = cast(_Comparison, _comparison("<="))
+less_than = cast(_Comparison, _comparison("<"))
+less_equal = cast(_Comparison, _comparison("<="))
 #: The first option in the lanes of a set, and the second elsewhere.
 blend = cast(Callable[[int, _Operand, _Operand], Lanes], primitive(None, 3, _blend))
 swap_halves = cast(_Unary, primitive(None, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from viewer import api
-from viewer.app.summary import summarize, summarize_topology
+from viewer.app.output.scene_info import summarize, summarize_topology
 from viewer.cli.options import view_options
 from viewer.cli.shared import FILE, json_option, print_report
 from viewer.scene.model import Choice

@@ -6,10 +6,10 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from viewer.app.command_line import form
+from viewer.app.view_to_flags import form
 from viewer.base.errors import SettingError
-from viewer.render.state import DEFAULTS, SETTINGS, about, checked_size
-from viewer.render.talk_settings import THEMES, without_theme
+from viewer.settings.presentation import THEMES, without_theme
+from viewer.settings.view_state import DEFAULTS, SETTINGS, about, checked_size
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -7,14 +7,14 @@ from typing import Any
 import click
 
 from viewer import api
-from viewer.app.headless import DEFAULT_SIZE
-from viewer.app.inputs import scene_files, setting_files
+from viewer.app.output.headless import DEFAULT_SIZE
+from viewer.app.output.inputs import scene_files, setting_files
 from viewer.app.tours.tour import find_tour, parse_tour, read_text
 from viewer.base.errors import NoDisplay, SettingError
 from viewer.base.files import refuse_to_overwrite
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, print_notes
-from viewer.render.state import ViewState
+from viewer.settings.view_state import ViewState
 
 FPS, GIF_FPS = 30, 12.5
 MIN_FPS, MAX_FPS, MAX_GIF_FPS = 0.01, 240, 50  # players slow down a GIF that is any faster
@@ -61,7 +61,7 @@ def _render(
     overrides: dict[str, Any],
 ) -> None:
     from viewer.app.tours import encoders
-    from viewer.app.tours.film import Film
+    from viewer.app.tours.video import Film
 
     kind = "" if output.is_dir() else output.suffix.lower()
     if kind not in ("", ".mp4", ".gif"):
@@ -79,7 +79,7 @@ def _render(
     overrides = overrides | {"alpha": False} if kind else overrides
     refuse_to_overwrite(output, [path, *tour.files(), *setting_files(overrides.items())])
     film = Film(tour, size, None if stills else fps, overrides, _numbers(steps, len(tour.steps)) if steps else None)
-    for scene in film.backstage.scenes.values():
+    for scene in film.preloader.scenes.values():
         refuse_to_overwrite(output, scene_files(scene))  # known only now that it is loaded
         print_notes(scene)
     with click.progressbar(film, label="Rendering", file=sys.stderr, hidden=not sys.stderr.isatty()) as pictures:

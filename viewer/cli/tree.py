@@ -9,20 +9,20 @@ from typing import Any
 import click
 
 from viewer import api
-from viewer.app import reports
-from viewer.app.inputs import input_files
-from viewer.app.jobs import Jobs
-from viewer.app.opening import first_view
-from viewer.app.summary import compare_methods, compare_planes
-from viewer.app.tree_source import TreeSource
+from viewer.app.output.inputs import input_files
+from viewer.app.output.scene_info import compare_methods, compare_planes
 from viewer.base.errors import SettingError, printable
 from viewer.base.files import refuse_to_overwrite
 from viewer.cli.options import given, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table, readable
+from viewer.formats.registry import first_view
 from viewer.formats.tree_files import scene_of
-from viewer.render.pane import OWN_TREE, TREE_PARAMETERS
-from viewer.render.state import ViewState
+from viewer.jobs.scheduler import Jobs
 from viewer.scene.model import Choice
+from viewer.settings.tree import OWN_TREE, TREE_PARAMETERS
+from viewer.settings.view_state import ViewState
+from viewer.views.tree import reports
+from viewer.views.tree.source import TreeSource
 
 FAULTS_SHOWN = 3
 _SETTINGS = [
@@ -65,7 +65,7 @@ def tree(
         if path and (compare or path.suffix.lower() != suffix):
             raise SettingError(f"{path} must end in {suffix}, and goes with one tree, not with --compare")
     state = ViewState().edit(**({"tree": OWN_TREE} if mesh or first_view(file) else {}) | given(settings))
-    if state.pane.tree == OWN_TREE and any(settings[name] for name in ("method", *TREE_PARAMETERS)):
+    if state.trees.tree == OWN_TREE and any(settings[name] for name in ("method", *TREE_PARAMETERS)):
         raise SettingError("the file's own tree is built already; to build another over its triangles, add --tree KIND")
     scene = scene_of(api.load_tree(file, mesh)) if mesh else load_aloud(file, state.map)
     for path in filter(None, (output, nodes)):
@@ -76,12 +76,12 @@ def tree(
     )
     if compare:
         if settings["tree"] in (None, "bsp"):
-            trials = [trial._asdict() for trial in compare_planes(pose, state.pane.scope == "transparent")]
+            trials = [trial._asdict() for trial in compare_planes(pose, state.trees.scope == "transparent")]
         else:
             trials = [trial._asdict() for trial in compare_methods(source, pose, state)]
         _print_trials(trials, as_json, as_csv)
         return
-    found = [source.first(pose, state), *([source.second(pose, state)] if state.pane.versus else [])]
+    found = [source.first(pose, state), *([source.second(pose, state)] if state.trees.versus else [])]
     trees = [each.value for each in found if each.value]
     if output:
         trees[0].save(output)

@@ -10,7 +10,7 @@ import numpy as np
 
 from viewer.base import progress
 from viewer.base.arrays import Array
-from viewer.base.blame import blaming
+from viewer.base.error_context import blaming
 from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import limits
 from viewer.formats.gltf.decoders import decoding

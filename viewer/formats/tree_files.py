@@ -10,9 +10,9 @@ from typing import Any
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.scene.model import Scene
-from viewer.trees import saved
-from viewer.trees.checks import table
-from viewer.trees.foreign_form import checked_tables
+from viewer.trees.io import npz
+from viewer.trees.io.imported_schema import checked_tables
+from viewer.trees.io.index_checks import table
 from viewer.trees.tree import Tree
 
 SUFFIXES = (".npz", ".json", ".bvh")
@@ -26,22 +26,22 @@ TableReader = Callable[[Path, Array | None], Mapping[str, Any]]
 
 
 def load_tree(path: Path, read: TableReader, triangles: Array | None = None) -> Tree:
-    with saved.naming_faults(path):
-        return saved.restore(_tables(path, read, triangles))
+    with npz.naming_faults(path):
+        return npz.restore(_tables(path, read, triangles))
 
 
 def load_as_scene(path: Path, read: TableReader) -> Scene:
     """Its triangles, with the tree as the scene's own. That is made on first use, since it needs kernels."""
-    with saved.naming_faults(path):
+    with npz.naming_faults(path):
         tables = _tables(path, read, None)
-        if saved.is_imported(tables):
+        if npz.is_imported(tables):
             tables = checked_tables(tables)
         scene = Scene.from_triangles(table(tables, "triangles", float, 3, 3))
 
     @cache
     def restored() -> Tree:
-        with saved.naming_faults(path):
-            return saved.restore(tables)
+        with npz.naming_faults(path):
+            return npz.restore(tables)
 
     scene.path, scene.own_tree = path, restored
     return scene
@@ -54,7 +54,7 @@ def scene_of(tree: Tree) -> Scene:
 
 
 def read_npz(path: Path, _triangles: Array | None) -> Mapping[str, Any]:
-    return saved.read_arrays(path)
+    return npz.read_arrays(path)
 
 
 def read_json(path: Path, _triangles: Array | None) -> Mapping[str, Any]:

@@ -54,9 +54,9 @@ def _sample(pose: "Pose", parts: Array, size: int) -> tuple[Array, Array, Array]
 
     Returns their corners (n, 3, 3) in world space, how many elements each stands for, and which are points.
     """
-    pool = pose.stage.pool
+    pool = pose.draw_list.pool
     parts = parts[:: 1 + len(parts) // size]
-    shapes = pose.stage.part_shape[parts]
+    shapes = pose.draw_list.part_shape[parts]
     counts = pool.index_counts[shapes] // pool.corners[shapes]
     taken = np.ceil(counts * min(size / counts.sum(), 1)).astype(int)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from viewer.base.arrays import Array, box_corners, enclosing_box, unit
-from viewer.scene.content import Lens
+from viewer.scene.components import Projection
 
 Y_UP = np.array([0.0, 1.0, 0.0])
 DEFAULT_FOV = 35.0
@@ -30,7 +30,7 @@ class Camera:
     far: float = math.inf
 
     @classmethod
-    def from_lens(cls, lens: Lens, world: Array, box: Array, aspect: float) -> "Camera":
+    def from_projection(cls, lens: Projection, world: Array, box: Array, aspect: float) -> "Camera":
         """A file's camera on its node. Its target lies level with the middle of the scene's box.
 
         All that the lens sees fits a picture of this `aspect`, which shows more where its shape differs.

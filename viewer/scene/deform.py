@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, finite, unit
+from viewer.scene.draw_list import Deformer
 from viewer.scene.graph import cofactors_of
-from viewer.scene.stage import Deformer
 
 
 class Deformed(NamedTuple):

@@ -11,12 +11,12 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.scene.animation import Clip
-from viewer.scene.content import Layout, Lens, Light, Mesh, Node, Primitive, Skin
+from viewer.scene.components import Light, Mesh, Node, Primitive, Projection, SceneRoots, Skin
+from viewer.scene.draw_list import DrawList
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
-from viewer.scene.moves import Move
+from viewer.scene.node_edits import Move
 from viewer.scene.pose import MAX_COORDINATE, Pose
-from viewer.scene.stage import Stage
 
 ALL_CLIPS = "all"
 
@@ -34,17 +34,17 @@ AS_SAVED = Choice()
 
 @dataclass(eq=False, repr=False)
 class Scene:
-    """Everything in one file. It never changes; a `Stage` and a `Pose` say what is drawn, and where."""
+    """Everything in one file. It never changes; a `DrawList` and a `Pose` say what is drawn, and where."""
 
     graph: Graph
     nodes: list[Node]
     meshes: list[Mesh]
     materials: list[Material]
-    layouts: list[Layout]  # glTF's scenes; there is always at least one
+    layouts: list[SceneRoots]  # glTF's scenes; there is always at least one
     default_layout: int = 0
     skins: list[Skin] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
-    cameras: list[Lens] = field(default_factory=list)
+    cameras: list[Projection] = field(default_factory=list)
     lights: list[Light] = field(default_factory=list)
     variants: list[str] = field(default_factory=list)
     path: Path | None = None
@@ -55,7 +55,7 @@ class Scene:
     notes: list[str] = field(default_factory=list)  # what was left out, and why
 
     def __post_init__(self) -> None:
-        self._staged: tuple[tuple[int, int | None], Stage] | None = None
+        self._staged: tuple[tuple[int, int | None], DrawList] | None = None
 
     def __repr__(self) -> str:
         return f"<Scene {self.name}: {len(self.nodes)} nodes, {len(self.meshes)} meshes>"
@@ -75,20 +75,22 @@ class Scene:
         faces = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3)
         primitives = [Primitive({"POSITION": (corners - centre).astype(np.float32)}, faces, 0)] if len(faces) else []
         grey = Material(base_color=(0.34, 0.36, 0.4, 1), metallic=0, roughness=0.6, double_sided=True)
-        return cls(graph, [Node("triangles", mesh=0)], [Mesh(primitives)], [grey], [Layout("", [0])])
+        return cls(graph, [Node("triangles", mesh=0)], [Mesh(primitives)], [grey], [SceneRoots("", [0])])
 
     def layout_number(self, scene: str | int | None) -> int:
         return self.default_layout if scene is None else _find("scene", scene, [each.name for each in self.layouts])
 
-    def stage(self, scene: str | int | None = None, variant: str | int | None = None) -> Stage:
+    def draw_list(self, scene: str | int | None = None, variant: str | int | None = None) -> DrawList:
         """What one of the file's scenes draws, in one of its material variants."""
         layout = self.layout_number(scene)
         key = layout, None if variant is None else _find("variant", variant, self.variants)
         staged = self._staged
         if staged is None or staged[0] != key:
             placed = self.graph.below(self.layouts[layout].roots)
-            stage = Stage(self.graph, self.nodes, placed, self.meshes, self.materials, self.skins, variant=key[1])
-            staged = self._staged = key, stage
+            draw_list = DrawList(
+                self.graph, self.nodes, placed, self.meshes, self.materials, self.skins, variant=key[1]
+            )
+            staged = self._staged = key, draw_list
         return staged[1]
 
     def clip(self, clip: str | int | None = None) -> Clip:
@@ -108,15 +110,15 @@ class Scene:
         by_node = {move.node: move for move in map(Move.of, moves)}
         if missing := [node for node in by_node if not 0 <= node < len(self.nodes)]:
             raise SettingError(f"there is no node {missing[0]} to move; the file has {len(self.nodes)}")
-        stage, clip = self.stage(choice.scene, choice.variant), self.clip(choice.clip)
-        return Pose(stage, [] if time is None else clip.channels, time or 0.0, list(by_node.values()))
+        draw_list, clip = self.draw_list(choice.scene, choice.variant), self.clip(choice.clip)
+        return Pose(draw_list, [] if time is None else clip.channels, time or 0.0, list(by_node.values()))
 
     def triangles(
         self, *, time: float | None = None, clip: str | int | None = None, scene: str | int | None = None
     ) -> Array:
         """Every triangle drawn, (n, 3, 3) in world space, counter-clockwise from the front."""
         pose = self.pose(Choice(scene, None, clip), time)
-        return pose.triangles(pose.stage.triangle_parts)
+        return pose.triangles(pose.draw_list.triangle_parts)
 
 
 def _find(kind: str, wanted: str | int, names: list[str]) -> int:

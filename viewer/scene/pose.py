@@ -10,10 +10,10 @@ from viewer.base.errors import SapwoodError
 from viewer.scene.animation import Channel
 from viewer.scene.bulk import bulk_points
 from viewer.scene.deform import deform
+from viewer.scene.draw_list import DrawList
 from viewer.scene.graph import compose
-from viewer.scene.moves import Move
-from viewer.scene.pool import Copies
-from viewer.scene.stage import Stage
+from viewer.scene.node_edits import Move
+from viewer.scene.vertex_pool import Copies
 
 #: The most triangles that are ever listed one by one, as trees need them: 72 bytes each.
 MAX_LISTED_TRIANGLES = 50_000_000
@@ -23,20 +23,20 @@ MAX_FRAMED_PARTS, MAX_FRAMED_VERTICES = 5000, 300_000
 
 
 class Pose:
-    def __init__(self, stage: Stage, channels: list[Channel], time: float, moves: Sequence[Move] = ()) -> None:
-        self.stage, self.at_rest = stage, not channels and not moves
+    def __init__(self, draw_list: DrawList, channels: list[Channel], time: float, moves: Sequence[Move] = ()) -> None:
+        self.draw_list, self.at_rest = draw_list, not channels and not moves
         sampled = {(channel.node, channel.path): channel.sample(time) for channel in channels}
-        self.attributes = dict(stage.pool.attributes)  # pooled vertex attributes, deformed
+        self.attributes = dict(draw_list.pool.attributes)  # pooled vertex attributes, deformed
         with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with there
             self.local, self.world = self._node_matrices(sampled, moves)
-            self.matrices = self.world[stage.part_node]  # for each part, from its shape's space to the world
+            self.matrices = self.world[draw_list.part_node]  # for each part, from its shape's space to the world
             boxes, centres, reflected = self._deform(sampled)
-            if stage.part_instance is not None:
-                self.matrices = stage.part_instance @ self.matrices
-            self.matrices[reflected[stage.part_shape], 0] *= -1  # undoes the reflection of a mirrored skin
+            if draw_list.part_instance is not None:
+                self.matrices = draw_list.part_instance @ self.matrices
+            self.matrices[reflected[draw_list.part_shape], 0] *= -1  # undoes the reflection of a mirrored skin
             axes = self.matrices[:, :3, :3]
-            self.matrices[:, 3, :3] += np.einsum("pi,pij->pj", centres[stage.part_shape], axes)
-            self.boxes = _transformed_boxes(boxes[stage.part_shape], self.matrices)
+            self.matrices[:, 3, :3] += np.einsum("pi,pij->pj", centres[draw_list.part_shape], axes)
+            self.boxes = _transformed_boxes(boxes[draw_list.part_shape], self.matrices)
         lost = ~(np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))  # these collapse to a point and draw nothing
         shown = ~lost & ~self._collapsed()
         self._shown_parts = np.flatnonzero(shown if shown.any() else ~lost)
@@ -54,20 +54,20 @@ class Pose:
     def triangles(self, parts: Array) -> Array:
         """The parts' triangles, (n, 3, 3) in world space, counter-clockwise from the front."""
         self.check_listable(parts)
-        copies = self.stage.pool.copies(self.stage.part_shape[parts])
+        copies = self.draw_list.pool.copies(self.draw_list.part_shape[parts])
         return self.world_points(parts, copies).take(self.unmirrored(parts, copies.indices), axis=0)
 
     def check_listable(self, parts: Array) -> None:
-        if (count := self.stage.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
+        if (count := self.draw_list.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
             raise SapwoodError(f"{count:,} triangles are past the limit of {MAX_LISTED_TRIANGLES:,} that can be listed")
 
     def landmarks(self, parts: Array) -> Array:
         """Points whose hull holds the parts: their vertices if those are few, or else the corners of boxes."""
         if len(parts) > MAX_FRAMED_PARTS or not len(parts):
             return box_corners(enclosing_box(self.boxes[parts]))
-        if self.stage.pool.vertex_counts[self.stage.part_shape[parts]].sum() > MAX_FRAMED_VERTICES:
+        if self.draw_list.pool.vertex_counts[self.draw_list.part_shape[parts]].sum() > MAX_FRAMED_VERTICES:
             return box_corners(self.boxes[parts]).reshape(-1, 3)
-        return self.world_points(parts, self.stage.pool.copies(self.stage.part_shape[parts]))
+        return self.world_points(parts, self.draw_list.pool.copies(self.draw_list.part_shape[parts]))
 
     @cached_property
     def outline(self) -> Array:
@@ -82,7 +82,7 @@ class Pose:
         faces = indices.reshape(-1, 3)
         if not self.mirrored[parts].any():
             return faces
-        flip = np.repeat(self.mirrored[parts], self.stage.face_counts(parts))
+        flip = np.repeat(self.mirrored[parts], self.draw_list.face_counts(parts))
         return np.where(flip[:, None], faces[:, ::-1], faces)
 
     def world_points(self, parts: Array, copies: Copies) -> Array:
@@ -99,13 +99,13 @@ class Pose:
         """For each part, whether it has shrunk to a point. A scale of zero is how glTF files hide things."""
         collapsed: Array = (self.boxes[:, 0] == self.boxes[:, 1]).all(axis=1)
         suspects = np.flatnonzero(collapsed)
-        are_points = self.stage.pool.corners[self.stage.part_shape[suspects]] == 1
+        are_points = self.draw_list.pool.corners[self.draw_list.part_shape[suspects]] == 1
         have_scale = self.matrices[suspects, :3, :3].any(axis=(1, 2))
         collapsed[suspects[are_points & have_scale]] = False  # a lone point never had a size
         return collapsed
 
     def _node_matrices(self, sampled: dict[tuple[int, str], Array], moves: Sequence[Move]) -> tuple[Array, Array]:
-        graph = self.stage.graph
+        graph = self.draw_list.graph
         nodes = sorted({node for node, path in sampled if path != "weights"})
         if not nodes and not moves:
             return graph.local, graph.world
@@ -123,10 +123,10 @@ class Pose:
 
     def _deform(self, sampled: dict[tuple[int, str], Array]) -> tuple[Array, Array, Array]:
         """Write the deformed vertices into `attributes`. Returns each shape's box, centre and `Deformed.reflected`."""
-        stage, pool = self.stage, self.stage.pool
+        draw_list, pool = self.draw_list, self.draw_list.pool
         boxes, centres = pool.boxes.copy(), pool.centres.copy()
         reflected = np.zeros(len(boxes), bool)
-        for each in stage.deformers:
+        for each in draw_list.deformers:
             weights = sampled.get((each.node, "weights"), each.rest_weights)
             attributes, centres[each.shape], reflected[each.shape] = deform(each, weights, self.world)
             boxes[each.shape] = enclosing_box(attributes["POSITION"])
@@ -136,7 +136,9 @@ class Pose:
                         self.attributes[name] = pool.attributes[name].copy()
                     self.attributes[name][slice(*pool.vertex_starts[each.shape : each.shape + 2])] = values
         # A skin places its mesh in the world; the node that holds the mesh has no say.
-        self.matrices[np.isin(stage.part_shape, [each.shape for each in stage.deformers if each.skin])] = np.eye(4)
+        self.matrices[np.isin(draw_list.part_shape, [each.shape for each in draw_list.deformers if each.skin])] = (
+            np.eye(4)
+        )
         return boxes, centres, reflected
 
 

@@ -19,9 +19,9 @@ class Traversal:
     """A step is a node, and whether it is pushed or popped."""
 
     def __init__(self, pose: Pose) -> None:
-        self._graph = pose.stage.graph
-        placed = set(pose.stage.placed)
-        roots = [node for node in pose.stage.placed if self._graph.parent[node] not in placed]
+        self._graph = pose.draw_list.graph
+        placed = set(pose.draw_list.placed)
+        roots = [node for node in pose.draw_list.placed if self._graph.parent[node] not in placed]
         self.steps = [step for each in roots for step in self._graph.visit(each)]
         self.pushed_at = np.full(len(self._graph.parent), len(self.steps))  # for each node; past the end if never
         for number, (node, pushed) in enumerate(self.steps):

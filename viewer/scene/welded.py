@@ -9,7 +9,7 @@ from viewer.base.arrays import Array, offsets
 from viewer.mesh.normals import smooth_normals
 from viewer.mesh.topology import Summary, analyse
 from viewer.mesh.weld import number_places
-from viewer.scene.content import Mesh, Primitive
+from viewer.scene.components import Mesh, Primitive
 
 
 def mesh_topology(meshes: list[Mesh]) -> list[Summary]:

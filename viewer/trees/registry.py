@@ -67,17 +67,19 @@ KINDS = {
         },
     ),
     "grid": Kind("Grid", "viewer.trees.grid.build", Parameters(), {"uniform": Method("Uniform", ("density",))}),
-    "octree": Kind("Octree", "viewer.trees.octree", Parameters(leaf_size=16), {"middle": Method("Cubes", _LIMITS)}),
+    "octree": Kind(
+        "Octree", "viewer.trees.octree.build", Parameters(leaf_size=16), {"middle": Method("Cubes", _LIMITS)}
+    ),
     "hybrid": Kind(
         "Hybrid",
-        "viewer.trees.hybrid",
+        "viewer.trees.hybrid.build",
         Parameters(leaf_size=8),
         {"grid": Method("Coarse grid", _LAYERS), "octree": Method("Coarse octree", _LAYERS)},
         uses_objects=True,
     ),
     "solid": Kind(
         "Solid BSP",
-        "viewer.trees.solid",
+        "viewer.trees.solid_bsp.build",
         Parameters(leaf_size=1024),
         {"edges": Method("Nearest box edge", _LIMITS)},
         uses_objects=True,

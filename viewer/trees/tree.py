@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.base.errors import SettingError
 from viewer.trees.parameters import PARAMETER_RANGES, Parameters
-from viewer.trees.queries import Rays, Trace, make_rays, make_t_max, trace_all
 from viewer.trees.records import NO_TRIANGLE, Hit, Hits, NodeWork, Split
 from viewer.trees.soup import Soup, as_triangles
+from viewer.trees.trace.dispatch import Rays, Trace, make_rays, make_t_max, trace_all
 
 if TYPE_CHECKING:
-    from viewer.trees.faults import Fault
+    from viewer.trees.analysis.faults import Fault
 
 __all__ = [
     "PARAMETER_RANGES",
@@ -97,7 +97,7 @@ class Tree(ABC):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write an .npz that `load_tree` reads."""
-        from viewer.trees.saved import save_tree
+        from viewer.trees.io.npz import save_tree
 
         save_tree(self, Path(path))
 
@@ -112,9 +112,9 @@ class Tree(ABC):
         items: ArrayLike,
     ) -> "Tree":
         """A box tree that was built elsewhere. It may be broken: `validate` says how."""
-        from viewer.trees.foreign import ForeignTree
+        from viewer.trees.io.imported import ImportedTree
 
-        return ForeignTree(
+        return ImportedTree(
             {
                 "triangles": triangles,
                 "bounds": bounds,
@@ -127,7 +127,7 @@ class Tree(ABC):
 
     def validate(self) -> "list[Fault]":
         """What is wrong with the tree; nothing if it is sound."""
-        from viewer.trees.validation import find_faults
+        from viewer.trees.analysis.validation import find_faults
 
         return find_faults(self)
 
@@ -251,7 +251,7 @@ class Tree(ABC):
 
     def stats(self) -> dict[str, Any]:
         """The figures, and measures of quality that take longer."""
-        from viewer.trees.metrics import quality
+        from viewer.trees.analysis.metrics import quality
 
         return self.figures | quality(self)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from viewer.app.cameras import with_file_camera
 from viewer.app.session import Session
-from viewer.ui import tree_actions
+from viewer.ui.panels.debug import tree_actions
+from viewer.views.cameras import with_file_camera
 
 WALKING_FOV = 60.0
 
@@ -23,7 +23,7 @@ def toggle(session: Session, setting: str) -> None:
 
 
 def uses_bsp(session: Session) -> bool:
-    return session.state.pane.transparency in ("auto", "bsp")
+    return session.state.ordering.transparency in ("auto", "bsp")
 
 
 def toggle_bsp(session: Session) -> None:
@@ -36,7 +36,7 @@ def frame_selection(session: Session) -> None:
         return
     parts, frame = session.document.selected_parts(session.state), session.view.frame
     points = frame.pose.outline if parts is None or not len(parts) else frame.pose.landmarks(parts)
-    session.look_from(session.camera.framing(points, session.view.sight.aspect))
+    session.look_from(session.camera.framing(points, session.view.ray_generator.aspect))
 
 
 def select_nothing(session: Session) -> None:
@@ -70,13 +70,13 @@ def choose_clip(session: Session, clip: str | int) -> None:
 
 
 def toggle_wipe(session: Session) -> None:
-    rival = "object" if uses_bsp(session) else "auto"
-    session.edit(compare=None if session.state.pane.compare else rival, difference=False)
+    comparison_order = "object" if uses_bsp(session) else "auto"
+    session.edit(compare=None if session.state.ordering.compare else comparison_order, difference=False)
 
 
 def toggle_painting(session: Session) -> None:
     """Start or pause the painter."""
-    done = session.state.pane.painter
+    done = session.state.ordering.painter
     session.painting.playing = not session.painting.playing
     session.edit(painter=0.0 if done is None or done >= 1 else done, heatmap=None)
 
@@ -102,4 +102,4 @@ def toggle_walking(session: Session) -> None:
     tall = float(high[1] - low[1]) or float((high - low).max()) / 10 or 1.0
     session.look_from(replace(session.camera, orthographic=False, fov=max(session.camera.fov, WALKING_FOV)))
     session.edit(walk=1.6 if 2 < tall < 500 else tall / 3)
-    session.say("Walk with W A S D and drag to look. Double-click a floor to stand on it.")
+    session.notify("Walk with W A S D and drag to look. Double-click a floor to stand on it.")

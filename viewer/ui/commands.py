@@ -5,28 +5,28 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from viewer.app.opening import DEMO
-from viewer.ui import actions, talk
-from viewer.ui.bench import Bench
-from viewer.ui.panels import debug, mesh
-from viewer.ui.parts import CTRL, Command
+from viewer.formats.registry import DEMO
+from viewer.ui import actions
+from viewer.ui.context import UiContext
+from viewer.ui.panels import debug, mesh, present
+from viewer.ui.types import CTRL, Command
 
 Key = imgui.Key
 
 
-def menus(bench: Bench) -> dict[str, list[Command]]:
-    session = bench.session
-    state, pane = session.state, session.state.pane
+def menus(context: UiContext) -> dict[str, list[Command]]:
+    session = context.session
+    state = session.state
 
     def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
         return partial(action, session, *arguments)
 
     def put(name: str, value: object) -> Callable[[], object]:
-        return partial(setattr, bench, name, value)
+        return partial(setattr, context, name, value)
 
     return {
         "File": [
-            Command("Open...", CTRL + Key.o, "Ctrl+O", bench.choose_scene),
+            Command("Open...", CTRL + Key.o, "Ctrl+O", context.choose_scene),
             Command("Open the demo", 0, "", partial(session.open, DEMO)),
             Command("Save a screenshot", Key.f12, "F12", session.save_screenshot),
             Command("Quit", CTRL + Key.q, "Ctrl+Q", put("quitting", True)),
@@ -45,18 +45,18 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
         ],
         "Order": [
             Command("BSP order", Key.b, "B", act(actions.toggle_bsp), actions.uses_bsp(session)),
-            Command("Wipe between two orders", Key.v, "V", act(actions.toggle_wipe), bool(pane.compare)),
-            Command("Mark the wrong pixels", Key.m, "M", act(actions.toggle, "difference"), pane.difference),
+            Command("Wipe between two orders", Key.v, "V", act(actions.toggle_wipe), bool(state.ordering.compare)),
+            Command("Mark the wrong pixels", Key.m, "M", act(actions.toggle, "difference"), state.ordering.difference),
             Command("Play the painter", Key.r, "R", act(actions.toggle_painting), session.painting.playing),
             Command("Freeze the eye", Key.z, "Z", act(actions.toggle_frozen), bool(state.frozen_eye)),
-            Command("Cut edges", Key.k, "K", act(actions.toggle, "cuts"), pane.cuts),
+            Command("Cut edges", Key.k, "K", act(actions.toggle, "cuts"), state.ordering.cuts),
         ],
-        "Trees": debug.commands(bench),
-        "Mesh": mesh.commands(bench),
-        "Talk": talk.commands(bench),
+        "Trees": debug.commands(context),
+        "Mesh": mesh.commands(context),
+        "Talk": present.commands(context),
         "Window": [
             *(
-                Command(name, key, keys, partial(bench.switch_to, name), bench.workspace == name)
+                Command(name, key, keys, partial(context.switch_to, name), context.workspace == name)
                 for name, key, keys in (
                     ("Explore", Key._1, "1"),
                     ("Debug", Key._2, "2"),
@@ -64,14 +64,14 @@ def menus(bench: Bench) -> dict[str, list[Command]]:
                     ("Mesh", Key._4, "4"),
                 )
             ),
-            Command("Panels", Key.tab, "Tab", put("panels_shown", not bench.panels_shown), bench.panels_shown),
+            Command("Panels", Key.tab, "Tab", put("panels_shown", not context.panels_shown), context.panels_shown),
             Command("Reset the layout", 0, "", put("layout_is_stale", True)),
-            Command("Mouse and keys", Key.f1, "F1", put("help_shown", not bench.help_shown), bench.help_shown),
+            Command("Mouse and keys", Key.f1, "F1", put("help_shown", not context.help_shown), context.help_shown),
         ],
     }
 
 
-def run_pressed(bench: Bench, commands: dict[str, list[Command]]) -> None:
+def run_pressed(context: UiContext, commands: dict[str, list[Command]]) -> None:
     io = imgui.get_io()
     if io.want_text_input or io.key_alt or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
         return

@@ -9,10 +9,10 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
 from viewer.base.arrays import Array
-from viewer.render.passes.pick import Picked
+from viewer.rendering.passes.pick import Picked
 from viewer.scene.camera import Y_UP, Camera
-from viewer.ui import widgets
 from viewer.ui.input_queue import CLICK_SLOP
+from viewer.ui.widgets import controls
 
 Key, Button = imgui.Key, imgui.MouseButton_
 
@@ -57,7 +57,7 @@ class Navigation:
         self._fly(session)
         if imgui.is_item_activated():
             self._dragged, self._pressed_at = False, (io.mouse_pos.x, io.mouse_pos.y)
-        elif widgets.held():
+        elif controls.held():
             self._dragged |= math.dist(self._pressed_at, (io.mouse_pos.x, io.mouse_pos.y)) > CLICK_SLOP
             if self._dragged and (io.mouse_delta.x or io.mouse_delta.y):
                 session.move_to(self._dragged_to(session, io.mouse_delta.x / size.y, io.mouse_delta.y / size.y))
@@ -75,7 +75,7 @@ class Navigation:
                 _go_to(session, picked.point)
         elif imgui.is_item_deactivated() and imgui.is_mouse_released(Button.left) and not self._dragged:
             self._selected_before = session.state.selection
-            if session.state.pane.probe:
+            if session.state.ordering.probe:
                 session.edit(probe=session.pointer)
             elif not take_click(*session.pointer):
                 session.edit(selection=picked.node if (picked := _under_pointer(session)) else None)

@@ -3,14 +3,14 @@
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.document import Document
-from viewer.app.headless import headless_renderer
-from viewer.app.jobs import Jobs
+from viewer.app.output.headless import headless_renderer
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
 from viewer.base.arrays import Array
-from viewer.render.renderer import read_pixels
-from viewer.render.state import ViewState
-from viewer.ui.bench import Bench
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.renderer import read_pixels
+from viewer.settings.view_state import ViewState
+from viewer.ui.context import UiContext
 from viewer.ui.interface import draw_interface, imgui_context
 from viewer.ui.workspaces import workspace_for
 
@@ -23,10 +23,10 @@ def render_with_panels(document: Document, state: ViewState, size: tuple[int, in
     document.geometry.optimize(state)
     with headless_renderer() as renderer, imgui_context():
         session = Session(renderer, document, state, Preferences(), wake=lambda: None)
-        session.aside = Jobs(wait=True)
-        bench = Bench(session, workspace_for(state, "Explore"), max(size[1] / 1000, 1))
+        session.ui_jobs = Jobs(wait=True)
+        context = UiContext(session, workspace_for(state, "Explore"), max(size[1] / 1000, 1))
         target = renderer.device.context.framebuffer(renderer.device.context.texture(size, 4))
         imgui.get_io().display_size = ImVec2(*size)
         for _ in range(FRAMES_TO_SETTLE):
-            draw_interface(bench, target)
+            draw_interface(context, target)
         return read_pixels(target)

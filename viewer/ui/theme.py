@@ -2,8 +2,8 @@
 
 from imgui_bundle import ImVec2, ImVec4, imgui
 
-from viewer.render.colormaps import from_hex
-from viewer.render.lettering import font_file, font_for
+from viewer.base.text import font_file, font_for
+from viewer.rendering.hud.colormaps import from_hex
 
 FONT_SIZE = 15.0
 

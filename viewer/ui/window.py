@@ -21,24 +21,24 @@ import numpy as np
 from moderngl_window.context.glfw.window import Window
 
 from viewer.app.document import Document
-from viewer.app.jobs import Jobs
-from viewer.app.opening import SCENE_SUFFIXES
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
 from viewer.app.tours.script import Script
 from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, printable
 from viewer.formats import panorama
-from viewer.render.gl import no_opengl
-from viewer.render.renderer import Renderer
-from viewer.render.state import ViewState
+from viewer.formats.registry import SCENE_SUFFIXES
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.gpu.context import no_opengl
+from viewer.rendering.renderer import Renderer
 from viewer.scene.model import Scene
-from viewer.ui.bench import Bench
+from viewer.settings.view_state import ViewState
+from viewer.ui.context import UiContext
 from viewer.ui.interface import imgui_context, respond
 from viewer.ui.listener import Listener
 from viewer.ui.navigation import Navigation
-from viewer.ui.talk.full_screen import FullScreen
-from viewer.ui.talk.pointer import Pointer
+from viewer.ui.panels.present.full_screen import FullScreen
+from viewer.ui.panels.present.pointer import Pointer
 from viewer.ui.workspaces import WORKSPACES, workspace_for
 
 #: ImGui takes a few frames to settle after input, and its tooltips wait a moment.
@@ -49,8 +49,8 @@ BUSY_TICK, IDLE_TICK = 0.1, 0.5  # seconds; waking while idle is only to hear Ct
 def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
-    if state.pane.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
-        threading.Thread(target=import_module, args=("viewer.trees.census",)).start()
+    if state.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
+        threading.Thread(target=import_module, args=("viewer.trees.analysis.dfs_index",)).start()
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
         handle = window._window
         listener = Listener(handle)
@@ -58,20 +58,20 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
         scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
         session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake)), state, preferences, wake)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
-        bench = Bench(session, workspace_for(state, remembered))
+        context = UiContext(session, workspace_for(state, remembered))
         if isinstance(source, Path):
-            bench.player.overrides = dict(settings) if is_tour(source) else {}
-            bench.open(source, first=True)
-        glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(bench, paths)))
+            context.player.overrides = dict(settings) if is_tour(source) else {}
+            context.open(source, first=True)
+        glfw.set_drop_callback(handle, cast(Any, lambda _, paths: _open_dropped(context, paths)))
         # ImGui's backend sees to the window's size, the cursor's shape and the clipboard, but not to input.
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, False)
         try:
-            with _quitting_on_interrupt(bench):
-                _loop(window, bench, listener)
-                _remember(bench, None if size else glfw.get_window_size(handle))
+            with _quitting_on_interrupt(context):
+                _loop(window, context, listener)
+                _remember(context, None if size else glfw.get_window_size(handle))
         finally:
             listener.close()
-            _tell_of_unsaved(bench.player.script)
+            _tell_of_unsaved(context.player.script)
             session.close()
             imgui.backends.glfw_shutdown()
 
@@ -109,13 +109,13 @@ def _open_window(size: tuple[int, int]) -> Iterator[Window]:
 
 
 @contextmanager
-def _quitting_on_interrupt(bench: Bench) -> Iterator[None]:
+def _quitting_on_interrupt(context: UiContext) -> Iterator[None]:
     """Ctrl-C waits for the frame to end, since ImGui cannot be closed halfway through one."""
     interrupted = False
 
     def note(*_: object) -> None:
         nonlocal interrupted
-        interrupted = bench.quitting = True
+        interrupted = context.quitting = True
 
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
@@ -131,13 +131,13 @@ def _adopt_context() -> moderngl.Context:
     return moderngl.get_context()
 
 
-def _open_dropped(bench: Bench, paths: list[str]) -> None:
+def _open_dropped(context: UiContext, paths: list[str]) -> None:
     """People drag a model together with its buffers and textures, so pick out what can be opened."""
     tours = [path for path in map(Path, paths) if is_tour(path)]
     known = [path for path in map(Path, paths) if path.suffix.lower() in SCENE_SUFFIXES + panorama.SUFFIXES]
     for path in tours or known or [Path(paths[0])]:
-        bench.open(path)
-    bench.session.wake()
+        context.open(path)
+    context.session.wake()
 
 
 def _fitted(size: tuple[int, int]) -> tuple[int, int]:
@@ -149,48 +149,48 @@ def _fitted(size: tuple[int, int]) -> tuple[int, int]:
     return min(size[0], int(width / scale) or size[0]), min(size[1], int(height / scale) or size[1])
 
 
-def _loop(window: Window, bench: Bench, listener: Listener) -> None:
-    handle, session = window._window, bench.session
+def _loop(window: Window, context: UiContext, listener: Listener) -> None:
+    handle, session = window._window, context.session
     frames_due, last_input, title = FRAMES_AFTER_INPUT + 2, time.monotonic(), ""
-    screen, pointer = FullScreen(handle), bench.memory(Pointer)
-    while not (bench.quitting or glfw.window_should_close(handle)):
-        screen.fill(bench.full_screen)
-        moving = session.restless or bench.player.restless or bench.memory(Navigation).flying
-        lively = frames_due > 0 or moving or bench.picture_waits
-        fading = (session.message is not None and not session.message.is_error) or (bench.presenting and pointer.lit)
+    screen, pointer = FullScreen(handle), context.memory(Pointer)
+    while not (context.quitting or glfw.window_should_close(handle)):
+        screen.fill(context.full_screen)
+        moving = session.animating or context.player.animating or context.memory(Navigation).flying
+        lively = frames_due > 0 or moving or context.picture_waits
+        fading = (session.message is not None and not session.message.is_error) or (context.presenting and pointer.lit)
         ticking = (
             bool(session.in_progress)
-            or bench.player.playing
+            or context.player.playing
             or fading
             or time.monotonic() - last_input < SECONDS_AFTER_INPUT
         )
         if listener.listen(patience=0 if lively else BUSY_TICK if ticking else IDLE_TICK):
             frames_due, last_input = FRAMES_AFTER_INPUT, time.monotonic()
-        elif not (lively or ticking or session.outdated or bench.player.outdated):
+        elif not (lively or ticking or session.outdated or context.player.outdated):
             continue
         frames_due -= 1
         pixels, units = glfw.get_framebuffer_size(handle), glfw.get_window_size(handle)
         if min(*pixels, *units) < 1 or glfw.get_window_attrib(handle, glfw.ICONIFIED):
             glfw.wait_events_timeout(IDLE_TICK)
             continue
-        bench.scale = round(glfw.get_window_content_scale(handle)[0] * units[0] / pixels[0] * 8) / 8 or 1.0
+        context.scale = round(glfw.get_window_content_scale(handle)[0] * units[0] / pixels[0] * 8) / 8 or 1.0
         imgui.backends.glfw_new_frame()
         imgui.get_io().clear_events_queue()  # the backend adds the mouse's latest place, ahead of its turn
         window.fbo.viewport = window.fbo.scissor = (0, 0, *pixels)
-        respond(bench, listener.queue, window.fbo, time.perf_counter())
+        respond(context, listener.queue, window.fbo, time.perf_counter())
         glfw.swap_buffers(handle)
         if title != (title := f"{printable(session.document.scene.name)} - Sapwood"):
             glfw.set_window_title(handle, title)
 
 
-def _remember(bench: Bench, size: tuple[int, int] | None) -> None:
+def _remember(context: UiContext, size: tuple[int, int] | None) -> None:
     """`size` is None for a window whose size was given for one run. Its layout would not fit the usual one."""
-    preferences = bench.session.preferences
-    preferences.workspace = bench.workspace
+    preferences = context.session.preferences
+    preferences.workspace = context.workspace
     if size and min(size) > 200:
         preferences.layout = imgui.save_ini_settings_to_memory()
-        if not bench.full_screen:
-            preferences.window_size = round(size[0] / bench.scale), round(size[1] / bench.scale)
+        if not context.full_screen:
+            preferences.window_size = round(size[0] / context.scale), round(size[1] / context.scale)
     if problem := preferences.save():
         print(f"sapwood: {printable(problem)}", file=sys.stderr)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.render.state import ViewState
-from viewer.ui import talk, viewport
-from viewer.ui.bench import Bench
-from viewer.ui.panels import (
-    debug,
+from viewer.settings.view_state import ViewState
+from viewer.ui import viewport
+from viewer.ui.context import UiContext
+from viewer.ui.panels import debug, mesh, present
+from viewer.ui.panels.debug import export
+from viewer.ui.panels.explore import (
     maps,
-    mesh,
     outliner,
     painter,
     plane_choice,
@@ -20,18 +20,17 @@ from viewer.ui.panels import (
     timeline,
     transparency,
 )
-from viewer.ui.panels.debug import export
-from viewer.ui.parts import Workspace
-from viewer.ui.widgets import em
+from viewer.ui.types import Workspace
+from viewer.ui.widgets.controls import em
 
 
-def _draw_scene(bench: Bench) -> None:
-    if bench.session.document.scene.maps:
-        maps.draw(bench)
-    outliner.draw(bench)
+def _draw_scene(context: UiContext) -> None:
+    if context.session.document.scene.maps:
+        maps.draw(context)
+    outliner.draw(context)
 
 
-PANELS: dict[str, Callable[[Bench], None]] = {
+PANELS: dict[str, Callable[[UiContext], None]] = {
     "Scene": _draw_scene,
     "Rendering": rendering.draw,
     "Transparency": transparency.draw,
@@ -40,14 +39,14 @@ PANELS: dict[str, Callable[[Bench], None]] = {
     "Statistics": statistics.draw,
     "Animation": timeline.draw,
     **mesh.PANELS,
-    **talk.PANELS,
+    **present.PANELS,
 }
 
 
 WORKSPACES = {
     "Explore": Workspace({"Scene": 1}, {"Rendering": 3, "Transparency": 2, "Painter": 0}),
     "Debug": debug.WORKSPACE,
-    "Present": talk.WORKSPACE,
+    "Present": present.WORKSPACE,
     "Mesh": mesh.WORKSPACE,
 }
 LEFT_WIDTH, RIGHT_WIDTH, TIMELINE_HEIGHT, BOTTOM_HEIGHT = 16.0, 21.0, 3.1, 14.0  # in em
@@ -61,24 +60,24 @@ def workspace_for(state: ViewState, otherwise: str) -> str:
     """A view that is opened with a tree on show needs the panels for it."""
     if mesh.panel_for(state):
         return "Mesh"
-    return "Debug" if state.pane.shows_tree else "Explore" if state.studies_order else otherwise
+    return "Debug" if state.shows_tree else "Explore" if state.explains_order else otherwise
 
 
-def draw(bench: Bench) -> None:
-    name, screen = bench.workspace, imgui.get_main_viewport()
+def draw(context: UiContext) -> None:
+    name, screen = context.workspace, imgui.get_main_viewport()
     spaces = {each: _docking.im_hash_str(each) for each in WORKSPACES}
-    fresh = bench.layout_is_stale or _docking.dock_builder_get_node(spaces[name]) is None
+    fresh = context.layout_is_stale or _docking.dock_builder_get_node(spaces[name]) is None
     if fresh:
         _lay_out(spaces[name], name, screen.work_size)
-        bench.layout_is_stale = False
+        context.layout_is_stale = False
     for each, space in spaces.items():
-        if each == name and bench.panels_shown:
+        if each == name and context.panels_shown:
             imgui.dock_space_over_viewport(space, screen, imgui.DockNodeFlags_.no_docking_over_central_node)
         elif _docking.dock_builder_get_node(space):
             imgui.dock_space(space, ImVec2(0, 0), imgui.DockNodeFlags_.keep_alive_only)
 
     imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(0, 0))
-    if bench.panels_shown:
+    if context.panels_shown:
         imgui.begin(f"Picture##{name}", None, _BARE)
     else:
         imgui.set_next_window_pos(screen.work_pos)
@@ -88,20 +87,20 @@ def draw(bench: Bench) -> None:
         )
     imgui.pop_style_var()
     if imgui.get_frame_count() > 2:  # before that, the docking has not settled on its size
-        viewport.draw(bench)
+        viewport.draw(context)
     imgui.end()
 
-    if bench.panels_shown:
-        timeline_too = ["Animation"] if bench.session.document.scene.clips else []
-        due = _newly_due(bench)
+    if context.panels_shown:
+        timeline_too = ["Animation"] if context.session.document.scene.clips else []
+        due = _newly_due(context)
         for title in (*WORKSPACES[name].left, *WORKSPACES[name].right, *WORKSPACES[name].bottom, *timeline_too):
             if title in due:
                 imgui.set_next_window_focus()
             if imgui.begin(f"{title}##{name}", None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
-                PANELS[title](bench)
+                PANELS[title](context)
             imgui.end()
-    plane_choice.draw(bench)
-    export.carry_on(bench)
+    plane_choice.draw(context)
+    export.carry_on(context)
 
 
 @dataclass
@@ -109,11 +108,11 @@ class _Seen:
     panels: frozenset[str | None] = frozenset()
 
 
-def _newly_due(bench: Bench) -> frozenset[str | None]:
+def _newly_due(context: UiContext) -> frozenset[str | None]:
     """The panels for what has just come on show, so that a key which starts the painter also brings up its tab."""
-    seen, state = bench.memory(_Seen), bench.session.state
+    seen, state = context.memory(_Seen), context.session.state
     now = frozenset(
-        {"Painter" if state.studies_order else None, mesh.panel_for(state), *debug.panels_for(state)}
+        {"Painter" if state.explains_order else None, mesh.panel_for(state), *debug.panels_for(state)}
         if imgui.get_frame_count() > 2
         else ()
     )

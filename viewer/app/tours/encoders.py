@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from viewer.app.stills import save_png
+from viewer.app.output.screenshot import save_png
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write

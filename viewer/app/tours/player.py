@@ -6,15 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from viewer.app.jobs import Jobs
 from viewer.app.session import Session
-from viewer.app.tours.backstage import Backstage, directed
+from viewer.app.tours.preload import TourPreloader, directed
 from viewer.app.tours.script import Script
 from viewer.app.tours.tour import Step, Tour
 from viewer.base.errors import SapwoodError
-from viewer.render.frame import Frame
-from viewer.render.state import SETTINGS, ViewState
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.frame import Frame
 from viewer.scene.camera import Camera
+from viewer.settings.view_state import SETTINGS, ViewState
 
 CAMERA = {"camera", "eye", "target", "up", "fov", "orthographic"}
 #: Shaders are warmed up for this long in each frame of the window.
@@ -27,7 +27,7 @@ class Player:
         self.current: int | None = None
         self.playing = False  # whether each step gives way to the next when its time is up
         self.overrides: dict[str, Any] = {}  # settings that hold through every step
-        self._backstage, self._prepared = self._new_backstage(), self.script.tour
+        self._preloader, self._prepared = self._new_backstage(), self.script.tour
         self._coming: Script | None = None  # being prepared
         self._must_open, self._attempt = False, object()
         self._then: Callable[[], None] = lambda: None
@@ -47,7 +47,7 @@ class Player:
         return bool(self._coming or self._cold)
 
     @property
-    def restless(self) -> bool:
+    def animating(self) -> bool:
         """Whether the picture will change with no input."""
         return bool(self._cold) or self._running
 
@@ -92,7 +92,7 @@ class Player:
         number = min(number, len(self.steps) - 1)
         if not self.steps:
             self._stop()
-        elif not self._backstage.has(self.steps[number]):
+        elif not self._preloader.has(self.steps[number]):
             self._prepare(self._coming or self.script, lambda: self.go(number))
         else:
             session = self.session
@@ -114,8 +114,8 @@ class Player:
             if not document.scene.path:
                 raise SapwoodError("this scene has no file for a step to come back to")
             self.script.record(number, document.scene.path, state, aspect, replacing)
-            self._backstage.adopt(self.steps[number], document)
-            self.session.say(f"Step {number + 1} has this view.")
+            self._preloader.adopt(self.steps[number], document)
+            self.session.notify(f"Step {number + 1} has this view.")
 
     @contextmanager
     def editing(self, current: int | None) -> Iterator[None]:
@@ -136,7 +136,7 @@ class Player:
             self._let_go()
             if self._must_open:
                 raise
-            self.session.say(str(error), is_error=True)
+            self.session.notify(str(error), is_error=True)
 
     def update(self, seconds: float) -> None:
         """Once in each frame of the window."""
@@ -163,25 +163,25 @@ class Player:
     def _let_go(self) -> None:
         self._running, self.playing, self._aspect = False, False, None
 
-    def _new_backstage(self) -> Backstage:
-        return Backstage(lambda: Jobs(wake=self.session.wake))
+    def _new_backstage(self) -> TourPreloader:
+        return TourPreloader(lambda: Jobs(wake=self.session.wake))
 
     def _prepare(self, script: Script, then: Callable[[], None]) -> None:
         self._coming, self._then, self._attempt = script, then, object()
 
     def _receive(self, script: Script) -> None:
         tour, overrides = script.tour, dict(self.overrides)
-        loaded = dict(self._backstage.scenes) if script is self.script else {}
+        loaded = dict(self._preloader.scenes) if script is self.script else {}
 
-        def work() -> tuple[Tour, Backstage, list[Frame]]:
-            backstage = self._new_backstage()
-            backstage.scenes = loaded
+        def work() -> tuple[Tour, TourPreloader, list[Frame]]:
+            preloader = self._new_backstage()
+            preloader.scenes = loaded
             try:
-                return tour, backstage, backstage.prepare(tour, overrides, range(len(tour.steps)))
+                return tour, preloader, preloader.prepare(tour, overrides, range(len(tour.steps)))
             finally:
-                backstage.cancel()
+                preloader.cancel()
 
-        made = self.session.aside.request("tour", (tour, self._attempt), work, f"Preparing {script.name}")
+        made = self.session.ui_jobs.request("tour", (tour, self._attempt), work, f"Preparing {script.name}")
         if made.error:
             raise made.error
         if made.value:
@@ -190,13 +190,13 @@ class Player:
                 if script.path and not script.built_in:
                     self.session.preferences.add_recent(script.path)
             self.script, self._coming, self._must_open = script, None, False
-            self._prepared, self._backstage, self._cold = made.value
+            self._prepared, self._preloader, self._cold = made.value
             self._warm_up()
 
     def _warm_up(self) -> None:
         deadline = time.monotonic() + WARMING_SECONDS
         while self._cold and time.monotonic() < deadline:
-            self.session.rehearse(self._cold.pop())
+            self.session.prewarm_frame(self._cold.pop())
         if not self._cold:
             self._then()
 
@@ -213,7 +213,7 @@ class Player:
             self.playing = False
         self._clock, self._aspect = self._clock + seconds, session.view.frame.aspect
         scripted = step.state(step.progress(self._clock), self.overrides)
-        document, state = self._backstage.document(step, scripted), scripted
+        document, state = self._preloader.document(step, scripted), scripted
         if document.scene.path != session.document.scene.path or scripted.map != left.map:
             self._start = None
         if "eye" not in self._taken:

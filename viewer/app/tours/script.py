@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from viewer.app.command_line import names_file, written
-from viewer.app.opening import DEMO
 from viewer.app.tours.tour import BUILT_IN, STAGING, SUFFIX, VERSION, built_in, locate, parse_tour, read_text
-from viewer.app.watch import stamp_of
+from viewer.app.view_to_flags import names_file, written
 from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write, refuse_to_overwrite
-from viewer.render.state import DEFAULTS, ViewState
+from viewer.formats.file_watcher import stamp_of
+from viewer.formats.registry import DEMO
+from viewer.settings.view_state import DEFAULTS, ViewState
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument

@@ -12,16 +12,16 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from viewer.app.command_line import names_file
-from viewer.app.inputs import setting_files
-from viewer.app.opening import DEMO, Content, check_content
-from viewer.app.tours.sweeps import value_at
-from viewer.base.blame import blaming
+from viewer.app.output.inputs import setting_files
+from viewer.app.tours.interpolate import value_at
+from viewer.app.view_to_flags import names_file
+from viewer.base.error_context import blaming
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.base.files import resource
 from viewer.formats.gltf.uris import find_file, read_file
-from viewer.render.state import DEFAULTS, SETTINGS, ViewState
-from viewer.render.talk_settings import without_theme
+from viewer.formats.registry import DEMO, Content, check_content
+from viewer.settings.presentation import without_theme
+from viewer.settings.view_state import DEFAULTS, SETTINGS, ViewState
 
 VERSION = 1
 SUFFIX = ".toml"

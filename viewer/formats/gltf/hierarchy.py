@@ -7,7 +7,7 @@ import numpy as np
 from viewer.formats.gltf import limits, schema
 from viewer.formats.gltf.faults import Faults
 from viewer.formats.gltf.schema_base import lookup
-from viewer.scene.content import Layout
+from viewer.scene.components import SceneRoots
 from viewer.scene.graph import Graph, compose
 
 
@@ -27,12 +27,12 @@ def read_graph(gltf: schema.Gltf, faults: Faults) -> Graph:
     return Graph(children, np.array(parent, np.int64), translation, rotation, scale, local)
 
 
-def read_layouts(gltf: schema.Gltf, graph: Graph, faults: Faults) -> tuple[list[Layout], int]:
+def read_layouts(gltf: schema.Gltf, graph: Graph, faults: Faults) -> tuple[list[SceneRoots], int]:
     """The file's scenes, and the number of the one to open with."""
     layouts = [
-        Layout(scene.name or "", _existing(scene.nodes, gltf, f"scenes[{number}].nodes", faults))
+        SceneRoots(scene.name or "", _existing(scene.nodes, gltf, f"scenes[{number}].nodes", faults))
         for number, scene in enumerate(gltf.scenes)
-    ] or [Layout("", [])]
+    ] or [SceneRoots("", [])]
     default = next((number for number, layout in enumerate(layouts) if layout.roots), 0)
     if gltf.scene is not None and gltf.scenes:
         with faults.costing("choice of scene"):
@@ -40,7 +40,7 @@ def read_layouts(gltf: schema.Gltf, graph: Graph, faults: Faults) -> tuple[list[
             default = gltf.scene
     if gltf.nodes and not any(layout.roots for layout in layouts):
         faults.note("no scene lists any nodes, so all root nodes are shown")
-        layouts[default] = Layout(layouts[default].name, np.flatnonzero(graph.parent < 0).tolist())
+        layouts[default] = SceneRoots(layouts[default].name, np.flatnonzero(graph.parent < 0).tolist())
     return layouts, default
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.base.blame import blaming
+from viewer.base.error_context import blaming
 from viewer.base.errors import SapwoodError, printable
 from viewer.formats.gltf import container, limits, schema
 from viewer.formats.gltf.accessors import Source

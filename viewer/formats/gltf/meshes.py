@@ -11,7 +11,7 @@ from viewer.formats.gltf import limits, schema
 from viewer.formats.gltf.accessors import Source, component_type
 from viewer.formats.gltf.decoders import decode_draco
 from viewer.formats.gltf.schema_base import lookup
-from viewer.scene.content import ATTRIBUTES, Mesh, Primitive
+from viewer.scene.components import ATTRIBUTES, Mesh, Primitive
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = range(7)
 _CORNERS = {POINTS: 1, LINES: 2, TRIANGLES: 3}

@@ -9,7 +9,7 @@ from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import limits, schema
 from viewer.formats.gltf.accessors import Source
 from viewer.formats.gltf.schema_base import lookup
-from viewer.scene.content import Lens, Light, Mesh, Node, Skin
+from viewer.scene.components import Light, Mesh, Node, Projection, Skin
 from viewer.scene.graph import compose
 
 _AT_REST = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
@@ -97,7 +97,7 @@ def _skin(source: Source, skin: schema.Skin, where: str) -> Skin:
     return Skin(np.array(skin.joints), binds)
 
 
-def read_cameras(gltf: schema.Gltf) -> list[Lens]:
+def read_cameras(gltf: schema.Gltf) -> list[Projection]:
     """Exporters write many a senseless camera. None is worth refusing a file for, so values are brought in range."""
     lenses = []
     for camera in gltf.cameras:
@@ -112,7 +112,7 @@ def read_cameras(gltf: schema.Gltf) -> list[Lens]:
         sensible = 0 <= near < min(far, 1e18) and (far < 1e18 if flat else near > 0)
         if not sensible:
             near, far = 0.0, math.inf
-        lenses.append(Lens(camera.name or "", yfov, ymag, near, far, aspect if 0 < aspect < 1e4 else None))
+        lenses.append(Projection(camera.name or "", yfov, ymag, near, far, aspect if 0 < aspect < 1e4 else None))
     return lenses
 
 

@@ -12,17 +12,17 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.wad.archive import Archive
 from viewer.formats.wad.level import Level, read_level
-from viewer.formats.wad.looks import ASPECT, Looks
+from viewer.formats.wad.materials import ASPECT, Looks
 from viewer.formats.wad.partition import Partition, UnusableNodes, made_partition, segs_round, stored_partition
-from viewer.formats.wad.pictures import Pictures
 from viewer.formats.wad.surfaces import make_surfaces, to_world
-from viewer.scene.content import Layout, Lens, Mesh, Node
+from viewer.formats.wad.textures import Pictures
+from viewer.scene.components import Mesh, Node, Projection, SceneRoots
 from viewer.scene.graph import Graph, compose
 from viewer.scene.model import Scene
 
 EYE_HEIGHT = 41
 #: Doom's screen was 320 by 200, and a right angle wide.
-PLAYER_LENS = Lens("Player", 2 * math.atan(100 * ASPECT / 160), None, 0.0, math.inf)
+PLAYER_LENS = Projection("Player", 2 * math.atan(100 * ASPECT / 160), None, 0.0, math.inf)
 
 
 def load_wad(path: Path, map_name: str | None = None) -> Scene:
@@ -69,7 +69,7 @@ def _read(archive: Archive, name: str) -> Scene:
         )
 
     nodes = [Node(name, mesh=0), *([Node("Player's start", camera=0)] if level.start else [])]
-    scene = Scene(_graph(level, partition), nodes, [Mesh(primitives)], looks.finished(), [Layout(name, [0])])
+    scene = Scene(_graph(level, partition), nodes, [Mesh(primitives)], looks.finished(), [SceneRoots(name, [0])])
     scene.maps, scene.notes = list(archive.maps), notes
     if level.start:
         scene.cameras, scene.start_camera = [PLAYER_LENS], 0

@@ -8,8 +8,8 @@ from viewer.formats.wad.surfaces import to_world
 from viewer.trees.bsp.classify import ROOM
 from viewer.trees.bsp.fragments import describe_faces, whole_triangles
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.growth import NODE
-from viewer.trees.polygons import PLANE
+from viewer.trees.building.parallel import NODE
+from viewer.trees.geometry.polygons import PLANE
 from viewer.trees.tree import Parameters, Soup
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from viewer.base.arrays import Array, offsets, ranges
 from viewer.formats.wad.floors import floor_plans
 from viewer.formats.wad.level import NO_TEXTURE, Level, Point, Sector, Side
-from viewer.formats.wad.looks import ASPECT, Look, Looks
+from viewer.formats.wad.materials import ASPECT, Look, Looks
 from viewer.formats.wad.partition import Partition, Seg
-from viewer.scene.content import Primitive
+from viewer.scene.components import Primitive
 
 METRES = 1 / 32  # to a unit of the map
 #: Doom dims each of its 16 light levels with distance, through 32 steps. These are the steps that are saved at 128

@@ -11,7 +11,7 @@ import numpy as np
 
 from viewer.base import progress
 from viewer.base.errors import TooLarge
-from viewer.trees.growth import Piece, Task
+from viewer.trees.building.parallel import Piece, Task
 
 #: A forecast is made once cuts have multiplied the polygons by this, and they fill this share of the budget.
 SWELLING, SHARE_OF_BUDGET = 3, 1 / 64

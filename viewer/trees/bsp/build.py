@@ -9,24 +9,24 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import enlarged, scramble
-from viewer.trees.bsp import choose
+from viewer.trees.bsp import select_plane
 from viewer.trees.bsp.budget import Budget
-from viewer.trees.bsp.choose import Search, choose_plane, take_face
 from viewer.trees.bsp.classify import NO_FACE, NOT_CONVEX, SOLID, Group, face_along, slack_among, steadiest_plane
 from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces, joined, packed, whole_triangles
 from viewer.trees.bsp.partition import Tally, Used, mark_sides, partition
 from viewer.trees.bsp.sample import SAMPLE_SIZE, Sample, convexity, empty_sample, take_sample
-from viewer.trees.bsp.tree import MAX_EFFORT, Bsp, Recipe
-from viewer.trees.growth import NODE, Piece, grow, set_node
-from viewer.trees.plane_tree import joined_planes
-from viewer.trees.polygons import PLANE, Plane, plane_at, set_plane
+from viewer.trees.bsp.select_plane import Search, choose_plane, take_face
+from viewer.trees.bsp.tree import MAX_EFFORT, Bsp, BuildConfig
+from viewer.trees.building.parallel import NODE, Piece, grow, set_node
+from viewer.trees.geometry.polygons import PLANE, Plane, plane_at, set_plane
+from viewer.trees.planetree.tree import joined_planes
 from viewer.trees.tree import Parameters, Soup
 
 STRATEGIES = {
-    "cost": choose.BY_COST,
-    "axis": choose.BY_AXIS,
-    "random": choose.AT_RANDOM,
-    "input": choose.IN_INPUT_ORDER,
+    "cost": select_plane.BY_COST,
+    "axis": select_plane.BY_AXIS,
+    "random": select_plane.AT_RANDOM,
+    "input": select_plane.IN_INPUT_ORDER,
 }
 WHOLE_SUBTREE = 4096
 #: A subtree that cuts have swollen to this many polygons is finished in other pieces, and the budget checked between.
@@ -117,7 +117,7 @@ def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_pie
         planes = joined_planes(grown, [tables.planes for tables in grown.tables])
         fragments = joined([tables.fragments for tables in grown.tables])
         overshoot = max(tables.overshoot for tables in grown.tables)
-        return Bsp(soup, grown.nodes, planes, fragments, faces, Recipe(*rules.search[:3], seed), overshoot)
+        return Bsp(soup, grown.nodes, planes, fragments, faces, BuildConfig(*rules.search[:3], seed), overshoot)
 
     return min(map(from_seed, range(parameters.tries if method == "random" else 1)), key=lambda tree: len(tree.nodes))
 

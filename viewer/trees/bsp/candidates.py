@@ -6,8 +6,8 @@ from viewer.base.simd import WIDTH, splat, sqrt, store
 from viewer.base.tables import scramble
 from viewer.trees.bsp.classify import Group, face_plane
 from viewer.trees.bsp.sample import ANCHORS, PLANES, Sample, cross_each, dot_each, minus_each, set_lane, vectors_at
-from viewer.trees.polygons import Plane, cross, minus, plane_through, point_of
-from viewer.trees.rays import Vector
+from viewer.trees.geometry.polygons import Plane, cross, minus, plane_through, point_of
+from viewer.trees.trace.intersect import Vector
 
 #: Face planes alone would turn a convex mesh into a list. The last two families improve on the best plane so far: the
 #: faces that it cuts are likely to cross others, and tilting it on to a corner of one may spare that one.

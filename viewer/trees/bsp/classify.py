@@ -12,7 +12,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
 from viewer.trees.bsp.fragments import Faces
-from viewer.trees.polygons import Plane, dot, height, plane_at, point_of
+from viewer.trees.geometry.polygons import Plane, dot, plane_at, point_of, signed_distance
 
 ON, BEHIND, IN_FRONT, ACROSS = range(4)
 #: Leaves whose polygons all face away from each other, or all towards each other.
@@ -96,7 +96,7 @@ def reach_of(group: Group, member: int, plane: Plane) -> tuple[float, float]:
     polygon = polygon_of(group, member)
     lowest = highest = 0.0
     for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
-        rise = height(plane, point_of(group.corners[unsigned(corner)]))
+        rise = signed_distance(plane, point_of(group.corners[unsigned(corner)]))
         lowest, highest = smaller(rise, lowest), larger(rise, highest)
     return -lowest, highest
 
@@ -106,7 +106,7 @@ def _overshoot_of_cut(group: Group, member: int, plane: Plane) -> float:
     """A corner within the slack of the plane goes to both pieces, so it overshoots in one of them."""
     polygon, overshoot = polygon_of(group, member), 0.0
     for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
-        distance = abs(height(plane, point_of(group.corners[unsigned(corner)])))
+        distance = abs(signed_distance(plane, point_of(group.corners[unsigned(corner)])))
         overshoot = larger(overshoot, distance * (distance <= group.slack))
     return overshoot
 

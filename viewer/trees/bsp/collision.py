@@ -8,8 +8,8 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel
 from viewer.trees.bsp.fragments import Fragments
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.polygons import along, cross, dot, height, minus, plane_at, point_of
-from viewer.trees.rays import Vector
+from viewer.trees.geometry.polygons import along, cross, dot, minus, plane_at, point_of, signed_distance
+from viewer.trees.trace.intersect import Vector
 
 #: A move is taken in steps of this share of the radius, so the middle never gets near a surface, let alone past it.
 STEP = 0.4
@@ -81,7 +81,7 @@ def _nearest(tree: _Arrays, centre: Vector, radius: float) -> tuple[Vector, floa
         node = tree.nodes[at]
         tree.touched[at] |= ENTERED
         if node["split"] >= 0:
-            rise, reach = height(plane_at(tree.planes, node["split"]), centre), radius + tree.slack
+            rise, reach = signed_distance(plane_at(tree.planes, node["split"]), centre), radius + tree.slack
             for side in range(2):
                 tree.stack[size] = node["child"] + side
                 size += rise >= -reach if side else rise <= reach
@@ -101,7 +101,7 @@ def _nearest_on(tree: _Arrays, polygon: int, centre: Vector) -> Vector:
     """Straight below the centre if that is inside the polygon, and otherwise on its nearest edge."""
     plane, corners = plane_at(tree.face_planes, polygon), tree.fragments.corners
     first, count = tree.fragments.polygons[polygon]["first"], tree.fragments.polygons[polygon]["count"]
-    best, best_squared = along(centre, plane[:3], -height(plane, centre)), np.inf
+    best, best_squared = along(centre, plane[:3], -signed_distance(plane, centre)), np.inf
     start = point_of(corners[first + count - 1])
     for corner in range(first, first + count):
         end = point_of(corners[corner])

@@ -6,13 +6,13 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel
-from viewer.trees.bsp import coverage
-from viewer.trees.bsp.coverage import cover, is_covered
+from viewer.trees.bsp import coverage_buffer
+from viewer.trees.bsp.coverage_buffer import cover, is_covered
 from viewer.trees.bsp.fragments import Fragments
-from viewer.trees.bsp.order import sees_front
+from viewer.trees.bsp.painter_order import sees_front
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.polygons import CORNER, FRONT, Plane, clip, plane_at, point_of
-from viewer.trees.rays import Vector
+from viewer.trees.geometry.polygons import CORNER, FRONT, Plane, clip, plane_at, point_of
+from viewer.trees.trace.intersect import Vector
 
 #: What became of a node. Those below a skipped one are never reached.
 UNREACHED, KEPT, OUTSIDE, HIDDEN = range(4)
@@ -38,7 +38,7 @@ def cull(tree: Bsp, solidity: Array, viewpoint: Array, eye: Array, projection: A
     shifted = projection.copy()
     shifted[3] += (tree.soup.origin - eye) @ projection[:3]
     width, height = size
-    screen = Screen(tree.local(viewpoint), shifted, width, coverage.blank(width, height))
+    screen = Screen(tree.local(viewpoint), shifted, width, coverage_buffer.blank(width, height))
     boxes, facing = _subtree_boxes(tree.nodes, tree.fragments), tree.arrangement.face_planes
     fates = _walk(
         tree.nodes, tree.planes, boxes, tree.fragments, facing, solidity[tree.items], screen, len(tree.levels)

@@ -8,7 +8,7 @@ from viewer.base.arrays import Array, offsets, polygon_edges
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import scramble
 from viewer.base.threads import parallel_map
-from viewer.trees.polygons import (
+from viewer.trees.geometry.polygons import (
     CORNER,
     PLANE,
     area_of,
@@ -20,7 +20,7 @@ from viewer.trees.polygons import (
     set_corner,
     set_plane,
 )
-from viewer.trees.rays import Vector
+from viewer.trees.trace.intersect import Vector
 from viewer.trees.tree import Soup
 
 POLYGON = np.dtype([("first", np.int32), ("count", np.int32), ("source", np.int32)])

@@ -17,7 +17,7 @@ from viewer.trees.bsp.classify import (
     thickness_of,
 )
 from viewer.trees.bsp.fragments import Faces
-from viewer.trees.polygons import BACK, FRONT, Plane, clip
+from viewer.trees.geometry.polygons import BACK, FRONT, Plane, clip
 
 
 class Tally(NamedTuple):

@@ -3,24 +3,24 @@
 import numpy as np
 
 from viewer.base.simd import WIDTH
-from viewer.trees.bsp import choose
+from viewer.trees.bsp import select_plane
 from viewer.trees.bsp.build import Rules, grow_piece, root_task
 from viewer.trees.bsp.candidates import FAMILIES
-from viewer.trees.bsp.choose import MAX_ROUNDS, WEIGHED, Search
 from viewer.trees.bsp.sample import SAMPLE_SIZE
-from viewer.trees.bsp.tree import Bsp, Recipe
+from viewer.trees.bsp.select_plane import MAX_ROUNDS, WEIGHED, Search
+from viewer.trees.bsp.tree import Bsp, BuildConfig
 from viewer.trees.records import Split
 
-_COST = f"behind^1.25 + front^1.25 + {choose.CUT_COST} cuts"
+_COST = f"behind^1.25 + front^1.25 + {select_plane.CUT_COST} cuts"
 _RULES = {
-    choose.BY_COST: "The cheapest plane. Cuts of polygons that pass through a face are refunded to that face.",
-    choose.BY_AXIS: "The cheapest axis plane. Another is taken if none separates anything, or all cut too much.",
-    choose.AT_RANDOM: "A random face's plane.",
-    choose.IN_INPUT_ORDER: "The first face's plane.",
+    select_plane.BY_COST: "The cheapest plane. Cuts of polygons that pass through a face are refunded to that face.",
+    select_plane.BY_AXIS: "The cheapest axis plane. Another is taken if none separates anything, or all cut too much.",
+    select_plane.AT_RANDOM: "A random face's plane.",
+    select_plane.IN_INPUT_ORDER: "The first face's plane.",
 }
 
 
-def replay_split(tree: Bsp, recipe: Recipe, node: int) -> Split | None:
+def replay_split(tree: Bsp, recipe: BuildConfig, node: int) -> Split | None:
     """None for a leaf, or if this builder would not have made that tree."""
     if tree.nodes[node]["split"] < 0:
         return None
@@ -44,7 +44,9 @@ def replay_split(tree: Bsp, recipe: Recipe, node: int) -> Split | None:
     }
     plane = np.array(piece.tables.planes[0].item())
     plane[3] -= plane[:3] @ tree.soup.origin
-    cost_name = _COST if recipe.strategy in (choose.BY_COST, choose.BY_AXIS) else f"{_COST} (for comparison only)"
+    cost_name = (
+        _COST if recipe.strategy in (select_plane.BY_COST, select_plane.BY_AXIS) else f"{_COST} (for comparison only)"
+    )
     sampled = f" Costs are for a sample of {SAMPLE_SIZE}." * (task.size > max(SAMPLE_SIZE, recipe.leaf_size))
     chosen = FAMILIES[taken["family"]], float(taken["in_front"]), float(taken["cost"])
     return Split(

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import helper, inline, unsigned
-from viewer.base.simd import WIDTH, Lanes, at_most, exceeds, load, maximum, minimum, splat
+from viewer.base.simd import WIDTH, Lanes, exceeds, less_equal, load, maximum, minimum, splat
 from viewer.trees.bsp.classify import (
     BEHIND,
     IN_FRONT,
@@ -23,8 +23,8 @@ from viewer.trees.bsp.classify import (
     thickness_of,
 )
 from viewer.trees.bsp.fragments import Faces
-from viewer.trees.polygons import Plane, cross, dot, height, minus, point_of
-from viewer.trees.rays import Vector
+from viewer.trees.geometry.polygons import Plane, cross, dot, minus, point_of, signed_distance
+from viewer.trees.trace.intersect import Vector
 
 SAMPLE_SIZE = 512
 #: `following` is the next corner round the polygon, and `exact` the row among the group's corners.
@@ -99,7 +99,7 @@ def take_sample(group: Group, wanted: int, sample: Sample) -> tuple[int, Vector]
 @inline
 def set_lane(sample: Sample, lane: int, plane: Plane) -> None:
     sample.lanes[PLANES, lane], sample.lanes[PLANES + 1, lane], sample.lanes[PLANES + 2, lane] = plane[:3]
-    sample.lanes[PLANES + 3, lane] = height(plane, sample.origin)
+    sample.lanes[PLANES + 3, lane] = signed_distance(plane, sample.origin)
 
 
 @inline
@@ -134,7 +134,7 @@ def count_sides(sample: Sample) -> tuple[Lanes, Lanes, Lanes]:
         slack = splat(polygon["slack"])
         back, front = exceeds(splat(0.0) - slack, lowest), exceeds(highest, slack)
         behind, in_front, across = behind + back, in_front + front, across + back * front
-        polygon["cut_by"] = at_most(splat(1.0), back * front)
+        polygon["cut_by"] = less_equal(splat(1.0), back * front)
     return behind, in_front, across
 
 
@@ -151,7 +151,7 @@ def count_crossings(group: Group, face_planes: Array, sample: Sample, wanted: in
         if not polygon["cut_by"] & wanted:
             continue
         other = face_plane(group, face_planes, polygon["member"])
-        line, other_offset = cross_each(normal, other), height(other, sample.origin)
+        line, other_offset = cross_each(normal, other), signed_distance(other, sample.origin)
 
         face = _no_passage()
         point = vectors_at(sample.lanes, ANCHORS + 3 * (FACE_CORNERS - 1))
@@ -219,8 +219,8 @@ def convexity(group: Group, faces: Faces, sample: Sample) -> int:
         for lane in range(WIDTH):
             set_lane(sample, lane, face_plane(group, face_planes, min(batch + lane * batches, group.size - 1)))
         behind, in_front, _ = count_sides(sample)
-        any_behind |= at_most(splat(1.0), behind) > 0
-        any_in_front |= at_most(splat(1.0), in_front) > 0
+        any_behind |= less_equal(splat(1.0), behind) > 0
+        any_in_front |= less_equal(splat(1.0), in_front) > 0
         if any_behind and any_in_front:
             return NOT_CONVEX
     if not (any_behind or any_in_front):  # all in one plane, where file order must hold whichever way they face

@@ -8,19 +8,19 @@ import numpy as np
 
 from viewer.base.arrays import Array, ranges
 from viewer.trees.bsp.fragments import POLYGON, Faces, Fragments, describe_faces
-from viewer.trees.bsp.order import Arrangement
+from viewer.trees.bsp.painter_order import Arrangement
 from viewer.trees.bsp.triangulate import Triangulation, triangulate
-from viewer.trees.checks import require, table, within
-from viewer.trees.plane_tree import PlaneTree
-from viewer.trees.polygons import CORNER, points_of
-from viewer.trees.rays import ROUNDING
+from viewer.trees.geometry.polygons import CORNER, points_of
+from viewer.trees.io.index_checks import require, table, within
+from viewer.trees.planetree.tree import PlaneTree
 from viewer.trees.records import Split
+from viewer.trees.trace.intersect import ROUNDING
 from viewer.trees.tree import PARAMETER_RANGES, Soup
 
 MAX_EFFORT = 16
 
 
-class Recipe(NamedTuple):
+class BuildConfig(NamedTuple):
     """All that the builder's choices depended on, besides the triangles and their slack."""
 
     strategy: int
@@ -29,7 +29,7 @@ class Recipe(NamedTuple):
     seed: int
 
     @classmethod
-    def from_table(cls, row: Array) -> "Recipe | None":
+    def from_table(cls, row: Array) -> "BuildConfig | None":
         """A tree that was not built here has an empty row."""
         if not len(row):
             return None
@@ -48,7 +48,7 @@ class Bsp(PlaneTree):
         planes: Array,
         fragments: Fragments,
         faces: Faces,
-        recipe: Recipe | None = None,
+        recipe: BuildConfig | None = None,
         overshoot: float | None = None,
     ) -> None:
         """`overshoot` is the farthest that a polygon reaches out of its cell, if the builder measured that."""
@@ -70,7 +70,7 @@ class Bsp(PlaneTree):
         require((holding == 1).all(), "a polygon is not in exactly one node")
         faces = describe_faces(soup, 0.0)._replace(slack=table(tables, "slack", float))
         require(len(faces.slack) == len(soup.triangles), "its tables differ in length")
-        recipe = Recipe.from_table(table(tables, "recipe", np.int64))
+        recipe = BuildConfig.from_table(table(tables, "recipe", np.int64))
         overshoot = float(table(tables, "overshoot", float).max(initial=0)) if "overshoot" in tables else None
         return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces, recipe, overshoot)
 

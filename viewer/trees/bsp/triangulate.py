@@ -9,10 +9,10 @@ from viewer.base.jit import inline, kernel
 from viewer.base.tables import enlarged, number_rows
 from viewer.base.threads import parallel_map
 from viewer.trees.bsp.fragments import Faces, Fragments, corner_of
-from viewer.trees.bsp.seams import Seams, apart, find_seams, original_corner, points_between
-from viewer.trees.growth import joined_rows
-from viewer.trees.polygons import cross, dot, minus, point_of
-from viewer.trees.rays import Vector
+from viewer.trees.bsp.t_junctions import Seams, apart, find_seams, original_corner, points_between
+from viewer.trees.building.parallel import joined_rows
+from viewer.trees.geometry.polygons import cross, dot, minus, point_of
+from viewer.trees.trace.intersect import Vector
 
 POLYGONS_PER_TASK = 16_384
 #: New vertices are told apart by their barycentric weights, in this many steps.

@@ -11,15 +11,15 @@ from viewer.trees.bsp.build import Rules, Tables, Task, build, grow_piece
 from viewer.trees.bsp.classify import SOLID
 from viewer.trees.bsp.fragments import Faces, Fragments
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.growth import NODE, Piece
-from viewer.trees.polygons import PLANE, Plane, points_of
+from viewer.trees.building.parallel import NODE, Piece
+from viewer.trees.geometry.polygons import PLANE, Plane, points_of
 from viewer.trees.tree import Parameters, Soup
 
 QUANTISED_PLANE = np.dtype([(name, np.int16) for name in "xyzw"])
 _ONE = 32767
 
 #: Says for each of some boxes (n, 2, 3) in world space whether it can be seen.
-Sight = Callable[[Array], Array]
+VisibilityTest = Callable[[Array], Array]
 
 
 class LazyBsp:
@@ -30,7 +30,7 @@ class LazyBsp:
         self._grown: dict[int, Piece[Task, Tables]] = {}  # by the task's seed
         self._ungrown: dict[int, Task] = {}  # likewise
 
-    def grown_for(self, sight: Sight) -> tuple[Bsp, Array]:
+    def grown_for(self, is_visible: VisibilityTest) -> tuple[Bsp, Array]:
         """A tree that orders all that is in sight, and the boxes of the subtrees that are still to grow."""
         waiting: list[Array] = []
 
@@ -38,7 +38,7 @@ class LazyBsp:
             if task.seed not in self._grown:
                 fragments = task.fetch(0.0)
                 box = enclosing_box(points_of(fragments.corners)) + self._soup.origin
-                if not sight(box[None])[0]:
+                if not is_visible(box[None])[0]:
                     waiting.append(box)
                     return _unsplit(fragments)
                 self._grown[task.seed] = self._set_tasks_aside(grow_piece(task, faces, rules, whole))

@@ -4,11 +4,11 @@ import numpy as np
 
 from viewer.base.arrays import Array, ranges
 from viewer.base.jit import kernel
-from viewer.trees.boxes import HIGH, triangle_boxes
-from viewer.trees.bvh.grow import Growth
-from viewer.trees.bvh.morton import split_by_codes, z_order
+from viewer.trees.building.parallel import child_pairs, grow
+from viewer.trees.bvh.lbvh import split_by_codes, z_order
+from viewer.trees.bvh.top_down import Growth
 from viewer.trees.bvh.tree import Bvh, fitted_bounds
-from viewer.trees.growth import child_pairs, grow
+from viewer.trees.geometry.aabb import HIGH, triangle_boxes
 from viewer.trees.tree import Parameters, Soup
 
 WHOLE_SUBTREE = 16_384

@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.base.jit import kernel, unsigned
-from viewer.trees.box_tree import BoxTree
-from viewer.trees.boxes import round_down
-from viewer.trees.bvh.grow import BY_COST, RULES, Growth, Span
-from viewer.trees.bvh.morton import Lattice
-from viewer.trees.bvh.sah import CURVES, SPATIAL
+from viewer.trees.boxtree.tree import BoxTree
+from viewer.trees.building.split_report import axis_split
+from viewer.trees.bvh.binned_sah import CURVES, SPATIAL
+from viewer.trees.bvh.lbvh import Lattice
+from viewer.trees.bvh.top_down import BY_COST, RULES, Growth, Span
+from viewer.trees.geometry.aabb import round_down
 from viewer.trees.records import Split
-from viewer.trees.splits import axis_split
 from viewer.trees.tree import Parameters, Soup
 
 RULE_NAMES = {

@@ -9,8 +9,8 @@ from viewer.base.jit import inline, kernel
 from viewer.base.simd import Lanes, blend, load, maximum
 from viewer.base.tables import enlarged, group_by
 from viewer.base.threads import parallel_map
-from viewer.trees.boxes import BOXES_PER_TASK, HIGH, round_down, triangle_boxes
-from viewer.trees.clipping import clipped_box, is_empty, new_corners
+from viewer.trees.geometry.aabb import BOXES_PER_TASK, HIGH, round_down, triangle_boxes
+from viewer.trees.geometry.triangle_clip import clipped_box, is_empty, new_corners
 from viewer.trees.grid.lattice import Lattice, cell_at, cell_index, wall_at
 from viewer.trees.grid.tree import MAX_CELLS, Grid
 from viewer.trees.tree import Parameters, Soup

@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline
-from viewer.trees.rays import Vector
+from viewer.trees.trace.intersect import Vector
 
 #: A cell also lists what comes within this share of the scene's size of it, so rounding never steps past a triangle.
 MARGIN = 1e-8

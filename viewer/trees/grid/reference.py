@@ -2,7 +2,7 @@
 
 After Amanatides and Woo, "A Fast Voxel Traversal Algorithm for Ray Tracing" (1987).
 
-This code defines a ray's counts, and records the steps that the ray inspector shows. `walk` is the tuned version, and
+This code defines a ray's counts, and records the steps that the ray inspector shows. `dda` is the tuned version, and
 tests hold its hits and counts equal to these.
 """
 
@@ -13,9 +13,9 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel
 from viewer.trees.grid.lattice import Lattice, cell_at, cell_index, wall_at
-from viewer.trees.rays import Ray, intersect_aabb
-from viewer.trees.recording import RayInterval, StepLog, intersect_items, record_step
 from viewer.trees.records import ROOT, Event, Hit
+from viewer.trees.trace.intersect import Ray, intersect_aabb
+from viewer.trees.trace.recording import RayInterval, StepLog, intersect_items, record_step
 
 
 class GridArrays(NamedTuple):

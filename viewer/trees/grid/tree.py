@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.trees.checks import require, table, within
+from viewer.trees.grid.dda import trace_grid
 from viewer.trees.grid.lattice import Lattice
 from viewer.trees.grid.reference import GridArrays, traverse_grid
-from viewer.trees.grid.walk import trace_grid
-from viewer.trees.queries import Rays, Trace
-from viewer.trees.recording import run_reference
+from viewer.trees.io.index_checks import require, table, within
 from viewer.trees.records import Hit
+from viewer.trees.trace.dispatch import Rays, Trace
+from viewer.trees.trace.recording import run_reference
 from viewer.trees.tree import READABLE_CELLS, Outlines, Soup, Tree, box_areas
 
 MAX_CELLS = 1 << 24

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.trees.boxes import triangle_boxes
-from viewer.trees.kd.grow import AT_MEDIAN, BY_COST, Cell, Growth
-from viewer.trees.plane_tree import PlaneTree
+from viewer.trees.building.split_report import axis_split
+from viewer.trees.geometry.aabb import triangle_boxes
+from viewer.trees.kd.top_down import AT_MEDIAN, BY_COST, Cell, Growth
+from viewer.trees.planetree.tree import PlaneTree
 from viewer.trees.records import Split
-from viewer.trees.splits import axis_split
 from viewer.trees.tree import Parameters, Soup
 
 RULES = {

@@ -12,11 +12,11 @@ from viewer.base.jit import helper, inline, unsigned
 from viewer.base.simd import (
     WIDTH,
     Lanes,
-    at_most,
-    below,
     blend,
     exceeds,
     half_maxima,
+    less_equal,
+    less_than,
     load,
     lowest_bit,
     maximum,
@@ -25,7 +25,7 @@ from viewer.base.simd import (
     store,
     swap_halves,
 )
-from viewer.trees.boxes import HIGH, LOW_HALF, highs, lows, nothing, positions_of, sides
+from viewer.trees.geometry.aabb import HIGH, LOW_HALF, empty_aabb, highs, lows, positions_of, sides
 
 
 class Scratch(NamedTuple):
@@ -67,13 +67,13 @@ def cheapest_plane(
         position = load(scratch.positions, row)
         under = (cap + per_length_girth * (position - low)) * load(scratch.under, row)
         over = (cap + per_length_girth * (high - position)) * load(scratch.over, row)
-        cost = blend(below(low, position) & below(position, high), under + over + node_cost, np.inf)
+        cost = blend(less_than(low, position) & less_than(position, high), under + over + node_cost, np.inf)
         store(scratch.costs, row, cost)
         least = minimum(cost, least)
     minus_least = half_maxima(least * -1.0)
     best = -max(minus_least[0], minus_least[HIGH])
     for row in range(rows if best < np.float32(count) else 0):
-        cheapest = at_most(load(scratch.costs, row), best)
+        cheapest = less_equal(load(scratch.costs, row), best)
         if cheapest:
             return Choice(lowest_bit(cheapest) % HIGH, np.float64(scratch.positions[row, lowest_bit(cheapest)]), rows)
     return Choice(-1, 0.0, rows)
@@ -82,7 +82,7 @@ def cheapest_plane(
 @inline
 def _thickened(box: Lanes, thin: float) -> Lanes:
     """So that the space on both sides of a flat box can be cut off."""
-    return blend(at_most(sides(box), 0.0), box - thin, box)
+    return blend(less_equal(sides(box), 0.0), box - thin, box)
 
 
 @inline
@@ -104,7 +104,7 @@ def _count_at_edges(boxes: Array, start: int, count: int, thin: float, scratch: 
 @inline
 def _count_in_bins(boxes: Array, start: int, count: int, thin: float, bins: int, scratch: Scratch) -> int:
     """Bins span the occupied part of the cell. The high lanes count where boxes end, and from the high end."""
-    occupied, tallies = nothing(), scratch.work
+    occupied, tallies = empty_aabb(), scratch.work
     for row in range(start, start + count):
         occupied = minimum(occupied, load(boxes, row))
     occupied = _thickened(occupied, thin)

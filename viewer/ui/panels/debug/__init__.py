@@ -5,17 +5,28 @@ from functools import partial
 
 from imgui_bundle import imgui
 
-from viewer.render.pane import OWN_TREE
-from viewer.render.state import ViewState
-from viewer.ui import actions, tree_actions
-from viewer.ui.bench import Bench
-from viewer.ui.panels import heatmap, trees
-from viewer.ui.panels.debug import compare, diagram, faults, icicle, metrics, nodes, ray, replay
-from viewer.ui.parts import Command, Workspace
+from viewer.settings.tree import OWN_TREE
+from viewer.settings.view_state import ViewState
+from viewer.ui import actions
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import (
+    compare,
+    diagram,
+    faults,
+    heatmap,
+    icicle,
+    metrics,
+    nodes,
+    ray,
+    replay,
+    tree_actions,
+    trees,
+)
+from viewer.ui.types import Command, Workspace
 
 Key = imgui.Key
 
-PANELS: dict[str, Callable[[Bench], None]] = {
+PANELS: dict[str, Callable[[UiContext], None]] = {
     "Nodes": nodes.draw,
     "Metrics": metrics.draw,
     "Faults": faults.draw,
@@ -36,25 +47,25 @@ WORKSPACE = Workspace(
 
 def panels_for(state: ViewState) -> set[str]:
     """Those that explain what a view shows."""
-    pane = state.pane
+    state = state
     wanted = {
-        "Heatmap": pane.heatmap and not (pane.ray or pane.versus),
-        "Compare": pane.versus and not pane.ray,
-        "Ray": pane.ray,
-        "Build": pane.replay is not None,
-        "Faults": pane.tree == OWN_TREE,
+        "Heatmap": state.tracing.heatmap and not (state.tracing.ray or state.trees.versus),
+        "Compare": state.trees.versus and not state.tracing.ray,
+        "Ray": state.tracing.ray,
+        "Build": state.trees.replay is not None,
+        "Faults": state.trees.tree == OWN_TREE,
     }
     return {title for title, is_wanted in wanted.items() if is_wanted}
 
 
-def commands(bench: Bench) -> list[Command]:
-    session, pane = bench.session, bench.session.state.pane
+def commands(context: UiContext) -> list[Command]:
+    session, state = context.session, context.session.state
 
     def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
         return partial(action, session, *arguments)
 
     return [
-        Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), pane.overlay),
+        Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), state.trees.overlay),
         Command("Next tree", Key.t, "T", act(tree_actions.next_tree)),
         Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),
         Command("Next inset", Key.semicolon, ";", act(actions.cycle, "inset", (None, "map", "diagram", "both"))),
@@ -66,9 +77,11 @@ def commands(bench: Bench) -> list[Command]:
         Command("Child", Key.down_arrow, "Down", act(tree_actions.walk, "child"), repeats=True),
         Command("Previous sibling", Key.left_arrow, "Left", act(tree_actions.walk, "previous"), repeats=True),
         Command("Next sibling", Key.right_arrow, "Right", act(tree_actions.walk, "next"), repeats=True),
-        Command("Isolate the subtree", Key.slash, "/", act(tree_actions.toggle_isolation), pane.isolate),
-        Command("Inspect a ray", Key.i, "I", act(tree_actions.toggle_ray), bool(pane.ray)),
-        Command("Replay the build", Key.backslash, "\\", act(tree_actions.toggle_replay), pane.replay is not None),
+        Command("Isolate the subtree", Key.slash, "/", act(tree_actions.toggle_isolation), state.trees.isolate),
+        Command("Inspect a ray", Key.i, "I", act(tree_actions.toggle_ray), bool(state.tracing.ray)),
+        Command(
+            "Replay the build", Key.backslash, "\\", act(tree_actions.toggle_replay), state.trees.replay is not None
+        ),
         Command("Step on", Key.equal, "=", act(tree_actions.take_steps, 1), repeats=True),
         Command("Step back", Key.minus, "-", act(tree_actions.take_steps, -1), repeats=True),
     ]

@@ -6,42 +6,43 @@ from typing import TypeVar
 
 from imgui_bundle import imgui
 
-from viewer.app.jobs import Derived
 from viewer.app.session import Session
-from viewer.app.side import Side
-from viewer.app.tree_source import kernels_of
+from viewer.jobs.scheduler import JobResult
 from viewer.trees.tree import Tree
-from viewer.ui import tree_actions, widgets
+from viewer.ui.panels.debug import tree_actions
+from viewer.ui.widgets import controls
+from viewer.views.tree.result import TreeView
+from viewer.views.tree.source import kernels_of
 
 Value = TypeVar("Value")
 
 
-def side_or_hint(session: Session) -> Side | None:
+def side_or_hint(session: Session) -> TreeView | None:
     """Where there is no tree, says why."""
-    if not session.view.side:
-        waiting = session.state.pane.shows_tree and not session.view.tree.error
-        widgets.note("Building..." if waiting else "No tree is on show. O shows one.")
-    return session.view.side
+    if not session.view.tree_view:
+        waiting = session.state.shows_tree and not session.view.tree.error
+        controls.note("Building..." if waiting else "No tree is on show. O shows one.")
+    return session.view.tree_view
 
 
 def worked_out(
     session: Session, slot: object, tree: Tree, work: Callable[[Tree], Value], job: str, label: str = ""
-) -> Derived[Value]:
+) -> JobResult[Value]:
     """In the background, once for each tree, and not while an animation makes a new one every frame."""
     if session.playback.playing:
-        return session.aside.peek(slot, tree)
-    return session.aside.request(slot, tree, lambda: work(tree), label, kernels=kernels_of(tree, job))
+        return session.ui_jobs.peek(slot, tree)
+    return session.ui_jobs.request(slot, tree, lambda: work(tree), label, kernels=kernels_of(tree, job))
 
 
-def describe(side: Side, node: int) -> dict[str, object]:
-    from viewer.trees.census import census_of
+def describe(tree_view: TreeView, node: int) -> dict[str, object]:
+    from viewer.trees.analysis.dfs_index import depth_first_index
 
-    tree, coloring, census = side.tree, side.coloring, census_of(side.tree)
+    tree, coloring, dfs = tree_view.tree, tree_view.coloring, depth_first_index(tree_view.tree)
     rows: dict[str, object] = {
         "Node": str(node),
-        "Depth": int(tree.depth[node]) if census.size[node] else "unreachable",
+        "Depth": int(tree.depth[node]) if dfs.size[node] else "unreachable",
     }
-    rows["Triangles"] = int(census.held[node])
+    rows["Triangles"] = int(dfs.held[node])
     if coloring and coloring.values is not None and coloring.name != "triangles":
         rows[{"overlap": "Overlap", "visits": "Visits a ray", "time": "Time, modelled"}[coloring.name]] = (
             coloring.words(coloring.values[node])
@@ -49,14 +50,14 @@ def describe(side: Side, node: int) -> dict[str, object]:
     return rows
 
 
-def point_at(session: Session, side: Side, node: int | None) -> None:
+def point_at(session: Session, tree_view: TreeView, node: int | None) -> None:
     """For a node under the mouse: a tooltip, a click to select it, and a double click to frame it."""
     if node is None:
         return
     imgui.set_tooltip(
         "\n".join(
             f"{name}: {value:,}" if isinstance(value, int) else f"{name}: {value}"
-            for name, value in describe(side, node).items()
+            for name, value in describe(tree_view, node).items()
         )
     )
     if imgui.is_mouse_double_clicked(0):
@@ -69,4 +70,4 @@ def stepper(session: Session, setting: str, at: int, last: int, form: str) -> No
     """Over a long range the slider gives the first steps more room."""
     flags = imgui.SliderFlags_.logarithmic * (last > 1000)
     step = partial(tree_actions.take_steps, session, setting=setting)
-    widgets.stepper(at, last, form, "-=", step, lambda place: session.edit(**{setting: place}), flags)
+    controls.stepper(at, last, form, "-=", step, lambda place: session.edit(**{setting: place}), flags)

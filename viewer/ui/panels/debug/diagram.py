@@ -2,19 +2,19 @@
 
 from imgui_bundle import imgui
 
-from viewer.ui import pictures
-from viewer.ui.bench import Bench
+from viewer.ui.context import UiContext
 from viewer.ui.panels.debug.common import point_at, side_or_hint
+from viewer.ui.widgets import images
 
 
-def draw(bench: Bench) -> None:
-    session = bench.session
+def draw(context: UiContext) -> None:
+    session = context.session
     if not (side := side_or_hint(session)):
         return
-    size, scale = pictures.room(bench)
+    size, scale = images.room(context)
     if diagram := session.document.insets.diagram(
-        "panel", session.view.frame, side, size, scale, pictures.PANEL_BACKGROUND
+        "panel", session.view.frame, side, size, scale, images.PANEL_BACKGROUND
     ):
-        pictures.show(session, diagram.image)
+        images.show(session, diagram.image)
         if imgui.is_item_hovered():
-            point_at(session, side, diagram.node_at(*pictures.pointer_on_item()))
+            point_at(session, side, diagram.node_at(*images.pointer_on_item()))

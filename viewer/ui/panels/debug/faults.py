@@ -7,11 +7,13 @@ from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.session import Session
-from viewer.trees.faults import Fault
+from viewer.trees.analysis.faults import Fault
 from viewer.trees.tree import Tree
-from viewer.ui import theme, tree_actions, widgets
-from viewer.ui.bench import Bench
+from viewer.ui import theme
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import side_or_hint, worked_out
+from viewer.ui.widgets import controls
 
 #: Of each kind, so that one kind does not bury the next.
 SHOWN_AT_FIRST = 2
@@ -22,34 +24,34 @@ class _Chosen:
     fault: Fault | None = None
 
 
-def draw(bench: Bench) -> None:
-    session = bench.session
+def draw(context: UiContext) -> None:
+    session = context.session
     if not (side := side_or_hint(session)):
         return
     found = worked_out(session, "faults", side.tree, Tree.validate, "measure", "Validating the tree")
     if found.value is None:
-        widgets.note(
+        controls.note(
             str(found.error or ("Pause the animation to validate." if session.playback.playing else "Validating..."))
         )
     elif not found.value:
-        widgets.plain(f"{icons.ICON_FA_CHECK}  No faults", theme.GOOD)
-        widgets.note(
+        controls.plain(f"{icons.ICON_FA_CHECK}  No faults", theme.GOOD)
+        controls.note(
             "Links, indices and boxes are sound, every triangle is covered, and test rays agree with brute force."
         )
     for number, ((kind, count), group) in enumerate(
         groupby(found.value or (), lambda fault: (fault.kind, fault.alike))
     ):
         imgui.push_id(number)
-        widgets.plain(f"{kind.capitalize()} ({count:,})", theme.ERROR)
+        controls.plain(f"{kind.capitalize()} ({count:,})", theme.ERROR)
         alike = list(group)
-        _draw_faults(session, bench.memory(_Chosen), alike[:SHOWN_AT_FIRST], 0)
-        if len(alike) > SHOWN_AT_FIRST and widgets.folded("More"):
-            _draw_faults(session, bench.memory(_Chosen), alike[SHOWN_AT_FIRST:], SHOWN_AT_FIRST)
+        _draw_faults(session, context.memory(_Chosen), alike[:SHOWN_AT_FIRST], 0)
+        if len(alike) > SHOWN_AT_FIRST and controls.folded("More"):
+            _draw_faults(session, context.memory(_Chosen), alike[SHOWN_AT_FIRST:], SHOWN_AT_FIRST)
         imgui.pop_id()
     if remarks := side.tree.remarks:
         first = remarks[0]
         others = f" (and {first.alike - 1:,} more like it)" if first.alike > 1 else ""
-        widgets.note(f"Remark: {first.message}{others}.")
+        controls.note(f"Remark: {first.message}{others}.")
 
 
 def _draw_faults(session: Session, chosen: _Chosen, faults: list[Fault], first: int) -> None:
@@ -60,4 +62,4 @@ def _draw_faults(session: Session, chosen: _Chosen, faults: list[Fault], first: 
             chosen.fault = fault
             tree_actions.show_fault(session, fault)
         imgui.set_cursor_pos(start)
-        widgets.note(fault.message, theme.TEXT)
+        controls.note(fault.message, theme.TEXT)

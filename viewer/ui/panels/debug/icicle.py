@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 from imgui_bundle import ImVec2, imgui
 
 from viewer.trees.tree import Tree
-from viewer.ui import pictures, theme, widgets
-from viewer.ui.bench import Bench
+from viewer.ui import theme
+from viewer.ui.context import UiContext
 from viewer.ui.panels.debug.common import point_at, side_or_hint, worked_out
+from viewer.ui.widgets import controls, images
 
 if TYPE_CHECKING:
-    from viewer.render.icicle import Icicle
+    from viewer.views.tree.icicle import Icicle
 
 ZOOM_PER_NOTCH, NARROWEST = 0.7, 1e-9
 
@@ -23,12 +24,12 @@ class _Zoom:
     nodes: int = 0  # of the tree that it was made on
 
 
-def draw(bench: Bench) -> None:
-    session, zoom = bench.session, bench.memory(_Zoom)
+def draw(context: UiContext) -> None:
+    session, zoom = context.session, context.memory(_Zoom)
     if not (side := side_or_hint(session)) or not (coloring := side.coloring):
         return
     if not (icicle := worked_out(session, "icicle", side.tree, _lay_out, "show").value):
-        widgets.note("Pause the animation to see it." if session.playback.playing else "Laying out...")
+        controls.note("Pause the animation to see it." if session.playback.playing else "Laying out...")
         return
     if zoom.nodes != len(side.tree.children):
         zoom.start, zoom.width, zoom.nodes = 0.0, 1.0, len(side.tree.children)
@@ -37,12 +38,14 @@ def draw(bench: Bench) -> None:
         return
     density, window = imgui.get_io().display_framebuffer_scale, (zoom.start, zoom.start + zoom.width)
     pixels = int(size.x * density.x), int(size.y * density.y)
-    moment = coloring, side.levels, window, pixels
-    if image := session.aside.request("icicle image", icicle, lambda: icicle.draw(*moment), moment=moment).value:
-        pictures.show(session, image, size)
+    revision = coloring, side.levels, window, pixels
+    if image := session.ui_jobs.request(
+        "icicle image", icicle, lambda: icicle.draw(*revision), revision=revision
+    ).value:
+        images.show(session, image, size)
     imgui.set_cursor_screen_pos(corner)
     imgui.invisible_button("icicle", size, imgui.ButtonFlags_.mouse_button_left | imgui.ButtonFlags_.mouse_button_right)
-    x, y = pictures.pointer_on_item()
+    x, y = images.pointer_on_item()
     if imgui.is_item_active() and (imgui.is_mouse_dragging(0) or imgui.is_mouse_dragging(1)):
         zoom.start -= imgui.get_io().mouse_delta.x / size.x * zoom.width
     elif imgui.is_item_hovered():
@@ -58,13 +61,13 @@ def draw(bench: Bench) -> None:
     if side.focus is not None:
         _outline(icicle, side.focus, window, corner, size)
     if coloring.values is not None:
-        legend = coloring.legend(side.tree.title, side.levels, 0.8 * bench.scale * density.y)
+        legend = coloring.legend(side.tree.title, side.levels, 0.8 * context.scale * density.y)
         imgui.set_cursor_screen_pos(corner + ImVec2(size.x - legend.pixels.shape[1] / density.x, 0))
-        pictures.show(session, legend)
+        images.show(session, legend)
 
 
 def _lay_out(tree: Tree) -> "Icicle":
-    from viewer.render.icicle import Icicle
+    from viewer.views.tree.icicle import Icicle
 
     return Icicle(tree)
 

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from viewer.app import reports
 from viewer.app.session import Session
-from viewer.ui import theme, widgets
-from viewer.ui.bench import Bench
+from viewer.ui import theme
+from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.common import side_or_hint, worked_out
+from viewer.ui.widgets import controls
+from viewer.views.tree import reports
 
 
 class Figure(NamedTuple):
@@ -55,33 +56,33 @@ FIGURES = (
 )
 
 
-def draw(bench: Bench) -> None:
-    session = bench.session
+def draw(context: UiContext) -> None:
+    session = context.session
     if not side_or_hint(session) or not (found := measured(session, 1)):
         return
     for figure in FIGURES:
         if (value := found[0][figure.key]) is not None:
             imgui.begin_group()
-            widgets.figures({figure.title: figure.words(value)})
+            controls.figures({figure.title: figure.words(value)})
             imgui.end_group()
-            widgets.explain(figure.about)
+            controls.explain(figure.about)
     for key, title in (("leaves_by_depth", "Leaves by depth"), ("leaves_by_size", "Leaves by triangles")):
         bars = np.array(found[0][key], np.float32)
-        widgets.plain(f"{title}, 0 to {len(bars) - 1}{'+' * (key == 'leaves_by_size' and len(bars) > 64)}", theme.DIM)
-        imgui.plot_histogram(f"##{key}", bars, scale_min=0, graph_size=ImVec2(-1, widgets.em(2.4)))
-    export.draw(bench, found)
+        controls.plain(f"{title}, 0 to {len(bars) - 1}{'+' * (key == 'leaves_by_size' and len(bars) > 64)}", theme.DIM)
+        imgui.plot_histogram(f"##{key}", bars, scale_min=0, graph_size=ImVec2(-1, controls.em(2.4)))
+    export.draw(context, found)
 
 
 def measured(session: Session, count: int) -> list[reports.Report]:
     """For the first trees on show, once all of them are there. They are timed one after the other."""
     found = []
-    for number, side in enumerate(session.view.sides[:count]):
+    for number, tree_view in enumerate(session.view.tree_views[:count]):
         figures = worked_out(
-            session, ("metrics", number), side.tree, reports.measure_and_retime, "measure", "Measuring the tree"
+            session, ("metrics", number), tree_view.tree, reports.measure_and_retime, "measure", "Measuring the tree"
         )
         if not figures.value:
             waiting = "Pause the animation to measure the tree." if session.playback.playing else "Measuring..."
-            widgets.note(str(figures.error or waiting))
+            controls.note(str(figures.error or waiting))
             return []
         found.append(figures.value)
     return found

@@ -7,12 +7,14 @@ from imgui_bundle import ImVec2, ImVec4, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.session import Session
-from viewer.app.side import Side
 from viewer.trees.tree import Tree
-from viewer.ui import theme, tree_actions, widgets
-from viewer.ui.bench import Bench
+from viewer.ui import theme
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import describe, side_or_hint
-from viewer.ui.widgets import em
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.controls import em
+from viewer.views.tree.result import TreeView
 
 #: Deeper than this, the list starts some levels above the selection, and not at the root.
 LEVELS_ABOVE = 7
@@ -30,13 +32,13 @@ class _Listing:
     details_height: float = 0.0
 
 
-def draw(bench: Bench) -> None:
-    session, listing = bench.session, bench.memory(_Listing)
-    if not (side := side_or_hint(session)):
+def draw(context: UiContext) -> None:
+    session, listing = context.session, context.memory(_Listing)
+    if not (tree_view := side_or_hint(session)):
         listing.tree = None
         return
 
-    tree, focus = side.tree, side.focus
+    tree, focus = tree_view.tree, tree_view.focus
     if listing.tree is not tree:
         listing.tree, listing.top, listing.unfolded = tree, 0, {0, *tree.children[0].tolist()}
         listing.rows, listing.focus, listing.holders = None, None, (None, [])
@@ -51,10 +53,10 @@ def draw(bench: Bench) -> None:
     if listing.rows is None:
         listing.rows = _list_rows(tree, listing)
     imgui.begin_child("rows", ImVec2(0, -listing.details_height))
-    _draw_rows(session, side, listing, listing.rows, reveal)
+    _draw_rows(session, tree_view, listing, listing.rows, reveal)
     imgui.end_child()
     start = imgui.get_cursor_pos_y()
-    _draw_details(session, side, listing)
+    _draw_details(session, tree_view, listing)
     listing.details_height = imgui.get_cursor_pos_y() - start
 
 
@@ -67,20 +69,20 @@ def _list_rows(tree: Tree, listing: _Listing) -> list[int]:
     return rows
 
 
-def _draw_rows(session: Session, side: Side, listing: _Listing, rows: list[int], reveal: int | None) -> None:
-    from viewer.trees.census import census_of
+def _draw_rows(session: Session, tree_view: TreeView, listing: _Listing, rows: list[int], reveal: int | None) -> None:
+    from viewer.trees.analysis.dfs_index import depth_first_index
 
-    tree, census = side.tree, census_of(side.tree)
+    tree, dfs = tree_view.tree, depth_first_index(tree_view.tree)
     if listing.top and imgui.selectable(f"{icons.ICON_FA_ARROW_TURN_UP}  up a level", False)[0]:
         listing.top, listing.rows = max(int(tree.parent[listing.top]), 0), None
         listing.unfolded.add(listing.top)
     revealed = rows.index(reveal) if reveal in rows else None
     visible, top_depth = [], int(tree.depth[listing.top])
-    for row in widgets.visible_rows(len(rows), revealed):
+    for row in controls.visible_rows(len(rows), revealed):
         node = rows[row]
         left = imgui.get_cursor_pos_x() + em(0.6) * min(int(tree.depth[node]) - top_depth, 10)
         if imgui.selectable(f"##{node}", node == listing.focus, imgui.SelectableFlags_.allow_double_click)[0]:
-            if imgui.get_mouse_pos().x - imgui.get_window_pos().x < left + em(1) and not census.is_leaf[node]:
+            if imgui.get_mouse_pos().x - imgui.get_window_pos().x < left + em(1) and not dfs.is_leaf[node]:
                 listing.unfolded ^= {node}
                 listing.rows = None
             else:
@@ -97,48 +99,51 @@ def _draw_rows(session: Session, side: Side, listing: _Listing, rows: list[int],
             )
         )
     nodes, canvas = np.array([node for node, *_ in visible], int), imgui.get_window_draw_list()
-    colors = side.coloring.rgb(nodes, side.levels) if side.coloring else np.zeros((len(nodes), 3))
+    colors = tree_view.coloring.rgb(nodes, tree_view.levels) if tree_view.coloring else np.zeros((len(nodes), 3))
     text, dim = imgui.get_color_u32(theme.TEXT), imgui.get_color_u32(theme.DIM)
     for (node, corner, right), (red, green, blue) in zip(visible, colors.tolist(), strict=True):
-        if not census.is_leaf[node]:
+        if not dfs.is_leaf[node]:
             canvas.add_text(
                 corner, dim, icons.ICON_FA_CARET_DOWN if node in listing.unfolded else icons.ICON_FA_CARET_RIGHT
             )
         swatch = corner + ImVec2(em(1), em(0.2))
         ink = imgui.get_color_u32(ImVec4(red, green, blue, 1))
-        canvas.add_rect_filled(swatch, swatch + ImVec2(em(0.65), em(0.65)), ink, 0 if census.is_leaf[node] else em(1))
+        canvas.add_rect_filled(swatch, swatch + ImVec2(em(0.65), em(0.65)), ink, 0 if dfs.is_leaf[node] else em(1))
         canvas.add_text(corner + ImVec2(em(2), 0), text, str(node))
-        held = f"{census.held[node]:,}"
+        held = f"{dfs.held[node]:,}"
         canvas.add_text(ImVec2(right - imgui.calc_text_size(held).x - em(0.5), corner.y), dim, held)
 
 
-def _draw_details(session: Session, side: Side, listing: _Listing) -> None:
-    from viewer.trees.census import census_of
+def _draw_details(session: Session, tree_view: TreeView, listing: _Listing) -> None:
+    from viewer.trees.analysis.dfs_index import depth_first_index
 
-    pane = session.state.pane
+    state = session.state
     imgui.separator()
-    if side.node is None and pane.triangle is None:
-        widgets.note("Click a triangle to reach its leaf. The arrow keys walk the tree.")
-    if side.node is not None:
-        rows = describe(side, side.node)
-        widgets.figures({f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}", **rows})
-        box = side.tree.boxes[side.node] + side.tree.soup.origin
-        widgets.figures({"Size": " × ".join(f"{float(high) - float(low):.3g}" for low, high in box.T)})
-        widgets.explain(
+    if tree_view.node is None and state.trees.triangle is None:
+        controls.note("Click a triangle to reach its leaf. The arrow keys walk the tree.")
+    if tree_view.node is not None:
+        rows = describe(tree_view, tree_view.node)
+        controls.figures({f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}", **rows})
+        box = tree_view.tree.boxes[tree_view.node] + tree_view.tree.soup.origin
+        controls.figures({"Size": " × ".join(f"{float(high) - float(low):.3g}" for low, high in box.T)})
+        controls.explain(
             "\n".join(", ".join(f"{each:.8g}" for each in corner) for corner in box).replace("\n", "  to  ")
         )
         if imgui.button("Frame", ImVec2(em(5), 0)):
             tree_actions.frame_node(session)
         imgui.same_line()
-        if imgui.checkbox("Isolate", pane.isolate)[0]:
+        if imgui.checkbox("Isolate", state.trees.isolate)[0]:
             tree_actions.toggle_isolation(session)
-    if pane.triangle is not None:
-        if listing.holders[0] != pane.triangle:
-            listing.holders = pane.triangle, census_of(side.tree).holders_of(pane.triangle).tolist()
+    if state.trees.triangle is not None:
+        if listing.holders[0] != state.trees.triangle:
+            listing.holders = (
+                state.trees.triangle,
+                depth_first_index(tree_view.tree).holders_of(state.trees.triangle).tolist(),
+            )
         holders = listing.holders[1]
         options = [(node, f"node {node}") for node in holders[:HOLDERS_LISTED]]
-        widgets.figures({f"Triangle {pane.triangle}": f"in {len(holders):,} node{'s' * (len(holders) != 1)}"})
-        if holders and holders != [side.node]:
+        controls.figures({f"Triangle {state.trees.triangle}": f"in {len(holders):,} node{'s' * (len(holders) != 1)}"})
+        if holders and holders != [tree_view.node]:
             imgui.set_next_item_width(-1)
-            current = side.node if side.node in holders else "Go to a leaf of it"
-            widgets.pick_one("##holders", current, options, lambda node: tree_actions.select(session, int(node)))
+            current = tree_view.node if tree_view.node in holders else "Go to a leaf of it"
+            controls.pick_one("##holders", current, options, lambda node: tree_actions.select(session, int(node)))

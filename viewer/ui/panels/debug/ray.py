@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.app.side import Followed
 from viewer.trees.records import Event
-from viewer.ui import theme, tree_actions, widgets
-from viewer.ui.bench import Bench
+from viewer.ui import theme
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import stepper
-from viewer.ui.widgets import em
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.controls import em
+from viewer.views.tree.result import RayStep
 
 STACK_SHOWN = 24
 _COLORS = {
@@ -26,22 +28,22 @@ class _Scroll:
     taken: int = -1  # as last seen
 
 
-def draw(bench: Bench) -> None:
-    session, pane = bench.session, bench.session.state.pane
-    if imgui.checkbox("Inspect a ray", bool(pane.ray))[0]:
+def draw(context: UiContext) -> None:
+    session, state = context.session, context.session.state
+    if imgui.checkbox("Inspect a ray", bool(state.tracing.ray))[0]:
         tree_actions.toggle_ray(session)
-    if not pane.ray:
-        widgets.note("Then click a pixel, or type a ray, and step through every test that it makes. (I)")
+    if not state.tracing.ray:
+        controls.note("Then click a pixel, or type a ray, and step through every test that it makes. (I)")
         return
     imgui.same_line()
     if imgui.button("See it from the side", ImVec2(-1, 0)):
         tree_actions.look_at_ray(session)
-    if widgets.folded("Type a ray"):
-        _draw_fields(session, pane.ray)
-    if (side := session.view.side) and (followed := side.followed):
-        stepper(session, "step", followed.taken, len(followed.log.steps), f"step %d of {len(followed.log.steps)}")
-        _draw_state(session, followed)
-        _draw_steps(session, followed, bench.memory(_Scroll))
+    if controls.folded("Type a ray"):
+        _draw_fields(session, state.tracing.ray)
+    if (tree_view := session.view.tree_view) and (ray_step := tree_view.ray_step):
+        stepper(session, "step", ray_step.taken, len(ray_step.log.steps), f"step %d of {len(ray_step.log.steps)}")
+        _draw_state(session, ray_step)
+        _draw_steps(session, ray_step, context.memory(_Scroll))
 
 
 def _draw_fields(session: Session, ray: tuple[float, ...]) -> None:
@@ -49,52 +51,54 @@ def _draw_fields(session: Session, ray: tuple[float, ...]) -> None:
     for name, start in (("Origin", 0), ("Direction", 3)):
         shown = ", ".join(f"{each:.9g}" for each in ray[start : start + 3])
         entered, text = imgui.input_text(
-            widgets.label(name), shown, imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all
+            controls.label(name),
+            shown,
+            imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all,
         )
         if entered:
             try:
                 x, y, z = map(float, text.strip("()[] ").replace(",", " ").split())
             except ValueError:
-                session.say(f"The {name.lower()} must be three numbers.", is_error=True)
+                session.notify(f"The {name.lower()} must be three numbers.", is_error=True)
             else:
                 session.edit(ray=(*ray[:start], x, y, z, *ray[start + 3 :]), step=None)
 
 
-def _draw_state(session: Session, followed: Followed) -> None:
-    log, taken, verdict = followed.log, followed.taken, followed.verdict
+def _draw_state(session: Session, ray_step: RayStep) -> None:
+    log, taken, verdict = ray_step.log, ray_step.taken, ray_step.verdict
     (triangle, t), stack = log.hit(taken), log.stack(taken)[::-1].tolist()
     rows = {"Work": "{:,} nodes, {:,} tests".format(*log.counts(taken))}
     rows["Any hit" if log.any_hit else "Nearest hit"] = f"triangle {triangle}, t = {t:.5g}" if triangle >= 0 else "none"
-    if not followed.finished:
+    if not ray_step.finished:
         enter, leave = (log.steps[taken - 1][end] for end in ("enter", "leave")) if taken else (0, log.reach)
         rows["Interval"] = f"{enter:.5g} to {leave:.5g}" if enter <= leave else "empty"
-    widgets.figures(rows)
-    if not followed.finished:
-        widgets.plain("Stack, next first", theme.DIM)
+    controls.figures(rows)
+    if not ray_step.finished:
+        controls.plain("Stack, next first", theme.DIM)
         imgui.same_line()
-        widgets.note(
+        controls.note(
             " ".join(map(str, stack[:STACK_SHOWN])) + " ..." * (len(stack) > STACK_SHOWN) or "empty", theme.TEXT
         )
     elif verdict.right:
-        widgets.note("Brute force agrees.", theme.GOOD)
+        controls.note("Brute force agrees.", theme.GOOD)
     if not verdict.right:
-        widgets.note(f"Wrong: {verdict.text}.", theme.ERROR)
+        controls.note(f"Wrong: {verdict.text}.", theme.ERROR)
         if imgui.button("Show where", ImVec2(em(7), 0)):
-            at = (log.steps["node"] == verdict.guilty).nonzero()[0]
+            at = (log.steps["node"] == verdict.faulty_node).nonzero()[0]
             session.edit(
-                node=verdict.guilty, triangle=verdict.triangle, step=at[-1] + 1 if len(at) else None, heatmap=None
+                node=verdict.faulty_node, triangle=verdict.triangle, step=at[-1] + 1 if len(at) else None, heatmap=None
             )
             tree_actions.frame_node(session)
 
 
-def _draw_steps(session: Session, followed: Followed, scroll: _Scroll) -> None:
-    log, current = followed.log, followed.taken - 1
-    moved, scroll.taken = scroll.taken != followed.taken, followed.taken
+def _draw_steps(session: Session, ray_step: RayStep, scroll: _Scroll) -> None:
+    log, current = ray_step.log, ray_step.taken - 1
+    moved, scroll.taken = scroll.taken != ray_step.taken, ray_step.taken
     imgui.separator()
     imgui.begin_child("steps")
-    for step in widgets.visible_rows(len(log.steps), current if moved and current >= 0 else None):
+    for step in controls.visible_rows(len(log.steps), current if moved and current >= 0 else None):
         words, color = log.words(step), _COLORS.get(log.steps["event"][step], theme.TEXT)
-        if widgets.row_of_text(step, f"{step + 1}  {words}", step == current, color=color):
+        if controls.row_of_text(step, f"{step + 1}  {words}", step == current, color=color):
             session.edit(step=step + 1)
         if moved and step == current:
             imgui.set_scroll_here_y()

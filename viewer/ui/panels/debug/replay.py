@@ -4,49 +4,54 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.app.side import Side
-from viewer.ui import pictures, tree_actions, widgets
-from viewer.ui.bench import Bench
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import stepper
-from viewer.ui.widgets import em
+from viewer.ui.widgets import controls, images
+from viewer.ui.widgets.controls import em
+from viewer.views.tree.result import TreeView
 
 
-def draw(bench: Bench) -> None:
-    session, side = bench.session, bench.session.view.side
-    if side and side.tree.method == "imported":
-        widgets.note("A file does not tell how its tree was built.")
+def draw(context: UiContext) -> None:
+    session, tree_view = context.session, context.session.view.tree_view
+    if tree_view and tree_view.tree.method == "imported":
+        controls.note("A file does not tell how its tree was built.")
         return
     imgui.begin_child("controls", ImVec2(min(em(20), imgui.get_content_region_avail().x / 2), 0))
-    _draw_controls(session, side)
+    _draw_controls(session, tree_view)
     imgui.end_child()
     imgui.same_line()
-    if side and (
-        curve := session.document.insets.cost_curve("panel", side, *pictures.room(bench), pictures.PANEL_BACKGROUND)
+    if tree_view and (
+        curve := session.document.insets.cost_curve("panel", tree_view, *images.room(context), images.PANEL_BACKGROUND)
     ):
-        pictures.show(session, curve)
+        images.show(session, curve)
 
 
-def _draw_controls(session: Session, side: Side | None) -> None:
-    wanted = session.state.pane.replay
+def _draw_controls(session: Session, tree_view: TreeView | None) -> None:
+    wanted = session.state.trees.replay
     if imgui.checkbox("Replay the build", wanted is not None)[0]:
         tree_actions.toggle_replay(session)
-    if not (side and (replayed := side.replayed) and wanted is not None):
-        widgets.note("Shows each split in turn, level by level, with the cost of every plane that was weighed for it.")
+    if not (tree_view and (build_step := tree_view.build_step) and wanted is not None):
+        controls.note("Shows each split in turn, level by level, with the cost of every plane that was weighed for it.")
         return
-    from viewer.trees.census import census_of, children_of
+    from viewer.trees.analysis.dfs_index import children_of, depth_first_index
 
-    census = census_of(side.tree)
+    dfs = depth_first_index(tree_view.tree)
     stepper(
         session,
         "replay",
-        min(wanted, replayed.total - 1),
-        replayed.total - 1,
-        f"split {replayed.number + 1:,} of {replayed.total:,}",
+        min(wanted, build_step.total - 1),
+        build_step.total - 1,
+        f"split {build_step.number + 1:,} of {build_step.total:,}",
     )
-    if side.focus is not None:
-        halves = " + ".join(f"{census.held[child]:,}" for child in children_of(side.tree, side.focus))
-        widgets.figures({f"Node {side.focus}": halves})
-    if replayed.split:
-        widgets.note(replayed.split.rule)
-    if side.node is not None and census.size[side.node] > 1 and imgui.button(f"Go to the split of node {side.node}"):
-        session.edit(replay=int(np.argmax(census.splits == side.node)), node=None, triangle=None)
+    if tree_view.focus is not None:
+        halves = " + ".join(f"{dfs.held[child]:,}" for child in children_of(tree_view.tree, tree_view.focus))
+        controls.figures({f"Node {tree_view.focus}": halves})
+    if build_step.split:
+        controls.note(build_step.split.rule)
+    if (
+        tree_view.node is not None
+        and dfs.size[tree_view.node] > 1
+        and imgui.button(f"Go to the split of node {tree_view.node}")
+    ):
+        session.edit(replay=int(np.argmax(dfs.splits == tree_view.node)), node=None, triangle=None)

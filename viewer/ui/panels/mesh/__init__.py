@@ -8,15 +8,16 @@ from typing import NamedTuple
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.render.state import ViewState
-from viewer.ui import actions, theme, widgets
-from viewer.ui.bench import Bench
+from viewer.settings.view_state import ViewState
+from viewer.ui import actions, theme
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import adjacency, gizmo, scene_graph, scrubber, submission, tiles, topology, vertex_cache
-from viewer.ui.parts import CTRL, Command, Workspace
+from viewer.ui.types import CTRL, Command, Workspace
+from viewer.ui.widgets import controls
 
 
 class Page(NamedTuple):
-    draw: Callable[[Bench], None]
+    draw: Callable[[UiContext], None]
     topics: dict[str | None, str]  # what `explain` can be here, with the name on its button
 
 
@@ -37,24 +38,24 @@ class _Open:
     seen: ViewState | None = None
 
 
-def draw(bench: Bench) -> None:
-    session, opened = bench.session, bench.memory(_Open)
+def draw(context: UiContext) -> None:
+    session, opened = context.session, context.memory(_Open)
     _forget_places_in_another_mesh(session, opened)
     opened.page = _page_of(session.state) or opened.page
     for first in range(0, len(PAGES), PAGES_IN_A_ROW):
         names = {name: name for name in list(PAGES)[first : first + PAGES_IN_A_ROW]}
-        widgets.segmented(opened.page, names, partial(_turn_to, bench))
+        controls.segmented(opened.page, names, partial(_turn_to, context))
     imgui.separator()
     page = PAGES[opened.page]
     imgui.push_id("explain")
-    widgets.segmented(session.state.mesh.explain, {None: "Off", **page.topics}, partial(scrubber.show, session))
+    controls.segmented(session.state.mesh.explain, {None: "Off", **page.topics}, partial(scrubber.show, session))
     imgui.pop_id()
     if error := session.document.geometry.explainer.shown.error:
-        widgets.note(str(error), theme.ERROR)
-    page.draw(bench)
+        controls.note(str(error), theme.ERROR)
+    page.draw(context)
 
 
-PANELS: dict[str, Callable[[Bench], None]] = {"Meshes": draw}
+PANELS: dict[str, Callable[[UiContext], None]] = {"Meshes": draw}
 WORKSPACE = Workspace({"Scene": 3, "Statistics": 2}, {"Meshes": 1})
 
 
@@ -63,45 +64,45 @@ def panel_for(state: ViewState) -> str | None:
     return "Meshes" if state.mesh.explain else None
 
 
-def commands(bench: Bench) -> list[Command]:
-    session, key, history = bench.session, imgui.Key, gizmo.history(bench)
+def commands(context: UiContext) -> list[Command]:
+    session, key, history = context.session, imgui.Key, gizmo.history(context)
     return [
-        Command("Next subject", key.u, "U", partial(_next_page, bench)),
+        Command("Next subject", key.u, "U", partial(_next_page, context)),
         Command("Step back", key.j, "J", partial(scrubber.step, session, -1), repeats=True),
         Command("Step on", key.l, "L", partial(scrubber.step, session, 1), repeats=True),
         Command("Normals", key.n, "N", partial(actions.toggle, session, "glyphs"), session.state.mesh.glyphs),
-        Command("Move, turn or scale a node", key.y, "Y", partial(gizmo.next_tool, bench)),
+        Command("Move, turn or scale a node", key.y, "Y", partial(gizmo.next_tool, context)),
         Command("Undo a move", CTRL + key.z, "Ctrl+Z", partial(history.undo, session)),
         Command("Redo a move", CTRL + key.y, "Ctrl+Y", partial(history.redo, session)),
     ]
 
 
-def draw_over_picture(bench: Bench, corner: ImVec2, size: ImVec2) -> bool:
+def draw_over_picture(context: UiContext, corner: ImVec2, size: ImVec2) -> bool:
     """Returns whether it has the mouse, which then does not move the camera."""
-    return gizmo.draw(bench, corner, size)
+    return gizmo.draw(context, corner, size)
 
 
-def click(bench: Bench, x: float, y: float) -> bool:
+def click(context: UiContext, x: float, y: float) -> bool:
     """Returns whether a click on the picture, from 0 to 1 from the top left, was used."""
-    return adjacency.click(bench.session, x, y)
+    return adjacency.click(context.session, x, y)
 
 
 def _page_of(state: ViewState) -> str | None:
     return next((name for name, page in PAGES.items() if state.mesh.explain in page.topics), None)
 
 
-def _turn_to(bench: Bench, name: str) -> None:
-    bench.memory(_Open).page = name
-    scrubber.show(bench.session, next(iter(PAGES[name].topics)))
+def _turn_to(context: UiContext, name: str) -> None:
+    context.memory(_Open).page = name
+    scrubber.show(context.session, next(iter(PAGES[name].topics)))
 
 
-def _next_page(bench: Bench) -> None:
+def _next_page(context: UiContext) -> None:
     """After the last, nothing is explained."""
     names = [None, *PAGES, None]
-    if following := names[names.index(_page_of(bench.session.state)) + 1]:
-        _turn_to(bench, following)
+    if following := names[names.index(_page_of(context.session.state)) + 1]:
+        _turn_to(context, following)
     else:
-        scrubber.show(bench.session, None)
+        scrubber.show(context.session, None)
 
 
 def _forget_places_in_another_mesh(session: Session, opened: _Open) -> None:

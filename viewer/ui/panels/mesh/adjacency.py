@@ -4,43 +4,44 @@ from typing import TYPE_CHECKING, cast
 
 from imgui_bundle import imgui
 
-from viewer.app.cameras import with_file_camera
 from viewer.app.session import Session
-from viewer.render.submission import in_units
-from viewer.ui import actions, theme, widgets
-from viewer.ui.bench import Bench
+from viewer.rendering.geometry.submission import in_units
+from viewer.ui import actions, theme
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
+from viewer.ui.widgets import controls
+from viewer.views.cameras import with_file_camera
 
 if TYPE_CHECKING:
-    from viewer.render.lessons.vertex_walk import VertexWalk
+    from viewer.views.mesh.one_ring import VertexWalk
 
 NAMES = {"neighbour": "Neighbours", "winged": "Winged", "half": "Half-edge"}
 #: A picked vertex is gone to if the camera is this many times too far to read its arrows.
 TOO_FAR = 2.5
 
 
-def draw(bench: Bench) -> None:
-    session = bench.session
+def draw(context: UiContext) -> None:
+    session = context.session
     scrubber.draw(session, "step")
-    widgets.segmented(session.state.mesh.structure, NAMES, lambda name: session.edit(structure=name, scrub=None))
+    controls.segmented(session.state.mesh.structure, NAMES, lambda name: session.edit(structure=name, scrub=None))
     if not (walk := _walk(session)):
         return
-    changed, vertex = imgui.input_int(widgets.label("Vertex"), walk.vertex(session.state.mesh))
+    changed, vertex = imgui.input_int(controls.label("Vertex"), walk.vertex(session.state.mesh))
     if changed:
         actions.use_camera(session, None)
         session.edit(vertex=max(vertex, 0), scrub=None)
-    widgets.note("Click the mesh to pick a vertex.")
+    controls.note("Click the mesh to pick a vertex.")
     imgui.separator()
     vertices = walk.structures["half"].vertex_count
     rows = [
         (NAMES[name], in_units(size), f"{size / 4 / vertices:.1f}", f"{1e9 * seconds / vertices:,.0f} ns")
         for name, (size, seconds) in walk.costs.items()
     ]
-    widgets.table("costs", [("", "Memory", "Words", "Walk"), *rows])
-    widgets.note(f"Words and measured time are for each of {vertices:,} vertices. Positions are not counted.")
+    controls.table("costs", [("", "Memory", "Words", "Walk"), *rows])
+    controls.note(f"Words and measured time are for each of {vertices:,} vertices. Positions are not counted.")
     if walk.cut:
         imgui.separator()
-        widgets.note(
+        controls.note(
             f"These structures need an oriented manifold, so the mesh was cut apart ({walk.cut}).", theme.WARNING
         )
 

@@ -11,10 +11,10 @@ from viewer.app.document import Document
 from viewer.app.session import Session
 from viewer.base.arrays import Array, enclosing_box
 from viewer.scene.camera import Camera
-from viewer.scene.moves import Move, Row, move_of, with_move
-from viewer.ui import widgets
-from viewer.ui.bench import Bench
+from viewer.scene.node_edits import Move, Row, move_of, with_move
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
+from viewer.ui.widgets import controls
 
 _guizmo = imguizmo.im_guizmo
 TOOLS = {"Move": _guizmo.OPERATION.translate, "Turn": _guizmo.OPERATION.rotate, "Scale": _guizmo.OPERATION.scale}
@@ -63,35 +63,35 @@ class _Hand:
     grip: _Grip | None = None
 
 
-def history(bench: Bench) -> History:
-    kept = bench.memory(History)
-    if kept.document is None or kept.document() is not bench.session.document:
-        kept.document, kept.past, kept.future = ref(bench.session.document), [], []
+def history(context: UiContext) -> History:
+    kept = context.memory(History)
+    if kept.document is None or kept.document() is not context.session.document:
+        kept.document, kept.past, kept.future = ref(context.session.document), [], []
     kept.dragging &= imgui.is_any_item_active() or _guizmo.is_using() or imgui.is_mouse_released(0)
     return kept
 
 
-def tool(bench: Bench) -> str:
-    return bench.memory(_Hand).tool
+def tool(context: UiContext) -> str:
+    return context.memory(_Hand).tool
 
 
-def take_up(bench: Bench, name: str) -> None:
-    bench.memory(_Hand).tool = name
-    if bench.session.state.mesh.explain != "stack":
-        scrubber.show(bench.session, "stack")
+def take_up(context: UiContext, name: str) -> None:
+    context.memory(_Hand).tool = name
+    if context.session.state.mesh.explain != "stack":
+        scrubber.show(context.session, "stack")
 
 
-def next_tool(bench: Bench) -> None:
+def next_tool(context: UiContext) -> None:
     names = list(TOOLS)
-    take_up(bench, names[(names.index(tool(bench)) + (bench.session.state.mesh.explain == "stack")) % len(names)])
-    if bench.session.state.selection is None:
-        bench.session.say("Click a node to move it.")
+    take_up(context, names[(names.index(tool(context)) + (context.session.state.mesh.explain == "stack")) % len(names)])
+    if context.session.state.selection is None:
+        context.session.notify("Click a node to move it.")
 
 
-def draw(bench: Bench, corner: ImVec2, size: ImVec2) -> bool:
-    session, hand = bench.session, bench.memory(_Hand)
+def draw(context: UiContext, corner: ImVec2, size: ImVec2) -> bool:
+    session, hand = context.session, context.memory(_Hand)
     state, node = session.state, session.state.selection
-    if state.mesh.explain != "stack" or node is None or state.pane.side_by_side:
+    if state.mesh.explain != "stack" or node is None or state.side_by_side:
         return False
     if not (hand.grip and _guizmo.is_using()):
         hand.grip = _grip(session, node, hand.tool)
@@ -103,10 +103,10 @@ def draw(bench: Bench, corner: ImVec2, size: ImVec2) -> bool:
     _guizmo.set_drawlist()
     _guizmo.set_rect(corner.x, corner.y, size.x, size.y)
     _guizmo.set_orthographic(camera.orthographic)
-    _guizmo.set_gizmo_size_clip_space(2 * widgets.em(HANDLE_LENGTH) / max(size.x, size.y))
+    _guizmo.set_gizmo_size_clip_space(2 * controls.em(HANDLE_LENGTH) / max(size.x, size.y))
     view, projection = _lens(camera, grip.origin, reach, size.x / size.y)
     if _guizmo.manipulate(_matrix(view), _matrix(projection), TOOLS[hand.tool], _guizmo.MODE.local, grip.handles):
-        history(bench).change(session, with_move(state.mesh.moves, _dragged(grip, hand.tool, reach)))
+        history(context).change(session, with_move(state.mesh.moves, _dragged(grip, hand.tool, reach)))
     return _guizmo.is_using() or (
         _guizmo.is_over() and not imgui.is_any_item_active() and not imgui.get_io().mouse_wheel
     )

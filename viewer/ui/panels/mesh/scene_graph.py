@@ -3,29 +3,29 @@
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 
-from viewer.scene.moves import Move, move_of, with_move
-from viewer.ui import widgets
-from viewer.ui.bench import Bench
+from viewer.scene.node_edits import Move, move_of, with_move
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import gizmo, scrubber
+from viewer.ui.widgets import controls
 
 
-def draw(bench: Bench) -> None:
-    session, history = bench.session, gizmo.history(bench)
+def draw(context: UiContext) -> None:
+    session, history = context.session, gizmo.history(context)
     scrubber.draw(session, "step")
     if session.state.mesh.scrub is not None and imgui.button("Draw everything again", ImVec2(-1, 0)):
         session.edit(scrub=None)
     imgui.separator_text("Move a node")
     moves, node = session.state.mesh.moves, session.state.selection
     if node is None:
-        widgets.note("Select one, in the picture or the list. All below it follows.")
+        controls.note("Select one, in the picture or the list. All below it follows.")
     else:
-        widgets.segmented(
-            gizmo.tool(bench), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(bench, name)
+        controls.segmented(
+            gizmo.tool(context), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(context, name)
         )
         move, stride = move_of(moves, node), float(np.ptp(session.view.frame.pose.box, axis=0).max()) / 500
         numbers = np.array(move[1:])
         for row, (name, speed) in enumerate((("Shift", stride), ("Turn", 0.5), ("Scale", 0.005))):
-            changed, values = imgui.drag_float3(widgets.label(name), numbers[row].tolist(), speed, format="%.3g")
+            changed, values = imgui.drag_float3(controls.label(name), numbers[row].tolist(), speed, format="%.3g")
             if changed:
                 numbers[row] = values
                 history.change(session, with_move(moves, Move(node, *numbers)))
@@ -41,4 +41,4 @@ def draw(bench: Bench) -> None:
         imgui.end_disabled()
         imgui.same_line()
     imgui.new_line()
-    widgets.note("Moves are part of the view. The file is never changed.")
+    controls.note("Moves are part of the view. The file is never changed.")

@@ -3,8 +3,9 @@
 from functools import partial
 
 from viewer.app.session import Session
-from viewer.render.lessons.lesson import Lesson
-from viewer.ui import actions, widgets
+from viewer.ui import actions
+from viewer.ui.widgets import controls
+from viewer.views.mesh.lesson import Lesson
 
 #: These are seen from close by, so the camera goes there and comes back.
 CLOSE_UPS = ("cache", "adjacency", "bricks")
@@ -38,6 +39,6 @@ def draw(session: Session, name: str) -> None:
     if not (shown := lesson(session)):
         return
     at, last = shown.step(session.state), shown.last_step(session.state.mesh)
-    widgets.stepper(
+    controls.stepper(
         at, last, f"{name} %d of {last}", "JL", partial(step, session), lambda place: session.edit(scrub=place)
     )

@@ -9,15 +9,15 @@ from weakref import ref
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.render.batches import Batches, make_batches, optimized, submitted
-from viewer.render.frame import Frame
-from viewer.render.passes.timing import gpu_milliseconds
-from viewer.render.state import choices
-from viewer.render.submission import Submission, in_units
-from viewer.scene.stage import Stage
-from viewer.ui import widgets
-from viewer.ui.bench import Bench
+from viewer.rendering.frame import Frame
+from viewer.rendering.geometry.batches import Batches, make_batches, optimized, submitted
+from viewer.rendering.geometry.submission import Submission, in_units
+from viewer.rendering.passes.gpu_timer import gpu_milliseconds
+from viewer.scene.draw_list import DrawList
+from viewer.settings.view_state import choices
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
+from viewer.ui.widgets import controls
 
 STILL_SECONDS = 0.3
 WAYS = [Submission(*way) for way in product(*map(choices, Submission._fields))]
@@ -26,35 +26,35 @@ WAYS = [Submission(*way) for way in product(*map(choices, Submission._fields))]
 @dataclass
 class _Timings:
     frame: Frame | None = None  # the view that every way is being timed on, until that is done
-    stage: ref[Stage] | None = None  # that the rows are about
+    draw_list: ref[DrawList] | None = None  # that the rows are about
     rows: dict[Submission, tuple[int, float]] = field(default_factory=dict)  # bytes and milliseconds
     in_use: float | None = None
     view: tuple[object, ...] = ()
     due: float = math.inf  # when to time that view
 
 
-def draw(bench: Bench) -> None:
-    session, timings = bench.session, bench.memory(_Timings)
+def draw(context: UiContext) -> None:
+    session, timings = context.session, context.memory(_Timings)
     frame = session.view.frame
     if session.state.mesh.explain == "strips":
         scrubber.draw(session, "triangle")
     for text, setting in (("Draw", "submit"), ("Attributes", "attributes"), ("Primitive", "primitive")):
-        widgets.label(text)
-        widgets.buttons(session, setting, {word: word.capitalize() for word in choices(setting)})
+        controls.label(text)
+        controls.buttons(session, setting, {word: word.capitalize() for word in choices(setting)})
     imgui.separator()
     vertices, indices = frame.batches.nbytes
-    widgets.figures({"Vertex buffers": in_units(vertices), "Index buffers": in_units(indices)})
-    widgets.figures({"GPU time": f"{_time_in_use(session, timings):.2f} ms"})
-    widgets.explain("A timer query round the opaque surfaces, with one sample a pixel.")
-    if not timings.stage or timings.stage() is not frame.pose.stage:
-        timings.frame, timings.stage, timings.rows = None, ref(frame.pose.stage), {}
+    controls.figures({"Vertex buffers": in_units(vertices), "Index buffers": in_units(indices)})
+    controls.figures({"GPU time": f"{_time_in_use(session, timings):.2f} ms"})
+    controls.explain("A timer query round the opaque surfaces, with one sample a pixel.")
+    if not timings.draw_list or timings.draw_list() is not frame.pose.draw_list:
+        timings.frame, timings.draw_list, timings.rows = None, ref(frame.pose.draw_list), {}
     if imgui.button("Time every way", ImVec2(-1, 0)):
         timings.frame, timings.rows = frame, {}
     if timings.frame:
         _time_the_next(session, timings, timings.frame)
     if timings.rows:
         _draw_table(timings.rows)
-        widgets.note("From one view, without culling clusters. Glass is always an indexed list.")
+        controls.note("From one view, without culling clusters. Glass is always an indexed list.")
 
 
 def _time_in_use(session: Session, timings: _Timings) -> float:
@@ -73,16 +73,16 @@ def _draw_table(timed: dict[Submission, tuple[int, float]]) -> None:
         if way.primitive == "triangles":
             rows.append((f"{way.submit.capitalize()}, {way.attributes}", "", ""))
         rows.append((f"    {way.primitive}", in_units(size), f"{milliseconds:.2f}"))
-    widgets.table("ways", rows)
+    controls.table("ways", rows)
 
 
 def _time_the_next(session: Session, timings: _Timings, frame: Frame) -> None:
-    way, stage, order = WAYS[len(timings.rows)], frame.pose.stage, frame.state.mesh.triangle_order
+    way, draw_list, order = WAYS[len(timings.rows)], frame.pose.draw_list, frame.state.mesh.triangle_order
 
     def prepare() -> Batches:
-        batches = submitted(optimized(make_batches(stage), order), way)
+        batches = submitted(optimized(make_batches(draw_list), order), way)
         return batches._replace(solid=[replace(batch, clusters=None) for batch in batches.solid])
 
-    if batches := session.aside.request("ways", (stage, order, way), prepare, "Timing", kernels="orders").value:
+    if batches := session.ui_jobs.request("ways", (draw_list, order, way), prepare, "Timing", kernels="orders").value:
         timings.rows[way] = sum(batches.nbytes), gpu_milliseconds(session.renderer.device, frame, batches.solid)
         timings.frame = frame if len(timings.rows) < len(WAYS) else None

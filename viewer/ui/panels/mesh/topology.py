@@ -5,41 +5,42 @@ from typing import TYPE_CHECKING, cast
 from imgui_bundle import imgui
 
 from viewer.app.session import Session
-from viewer.ui import actions, theme, widgets
-from viewer.ui.bench import Bench
+from viewer.ui import actions, theme
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
+from viewer.ui.widgets import controls
 
 if TYPE_CHECKING:
-    from viewer.render.lessons.flaws import Flaws
+    from viewer.views.mesh.topology import Flaws
 
 
-def draw(bench: Bench) -> None:
-    session = bench.session
-    widgets.label("Normals")
-    widgets.buttons(session, "normals", {"file": "File's", "flat": "Flat", "smooth": "Smooth"})
-    widgets.checkbox(session, "Draw them (N)", "glyphs")
+def draw(context: UiContext) -> None:
+    session = context.session
+    controls.label("Normals")
+    controls.buttons(session, "normals", {"file": "File's", "flat": "Flat", "smooth": "Smooth"})
+    controls.checkbox(session, "Draw them (N)", "glyphs")
     if lesson := scrubber.lesson(session):
         imgui.separator()
         _draw_flaws(session, cast("Flaws", lesson))
 
 
 def _draw_flaws(session: Session, flaws: "Flaws") -> None:
-    from viewer.render.lessons.flaws import KINDS
+    from viewer.views.mesh.topology import KINDS
 
     if not flaws.starts[-1]:
-        widgets.note(
+        controls.note(
             "Closed, and consistently oriented." if flaws.summary.faces else "There are no triangles.", theme.GOOD
         )
         return
-    widgets.note("Click one to go there, or step with J and L.")
+    controls.note("Click one to go there, or step with J and L.")
     for (kind, corners), start in zip(flaws.corners.items(), flaws.starts.tolist(), strict=False):
-        if not len(corners) or not widgets.folded(f"{KINDS[kind].many}: {len(corners):,}###{kind}"):
+        if not len(corners) or not controls.folded(f"{KINDS[kind].many}: {len(corners):,}###{kind}"):
             continue
         imgui.begin_child(kind, imgui.ImVec2(0, min(len(corners), 8) * imgui.get_text_line_height_with_spacing()))
-        for number in (start + row for row in widgets.visible_rows(len(corners))):
+        for number in (start + row for row in controls.visible_rows(len(corners))):
             _, face, vertices = flaws.flaw(number)
             place = f"{'vertices' if len(vertices) > 1 else 'vertex'} {', '.join(map(str, vertices))}"
-            if widgets.row_of_text(number, f"     face {face}, {place}", session.state.mesh.scrub == number):
+            if controls.row_of_text(number, f"     face {face}, {place}", session.state.mesh.scrub == number):
                 actions.use_camera(session, None)
                 session.edit(scrub=number, explain="topology")
         imgui.end_child()

@@ -2,21 +2,21 @@
 
 from imgui_bundle import imgui
 
-from viewer.render.mesh_settings import ORDER_NAMES
-from viewer.ui import widgets
-from viewer.ui.bench import Bench
+from viewer.settings.mesh import ORDER_NAMES
+from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
+from viewer.ui.widgets import controls
 
 
-def draw(bench: Bench) -> None:
-    session = bench.session
+def draw(context: UiContext) -> None:
+    session = context.session
     scrubber.draw(session, "triangle")
-    widgets.dropdown(session, "Order", "triangle_order", ORDER_NAMES)
-    widgets.explain("The best is Tipsify's, or the file's where that misses less.")
-    widgets.label("Cache")
-    widgets.buttons(session, "cache_model", {"fifo": "FIFO", "lru": "LRU"})
-    changed, size = imgui.slider_int(widgets.label("Size"), session.state.mesh.cache_size, 3, 64, "%d vertices")
-    widgets.explain("Ctrl-click to type any size.")
+    controls.dropdown(session, "Order", "triangle_order", ORDER_NAMES)
+    controls.explain("The best is Tipsify's, or the file's where that misses less.")
+    controls.label("Cache")
+    controls.buttons(session, "cache_model", {"fifo": "FIFO", "lru": "LRU"})
+    changed, size = imgui.slider_int(controls.label("Size"), session.state.mesh.cache_size, 3, 64, "%d vertices")
+    controls.explain("Ctrl-click to type any size.")
     if changed:
         session.edit(cache_size=size)
     if curves := session.document.geometry.explainer.plotted:
@@ -26,6 +26,6 @@ def draw(bench: Bench) -> None:
             (ORDER_NAMES[order], f"{acmr[at]:.3f}", f"{curves.atvr[order][at]:.3f}")
             for order, acmr in curves.acmr.items()
         ]
-        widgets.table("orders", [("", "ACMR", "ATVR"), *rows])
+        controls.table("orders", [("", "ACMR", "ATVR"), *rows])
     imgui.separator()
-    widgets.note("The order is the real index buffer's; the cache is simulated. Select a node to study it alone.")
+    controls.note("The order is the real index buffer's; the cache is simulated. Select a node to study it alone.")

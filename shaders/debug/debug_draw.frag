@@ -1,0 +1,24 @@
+// What the scene hides is drawn faintly, so that a tree can be read through it and still has depth.
+
+#include "include/depth.glsl"
+#include "include/frame.glsl"
+
+uniform FRAME_SAMPLER u_depth;
+uniform float u_hidden_opacity;
+uniform bool u_on_light;  // colours are chosen for a dark background
+
+flat in vec4 v_color;
+flat in float v_half_width;
+noperspective in vec2 v_across;
+in float v_kept;
+out vec4 o_color;
+
+void main() {
+    // Boxes touch what they hold and planes contain faces, so lean towards visible.
+    float depth = fragment_depth() * (LINES ? 1.002 : 1.0001) + fwidth(fragment_depth());
+    float opacity = depth < frame_sample(u_depth, 0).r ? u_hidden_opacity : 1.0;
+    opacity *= step(0.0, v_kept) * clamp(v_half_width + 0.5 - length(v_across), 0.0, 1.0);
+    // Taking out the white that a colour has turns white into black, and pale colours into deep ones.
+    float white = min(min(v_color.r, v_color.g), v_color.b);
+    o_color = vec4(u_on_light ? (v_color.rgb - 0.85 * white) * 0.95 : v_color.rgb, v_color.a * opacity);
+}

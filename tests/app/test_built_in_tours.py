@@ -1,0 +1,91 @@
+"""Every step is drawn, and what its caption says of the scene is checked."""
+
+import make_tours
+import numpy as np
+import pytest
+
+import viewer
+from viewer.app.tours.script import Script
+from viewer.app.tours.tour import BUILT_IN, built_in
+from viewer.app.tours.video import Film
+from viewer.base.text import Font
+from viewer.rendering.hud.captions import MARGIN, TEXT_SIZE, USUAL_LINES
+from viewer.settings.presentation import SLIDE
+
+FOLDER = built_in("bsp").parent
+
+
+def step_titled(tour, title):
+    return next(step for step in Script(built_in(tour)).tour.steps if step.settings["title"] == title)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_step_shows_something_new_under_a_caption_that_fits(name):
+    tour = Script(built_in(name)).tour
+    assert 90 < sum(step.seconds for step in tour.steps) < 200
+    pictures = np.array(list(Film(tour, (320, 180), None, {"samples": 1})), int)
+    assert len(pictures) == len(tour.steps)
+    assert (pictures[:, :140].reshape(len(pictures), -1, 3).std(axis=1).max(axis=1) > 8).all()
+    assert (np.abs(np.diff(pictures, axis=0)).max(axis=(1, 2, 3)) > 60).all()
+    for step in tour.steps:
+        assert len(Font(TEXT_SIZE).wrapped(step.settings["caption"], SLIDE[0] - 2 * MARGIN)) <= USUAL_LINES
+
+
+@pytest.mark.parametrize("make", make_tours.SCENES)
+def test_the_scenes_are_what_their_script_makes(make, tmp_path):
+    made, shipped = make().save(tmp_path / "made.glb"), FOLDER / make_tours.file_name(make)
+    assert np.allclose(viewer.load(made).triangles(), viewer.load(shipped).triangles(), atol=1e-5)
+
+
+def test_the_panes_overlap_in_a_cycle():
+    tree = viewer.build("bvh", viewer.load(FOLDER / "panes.glb"))
+    turns = np.radians([-30, 90, 210])
+    crossings = 1.9 * np.stack([np.cos(turns), np.sin(turns), 0 * turns], axis=1)
+    over, under = (tree.intersect(crossings + (0, 0, z), [0, 0, -z]).triangle // 2 for z in (9, -9))
+    red, gold, blue = range(3)
+    assert list(zip(over, under, strict=True)) == [(red, gold), (gold, blue), (blue, red)]
+
+
+def test_the_five_walls_give_the_textbook_tree_and_the_order_that_is_told():
+    step = step_titled("bsp", "Painting the walls")
+    state = step.state(0, {})
+    tree = viewer.build("bsp", viewer.load(step.path), state.tree_method, leaf_size=state.trees.leaf_size)
+
+    def shape(node):
+        """The wall, what is behind it, and what is in front."""
+        walls = {"ABCDE"[triangle // 2] for triangle in tree.items[tree.first[node] :][: tree.count[node]]}
+        return (*walls, *map(shape, tree.children[node])) if walls else None
+
+    def alone(wall):
+        return wall, None, None
+
+    assert shape(0) == ("A", ("D", None, alone("E")), ("B", alone("C"), alone("C")))
+    order = tree.items[tree.back_to_front(np.append(state.eye, 1))]
+    assert "".join("ABCDE"[triangle // 2] for triangle in order[::2]) == "DEACBC"
+
+
+def test_the_boxes_end_in_the_leaves_that_are_told():
+    tree = viewer.build("solid", viewer.load(FOLDER / "boxes.glb"))
+    leaves = np.flatnonzero(tree.children[:, 0] < 0)
+    held = [
+        (tree.depth[leaf], *{"PQRS"[each // 12] for each in tree.items[tree.first[leaf] :][: tree.count[leaf]]})
+        for leaf in leaves
+    ]
+    assert sorted(held) == [(2, "P"), (2, "R"), (2, "S"), (3, "Q"), (3, "S")]
+
+
+@pytest.mark.parametrize("kind", ["BVH", "grid", "kd-tree"])
+def test_each_ray_is_followed_to_its_hit(kind):
+    step = step_titled("rays", f"A ray through the {kind}")
+    state = step.state(1, {}).pane
+    tree = viewer.build(state.trees.tree, viewer.load(step.path))
+    steps = tree.steps(state.tracing.ray[:3], state.tracing.ray[3:])
+    assert len(tree.triangles) == 120
+    assert len(steps) <= state.tracing.step < 1.5 * len(steps)
+    assert np.isfinite(steps["t"][-1])
+
+
+def test_the_ring_has_the_counts_that_are_told():
+    corners = viewer.load(FOLDER / "meshes.glb").triangles(scene="torus").reshape(-1, 3)
+    _, meeting = np.unique(corners, axis=0, return_counts=True)
+    assert (len(corners), len(meeting), set(meeting)) == (3 * 576, 288, {6})

@@ -1,0 +1,1 @@
+"""Pictures, timings and summaries that need no window."""

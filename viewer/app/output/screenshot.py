@@ -1,0 +1,47 @@
+"""A frame as pixels to keep, with or without its background."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.files import atomic_write
+from viewer.rendering.frame import Frame
+from viewer.rendering.renderer import Renderer, read_pixels
+
+_ROWS_AT_ONCE = 256
+
+
+def still(renderer: Renderer, frame: Frame) -> Array:
+    """sRGB bytes, top row first: RGB, or with the `alpha` setting RGBA."""
+    if not frame.state.talk.alpha:
+        return read_pixels(renderer.draw(frame))
+    on_black, on_white = (read_pixels(renderer.draw(_over(frame, each * 6))) for each in "0f")
+    bands = [slice(top, top + _ROWS_AT_ONCE) for top in range(0, len(on_black), _ROWS_AT_ONCE)]
+    return np.concatenate([_matte(on_black[rows], on_white[rows]) for rows in bands])
+
+
+def save_png(pixels: Array, path: Path) -> None:
+    from PIL import Image
+
+    with atomic_write(path) as file:
+        Image.fromarray(pixels).save(file, "PNG", compress_level=3)
+
+
+def _over(frame: Frame, color: str) -> Frame:
+    """A map has a colour of its own, and stays opaque."""
+    insets = [inset._replace(frame=_over(inset.frame, color)) for inset in frame.insets]
+    return replace(frame, clear_color=frame.clear_color or color, insets=insets)
+
+
+def _matte(on_black: Array, on_white: Array) -> Array:
+    """Triangulation matting (Smith and Blinn, 1996): what the two pictures differ by is what shows through.
+
+    Slides blend encoded values, so alpha is found in those. The result is the first picture when laid over black. One
+    alpha cannot tint what is behind it, so over white it is the second only where the glass dims all colours alike.
+    """
+    black = on_black.astype(np.float32)
+    alpha = np.maximum(255 - (on_white - black).mean(axis=2, keepdims=True), black.max(axis=2, keepdims=True))
+    alpha = alpha.clip(0, 255).round()
+    return np.dstack([(255 * black / np.maximum(alpha, 1)).round(), alpha]).astype(np.uint8)

@@ -1,0 +1,56 @@
+"""A tour as pictures, without a window. Time is counted in frames, so every run gives the same ones."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from viewer.app.output import headless
+from viewer.app.tours.preload import TourPreloader, directed
+from viewer.app.tours.tour import Step, Tour
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+from viewer.jobs.scheduler import Jobs
+from viewer.scene.camera import Camera
+
+
+class Film:
+    """Without `fps` there is one picture for each step, as it ends. `numbers` are the steps to show, from 0."""
+
+    def __init__(
+        self,
+        tour: Tour,
+        size: tuple[int, int],
+        fps: float | None,
+        overrides: dict[str, Any],
+        numbers: range | None = None,
+    ) -> None:
+        if not tour.steps:
+            raise SapwoodError(f"{tour.name}: it has no [[step]]")
+        self._tour, self._size, self._fps, self._overrides = tour, size, fps, overrides
+        self._numbers = numbers or range(len(tour.steps))
+        self.preloader = TourPreloader(lambda: Jobs(wait=True))
+        self.preloader.prepare(tour, overrides, self._numbers)
+
+    def __len__(self) -> int:
+        return sum(len(self._clocks(self._tour.steps[number])) for number in self._numbers)
+
+    def __iter__(self) -> Iterator[Array]:
+        """A picture that is held comes again as the same array."""
+        aspect, scene, drawn = self._size[0] / self._size[1], None, None
+        camera: Camera | None = None
+        for number in self._numbers:
+            step, start = self._tour.steps[number], camera
+            for clock in self._clocks(step):
+                with self._tour.blaming(number):
+                    state = step.state(step.progress(clock), self._overrides)
+                    document = self.preloader.document(step, state)
+                    if document.scene is not scene:
+                        scene, start = document.scene, None
+                    state = directed(step, document, state, aspect, clock, start)
+                    if (document, state) != drawn:
+                        pixels, drawn = headless.render(document, state, self._size), (document, state)
+                yield pixels
+            camera = document.camera(state, aspect)
+
+    def _clocks(self, step: Step) -> list[float]:
+        count = max(round(step.seconds * self._fps), 1) if self._fps else 1
+        return [step.seconds * (frame + 1) / count for frame in range(count)]

@@ -1,0 +1,226 @@
+"""Opening whatever a user points at: one table says which format a file has, and how that is read."""
+
+import re
+from collections.abc import Callable
+from enum import Enum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError, SettingError
+from viewer.base.files import resource
+from viewer.formats import file_watcher, panorama, tinybvh, tree_files
+from viewer.formats.gltf.loader import load_gltf
+from viewer.scene.model import Scene
+from viewer.settings.tree import OWN_TREE
+from viewer.trees.tree import Tree
+
+DEMO = resource("assets", "ferry.glb")
+#: A format is recognised from this much of the start of a file.
+HEAD_BYTES = 1 << 16
+
+#: Whether a file, given by its path and its first bytes, is certainly in some format.
+Signature = Callable[[Path, bytes], bool]
+#: Reads a file as a scene. The second argument is the map that is wanted, for a format that has maps.
+SceneReader = Callable[[Path, str | None], Scene]
+
+
+class Content(Enum):
+    """What a file is good for. The values are for messages."""
+
+    SCENE = "a scene"
+    TREE = "a tree"
+    PANORAMA = "an .hdr or .exr panorama"
+    TOUR = "a tour"
+
+
+class Format(NamedTuple):
+    name: str  # completes "this is ..."
+    suffixes: tuple[str, ...] = ()  # they decide only where no format's signature fits
+    signature: Signature | None = None
+    content: Content | None = None  # None for a format that is known only so that it can be named
+    read_scene: SceneReader | None = None
+    read_tree: tree_files.TableReader | None = None
+    has_maps: bool = False
+    advice: str = ""  # for someone who gave it in the wrong place
+
+
+def _starts_with(pattern: bytes) -> Signature:
+    return lambda _path, head: re.match(pattern, head, re.DOTALL) is not None
+
+
+def _is_gltf(path: Path, head: bytes) -> bool:
+    """JSON may be a tree too. glTF's `asset` can come last, so its lists of objects count as well."""
+    if head.startswith(b"glTF"):
+        return True
+    # A glTF's `extras` may use a tree's words, so the suffix has a say.
+    if not re.match(_JSON_OBJECT, head) or (path.suffix.lower() != ".gltf" and _JSON_TREE(path, head)):
+        return False
+    lists = rb"accessors|animations|buffers|bufferViews|cameras|images|materials|meshes|nodes|samplers|scenes|textures"
+    return re.search(rb'"(asset|extensions)"\s*:\s*\{|"(%b)"\s*:\s*\[\s*\{' % lists, head) is not None
+
+
+def _is_tinybvh_mesh(path: Path, _head: bytes) -> bool:
+    return path.suffix.lower() == ".bin" and tinybvh.is_mesh(path)
+
+
+def _is_tinybvh_tree(path: Path, _head: bytes) -> bool:
+    return tinybvh.is_tree(path)
+
+
+def _read_gltf(path: Path, _level: str | None) -> Scene:
+    return load_gltf(path)
+
+
+def _read_wad(path: Path, level: str | None) -> Scene:
+    from viewer.formats.wad.loader import load_wad  # omgifol is slow to import
+
+    return load_wad(path, level)
+
+
+def _read_tinybvh_mesh(path: Path, _level: str | None) -> Scene:
+    scene = Scene.from_triangles(tinybvh.read_mesh(path).astype(float))
+    scene.path = path
+    return scene
+
+
+def _tree_format(name: str, suffix: str, signature: Signature, read: tree_files.TableReader) -> Format:
+    """A tree's file is a scene too, which is watched for changes."""
+
+    def read_scene(path: Path, _level: str | None) -> Scene:
+        stamp = file_watcher.stamp_of(path)
+        return file_watcher.watched(tree_files.load_as_scene(path, read), stamp)
+
+    return Format(name, (suffix,), signature, Content.TREE, read_scene, read)
+
+
+_EXPORT = "export it as glTF 2.0"
+_UNPACK = "unpack it first"
+_NPZ = _starts_with(rb"PK\x03\x04.{26}[^\x00]{1,200}?\.npy")  # a zip archive whose first member is an array
+_JSON_OBJECT = rb"(\xef\xbb\xbf)?\s*\{"
+_JSON_TREE = _starts_with(_JSON_OBJECT + rb'.*?"(triangles|bounds)"\s*:\s*\[')
+
+GLTF = Format("a glTF model", (".glb", ".gltf"), _is_gltf, Content.SCENE, _read_gltf)
+TINYBVH_TREE = _tree_format("a tinybvh tree", ".bvh", _is_tinybvh_tree, tinybvh.read_tree)
+UNKNOWN = Format("a file of an unknown format", advice="Sapwood opens glTF models, Doom WADs, trees and tours")
+
+#: Of the rows whose signatures fit a file, the first counts.
+FORMATS = (
+    GLTF,
+    Format("a Doom WAD", (".wad",), _starts_with(rb"[IP]WAD"), Content.SCENE, _read_wad, has_maps=True),
+    Format("a tinybvh mesh", (), _is_tinybvh_mesh, Content.SCENE, _read_tinybvh_mesh),
+    _tree_format("a tree in NumPy arrays", ".npz", _NPZ, tree_files.read_npz),
+    _tree_format("a JSON file", ".json", _JSON_TREE, tree_files.read_json),
+    TINYBVH_TREE,
+    Format(
+        "an HDR panorama",
+        panorama.SUFFIXES,
+        _starts_with(rb"#\?(RADIANCE|RGBE)|v/1\x01"),
+        Content.PANORAMA,
+        advice="light a scene by it with --environment",
+    ),
+    Format("a tour", (".toml",), None, Content.TOUR, advice="play or render it with `sapwood tour`"),
+    Format("a Git LFS pointer", (), _starts_with(rb"version https://git-lfs"), advice="run `git lfs pull`"),
+    Format("a web page", (".html",), _starts_with(rb"(?i)\s*<(!doctype )?html"), advice="download the raw file"),
+    Format("raw data, such as a glTF buffer", (".bin",), advice="open the .gltf that goes with it"),
+    Format("a single NumPy array", (".npy",), _starts_with(rb"\x93NUMPY")),
+    Format("a PNG image", (".png",), _starts_with(rb"\x89PNG")),
+    Format("a JPEG image", (".jpg", ".jpeg"), _starts_with(rb"\xff\xd8\xff")),
+    Format("a WebP image", (".webp",), _starts_with(rb"RIFF.{4}WEBP")),
+    Format("a GIF image", (".gif",), _starts_with(rb"GIF8[79]a")),
+    Format("a KTX texture", (".ktx", ".ktx2"), _starts_with(rb"\xabKTX")),
+    Format("an MP4 video", (".mp4",), _starts_with(rb".{4}ftyp(isom|mp4)")),
+    Format("a PDF document", (".pdf",), _starts_with(rb"%PDF-")),
+    Format("a Wavefront OBJ model", (".obj",), advice=_EXPORT),
+    Format("an FBX model", (".fbx",), _starts_with(rb"Kaydara FBX|; FBX"), advice=_EXPORT),
+    Format("an STL model", (".stl",), _starts_with(rb"solid[^\n]*\n\s*facet"), advice=_EXPORT),
+    Format("a PLY model", (".ply",), _starts_with(rb"ply\r?\n"), advice=_EXPORT),
+    Format("a COLLADA model", (".dae",), advice=_EXPORT),
+    Format("a Blender file", (".blend",), _starts_with(rb"BLENDER"), advice=_EXPORT),
+    Format(
+        "a USD scene",
+        (".usd", ".usda", ".usdc", ".usdz"),
+        _starts_with(rb"#usda|PXR-USDC|PK\x03\x04.{26}[^\x00]{1,200}?\.usd"),
+        advice=_EXPORT,
+    ),
+    Format("a zip archive", (".zip",), _starts_with(rb"PK\x03\x04"), advice=_UNPACK),
+    Format("a gzip archive", (".gz", ".tgz"), _starts_with(rb"\x1f\x8b\x08"), advice=_UNPACK),
+    Format("a 7-Zip archive", (".7z",), _starts_with(rb"7z\xbc\xaf"), advice=_UNPACK),
+    Format("a RAR archive", (".rar",), _starts_with(rb"Rar!\x1a"), advice=_UNPACK),
+)
+SCENE_SUFFIXES = tuple(suffix for each in FORMATS if each.read_scene for suffix in each.suffixes)
+
+
+def format_of(path: Path) -> Format | None:
+    """By the file's first bytes, or else by its suffix. None if there is nothing in it to look at."""
+    if not (head := _head(path)):
+        return None
+    for candidate in FORMATS:
+        if candidate.signature and candidate.signature(path, head):
+            return candidate
+    return _by_suffix(path) or UNKNOWN
+
+
+def check_content(path: Path, wanted: Content) -> None:
+    """Refuse a file of another sort by name. One that is missing or empty is left for its reader to report."""
+    found = format_of(path)
+    if found and found.content is not wanted:
+        raise _wrong_sort(path, found, wanted)
+
+
+def open_scene(path: Path | None, level: str | None = None) -> Scene:
+    """Without a path, the demo. `level` is one of a WAD's maps."""
+    path = path or DEMO
+    found = format_of(path) or _reader_for_unreadable(path)
+    if not found.read_scene:
+        raise _wrong_sort(path, found, Content.SCENE)
+    if level is not None and not found.has_maps:
+        raise SettingError(f"map is for Doom WADs, and {path.name} is not one")
+    return found.read_scene(path, level)
+
+
+def open_tree(path: Path, triangles: Array | None = None) -> Tree:
+    """`triangles` are for tinybvh's files, which have none."""
+    found = format_of(path)
+    if found is None:
+        return tree_files.load_tree(path, tree_files.read_npz)  # which says why it cannot be read
+    if not found.read_tree:
+        raise _wrong_sort(path, found, Content.TREE)
+    return tree_files.load_tree(path, found.read_tree, triangles)
+
+
+def open_panorama(path: Path) -> Array:
+    check_content(path, Content.PANORAMA)
+    return panorama.load_panorama(path)
+
+
+def first_view(path: Path) -> dict[str, Any]:
+    """A tree's file is opened to see the tree."""
+    found = format_of(path)
+    return {"tree": OWN_TREE, "overlay": True} if found and found.content is Content.TREE else {}
+
+
+def _head(path: Path) -> bytes:
+    try:
+        if not path.is_file():  # reading a pipe could wait for ever
+            return b""
+        with path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def _by_suffix(path: Path) -> Format | None:
+    return next((each for each in FORMATS if path.suffix.lower() in each.suffixes), None)
+
+
+def _reader_for_unreadable(path: Path) -> Format:
+    """Every reader says why a file is missing, empty or locked."""
+    named = _by_suffix(path)
+    return named if named and named.read_scene else GLTF
+
+
+def _wrong_sort(path: Path, found: Format, wanted: Content) -> SapwoodError:
+    # How to convert a model is no help to someone who was asked for a tour.
+    helpful = found.advice and (wanted is Content.SCENE or (found.advice != _EXPORT and found is not UNKNOWN))
+    return SapwoodError(f"{path}: this is {found.name}, not {wanted.value}" + (f"; {found.advice}" if helpful else ""))

@@ -1,0 +1,131 @@
+"""All that the renderer needs for one picture, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array, enclosing_box
+from viewer.rendering.debug_draw import DebugDraw
+from viewer.rendering.geometry.batches import Batch, Batches
+from viewer.rendering.lighting.ibl import Environment
+from viewer.scene.camera import Camera
+from viewer.scene.material import Image
+from viewer.scene.pose import MAX_COORDINATE, Pose
+from viewer.settings.view_state import ViewState
+
+
+class TransparentDrawList(NamedTuple):
+    """The transparent triangles."""
+
+    batch: Batch
+    faces: Array  # in the order to draw them, counter-clockwise from the front
+    peel: bool = False  # if so they are in file order, and are sorted at each pixel
+    painted: bool = False  # if so they are the whole scene, and are drawn with no depth test
+
+
+class GradientHighlight(NamedTuple):
+    """Triangles painted over the scene, in linear RGBA that runs from one colour to another along their order."""
+
+    layers: TransparentDrawList
+    first: tuple[float, float, float, float]
+    last: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class DebugMesh:
+    """Triangles for a `FaceColorDraw`. Keep the object from frame to frame, and it is uploaded once."""
+
+    origin: Array
+    points: Array  # float32 (n, 3), measured from the origin
+    faces: Array  # uint32 (m, 3)
+
+    @classmethod
+    def of(cls, triangles: Array) -> "DebugMesh":
+        """A triangle that cannot be placed shrinks to a point."""
+        box, sound = enclosing_box(triangles), np.ones((1, 1, 1), bool)
+        if not (np.abs(box) < MAX_COORDINATE).all():
+            sound = np.reshape((np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2)), (-1, 1, 1))
+            box = enclosing_box(triangles[sound.ravel()])
+        origin = box.mean(axis=0)
+        points = np.where(sound, triangles - origin, 0).astype(np.float32).reshape(-1, 3)
+        return cls(origin, points, np.arange(len(points), dtype=np.uint32).reshape(-1, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class FaceColors:
+    rgba: Array  # sRGB bytes (m, 4), a row for each face; one with no alpha is not drawn
+
+
+class FaceColorDraw(NamedTuple):
+    """Opaque triangles with a colour each, lit from the eye. They win over the surfaces that they coincide with."""
+
+    mesh: DebugMesh
+    colors: FaceColors
+    drawn: int | None = None  # only this many, from the first
+
+
+class Sprite(NamedTuple):
+    """A picture laid over the frame, at pixels from its top left."""
+
+    image: Image
+    left: int
+    top: int
+
+
+class Inset(NamedTuple):
+    """Another frame within this one, at pixels from its top left. Keep the object, and it is drawn once."""
+
+    frame: "Frame"
+    left: int
+    top: int
+
+
+@dataclass(eq=False)
+class Frame:
+    state: ViewState
+    size: tuple[int, int]
+    scale: float  # pixels to a point: line widths and legends follow it
+    camera: Camera
+    pose: Pose
+    batches: Batches
+    environment: Environment
+    lights: Array
+    layers: TransparentDrawList | None = None
+    blended_points_and_lines: list[Batch] = field(
+        default_factory=list
+    )  # points and lines to peel along with the layers
+    comparison_order: TransparentDrawList | None = (
+        None  # another order, for the right of a wipe or to take the difference from
+    )
+    highlights: list[GradientHighlight] = field(default_factory=list)
+    face_colors: list[FaceColorDraw] = field(default_factory=list)
+    hide_scene: bool = False  # if so the scene's own surfaces are left out, and the tints stand for them
+    section: Array | None = None  # a plane; what lies behind it is cut away
+    selected_parts: Array | None = None
+    fullscreen_image: Image | None = None  # takes the place of the shaded scene
+    shapes: list[DebugDraw] = field(default_factory=list)
+    legends: list[Image] = field(default_factory=list)
+    wipe_labels: tuple[Image, Image] | None = None
+    insets: list[Inset] = field(default_factory=list)
+    sprites: list[Sprite] = field(default_factory=list)
+    dim_scene: bool = False  # the scene steps back, for what is drawn over it
+    clear_color: str | None = None  # in place of the background, for drawing a matte
+
+    def innermost(self, x: float, y: float) -> "tuple[Frame, float, float]":
+        """The frame that shows at a position from 0 to 1 from the top left, and the position in that one."""
+        for frame, left, top in reversed(self.insets):
+            across, down = (x * self.size[0] - left) / frame.size[0], (y * self.size[1] - top) / frame.size[1]
+            if 0 <= across < 1 and 0 <= down < 1:
+                return frame.innermost(across, down)
+        return self, x, y
+
+    @property
+    def section_from_eye(self) -> Array:
+        if self.section is None:
+            return np.array([0.0, 0.0, 0.0, 1.0])
+        return np.append(self.section[:3], self.section @ np.append(self.camera.eye, 1))
+
+    @property
+    def aspect(self) -> float:
+        return self.size[0] / self.size[1]

@@ -1,0 +1,1 @@
+"""A scene's geometry, laid out as the buffers that the GPU draws."""

@@ -1,0 +1,191 @@
+"""A stage's geometry as a few interleaved, indexed buffers. Draw calls grow with materials, not with nodes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from viewer.base import progress
+from viewer.base.arrays import Array
+from viewer.rendering.geometry.submission import Submission
+from viewer.scene.components import ATTRIBUTES
+from viewer.scene.draw_list import DrawList
+from viewer.scene.material import Material
+from viewer.scene.pose import Pose
+
+if TYPE_CHECKING:
+    from viewer.mesh.clusters import Clusters
+    from viewer.mesh.strips import Runs
+
+#: A shape whose copies would come to more vertices than this is instanced instead of merged.
+MAX_MERGED_COPIES = 16_384
+#: Clusters pay in batches with more triangles than this, and this many to a part.
+CLUSTERED_TRIANGLES, CLUSTERED_PART = 8192, 256
+WIDTHS = {name: len(blank) for name, blank in ATTRIBUTES.items()} | {"PART": 1, "MATERIAL": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Either parts merged, each with its own range of indices, or one shape with an instance for each part."""
+
+    parts: Array
+    materials: tuple[int, ...]  # where there are several, the MATERIAL attribute says which
+    corners: int
+    columns: tuple[str, ...]  # the attributes in a vertex, in order
+    vertices: Array  # float32, one row a vertex
+    sources: Array | None  # the pool vertex behind each, if they follow a skin or morph targets
+    indices: Array
+    index_starts: Array | None  # None where instanced
+    flat_normals: bool  # whether any vertex lacks a normal
+    translucent: bool  # whether these are points or lines that can be seen through
+    clusters: "Clusters | None" = None  # large rigid meshes get them when they are optimised
+    submission: Submission = Submission()  # noqa: RUF009
+    runs: "Runs | None" = None  # the strips or fans, which draw `indices` in the same order
+
+    @property
+    def stream(self) -> Array:
+        """The vertex numbers as they are submitted."""
+        return self.runs.indices if self.runs else self.indices
+
+    @property
+    def nbytes(self) -> tuple[int, int]:
+        """Of its vertex buffers and of its index buffer."""
+        if self.submission.indexed:
+            return self.vertices.nbytes, self.stream.nbytes
+        return (len(self.stream) - (len(self.runs.lengths) if self.runs else 0)) * self.vertices[0].nbytes, 0
+
+    def vertices_in(self, pose: Pose) -> Array:
+        if self.sources is None:
+            return self.vertices
+        vertices = self.vertices.copy()
+        _fill(vertices, self.columns, pose.attributes, self.sources)
+        return vertices
+
+
+class Batches(NamedTuple):
+    solid: list[Batch]  # everything but transparent triangles
+    transparent: Batch | None  # those, in file order
+    acmr: tuple[float, float] | None = None  # before and after optimising
+    shown: Array | None = None  # for each part, unless all are
+
+    @property
+    def all(self) -> list[Batch]:
+        return [*self.solid, self.transparent] if self.transparent else self.solid
+
+    @property
+    def nbytes(self) -> tuple[int, int]:
+        return sum(batch.nbytes[0] for batch in self.all), sum(batch.nbytes[1] for batch in self.all)
+
+
+def make_batches(draw_list: DrawList, all_as_transparent: bool = False) -> Batches:
+    pool, shapes = draw_list.pool, draw_list.part_shape
+    transparent = draw_list.triangle_parts if all_as_transparent else draw_list.transparent_parts
+    solid = np.delete(np.arange(len(shapes)), transparent)
+    uses = np.bincount(shapes[solid], minlength=len(pool.corners))
+    instanced = (uses > 1) & (uses * pool.vertex_counts > MAX_MERGED_COPIES)
+    deforms = np.isin(np.arange(len(uses)), [each.shape for each in draw_list.deformers])
+    traits = [np.where(instanced, np.arange(len(uses)), -1), deforms, pool.corners, *pool.has.values()]
+    _, shape_kind = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True)
+    keys = shape_kind.ravel()[shapes[solid]] * len(draw_list.materials) + draw_list.part_material[solid]
+    order = np.argsort(keys, kind="stable")
+    groups = np.split(solid[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(solid) else []
+    groups.sort(key=lambda parts: (draw_list.materials[draw_list.part_material[parts[0]]].transparent, parts[0]))
+    batches = [_batch(draw_list, parts, bool(instanced[shapes[parts[0]]]), deforms) for parts in groups]
+    return Batches(batches, _batch(draw_list, transparent, False, deforms) if len(transparent) else None)
+
+
+def optimized(batches: Batches, order: str = "best") -> Batches:
+    """With triangles in vertex-cache order and vertices in order of first use. Transparent ones keep file order."""
+    from viewer.mesh.cache_model import count_misses
+
+    def acmr(some: Batches) -> float:
+        meshes = [batch for batch in some.all if batch.corners == 3]
+        misses = sum(count_misses(batch.indices, len(batch.vertices)) for batch in meshes)
+        return 3 * misses / max(sum(len(batch.indices) for batch in meshes), 1)
+
+    better = batches if order == "file" else _each_solid(batches, lambda batch: _reordered(batch, order))
+    return better._replace(acmr=(acmr(batches), acmr(better)))
+
+
+def submitted(batches: Batches, submission: Submission) -> Batches:
+    """Transparent triangles stay an indexed list, since they are put in order for each frame."""
+    return _each_solid(batches, lambda batch: _resubmitted(batch, submission))
+
+
+def _each_solid(batches: Batches, change: Callable[[Batch], Batch]) -> Batches:
+    solid: list[Batch] = []
+    for batch in batches.solid:
+        progress.report(len(solid) / len(batches.solid))
+        solid.append(change(batch) if batch.corners == 3 else batch)
+    return batches._replace(solid=solid)
+
+
+def _resubmitted(batch: Batch, submission: Submission) -> Batch:
+    if submission.primitive == "triangles":
+        return replace(batch, submission=submission)
+    from viewer.mesh.strips import make_fans, make_strips
+
+    faces = batch.indices.reshape(-1, 3)
+    runs = (make_fans if submission.primitive == "fans" else make_strips)(faces)
+    return replace(batch, submission=submission, runs=runs, indices=faces.take(runs.order, 0).ravel(), clusters=None)
+
+
+def _reordered(batch: Batch, order: str) -> Batch:
+    from viewer.base.tables import number_rows
+    from viewer.mesh.clusters import make_clusters
+    from viewer.mesh.optimize import order_for_fetch, order_triangles
+
+    indices, kept = batch.indices, np.arange(len(batch.vertices))
+    if batch.sources is None and len(kept) > len(indices) // 2:  # a soup, as from STL, shares nothing until welded
+        numbers, kept = number_rows(batch.vertices)
+        indices = numbers.view(np.uint32)[indices]
+    indices, used = order_for_fetch(order_triangles(indices, len(kept), order, batch.index_starts), len(kept))
+    vertices, clusters = batch.vertices.take(kept[used], axis=0), None
+    if batch.sources is not None:
+        return replace(batch, vertices=vertices, indices=indices, sources=batch.sources[used])
+    large = len(indices) // 3 > max(CLUSTERED_TRIANGLES, CLUSTERED_PART * len(batch.parts))
+    if large and batch.index_starts is not None:
+        clusters = make_clusters(vertices, indices, batch.index_starts)
+    return replace(batch, vertices=vertices, indices=indices, clusters=clusters)
+
+
+def _batch(draw_list: DrawList, parts: Array, instanced: bool, deforms: Array) -> Batch:
+    pool, shapes = draw_list.pool, draw_list.part_shape[parts[:1] if instanced else parts]
+    materials, part_rows = np.unique(draw_list.part_material[parts], return_inverse=True)
+    copies, corners = pool.copies(shapes), int(pool.corners[shapes[0]])
+    per_part = {} if instanced else {"PART": parts} | ({"MATERIAL": part_rows} if len(materials) > 1 else {})
+    columns = (*(name for name in ATTRIBUTES if pool.has[name][shapes].any()), *per_part)
+    vertices = np.empty((len(copies.sources), sum(WIDTHS[name] for name in columns)), np.float32)
+    _fill(vertices, columns, pool.attributes, copies.sources)
+    for column, values in enumerate(per_part.values(), -len(per_part)):
+        vertices[:, column] = np.repeat(values.astype(np.float32), copies.vertex_counts)
+    # Exporters write zero for normals that they could not compute.
+    flat_normals = "NORMAL" not in columns or not np.einsum("ni,ni->n", vertices[:, 3:6], vertices[:, 3:6]).all()
+    return Batch(
+        parts,
+        tuple(materials.tolist()),
+        corners,
+        columns,
+        vertices,
+        copies.sources if deforms[shapes].any() else None,
+        copies.indices,
+        None if instanced else copies.index_starts,
+        flat_normals,
+        corners < 3
+        and _lets_light_through(draw_list.materials[materials[0]], pool.attributes["COLOR_0"][copies.sources]),
+    )
+
+
+def _lets_light_through(material: Material, colors: Array) -> bool:
+    """Exporters mark many a solid point cloud as BLEND."""
+    faint = material.base_color[3] < 1 or "base_color" in material.textures or bool((colors[:, 3] < 1).any())
+    return material.alpha_mode == "BLEND" and faint
+
+
+def _fill(vertices: Array, columns: tuple[str, ...], attributes: dict[str, Array], sources: Array) -> None:
+    start = 0
+    for name in columns:
+        if name in attributes:
+            vertices[:, start : start + WIDTHS[name]] = attributes[name].take(sources, axis=0)
+        start += WIDTHS[name]

@@ -1,0 +1,1 @@
+"""Flat pictures that are laid over the frame: captions, legends and labels."""

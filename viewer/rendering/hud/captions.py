@@ -1,0 +1,54 @@
+"""The caption: a band across the foot of the picture, with a title and a few lines."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from viewer.base.text import Font
+from viewer.rendering.frame import Frame
+from viewer.rendering.hud.legend import Theme, theme_for
+from viewer.scene.material import Image
+from viewer.settings.presentation import slide_scale
+
+#: In points of a slide.
+TITLE_SIZE, TEXT_SIZE, MARGIN, PADDING = 30, 31, 56, 18
+LEADING = 1.32
+#: Room is kept for this many lines of text, so that the band does not jump from step to step.
+USUAL_LINES = 2
+#: A longer caption is set smaller, until it takes no more than this share of the picture.
+LARGEST_SHARE = 0.4
+
+
+def draw_caption(frame: Frame) -> Image | None:
+    talk = frame.state.talk
+    if not (talk.title or talk.caption):
+        return None
+    return _band(talk.title, talk.caption, talk.font, frame.size, theme_for(frame.state.background))
+
+
+def caption_height(frame: Frame) -> int:
+    """In pixels. Legends and insets stay above it."""
+    return len(band.pixels) if (band := draw_caption(frame)) else 0
+
+
+@lru_cache(maxsize=4)
+def _band(title: str, text: str, font: str | None, size: tuple[int, int], theme: Theme) -> Image:
+    from PIL import Image as Canvas
+    from PIL import ImageDraw
+
+    scale = slide_scale(size)
+    margin, padding = MARGIN * scale, PADDING * scale
+    for shrink in 0.85 ** np.arange(12):
+        heading, body = Font(TITLE_SIZE * scale * shrink, True, font), Font(TEXT_SIZE * scale * shrink, False, font)
+        rows = [(heading, theme.accent, line) for line in heading.wrapped(title, size[0] - 2 * margin)]
+        lines = body.wrapped(text, size[0] - 2 * margin)
+        rows += [(body, theme.ink, line) for line in lines + [""] * (USUAL_LINES - len(lines)) * bool(title and text)]
+        height = 2 * padding + LEADING * sum(face.size for face, *_ in rows)
+        if height <= LARGEST_SHARE * size[1]:
+            break
+    canvas = Canvas.new("RGBA", (size[0], min(max(round(height), 1), size[1])), (*theme.paper, 232))
+    draw, top = ImageDraw.Draw(canvas), padding
+    for face, color, line in rows:
+        face.write(draw, margin, top + face.size, line, color)
+        top += LEADING * face.size
+    return Image(np.asarray(canvas))

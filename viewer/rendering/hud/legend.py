@@ -1,0 +1,89 @@
+"""Legends. They are pictures, not widgets, so that they are in screenshots and headless renders too."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.errors import printable
+from viewer.base.text import Font
+from viewer.rendering.hud.colormaps import from_hex, sample
+from viewer.scene.material import Image
+
+Color = tuple[int, int, int]
+Ticks = tuple[tuple[float, str], ...]
+WIDTH, HEIGHT, TITLE_HEIGHT, PADDING = 300, 76, 34, 14
+LONGEST_TITLE = 200
+
+
+class Theme(NamedTuple):
+    paper: Color
+    ink: Color
+    dim: Color
+    accent: Color
+
+
+DARK = Theme((16, 18, 23), (232, 235, 240), (176, 183, 196), (240, 188, 100))
+LIGHT = Theme((226, 230, 236), (20, 23, 30), (70, 77, 90), (150, 70, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Legend(Image):
+    """A legend that can be drawn again in another theme."""
+
+    recipe: tuple[str, tuple[Color, ...], Ticks, float]
+
+
+def is_light(background: str) -> bool:
+    return bool(from_hex(background) @ (0.25, 0.65, 0.1) > 0.55)
+
+
+def theme_for(background: str) -> Theme:
+    return LIGHT if is_light(background) else DARK
+
+
+def draw_legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float) -> Image:
+    """A bar of colours under a title, with labels at positions from 0 to 1. Without colours, just the title."""
+    return _legend(title, colors, ticks, scale, DARK)
+
+
+def draw_label(text: str, scale: float) -> Image:
+    return draw_legend(text, (), (), scale)
+
+
+def themed(image: Image, background: str) -> Image:
+    """A legend or label to suit a background. Any other picture stays as it is."""
+    return _legend(*image.recipe, theme_for(background)) if isinstance(image, Legend) else image
+
+
+def as_colors(srgb: Array) -> tuple[Color, ...]:
+    return tuple((red, green, blue) for red, green, blue in np.rint(srgb * 255).astype(int).tolist())
+
+
+def ramp(stops: Array, steps: int = 128) -> tuple[Color, ...]:
+    """A whole scale, for a legend's bar."""
+    return as_colors(sample(stops, np.linspace(0, 1, steps)))
+
+
+@lru_cache(maxsize=96)
+def _legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, theme: Theme) -> Legend:
+    from PIL import Image as Canvas
+    from PIL import ImageDraw
+
+    face, padding, text = Font(14 * scale), PADDING * scale, printable(title[:LONGEST_TITLE])
+    width = max(WIDTH * scale * bool(colors), face.width(text) + 2 * padding, 1)
+    height = max((HEIGHT if colors else TITLE_HEIGHT) * scale, 1)
+    canvas = Canvas.new("RGBA", (round(width), round(height)), (*theme.paper, 0))
+    draw, length = ImageDraw.Draw(canvas), width - 2 * padding
+    draw.rounded_rectangle((0, 0, canvas.width - 1, canvas.height - 1), 8 * scale, (*theme.paper, 215))
+    face.write(draw, padding, 22 * scale, text, theme.ink)
+    for number, color in enumerate(colors):
+        left, right = (padding + length * edge / len(colors) for edge in (number, number + 1))
+        draw.rectangle((left, 33 * scale, right, 46 * scale), color)
+    for position, label in ticks:
+        wide = face.width(label)
+        left = min(max(padding + length * position - wide / 2, padding), width - padding - wide)
+        face.write(draw, left, 64 * scale, label, theme.dim)
+    return Legend(np.asarray(canvas), (title, colors, ticks, scale))

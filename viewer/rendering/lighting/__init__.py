@@ -1,0 +1,1 @@
+"""Image-based lighting and punctual lights, prepared for the shaders."""

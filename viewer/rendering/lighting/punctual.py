@@ -1,0 +1,46 @@
+"""A file's lights as the shader's block."""
+
+import math
+
+import numpy as np
+
+from viewer.base.arrays import Array, unit
+from viewer.scene.components import Light
+from viewer.scene.pose import Pose
+
+MAX_LIGHTS = 256  # what the smallest uniform block holds
+#: A white surface under this much light shows as white.
+FULL_ILLUMINANCE = math.pi
+
+LIGHT = np.dtype([("position", "f4", 4), ("direction", "f4", 4), ("color", "f4", 4), ("cone", "f4", 4)])
+
+
+def light_block(lights: list[Light], pose: Pose, eye: Array) -> Array:
+    """The lights placed in the scene, measured from the eye, and dimmed together to a sensible exposure.
+
+    Exporters disagree about units by a factor of hundreds, and no real camera is used at one fixed exposure either.
+    """
+    draw_list = pose.draw_list
+    placed = [(lights[light], node) for node, light in draw_list.lit_nodes if np.isfinite(pose.world[node]).all()]
+    placed = sorted(placed, key=lambda pair: -pair[0].intensity)[:MAX_LIGHTS]
+    block, middle = np.zeros(len(placed), LIGHT), pose.box.mean(axis=0)
+    typical_reach = float(np.linalg.norm(pose.box[1] - pose.box[0])) / 4 or 1.0
+    colors, illuminance = np.zeros((len(placed), 3)), 0.0
+    for row, (light, node) in enumerate(placed):
+        position, has_place = pose.world[node, 3, :3], light.kind != "directional"
+        block["position"][row] = *(position - eye).clip(-1e18, 1e18), has_place
+        block["direction"][row] = *-unit(pose.world[node, 2, :3]), has_place / max(light.range, 1e-9)
+        block["cone"][row, :2] = _cone(light)
+        colors[row] = np.clip(light.color, 0, 1) * light.intensity
+        distance = max(float(np.linalg.norm(position - middle)), typical_reach)
+        illuminance += colors[row].max() / (distance**2 if has_place else 1)
+    block["color"][:, :3] = colors * FULL_ILLUMINANCE / max(illuminance, FULL_ILLUMINANCE)
+    return block
+
+
+def _cone(light: Light) -> tuple[float, float]:
+    """The scale and offset that take the cosine from the light's axis to 1 at the inner angle and 0 at the outer."""
+    if light.kind != "spot":
+        return 0.0, 1.0
+    scale = 1 / max(math.cos(light.inner_cone) - math.cos(light.outer_cone), 0.001)
+    return scale, -math.cos(light.outer_cone) * scale

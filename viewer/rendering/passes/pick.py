@@ -1,0 +1,39 @@
+"""What lies under one pixel, found by drawing just that pixel. It needs no tree, and sees the pose on screen."""
+
+from typing import NamedTuple
+
+import moderngl
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.rendering.frame import Frame
+from viewer.rendering.gpu.device import Device
+from viewer.rendering.gpu.draw_batches import BatchRenderer
+
+
+class Picked(NamedTuple):
+    node: int
+    point: Array
+
+
+def pick(device: Device, frame: Frame, x: float, y: float) -> Picked | None:
+    """The position runs from -1 to 1 each way, with y upwards."""
+    context, (width, height) = device.context, frame.size
+    onto_pixel = np.diag([width, height, 1.0, 1.0])
+    onto_pixel[3, :2] = -x * width, -y * height
+    surfaces = BatchRenderer(device, frame, frame.camera.projection(frame.aspect) @ onto_pixel)
+
+    def one_pixel() -> moderngl.Framebuffer:
+        return context.framebuffer(context.texture((1, 1), 4, dtype="f4"), device.gl.float_depth_texture((1, 1), 1))
+
+    target = device.cached_resource(device, "pick", one_pixel)
+    target.use()
+    target.clear(depth=0.0)
+    context.enable_only(moderngl.DEPTH_TEST)
+    context.depth_func = ">="
+    for batch in frame.batches.all:
+        surfaces.draw(batch, "surface/pick.frag", surfaces.in_view)
+    part, depth = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).tolist()
+    if not part:
+        return None
+    return Picked(int(frame.pose.draw_list.part_node[int(part) - 1]), frame.camera.point_at(x, y, depth, frame.aspect))

@@ -1,0 +1,57 @@
+"""The settings that dress a picture for an audience."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from viewer.base.errors import SettingError
+from viewer.base.text import check_characters, check_font
+from viewer.settings.fields import doc
+
+#: A theme is short for a background. Legends, captions and lines follow how light that is.
+THEMES = {"dark": "272c35", "light": "f7f8fa"}
+SLIDE = (1600, 900)  # in points
+MAGNIFICATION = 1.6
+
+Text = Annotated[str, Meta(max_length=2000, pattern="^[^\x00\ud800-\udfff]*$")]
+
+
+class PresentationSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    present: Annotated[bool, doc("Thick lines and large legends, in proportion to the picture.")] = False
+    title: Annotated[Text, doc("The heading of the caption.", "TEXT", per_file=True)] = ""
+    caption: Annotated[Text, doc("Text across the foot of the picture.", "TEXT", per_file=True)] = ""
+    font: Annotated[str | None, doc("A TrueType or OpenType font for the caption.", "FILE")] = None
+    labels: Annotated[Text, doc("Write the names of these nodes on them.", "NAME,NAME", per_file=True)] = ""
+    alpha: Annotated[bool, doc("Leave the background of a saved picture transparent.")] = False
+
+    def __post_init__(self) -> None:
+        if self.font is not None:
+            check_font(self.font)
+
+    @property
+    def magnification(self) -> float:
+        """Of lines and legends."""
+        return MAGNIFICATION if self.present else 1.0
+
+    def check_text(self) -> None:
+        check_characters("title", self.title, self.font)
+        check_characters("caption", self.caption, self.font)
+
+    def scale(self, size: tuple[int, int], otherwise: float) -> float:
+        """Pixels to a point. A presented picture looks the same at any size."""
+        return slide_scale(size) if self.present else otherwise
+
+
+def slide_scale(size: tuple[int, int]) -> float:
+    """Pixels to a point, for the largest slide that fits in a picture."""
+    return min(size[0] / SLIDE[0], size[1] / SLIDE[1])
+
+
+def without_theme(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings with a `theme` spelled out as a background, unless they have one."""
+    rest = dict(settings)
+    if (theme := rest.pop("theme", None)) is not None:
+        if not isinstance(theme, str) or theme not in THEMES:
+            raise SettingError(f"theme cannot be {theme!r}: choose from {', '.join(THEMES)}")
+        rest.setdefault("background", THEMES[theme])
+    return rest

@@ -1,0 +1,1 @@
+"""Metrics and validation, for any kind of tree."""

@@ -1,0 +1,1 @@
+"""What the top-down builders share."""

@@ -1,0 +1,1 @@
+"""Boxes, polygons and clipping, as the builders need them."""

@@ -1,0 +1,1 @@
+"""A coarse grid or octree whose cells hold BSPs and BVHs."""

@@ -1,0 +1,1 @@
+"""Saving, loading, caching and importing trees."""

@@ -1,0 +1,1 @@
+"""The node layout whose inner nodes are splitting planes, with its traversals."""

@@ -1,0 +1,111 @@
+"""A tree that halves space at every inner node. A kd-tree is one whose planes follow the axes."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from viewer.base.arrays import Array, offsets
+from viewer.trees.building.parallel import NODE, Grown, child_pairs, joined_rows
+from viewer.trees.geometry.polygons import PLANE, Plane, measured_from
+from viewer.trees.io.index_checks import check_structure, require, table
+from viewer.trees.planetree.cell_areas import cell_areas
+from viewer.trees.planetree.cells import cell_boxes, cell_faces, plane_sections
+from viewer.trees.planetree.reference import PlaneArrays, traverse_planes
+from viewer.trees.planetree.traverse import trace_planes
+from viewer.trees.records import Hit
+from viewer.trees.trace.dispatch import Rays, Trace
+from viewer.trees.trace.intersect import ROUNDING
+from viewer.trees.trace.recording import run_reference
+from viewer.trees.tree import Outlines, Soup, Tree, box_areas
+
+
+class PlaneTree(Tree):
+    """An inner node's `split` is a row of `planes`. Its first child is behind the plane and its second in front.
+
+    Its own items lie in the plane. Items may reach `slack` beyond their side of it.
+    """
+
+    clips = True
+
+    def __init__(self, soup: Soup, nodes: Array, planes: Array, items: Array, slack: float) -> None:
+        super().__init__(soup, child_pairs(nodes), nodes["first"], nodes["count"], items)
+        self.nodes, self.planes, self.slack = nodes, planes, slack
+
+    @classmethod
+    def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "PlaneTree":
+        nodes, planes, items = (
+            table(tables, "nodes", NODE),
+            table(tables, "planes", PLANE),
+            table(tables, "items", np.int32),
+        )
+        check_structure(soup, child_pairs(nodes), nodes["first"], nodes["count"], items)
+        require(((nodes["split"] >= 0) == (nodes["child"] >= 0)).all(), "a node has a plane or children, but not both")
+        require(nodes["split"].max() < len(planes), "a plane is out of range")
+        return PlaneTree(soup, nodes, planes, items, slack=0.0)
+
+    def tables(self) -> dict[str, Array]:
+        return {"nodes": self.nodes, "planes": self.planes, "items": self.items}
+
+    def local(self, viewpoint: Array) -> Plane:
+        """A homogeneous point, measured as the planes are."""
+        return measured_from(self.soup.origin, viewpoint)
+
+    @cached_property
+    def boxes(self) -> Array:
+        return cell_boxes(self.nodes, self.planes, self.soup.box, self.slack)
+
+    @cached_property
+    def areas(self) -> Array:
+        if np.count_nonzero(self.planes.view(float).reshape(-1, 4)[:, :3]) == len(self.planes):  # all follow the axes
+            return box_areas(self.boxes)
+        return cell_areas(self.nodes, self.planes, self.soup.box, len(self.levels))
+
+    def cell_outlines(self, nodes: Array) -> Outlines:
+        chosen = np.asarray(nodes, np.int32)
+        points, counts, owners = cell_faces(
+            self.nodes, self.planes, self.parent, self.soup.box, chosen, len(self.levels)
+        )
+        return Outlines(points + self.soup.origin, counts, owners, filled=False)
+
+    def outlines(self, nodes: Array) -> Outlines:
+        inner = nodes[self.nodes["split"][nodes] >= 0].astype(np.int32)
+        points, counts, owners = plane_sections(
+            self.nodes, self.planes, self.parent, self.soup.box, inner, len(self.levels)
+        )
+        return Outlines(points + self.soup.origin, counts, owners, filled=True)
+
+    def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
+        # Each plane stays within its cell, so painter's order holds for the planes themselves. Going up from a node,
+        # every ancestor halves its place in that order, and moves it to the half that its side is drawn in.
+        place, at = np.full(len(nodes), 0.5), nodes
+        while (climbing := at > 0).any():
+            above = np.maximum(self.parent[at], 0)
+            eye_in_front = (
+                self.planes[self.nodes["split"][above]].view(float).reshape(-1, 4) @ self.local(viewpoint) > 0
+            )
+            near = (at != self.nodes["child"][above]) == eye_in_front
+            place, at = np.where(climbing, (place + near) / 2, place), above
+        return np.argsort(place, kind="stable")
+
+    def tracer(self) -> Trace:
+        stack_capacity = len(self.levels) + 1
+        return partial(trace_planes, self._traversal_arrays(), stack_capacity)
+
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        return run_reference(traverse_planes, self._traversal_arrays(), ray, hit)
+
+    def _traversal_arrays(self) -> PlaneArrays:
+        slack = self.slack + ROUNDING * float(np.abs(self.soup.box).max())
+        box = self.soup.box + [[-slack], [slack]]
+        return PlaneArrays(self.soup.triangles, self.nodes, self.planes, self.items, box, slack)
+
+
+def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
+    """One table of planes from those of the pieces, with the nodes renumbered to match."""
+    owner_start = np.zeros(len(grown.nodes), np.int32)
+    for place, start in zip(grown.places, offsets([len(planes) for planes in tables])[:-1], strict=True):
+        owner_start[place] = start
+    grown.nodes["split"] += np.where(grown.nodes["split"] >= 0, owner_start, 0)
+    return joined_rows(tables)

@@ -1,0 +1,1 @@
+"""The solid-leaf BSP over objects' boxes."""

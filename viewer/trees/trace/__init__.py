@@ -1,0 +1,1 @@
+"""What all ray traversals share: rays, intersection tests and counters."""

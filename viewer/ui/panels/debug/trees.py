@@ -1,0 +1,95 @@
+"""Which tree is shown, how it is built, and how it is drawn."""
+
+from functools import partial
+
+from imgui_bundle import imgui
+
+from viewer.app.session import Session
+from viewer.settings.tree import TREE_PARAMETERS
+from viewer.settings.view_state import about, choices
+from viewer.trees.registry import KINDS
+from viewer.trees.tree import PARAMETER_RANGES
+from viewer.ui import theme
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import tree_actions
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.range_slider import range_slider
+
+COLORS = {
+    "depth": "Depth",
+    "node": "Its own",
+    "triangles": "Triangles",
+    "overlap": "Overlap",
+    "visits": "Visits",
+    "time": "Time, modelled",
+}
+INSETS = {None: "None", "map": "Map", "diagram": "Diagram", "both": "Map and diagram", "cost": "Cost of the split"}
+
+
+def draw(context: UiContext) -> None:
+    session, state = context.session, context.session.state
+    draw_tree_choice(session)
+    controls.dropdown(session, "Colour", "color", COLORS)
+    controls.checkbox(session, "Triangles by leaf", "leaf_colors")
+    if state.trees.tree in KINDS and controls.folded("Parameters"):
+        _draw_parameters(session)
+    if controls.folded("Seeing inside"):
+        controls.slider(session, "Fade", "fade", 0, 1, "%.2f")
+        controls.dropdown(
+            session,
+            "Cut away",
+            "section",
+            {None: "Nothing"} | {way: way if "-" in way else f"+{way}" for way in choices("section")},
+        )
+        if state.trees.section:
+            controls.slider(session, "At", "section_at", 0, 1, "%.2f")
+        controls.dropdown(session, "Inset", "inset", INSETS)
+        controls.checkbox(session, "Legend", "legend")
+
+
+def draw_tree_choice(session: Session) -> None:
+    state, view = session.state, session.view
+    kinds = list(tree_actions.tree_names(session).items())
+    controls.pick_one(controls.label("Tree"), state.trees.tree, kinds, partial(tree_actions.show_tree, session))
+    if state.trees.tree in KINDS and len(methods := KINDS[state.trees.tree].about) > 1:
+        options = [(name, method.title) for name, method in methods.items()]
+        controls.pick_one(
+            controls.label("Method"), state.tree_method, options, lambda method: session.edit(method=method)
+        )
+    controls.checkbox(session, "Overlay", "overlay")
+    if view.overlay and view.tree.value and state.trees.overlay:
+        imgui.same_line(imgui.get_style().window_padding.x + controls.em(controls.LABEL_WIDTH))
+        levels = state.trees.depth or view.overlay.depth
+        if (moved := range_slider("depth", levels, len(view.tree.value.levels) - 1)) != levels:
+            session.edit(depth=moved)
+        controls.explain("The levels shown. Drag either end, or use [ ] , and .")
+    if view.tree.error:
+        controls.note(str(view.tree.error), theme.ERROR)
+    elif view.tree.value and not view.tree.current and session.playback.playing:
+        controls.note("The tree lags behind the animation.", theme.WARNING)
+
+
+def _draw_parameters(session: Session) -> None:
+    state, kind = session.state, KINDS[session.state.trees.tree]
+    for name in (name for name in TREE_PARAMETERS if name in kind.about[state.tree_method].parameters):
+        value = getattr(kind.defaults, name) if (given := getattr(state.trees, name)) is None else given
+        low, high = PARAMETER_RANGES[name]
+        control, flags = (
+            controls.label(name.replace("_", " ").capitalize()),
+            imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp,
+        )
+        if isinstance(low, int):
+            changed, value = imgui.slider_int(
+                control, int(value), low, int(high), "%d" if value else "automatic", flags
+            )
+        else:
+            changed, value = imgui.slider_float(control, value, low, high, "%.3g" if high > 1 else "%.8f", flags)
+        controls.explain(about(name).description)
+        if changed:
+            session.edit(**{name: value})
+    if session.view.frame.batches.transparent or state.trees.scope != "scene":
+        controls.dropdown(session, "Over", "scope", {"scene": "The whole scene", "transparent": "The transparent part"})
+    if state.trees.tree == "bvh" and session.document.scene.clips:
+        controls.checkbox(session, "Refit under animation", "refit")
+    if any(getattr(state.trees, name) is not None for name in TREE_PARAMETERS) and imgui.button("Defaults"):
+        session.edit(**dict.fromkeys(TREE_PARAMETERS))

@@ -1,0 +1,39 @@
+"""Which of a WAD's maps is open."""
+
+import numpy as np
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.scene.camera import Y_UP, Camera
+from viewer.settings.view_state import DEFAULTS, PER_FILE
+from viewer.ui import actions
+from viewer.ui.context import UiContext
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.controls import em
+
+_FROM_ABOVE = np.array([0.0, 1.0, 0.5])  # and from the south, so that north is up
+
+
+def draw(context: UiContext) -> None:
+    session, scene = context.session, context.session.document.scene
+    current = scene.layouts[0].name
+
+    def choose(name: str) -> None:
+        session.reopen(**{setting: DEFAULTS[setting] for setting in PER_FILE} | {"map": name})
+
+    for icon, step in ((icons.ICON_FA_CHEVRON_LEFT, -1), (icons.ICON_FA_CHEVRON_RIGHT, 1)):
+        if imgui.button(icon, ImVec2(em(2), 0)):
+            choose(scene.maps[(scene.maps.index(current) + step) % len(scene.maps)])
+        controls.explain("The next map." if step > 0 else "The map before.")
+        imgui.same_line()
+    imgui.set_next_item_width(-1)
+    controls.pick_one("##map", current, [(name, name) for name in scene.maps], choose)
+    if imgui.button("Start", ImVec2(imgui.get_content_region_avail().x / 2, 0)):
+        actions.use_camera(session, None)
+    controls.explain("Go back to where the player starts.")
+    imgui.same_line()
+    if imgui.button("From above", ImVec2(-1, 0)):
+        overhead = Camera(_FROM_ABOVE, np.zeros(3), Y_UP)
+        session.edit(walk=None)
+        session.look_from(overhead.framing(session.view.frame.pose.outline, session.view.ray_generator.aspect))
+    imgui.separator()

@@ -1,0 +1,135 @@
+"""The scene's nodes as a tree, and what is known of the selected one."""
+
+from dataclasses import dataclass, field
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.session import Session
+from viewer.scene.components import Node
+from viewer.scene.draw_list import DrawList
+from viewer.scene.model import Scene
+from viewer.ui import actions, theme
+from viewer.ui.context import UiContext
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.controls import em
+
+DEEPEST_INDENT = 12
+DETAILS_HEIGHT = 5.6  # in em
+
+
+@dataclass
+class _Outline:
+    draw_list: DrawList | None = None
+    unfolded: set[int] = field(default_factory=set)
+    search: str = ""
+    rows: list[tuple[int, int]] | None = None  # node and depth; None when they need listing again
+    selection: int | None = None  # as last seen, to notice a pick in the picture
+    details: dict[str, object] = field(default_factory=dict)
+
+
+def draw(context: UiContext) -> None:
+    session, outline = context.session, context.memory(_Outline)
+    scene, draw_list = session.document.scene, session.view.frame.pose.draw_list
+    _draw_choices(session, scene)
+    if outline.draw_list is not draw_list:
+        roots = [node for node in draw_list.placed if scene.graph.parent[node] < 0]
+        outline.draw_list, outline.unfolded, outline.rows = draw_list, set(roots if len(roots) < 8 else ()), None
+        outline.search, outline.selection = "", None
+    newly_selected = session.state.selection if session.state.selection != outline.selection else None
+    if newly_selected is not None:
+        outline.unfolded.update(scene.graph.ancestors(newly_selected))
+        outline.rows, outline.details = None, _details(scene, draw_list, newly_selected)
+    outline.selection = session.state.selection
+
+    imgui.set_next_item_width(-1)
+    typed, outline.search = controls.text_field(
+        "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a node", outline.search
+    )
+    if typed or outline.rows is None:
+        outline.rows = _list_rows(scene, draw_list, outline)
+    imgui.begin_child("nodes", ImVec2(0, 0 if outline.selection is None else -em(DETAILS_HEIGHT)))
+    _draw_rows(session, outline, outline.rows, newly_selected)
+    imgui.end_child()
+    if outline.selection is not None:
+        imgui.separator()
+        controls.figures(outline.details)
+
+
+def _draw_choices(session: Session, scene: Scene) -> None:
+    if len(scene.layouts) > 1:
+        options = [(number, layout.name or f"scene {number}") for number, layout in enumerate(scene.layouts)]
+        current = scene.layout_number(session.state.scene)
+        controls.pick_one(controls.label("Scene"), current, options, lambda number: _switch_scene(session, number))
+    if scene.variants:
+        names = {number: name or f"variant {number}" for number, name in enumerate(scene.variants)}
+        controls.dropdown(session, "Variant", "variant", {None: "Default", **names})
+    if scene.notes and controls.folded(f"{icons.ICON_FA_TRIANGLE_EXCLAMATION}  Not drawn ({len(scene.notes)})###notes"):
+        for note in scene.notes[:50]:
+            controls.note(note, theme.WARNING)
+
+
+def _switch_scene(session: Session, number: int) -> None:
+    session.edit(scene=number, selection=None)
+    actions.use_camera(session, None)
+
+
+def _list_rows(scene: Scene, draw_list: DrawList, outline: _Outline) -> list[tuple[int, int]]:
+    if wanted := outline.search.casefold():
+        return [(node, 0) for node in draw_list.placed if wanted in scene.nodes[node].name.casefold()]
+    depths: dict[int, int] = {}
+    parents = scene.graph.parent.tolist()
+    placed = set(draw_list.placed)
+    for node in draw_list.placed:
+        if parents[node] not in placed:
+            depths[node] = 0
+        elif parents[node] in depths and parents[node] in outline.unfolded:
+            depths[node] = depths[parents[node]] + 1
+    return list(depths.items())
+
+
+def _draw_rows(session: Session, outline: _Outline, rows: list[tuple[int, int]], reveal: int | None) -> None:
+    scene = session.document.scene
+    if not rows:
+        controls.note("No node has that in its name." if outline.search else "The scene is empty.")
+    revealed = None if reveal is None else next((row for row, (node, _) in enumerate(rows) if node == reveal), None)
+    for row in controls.visible_rows(len(rows), revealed):
+        node, depth = rows[row]
+        left = imgui.get_cursor_pos_x() + em(0.8) * min(depth, DEEPEST_INDENT)
+        flags = imgui.SelectableFlags_.allow_double_click
+        if imgui.selectable(f"##{node}", node == outline.selection, flags)[0]:
+            on_arrow = 0 <= imgui.get_mouse_pos().x - imgui.get_window_pos().x - left + em(0.3) < em(1.4)
+            if on_arrow and scene.graph.children[node] and not outline.search:
+                outline.unfolded ^= {node}
+                outline.rows = None
+            else:
+                session.edit(selection=node)
+                if imgui.is_mouse_double_clicked(0):
+                    actions.frame_selection(session)
+        if row == revealed and not imgui.is_item_visible():
+            imgui.set_scroll_here_y()
+        if scene.graph.children[node] and not outline.search:
+            imgui.same_line(left + 1)
+            controls.plain(
+                icons.ICON_FA_CARET_DOWN if node in outline.unfolded else icons.ICON_FA_CARET_RIGHT, theme.DIM
+            )
+        imgui.same_line(left + em(1.0))
+        controls.plain(_icon(scene.nodes[node]), theme.DIM)
+        imgui.same_line(left + em(2.3))
+        controls.plain(scene.nodes[node].name)
+
+
+def _icon(node: Node) -> str:
+    if node.mesh is not None:
+        return icons.ICON_FA_CUBE if node.instances is None else icons.ICON_FA_CUBES
+    if node.camera is not None:
+        return icons.ICON_FA_VIDEO
+    return icons.ICON_FA_CIRCLE_NODES if node.light is None else icons.ICON_FA_LIGHTBULB
+
+
+def _details(scene: Scene, draw_list: DrawList, node: int) -> dict[str, object]:
+    parts = draw_list.parts_below(node)
+    materials = set(draw_list.part_material[parts].tolist())
+    only = materials.pop() if len(materials) == 1 else None
+    material = len(materials) if only is None else scene.materials[only].name or f"material {only}"
+    return {"Node": str(node), "Triangles": draw_list.count_triangles(parts), "Materials": material}

@@ -1,0 +1,70 @@
+"""The painter's scrubber, the frozen eye and the layers at a pixel."""
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.session import Session
+from viewer.ui import actions, theme
+from viewer.ui.context import UiContext
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.controls import em
+
+LAYERS_LISTED = 200
+
+
+def draw(context: UiContext) -> None:
+    session = context.session
+    draw_scrubber(session)
+    controls.checkbox(session, "Cut edges", "cuts")
+    imgui.same_line(em(10))
+    controls.checkbox(session, "Colour by order", "order_colors")
+    if imgui.checkbox("Freeze the eye", bool(session.state.frozen_eye))[0]:
+        actions.toggle_frozen(session)
+    controls.explain("Keep ordering and culling from here, and watch from another camera. (Z)")
+    imgui.same_line(em(10))
+    changed, probing = imgui.checkbox("List layers", bool(session.state.ordering.probe))
+    controls.explain("Click a pixel to see what was drawn there, in order.")
+    if changed:
+        session.edit(probe=(0.5, 0.5) if probing else None)
+    if painted := session.view.order.painted:
+        controls.figures({"Polygons drawn": f"{painted.drawn:,} of {painted.total:,}", **painted.counts})
+    if session.state.ordering.probe:
+        _draw_layers(session)
+
+
+def draw_scrubber(session: Session) -> None:
+    state, order, square = session.state, session.view.order, ImVec2(em(2), 0)
+    if imgui.button(f"{icons.ICON_FA_PAUSE if session.painting.playing else icons.ICON_FA_PLAY}###paint", square):
+        actions.toggle_painting(session)
+    controls.explain("Draw the whole scene in BSP order with no depth test, as Doom did. (R)")
+    imgui.same_line()
+    if imgui.button(icons.ICON_FA_STOP, square):
+        session.edit(painter=None)
+    imgui.same_line()
+    imgui.set_next_item_width(-1)
+    node = order.painted.node if order.painted else None
+    form = "off" if state.ordering.painter is None else "%.1f%%" + (f", node {node}" if node is not None else "")
+    moved, percent = imgui.slider_float(
+        "##painter", 100 * (1 if state.ordering.painter is None else state.ordering.painter), 0, 100, form
+    )
+    if moved:
+        session.painting.playing = False
+        session.edit(painter=min(max(percent / 100, 0), 1), heatmap=None)
+    controls.buttons(session, "front_to_back", {False: "Back to front", True: "Front to back"})
+    if order.error:
+        controls.note(str(order.error), theme.ERROR)
+    elif session.view.frame.pose is not session.document.pose(session.view.frame.state):
+        controls.note("The tree lags behind the animation.", theme.WARNING)
+
+
+def _draw_layers(session: Session) -> None:
+    layers, scene = session.view.order.layers, session.document.scene
+    imgui.separator_text("First drawn to last")
+    if not layers:
+        controls.note("Looking..." if layers is None else "Nothing that is drawn in order is here. Click elsewhere.")
+    for layer in (layers or [])[:LAYERS_LISTED]:
+        material = scene.materials[layer.material]
+        red, green, blue = (max(part, 0) ** 0.45 for part in material.base_color[:3])
+        controls.plain(icons.ICON_FA_SQUARE, imgui.ImVec4(red, green, blue, 1))
+        imgui.same_line()
+        controls.figures({scene.nodes[layer.node].name: f"{'out of order, ' * layer.out_of_order}{layer.depth:.5g}"})

@@ -1,0 +1,154 @@
+"""The Tour panel: the steps, and the words and timing of the current one."""
+
+from contextlib import suppress
+
+from imgui_bundle import ImVec2, imgui
+from imgui_bundle import icons_fontawesome_6 as icons
+
+from viewer.app.tours.player import Player
+from viewer.app.tours.script import drafts
+from viewer.app.tours.tour import BUILT_IN, SUFFIX, built_in
+from viewer.rendering.hud.legend import is_light
+from viewer.settings.presentation import THEMES
+from viewer.ui import theme
+from viewer.ui.context import UiContext
+from viewer.ui.panels.present import actions
+from viewer.ui.widgets import controls
+from viewer.ui.widgets.controls import em
+
+EDITOR_HEIGHT, LEAD_BUTTON = 17.6, 7.5  # in em
+DRAFTS_LISTED = 8
+
+
+def draw(context: UiContext) -> None:
+    player = context.player
+    if imgui.button(f"{icons.ICON_FA_DISPLAY}  Present", ImVec2(em(LEAD_BUTTON), 0)):
+        context.present(True)
+    controls.explain("Full screen, without the panels (F5)")
+    imgui.same_line()
+    shade = "light" if is_light(context.session.state.background) else "dark"
+    controls.segmented(
+        shade, {name: name.title() for name in THEMES}, lambda name: player.override(background=THEMES[name])
+    )
+    imgui.separator()
+    imgui.begin_child("steps", ImVec2(0, max(imgui.get_content_region_avail().y - em(EDITOR_HEIGHT), em(6))))
+    imgui.indent(em(0.3))
+    _draw_steps(player) if player.steps else _draw_shelf(context)
+    imgui.end_child()
+    imgui.separator()
+    _draw_tools(context)
+    _draw_words(player)
+    if player.steps:
+        _draw_file(context)
+
+
+def _draw_shelf(context: UiContext) -> None:
+    """What there is to open."""
+    controls.note("Bookmark views to make a tour of your own, or open one.")
+    imgui.separator_text("Built in")
+    for name, subject in BUILT_IN.items():
+        if controls.row_of_text(name, subject):
+            context.open(built_in(name))
+    if unsaved := drafts()[:DRAFTS_LISTED]:
+        imgui.separator_text("Not saved")
+    for number, path in enumerate(unsaved):
+        if imgui.small_button(f"{icons.ICON_FA_TRASH}##{number}"):
+            imgui.open_popup(f"discard {number}")
+        if imgui.begin_popup(f"discard {number}"):
+            if imgui.menu_item("Discard these steps", "", False)[0]:
+                with suppress(OSError):
+                    path.unlink()
+            imgui.end_popup()
+        imgui.same_line(em(2.4))
+        if controls.row_of_text(number, path.stem.rpartition(" ")[0]):
+            context.open(path)
+    imgui.spacing()
+    if imgui.button("Open a tour...", ImVec2(-1, 0)):
+        context.choose_file("Open a tour", (SUFFIX,), context.open)
+
+
+def _draw_steps(player: Player) -> None:
+    for number in controls.visible_rows(len(player.steps), player.current):
+        step, is_current = player.steps[number], number == player.current
+        name = str(step.settings.get("title") or step.settings.get("caption") or step.path.name).partition("\n")[0]
+        if controls.row_of_text(number, f"{number + 1:>2}   {name}", is_current):
+            player.pause()
+            player.go(number)
+        if is_current and player.animating and not imgui.is_item_visible():
+            imgui.set_scroll_here_y()
+
+
+def _draw_tools(context: UiContext) -> None:
+    player, script, number = context.player, context.player.script, context.player.current
+    if imgui.button(f"{icons.ICON_FA_BOOKMARK}  Bookmark", ImVec2(em(LEAD_BUTTON), 0)):
+        actions.bookmark(context)
+    controls.explain("Add this view as a step (Ctrl+B)")
+    width = (imgui.get_content_region_avail().x - em(LEAD_BUTTON)) / 5 - em(0.2)
+
+    def pressed(icon: str, tip: str, possible: bool) -> bool:
+        imgui.same_line(0, em(0.2))
+        imgui.begin_disabled(not possible)
+        clicked = imgui.button(icon, ImVec2(width, 0))
+        imgui.end_disabled()
+        controls.explain(tip)
+        return clicked
+
+    if pressed(icons.ICON_FA_CAMERA, "Give the step this view", number is not None):
+        actions.bookmark(context, replacing=True)
+    for icon, tip, way in ((icons.ICON_FA_ARROW_UP, "Earlier", -1), (icons.ICON_FA_ARROW_DOWN, "Later", 1)):
+        if pressed(icon, tip, number is not None and 0 <= number + way < len(player.steps)) and number is not None:
+            with player.editing(number + way):
+                script.move(number, number + way)
+    if pressed(icons.ICON_FA_TRASH, "Remove the step", number is not None) and number is not None:
+        with player.editing(None):
+            script.remove(number)
+        player.go(number)
+    if pressed(icons.ICON_FA_ROTATE_LEFT, "Undo", bool(script.history)):
+        with player.editing(None):
+            script.undo()
+        player.go(number or 0)
+
+
+def _draw_words(player: Player) -> None:
+    """They belong to the view, and to the current step if that is of the open file."""
+    session, talk, edited = player.session, player.session.state.talk, dict[str, object]()
+    theme.load_fonts_for(talk.title + talk.caption, talk.font)
+    imgui.set_next_item_width(-1)
+    if (typed := imgui.input_text_with_hint("##title", "Title", talk.title))[0]:
+        edited["title"] = typed[1]
+    if (
+        typed := imgui.input_text_multiline(
+            "##caption", talk.caption, ImVec2(-1, em(5.6)), imgui.InputTextFlags_.word_wrap
+        )
+    )[0]:
+        edited["caption"] = typed[1]
+    if not talk.caption:  # a field of several lines has no hint of its own
+        corner = imgui.get_item_rect_min() + imgui.get_style().frame_padding
+        imgui.get_window_draw_list().add_text(corner, imgui.get_color_u32(theme.DIM), "Caption")
+    if edited:
+        session.edit(**edited)
+    controls.checkbox(session, "Thick lines and large legends", "present")
+    number, path = player.current, session.document.scene.path
+    if number is None or not path or path.resolve() != player.steps[number].path.resolve():
+        return
+    if (dragged := imgui.drag_float(controls.label("Lasts"), player.steps[number].seconds, 0.1, 0.5, 600, "%.1f s"))[0]:
+        edited["seconds"] = round(dragged[1], 1)
+    for name, value in edited.items():
+        with player.editing(number):
+            player.script.put(number, name, value)
+
+
+def _draw_file(context: UiContext) -> None:
+    player, script = context.player, context.player.script
+    each = ImVec2((imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 3, 0)
+    if imgui.button("Pause" if player.playing else "Play", each):
+        actions.toggle_playing(context)
+    controls.explain("Go through the steps unattended (F6)")
+    imgui.same_line()
+    if imgui.button("Save", each):
+        actions.save(context)
+    imgui.same_line()
+    if imgui.button("Close", each):
+        player.open(None)
+    minutes, seconds = divmod(round(sum(step.seconds for step in player.steps)), 60)
+    controls.plain(f"{script.name}, {minutes}:{seconds:02}{', not saved' * script.unsaved}", theme.DIM)

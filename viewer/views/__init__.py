@@ -1,0 +1,1 @@
+"""What can be shown of a scene, one feature to a folder. A view returns what it draws, and touches no OpenGL."""

@@ -1,0 +1,113 @@
+"""The scene graph's traversal, with the matrix stack at each step."""
+
+import numpy as np
+
+from viewer.base.arrays import BOX_EDGES, Array, box_corners, unit
+from viewer.base.errors import printable
+from viewer.rendering.debug_draw import DebugDraw, line_shapes, rgba
+from viewer.rendering.frame import Frame
+from viewer.rendering.hud.canvas import Canvas
+from viewer.scene.camera import Y_UP
+from viewer.scene.material import Image
+from viewer.scene.pose import Pose
+from viewer.scene.traversal import Level, Traversal
+from viewer.settings.mesh import MeshSettings
+from viewer.settings.view_state import ViewState
+from viewer.views.mesh.lesson import BLUE, MARGIN, RED, WHITE, YELLOW, Lesson, Picture, Style
+
+AXES = (RED, "5fdc6a", BLUE)
+AXIS_LENGTH = 0.07  # of the scene
+LEVELS_SHOWN, NAME_LENGTH, MOST_GHOSTS = 8, 30, 1000
+WIDTH, LEVEL, CELL = 440.0, 25.0, (48.0, 17.0)
+
+
+class StackLesson(Lesson):
+    """Until it is scrubbed, all is drawn and the stack is the selected node's."""
+
+    def __init__(self, pose: Pose) -> None:
+        self.traversal = Traversal(pose)
+
+    def last_step(self, settings: MeshSettings) -> int:
+        return max(len(self.traversal.steps) - 1, 0)
+
+    def step(self, state: ViewState) -> int:
+        return self.scrubbed(
+            state.mesh, 0 if state.selection is None else int(self.traversal.pushed_at[state.selection])
+        )
+
+    def picture(self, frame: Frame) -> Picture:
+        if not self.traversal.steps:
+            return Picture()
+        pose, style, step = frame.pose, Style.of(frame), self.step(frame.state)
+        levels, picture = self.traversal.stack(step, pose), Picture()
+        if frame.state.mesh.scrub is not None:
+            drawn = self.traversal.pushed_at[pose.draw_list.part_node] <= step
+            ends = box_corners(pose.boxes[~drawn][:MOST_GHOSTS])[:, BOX_EDGES].reshape(-1, 2, 3)
+            picture.parts = np.flatnonzero(drawn)
+            picture.shapes.append(line_shapes(ends[:, 0], ends[:, 1], rgba("7d8696", 0.3), 1.0, 0.0))
+        shown = [level for level in levels[-LEVELS_SHOWN:] if (np.abs(level.composite) < 1e18).all()]
+        origins = np.array([level.composite[3, :3] for level in shown]).reshape(-1, 3)
+        picture.shapes.append(line_shapes(origins[:-1], origins[1:], rgba(WHITE, 0.8), 1.6, 0.8))
+        for level in shown:
+            picture.shapes += _axes(level, pose, on_top=level is levels[-1])
+        above = AXIS_LENGTH * _size(pose) * Y_UP
+        picture.tags += [(origin + above, style.tag(_name(pose, shown[-1].node), YELLOW)) for origin in origins[-1:]]
+        picture.cards.append(self._card(pose, step, levels, style))
+        return picture
+
+    def _card(self, pose: Pose, step: int, levels: list[Level], style: Style) -> Image:
+        (node, pushed), theme, listed = self.traversal.steps[step], style.colors, levels[::-1][:LEVELS_SHOWN]
+        matrices = 38 + 32 + 4 * CELL[1]
+        card = style.card(
+            (WIDTH, matrices + LEVEL * (len(listed) + 1) + 10), f"{'Push' if pushed else 'Pop'} {_name(pose, node)}"
+        )
+        card.text((WIDTH - MARGIN, 19), f"step {step:,} of {len(self.traversal.steps) - 1:,}", theme.dim, 12, "rm")
+        _, local, composite = levels[-1] if levels else (0, np.eye(4), np.eye(4))
+        _matrix(card, MARGIN, "Local", local, style)
+        _matrix(card, WIDTH / 2 + 8, "Composite = parent's × local", composite, style)
+        shelf = tuple((6 * paper + ink) // 7 for paper, ink in zip(theme.paper, theme.ink, strict=True))
+        below = len(levels) - len(listed)
+        rows = [(_name(pose, level.node), "at " + ", ".join(map(_number, level.composite[3, :3]))) for level in listed]
+        for row, (name, place) in enumerate([*rows, (f"{below:,} more" if below else "identity", "")]):
+            top, color = matrices + LEVEL * row, theme.accent if row == 0 else theme.dim
+            card.box((MARGIN, top), (WIDTH - MARGIN, top + LEVEL - 3), shelf, 4)
+            card.text((MARGIN + 8, top + 11), name, color if row == 0 else theme.ink)
+            card.text((WIDTH - MARGIN - 8, top + 11), place, color, 12, "rm")
+        return card.image()
+
+
+def _axes(level: Level, pose: Pose, on_top: bool) -> list[DebugDraw]:
+    origin = level.composite[3:, :3]
+    tips = origin + unit(level.composite[:3, :3]) * _size(pose) * AXIS_LENGTH * (1 if on_top else 0.6)
+    width, alpha = (3.5, 1.0) if on_top else (1.8, 0.75)
+    shapes = [
+        line_shapes(origin, tip[None], rgba(color, alpha), width, 0.9) for tip, color in zip(tips, AXES, strict=True)
+    ]
+    return [*shapes, line_shapes(origin, origin, rgba(WHITE), 2.5 * width, 0.9)]
+
+
+def _size(pose: Pose) -> float:
+    return float(np.linalg.norm(pose.box[1] - pose.box[0])) or 1.0
+
+
+def _matrix(card: Canvas, left: float, title: str, matrix: Array, style: Style) -> None:
+    """For column vectors, as textbooks and glTF write it."""
+    (wide, tall), dim = CELL, style.colors.dim
+    card.text((left, 44), title, dim, 12)
+    for (column, row), value in np.ndenumerate(matrix):
+        color = dim if np.isclose(value, row == column) else style.colors.ink
+        card.text((left + wide * (column + 1) - 2, 64 + tall * row), _number(value), color, 12, "rm")
+    for x, inwards in ((left, 4), (left + 4 * wide + 5, -4)):
+        card.line([(x + inwards, 55), (x, 55), (x, 56 + 4 * tall), (x + inwards, 56 + 4 * tall)], dim)
+
+
+def _number(value: float) -> str:
+    if abs(value) < 1e-7:
+        return "0"
+    if 0.001 <= abs(value) < 1000:
+        return f"{value:.{3 if abs(value) >= 0.1 else 2}g}"
+    return f"{value:.1e}".replace("e+0", "e").replace("e-0", "e-")
+
+
+def _name(pose: Pose, node: int) -> str:
+    return printable(pose.draw_list.nodes[node].name[:NAME_LENGTH])

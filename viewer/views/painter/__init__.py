@@ -1,0 +1,1 @@
+"""The painter's algorithm at work, and the frozen eye."""

@@ -1,0 +1,103 @@
+"""A batch cut by a BSP, which gives an exact order from anywhere. Importing this imports Numba."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from viewer.base.arrays import Array, ranges
+from viewer.rendering.frame import TransparentDrawList
+from viewer.rendering.geometry.batches import Batch
+from viewer.trees.bsp.fragments import Fragments
+from viewer.trees.bsp.kinetic import KineticBsp
+from viewer.trees.bsp.painter_order import Painter
+from viewer.trees.bsp.tree import Bsp
+from viewer.trees.bsp.triangulate import Triangulation, interpolated
+from viewer.trees.bsp.variants import QuantisedPlanes
+from viewer.trees.geometry.polygons import Plane
+from viewer.trees.tree import Parameters
+from viewer.views.transparency.depth_sort import TransparentBatch
+
+
+@dataclass(eq=False)
+class BspOrder:
+    tree: Bsp  # where there are movers, the tree of what stands still
+    batch: Batch  # with the vertices that cuts made
+    painter: Painter
+    local: Callable[[Array], Plane]  # takes a viewpoint to the space of the painter's planes
+    fragments: list[tuple[Fragments, Array]]  # each with its origin
+    figures: dict[str, object] = field(default_factory=dict)
+    quantised: QuantisedPlanes | None = None
+
+    def layers(self, viewpoint: Array) -> TransparentDrawList:
+        return TransparentDrawList(self.batch, self.painter.back_to_front(self.local(viewpoint)))
+
+    def only(self, polygons: Array) -> TransparentDrawList:
+        """Some of the polygons, in the order given."""
+        starts = self.painter.starts
+        return TransparentDrawList(
+            self.batch, self.painter.faces.take(ranges(starts[polygons], np.diff(starts)[polygons]), axis=0)
+        )
+
+
+def still_order(
+    transparent: TransparentBatch, tree: Bsp, faces: Array | None = None, quantise: bool = False
+) -> BspOrder:
+    """The tree's triangles are the glass's faces, or just those given."""
+    mesh, vertices = tree.triangulate(), transparent.batch.vertices_in(transparent.pose)
+    made, drawn = _cut(vertices, transparent.faces if faces is None else faces, mesh, len(vertices))
+    batch = replace(transparent.batch, vertices=np.concatenate([vertices, made]), sources=None)
+    quantised = QuantisedPlanes(tree) if quantise else None
+    arrangement = (quantised or tree).arrangement
+
+    def local(viewpoint: Array) -> Plane:
+        return quantised.scaled(tree.local(viewpoint)) if quantised else tree.local(viewpoint)
+
+    figures: dict[str, object] = {
+        "Triangles": len(tree.soup.triangles),
+        "Polygons after cutting": len(tree.items),
+        "Triangles drawn": len(drawn),
+        "Nodes and planes": f"{(tree.nodes.nbytes + arrangement.planes.nbytes) / 1e3:,.0f} kB",
+        "Built in": f"{1000 * tree.build_seconds:,.0f} ms",
+    }
+    painter, fragments = Painter(arrangement, drawn, mesh.starts), [(tree.fragments, tree.soup.origin)]
+    order = BspOrder(tree.indexed(), batch, painter, local, fragments, figures, quantised)
+    order.layers(np.array([0.0, 0, 1, 0]))  # loads the kernels now, and not during a frame
+    return order
+
+
+class MovingOrder:
+    """`moving` marks the batch's parts that an animation moves, and `reach` has a box round all the motion of each."""
+
+    def __init__(
+        self, transparent: TransparentBatch, moving: Array, reach: Array, fixed: Bsp, parameters: Parameters
+    ) -> None:
+        still_faces = transparent.face_numbers(~moving)
+        self._parts, self._faces = transparent.batch.parts[moving], transparent.face_numbers(moving)
+        self._still = still_order(transparent, fixed, transparent.faces[still_faces])
+        self._kinetic = KineticBsp(fixed, still_faces, reach, parameters)
+        self.triangles = len(self._faces)
+        self.at(transparent)  # loads the kernels
+
+    def at(self, transparent: TransparentBatch) -> BspOrder:
+        still, kinetic, pose = self._still, self._kinetic, transparent.pose
+        grafted = kinetic.graft(pose.triangles(self._parts), self._faces, pose.boxes[self._parts])
+        vertices, mesh = transparent.batch.vertices_in(pose), grafted.triangulation
+        made, drawn = _cut(vertices, transparent.faces[self._faces], mesh, len(still.batch.vertices))
+        batch = replace(still.batch, vertices=np.concatenate([vertices, still.batch.vertices[len(vertices) :], made]))
+        starts = np.concatenate([still.painter.starts[:-1], mesh.starts + np.int32(len(still.painter.faces))])
+        painter = Painter(grafted.arrangement, np.concatenate([still.painter.faces, drawn]), starts)
+        figures = still.figures | {
+            "Moving triangles": self.triangles,
+            "Leaves they can reach": f"{kinetic.marked_leaves:,} of {still.tree.figures['leaves']:,}",
+            "Cells they are in": grafted.leaves_used,
+        }
+        fragments = [*still.fragments, (grafted.fragments, kinetic.origin)]
+        return BspOrder(still.tree, batch, painter, kinetic.local, fragments, figures)
+
+
+def _cut(vertices: Array, faces: Array, mesh: Triangulation, first_new: int) -> tuple[Array, Array]:
+    """The vertices that cutting some faces made, to be numbered from `first_new`, and the triangles to draw."""
+    made = interpolated(vertices, faces.take(mesh.cut_sources, axis=0), mesh.cut_weights)
+    numbers = np.concatenate([faces.ravel(), np.arange(first_new, first_new + len(made), dtype=np.uint32)])
+    return made, numbers[mesh.faces]

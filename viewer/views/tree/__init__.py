@@ -1,0 +1,1 @@
+"""A tree's overlay, selection, replay and insets."""

@@ -1,0 +1,101 @@
+"""Trees in figures, for the panels, the command line and export."""
+
+import csv
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viewer.base import progress
+from viewer.base.files import atomic_write
+from viewer.trees import registry
+from viewer.trees.analysis.faults import Fault, count_found
+from viewer.trees.tree import Tree
+from viewer.views.tree.node_colors import Workload
+
+Report = dict[str, Any]
+ROWS_AT_ONCE = 50_000
+RETIMED_SECONDS = 2.0
+
+
+def measure(tree: Tree) -> Report:
+    from viewer.trees.analysis.metrics import rays_per_second
+
+    return tree.stats() | {"rays_per_second": round(rays_per_second(tree))}
+
+
+def measure_and_retime(tree: Tree) -> Report:
+    """The window builds a tree while it draws and loads kernels. A short build is timed again, and the less counts."""
+    figures = measure(tree)
+    if tree.parameters and tree.kind in registry.KINDS and tree.build_seconds < RETIMED_SECONDS:
+        again = registry.build(tree.kind, tree.triangles, tree.method, tree.soup.objects, **tree.parameters._asdict())
+        figures["build_seconds"] = min(tree.build_seconds, again.build_seconds)
+    return figures
+
+
+def with_faults(tree: Tree, figures: Report) -> Report:
+    """Only the first faults of each kind are listed, and `fault_count` counts them all."""
+    faults = tree.validate()
+    return figures | {
+        "faults": [fault._asdict() for fault in faults],
+        "fault_count": count_found(faults),
+        "remarks": [remark._asdict() for remark in tree.remarks],
+    }
+
+
+def joined(reports: list[Report]) -> Report:
+    """The second tree's, if there is one, goes inside the first's."""
+    return reports[0] | ({"versus": reports[1]} if len(reports) > 1 else {})
+
+
+def as_csv(reports: list[Report]) -> str:
+    """A row for each tree."""
+    return csv_table([_as_row(report) for report in reports])
+
+
+def _as_row(report: Report) -> Report:
+    """Histograms are left out, and faults and remarks are counted."""
+    row = {name: value for name, value in report.items() if not name.startswith("leaves_by")}
+    row["faults"] = row.pop("fault_count")
+    row["remarks"] = count_found(Fault(**remark) for remark in report["remarks"])
+    return row
+
+
+def csv_table(rows: list[Report]) -> str:
+    writer = csv.DictWriter(
+        text := io.StringIO(), list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def save_reports(reports: list[Report], path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write((as_csv(reports) if path.suffix == ".csv" else json.dumps(joined(reports), indent=2)).encode())
+
+
+def save_nodes(tree: Tree, workload: Workload | None, path: Path) -> None:
+    """A CSV row for each node."""
+    from viewer.trees.analysis.dfs_index import depth_first_index
+    from viewer.trees.analysis.metrics import sibling_overlap
+
+    boxes = (tree.boxes + tree.soup.origin).reshape(-1, 6)
+    columns = {"node": np.arange(len(boxes)), "parent": tree.parent, "depth": tree.depth, "own_triangles": tree.count}
+    columns |= {"triangles_below": depth_first_index(tree).held, "overlap": sibling_overlap(tree)}
+    columns |= dict(zip(("low_x", "low_y", "low_z", "high_x", "high_y", "high_z"), boxes.T, strict=True))
+    columns |= workload.work._asdict() if workload else {}
+    with atomic_write(path) as file:
+        text = io.TextIOWrapper(file, "ascii", newline="", write_through=True)
+        try:
+            writer = csv.writer(text, lineterminator="\n")
+            writer.writerow(columns)
+            for start in range(0, len(boxes), ROWS_AT_ONCE):
+                progress.report(start / len(boxes))
+                writer.writerows(
+                    zip(*(column[start : start + ROWS_AT_ONCE].tolist() for column in columns.values()), strict=True)
+                )
+        finally:
+            text.detach()
