@@ -14,5 +14,5 @@ void main() {
     paint *= paint;
     vec3 facet = unit_or_zero(cross(unit_or_zero(dFdx(v_position)), unit_or_zero(dFdy(v_position))));
     float shading = 0.55 + 0.45 * abs(dot(facet, vec3(0.36, 0.8, 0.48)));  // enough to keep shapes readable
-    emit(paint.rgb * shading, 1.0, vec3(0.0), paint.a);
+    emit(blend_of(paint.rgb * shading, 1.0, vec3(0.0), paint.a));
 }

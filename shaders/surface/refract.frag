@@ -22,5 +22,5 @@ void main() {
         seen += 0.25 * textureLod(u_backdrop, uv + offset / size, log2(max(radius, 1.0)));
     }
     seen = mix(texelFetch(u_backdrop, ivec2(gl_FragCoord.xy), 0), seen, s.alpha);
-    emit(seen.rgb, seen.a, vec3(0.0), 1.0);
+    emit(blend_of(seen.rgb, seen.a, vec3(0.0), 1.0));
 }

@@ -1,38 +1,12 @@
-// A surface, lit or as one of its channels.
+// A surface as it is seen: opaque, or blended over what is there.
 
 #include "include/depth.glsl"
-#include "include/material.glsl"
-#include "include/lighting.glsl"
-#include "include/blend.glsl"
-#if PEELING
-#include "include/peel.glsl"
-#endif
-
-uniform float u_exposure;
-
-vec3 channel_view(Surface s) {
-    if (CHANNEL == CHANNEL_NORMALS) return from_srgb(s.normal * 0.5 + 0.5);
-    if (CHANNEL == CHANNEL_ROUGHNESS) return from_srgb(vec3(s.roughness));
-    if (CHANNEL == CHANNEL_METAL) return from_srgb(vec3(s.metallic));
-    if (CHANNEL == CHANNEL_UV) return from_srgb(vec3(fract(v_uv01.xy), 0.0));
-    // Points and lines without normals still glow. An unlit material has no emission.
-    return CHANNEL == CHANNEL_SHADED ? s.base_color + s.emissive : s.base_color;
-}
+#include "include/shading.glsl"
 
 void main() {
     write_depth();
-#if PEELING
-    bool in_layer = in_this_layer();
-#else
-    bool in_layer = true;
-#endif
     Surface s = read_surface();
     float roughness = filtered_roughness(s.roughness, s.normal);
-    if (!s.visible || !in_layer) discard;
-    if (CHANNEL != CHANNEL_SHADED || ALL_UNLIT || (SOME_UNLIT && s.unlit)) {
-        emit(channel_view(s), 1.0, vec3(0.0), s.alpha);
-    } else {
-        Shading shading = shade(s, roughness);
-        emit(shading.light * u_exposure, 0.0, shading.transmittance, s.alpha);
-    }
+    if (!s.visible) discard;
+    emit(surface_blend(s, roughness));
 }

@@ -7,5 +7,5 @@ uniform vec4 u_paint;
 
 void main() {
     write_depth();
-    emit(u_paint.rgb, 1.0, vec3(0.0), u_paint.a);
+    emit(blend_of(u_paint.rgb, 1.0, vec3(0.0), u_paint.a));
 }

@@ -13,5 +13,5 @@ void main() {
     vec3 across = dFdx(g_weights), up = dFdy(g_weights);
     vec3 pixels = g_weights * inversesqrt(max(across * across + up * up, 1e-20));
     float covered = clamp(u_half_width + 0.5 - min(min(pixels.x, pixels.y), pixels.z), 0.0, 1.0);
-    emit(u_paint.rgb, 1.0, vec3(0.0), u_paint.a * covered);
+    emit(blend_of(u_paint.rgb, 1.0, vec3(0.0), u_paint.a * covered));
 }

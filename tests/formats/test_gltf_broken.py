@@ -10,7 +10,7 @@ import zlib
 import numpy as np
 import pytest
 from support.models import SQUARE, SQUARE_FACES, TRIANGLE, encoded, no_such_file
-from support.mutation import fill_with_everything, places, put
+from support.mutation import blank_accessor, fill_with_everything, instanced, places, put
 
 import viewer
 
@@ -116,15 +116,6 @@ def test_what_is_not_finite_is_left_out_and_reported(model):
     assert scene.triangles().tolist() == [TRIANGLE.tolist()]
     assert scene.notes == ["meshes[0].primitives[0]: 2 triangles left out: their positions are not finite"]
     assert (viewer.render(scene, (16, 16)) == (0, 255, 0)).all(axis=2).any()
-
-
-def blank_accessor(model, count, kind="VEC3"):
-    return model.add("accessors", componentType=5126, count=count, type=kind)
-
-
-def instanced(model, mesh, count):
-    attributes = {"TRANSLATION": blank_accessor(model, count)}
-    model.node(mesh=mesh, extensions={"EXT_mesh_gpu_instancing": {"attributes": attributes}})
 
 
 def claim_a_huge_image(model):

@@ -18,7 +18,8 @@ from support.models import FACING, SQUARE_UVS
 from viewer.app.document import Document
 from viewer.app.output.headless import headless_renderer
 from viewer.jobs.scheduler import Jobs
-from viewer.rendering.gpu.device import GEOMETRY_SHADERS, _program_sources
+from viewer.rendering.gpu.programs import program_sources
+from viewer.rendering.per_pixel import fragment_lists
 from viewer.settings.view_state import ViewState
 
 pytestmark = pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslangValidator")
@@ -27,8 +28,19 @@ pytestmark = pytest.mark.skipif(not shutil.which("glslangValidator"), reason="ne
 LIMITS = {"samplers": 16, "uniform components": 1024, "uniform block bytes": 16384, "attributes": 16, "varyings": 60}
 SUFFIXES = {"VERTEX_SHADER": "vert", "GEOMETRY_SHADER": "geom", "FRAGMENT_SHADER": "frag"}
 SAMPLER_TYPES = {0x8B5E, 0x9108}
-#: By OpenGL's enum: float, vec2, vec3, vec4, int, bool, mat3 and mat4.
-COMPONENTS = {0x1406: 1, 0x8B50: 2, 0x8B51: 3, 0x8B52: 4, 0x1404: 1, 0x8B56: 1, 0x8B5B: 9, 0x8B5C: 16}
+#: By OpenGL's enum: float, vec2, vec3, vec4, int, uint, ivec4, bool, mat3 and mat4.
+COMPONENTS = {
+    0x1406: 1,
+    0x8B50: 2,
+    0x8B51: 3,
+    0x8B52: 4,
+    0x1404: 1,
+    0x1405: 1,
+    0x8B55: 4,
+    0x8B56: 1,
+    0x8B5B: 9,
+    0x8B5C: 16,
+}
 REFLECTED = re.compile(r"^(\S+): offset (-?\d+), type (\w+), size (\d+)", re.MULTILINE)
 
 
@@ -53,7 +65,7 @@ def needs_of(stage_file):
             needs["uniform components"] += int(size) * 4 * -(-COMPONENTS[int(kind, 16)] // 4)
     needs["uniform block bytes"] = max((int(size) for *_, size in sections["Uniform block"]), default=0)
     for name, _, kind, size in sections["Pipeline input"]:
-        if name.startswith("gl_"):
+        if name.startswith("gl_") or kind == "0":  # an interface block that is never read has no type
             continue
         if stage_file.suffix == ".vert":
             needs["attributes"] += int(size)
@@ -62,18 +74,18 @@ def needs_of(stage_file):
     return needs
 
 
-def check_program(folder, vertex, fragment, defines):
+def check_program(folder, shader, defines):
     """Links it, and returns the most that any stage uses of each limit."""
     folder.mkdir()
     files = []
-    for stage, text in _program_sources(vertex, fragment, dict(defines)).items():
+    for stage, text in program_sources(shader, dict(defines)).items():
         files.append(folder / f"shader.{SUFFIXES[stage]}")
         files[-1].write_text(text, encoding="utf-8")
     glslang(*files)
     needs = Counter()
     for file in files:
         needs |= needs_of(file)
-    assert all(needs[name] <= limit for name, limit in LIMITS.items()), (fragment, needs, sorted(defines))
+    assert all(needs[name] <= limit for name, limit in LIMITS.items()), (shader, needs, sorted(defines))
     return needs
 
 
@@ -125,12 +137,17 @@ def test_every_program_is_valid_and_within_the_limits_of_opengl_33(model, tmp_pa
     inside = ViewState().edit(eye=(0, 0, 0.5), target=(0, 0, 0), samples=4)
     views = [
         inside.edit(transparency="peel", section="y"),
+        inside.edit(transparency="pixel"),
         inside.edit(transparency="object", wireframe=True),
         inside.edit(transparency="bsp", order_colors=True, overlay=True, leaf_colors=True),
     ]
     with headless_renderer() as renderer:
         device = renderer.device
         monkeypatch.setattr(moderngl.VertexArray, "render", render_unless_lit)
+        # These make every per-pixel pass run, even on so few fragments.
+        monkeypatch.setattr("viewer.rendering.per_pixel.sorter.WORTH_CULLING", 0)
+        monkeypatch.setattr("viewer.rendering.per_pixel.sorter.DEEP_LAYERS", 0)
+        monkeypatch.setattr("viewer.rendering.per_pixel.occlusion.FIRST_CHECK", 2)
         for has_clip_control in {device.gl.has_clip_control, False}:
             monkeypatch.setattr(device.gl, "has_clip_control", has_clip_control)
             for state in views:
@@ -140,8 +157,11 @@ def test_every_program_is_valid_and_within_the_limits_of_opengl_33(model, tmp_pa
             renderer.pick(frame, 0, 0)
         programs = list(device._programs)
 
-    used = {name for vertex, fragment, _ in programs for name in (vertex, fragment, GEOMETRY_SHADERS.get(fragment))}
-    shaders = {file.name for file in (Path(__file__).parents[2] / "shaders").iterdir() if file.suffix != ".glsl"}
+    used = {name for shader, _ in programs for name in (shader.vertex, shader.fragment, shader.geometry)}
+    folder = Path(__file__).parents[2] / "shaders"
+    shaders = {file.relative_to(folder).as_posix() for file in folder.glob("*/*") if file.suffix != ".glsl"}
+    if not device.has_storage_buffers:
+        shaders -= {fragment_lists.GATHER.fragment, fragment_lists.RESOLVE.fragment}
     assert shaders <= used
     with ThreadPoolExecutor() as pool:
         jobs = [pool.submit(check_program, tmp_path / str(n), *program) for n, program in enumerate(programs)]

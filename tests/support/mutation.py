@@ -12,6 +12,15 @@ def put(document, where, value):
     document[last] = value
 
 
+def blank_accessor(model, count, kind="VEC3"):
+    return model.add("accessors", componentType=5126, count=count, type=kind)
+
+
+def instanced(model, mesh, count):
+    attributes = {"TRANSLATION": blank_accessor(model, count)}
+    model.node(mesh=mesh, extensions={"EXT_mesh_gpu_instancing": {"attributes": attributes}})
+
+
 def fill_with_everything(model):
     texture = model.texture([[[9, 99, 199]]]) | {
         "extensions": {"KHR_texture_transform": {"rotation": 1, "scale": [1, 2]}}

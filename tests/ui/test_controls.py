@@ -37,7 +37,7 @@ def scene(model):
 def at_the_panels(scene, workspace, **view):
     """On a screen so tall that no panel scrolls. The picture is not drawn, which would only take time."""
     with (
-        mock.patch("viewer.rendering.renderer.Renderer.draw"),
+        mock.patch("viewer.app.live_picture.LivePicture.draw"),
         user_of(scene, workspace, panels=True, size=(1000, 1700), **view) as user,
     ):
         yield user

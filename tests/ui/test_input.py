@@ -120,7 +120,7 @@ def test_typing_goes_to_the_dialog_just_opened_and_the_next_key_to_the_window(us
 
 
 def test_a_key_repeats_only_while_it_is_really_held(user):
-    with mock.patch("viewer.ui.panels.debug.tree_actions.take_steps") as step:
+    with mock.patch("viewer.ui.tree_actions.take_steps") as step:
         with user.stalled():
             user.queue.add_key(Key.equal, True, Modifiers())
             user.move((5, 5))

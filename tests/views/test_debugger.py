@@ -21,7 +21,7 @@ from viewer.settings.view_state import ViewState
 from viewer.trees.analysis.ray_log import RayLog
 from viewer.trees.records import Event
 from viewer.trees.registry import KINDS
-from viewer.ui.panels.debug import tree_actions
+from viewer.ui import tree_actions
 from viewer.views.tree import selection
 from viewer.views.tree.icicle import Icicle
 from viewer.views.tree.node_colors import color_trees

@@ -38,7 +38,7 @@ def hide_scene(view):
     """The picture without what is drawn over it."""
     view.frame.highlights, view.frame.shapes, view.frame.legends = [], [], []
     with headless_renderer() as renderer:
-        return np.frombuffer(renderer.draw(view.frame).read(), np.uint8).reshape(*SIZE[::-1], 3).astype(int)
+        return renderer.draw(view.frame).pixels()[::-1].astype(int)
 
 
 def test_a_wipe_has_one_order_on_each_side(crossed):
@@ -56,8 +56,9 @@ def test_the_difference_marks_exactly_the_wrong_pixels(crossed, mode, share):
     )
     marked = picture(crossed, (64, 64), transparency=mode, difference=True, legend=False, samples=4)
     assert_array_equal((marked == MARK[:3]).all(axis=2), wrong)
+    view = view_of(Document(crossed, Jobs(wait=True)), transparency=mode, difference=True, **HEAD_ON)
     with headless_renderer() as renderer:
-        assert renderer.difference.share == share
+        assert renderer.draw(view.frame).difference.share == share
 
 
 @pytest.mark.parametrize("camera", range(4))

@@ -10,11 +10,12 @@ from viewer.app.document import Document
 from viewer.app.output.headless import headless_renderer
 from viewer.jobs.scheduler import Jobs
 from viewer.settings.view_state import ViewState
-from viewer.views.transparency import bsp_config, view
+from viewer.views.transparency import view as transparency_view
+from viewer.views.transparency.forecast import Forecast
 
 SIZE = (160, 120)
 OUTSIDE = {"eye": (1.3, 1.7, 3.6), "target": (0, 0, 0), "fov": 50}
-EXACT_MODES = pytest.mark.parametrize("mode", ["bsp", "peel"])
+EXACT_MODES = pytest.mark.parametrize("mode", ["bsp", "pixel", "peel"])
 
 
 class Glassware:
@@ -41,14 +42,14 @@ class Glassware:
         shapes, colors, one_sided = zip(*self.objects, strict=True)
         counts = [len(shape) for shape in shapes]
         each = np.repeat(colors, counts, axis=0), np.repeat(one_sided, counts)
-        rays = truth.pixel_rays(size=SIZE, orthographic=orthographic, **camera)
+        rays = truth.pixel_rays(size=seen.shape[1::-1], orthographic=orthographic, **camera)
         light = truth.blended(np.concatenate(shapes) if triangles is None else triangles, *each, *rays, near=3e-3)
         assert light.any(axis=1).mean() > 0.1
         return (np.abs(seen.reshape(-1, 3) - srgb(light)).max(axis=1) > 5).sum() / light.any(axis=1).sum()
 
-    def check(self, mode, **camera):
+    def check(self, mode, size=SIZE, **camera):
         camera = OUTSIDE | camera
-        seen = viewer.render(self.model.glb(), SIZE, transparency=mode, **EXACT | camera)
+        seen = viewer.render(self.model.glb(), size, transparency=mode, **EXACT | camera)
         return self.wrong_share(seen, **camera)
 
 
@@ -130,7 +131,8 @@ def test_textured_panes_even_past_the_texture_units(model, mode, textures, monke
     for _ in range(textures):
         glass.add(glass.turned(truth.pane() * 0.5, 0.8), textured=True)
     glass.add(glass.turned(truth.pane()))
-    assert glass.check(mode) <= 0.001
+    # Rounding decides the pixels on the lines where panes cross, and in a smaller picture those are too large a share.
+    assert glass.check(mode, size=(320, 240)) <= 0.001
 
 
 @EXACT_MODES
@@ -206,7 +208,7 @@ def test_rigid_skinned_and_morphed_movers_are_exact_at_every_moment(model):
         trees = set()
         for time in (0.1, 0.5, 0.8):
             view = document.view(ViewState().edit(clip="all", time=time, **EXACT | OUTSIDE), SIZE)
-            seen = np.frombuffer(renderer.draw(view.frame).read(components=3), np.uint8).reshape(*SIZE[::-1], 3)[::-1]
+            seen = renderer.draw(view.frame).pixels()
             assert view.ordered.mode == "bsp"
             assert glass.wrong_share(seen, scene.triangles(time=time, clip="all"), **OUTSIDE) <= 0.001
             trees.add(view.ordered.bsp.tree)
@@ -240,24 +242,24 @@ def settled(document, state):
     return view.ordered
 
 
-def test_peeling_takes_over_while_too_much_moves(model, monkeypatch):
-    monkeypatch.setattr(view, "MOVING_BUDGET", 10)
+def test_the_sort_at_each_pixel_takes_over_while_too_much_moves(model, monkeypatch):
+    monkeypatch.setattr(transparency_view, "MOVING_BUDGET", 10)
     moving_tangle(model)
     document, state = Document(model.load(), Jobs()), ViewState().edit(clip="all", time=0.1)
     assert settled(document, state).mode == "bsp"
     hurried = document.view(state.edit(time=0.2), SIZE).ordered
-    assert (hurried.mode, hurried.reason) == ("peel", "too much is moving to rebuild in time")
+    assert (hurried.mode, hurried.reason) == ("pixel", "too much is moving to rebuild the tree in time")
     assert settled(document, state.edit(time=0.2)).mode == "bsp"
 
 
-def test_peeling_takes_over_past_the_fragment_budget(model, monkeypatch):
-    monkeypatch.setattr(bsp_config, "FRAGMENT_BUDGET", 100)
+def test_the_sort_at_each_pixel_takes_over_past_the_fragment_budget(model, monkeypatch):
+    monkeypatch.setattr(transparency_view, "forecast_for", lambda transparent: Forecast(budget=100))
     glass = Glassware(model)
     for _ in range(9):
         glass.add(glass.turned(truth.pane()))
     ordered = settled(Document(model.load(), Jobs()), ViewState())
-    assert (ordered.mode, ordered.reason) == ("peel", "the tree grew past its budget of 100 fragments")
-    assert (model.picture(SIZE) == model.picture(SIZE, transparency="peel")).all()
+    assert (ordered.mode, ordered.reason) == ("pixel", "the tree cut the surfaces into too many pieces")
+    assert (model.picture(SIZE) == model.picture(SIZE, transparency="pixel")).all()
     assert settled(Document(model.load(), Jobs()), ViewState().edit(transparency="bsp")).mode == "bsp"
 
 
@@ -294,7 +296,7 @@ def test_with_no_plane_flipped_quantising_changes_nothing():
     )
     order = small.ordered.bsp
     assert order.quantised.flipped(order.tree.local(small.frame.camera.viewpoint)) == 0
-    assert (plain.frame.layers.faces == small.frame.layers.faces).all()
+    assert (plain.frame.transparent.triangles.faces == small.frame.transparent.triangles.faces).all()
 
 
 def test_blended_squares_share_no_pixel_along_their_diagonal(model):

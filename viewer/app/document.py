@@ -148,7 +148,7 @@ class Document:
                 shapes=[],
                 face_colors=[],
                 highlights=[],
-                comparison_order=None,
+                comparison=None,
                 wipe_labels=None,
             )
         for each, image in zip(shown, heatmap.images if heatmap else (), strict=False):

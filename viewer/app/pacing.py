@@ -26,8 +26,10 @@ class Pacer:
         self._drafting = (changed or still_warm or self._slow_drafts > 0) and self._finished_seconds > SLOW_FRAME
         return self._drafting
 
-    def end(self, seconds: float) -> None:
-        self._slow_drafts = self._slow_drafts + 1 if self._drafting and seconds > SLOWEST_TO_POLISH else 0
+    def end(self, seconds: float, in_steps: bool = False) -> None:
+        """A frame that is drawn `in_steps` never holds the window, so it is polished however slow it is."""
+        slow = self._drafting and seconds > SLOWEST_TO_POLISH and not in_steps
+        self._slow_drafts = self._slow_drafts + 1 if slow else 0
         # One slow draft may only have compiled a shader, so it is tried again.
         self._last_draft = time.monotonic() if self._drafting and self._slow_drafts < 2 else None
         if not self._drafting:

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from viewer.app.document import Document, View
-from viewer.app.output.screenshot import save_png, still
-from viewer.app.pacing import Pacer
+from viewer.app.live_picture import LivePicture
+from viewer.app.output.screenshot import begin_still, save_png
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
+from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_path
 from viewer.base.progress import Progress
@@ -21,7 +22,7 @@ from viewer.formats import file_watcher, panorama
 from viewer.formats.registry import DEMO, first_view, open_scene
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.frame import Frame
-from viewer.rendering.renderer import Renderer
+from viewer.rendering.renderer import Renderer, Steps
 from viewer.scene.camera import Camera
 from viewer.settings.view_state import PER_FILE, SETTINGS, ViewState
 from viewer.views.cameras import with_camera
@@ -63,7 +64,8 @@ class Session:
         self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
         self.wake, self._loads = wake, Jobs(wake=wake)
-        self._pacer = Pacer()
+        self.live = LivePicture(renderer, document.jobs.wait)
+        self._screenshot: Steps[Array] | None = None  # while one is being drawn
         self.ui_jobs = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: _Opening | None = None
         self._viewed: tuple[object, ...] = ()  # what `view` was made from
@@ -81,7 +83,8 @@ class Session:
     @property
     def animating(self) -> bool:
         """Whether the picture will change with no input and no job finishing."""
-        return self.playback.playing or self.painting.playing or self.view.ordered.settling
+        drawing = self.live.unfinished or self._screenshot is not None
+        return self.playback.playing or self.painting.playing or self.view.ordered.settling or drawing
 
     @property
     def last_frame_seconds(self) -> float:
@@ -95,7 +98,7 @@ class Session:
     def outdated(self) -> bool:
         """Whether there is something better to show than what is on screen."""
         finished = self._drawn[-1:] != (self.document.jobs.finished,)
-        return self.opening or self._pacer.polish_is_due or finished or file_watcher.changed(self.document.scene)
+        return self.opening or self.live.polish_is_due or finished or file_watcher.changed(self.document.scene)
 
     def edit(self, **settings: Any) -> None:
         try:
@@ -155,14 +158,16 @@ class Session:
             self.playback = Playback()
             self.frame_ms.clear()
             if self.renderer.device.in_software and document.pose(state).draw_list.triangle_count > MANY_FOR_SOFTWARE:
-                self._pacer.expect_slow_frames()
+                self.live.pacer.expect_slow_frames()
         self.document, self.state = document, state
 
     def prewarm_frame(self, frame: Frame) -> None:
         """Draw a frame unseen, so that its shaders and buffers are there when it is wanted."""
-        for draft in (True, False):
-            self.renderer.draw(frame, draft)
-        self._drawn = self._drawn[:1]  # the picture has been drawn over
+        if self._screenshot:
+            return
+        self._forget_picture()
+        for anti_aliased in (False, True):
+            self.renderer.advance(self.renderer.begin(frame, anti_aliased), seconds=0)
 
     def cancel_opening(self) -> None:
         self._opening = None
@@ -182,16 +187,20 @@ class Session:
             self.edit(
                 painter=self.painting.advanced(self.state.ordering.painter or 0.0, seconds / PAINTING_SECONDS, 1.0)
             )
-        wanted = self.document, self.state, size, scale, self.document.jobs.finished
-        if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
+        if self._screenshot:
+            self._resume_screenshot(self._screenshot)
             return
-        started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
+        wanted = self.document, self.state, size, scale, self.document.jobs.finished
+        same_picture = wanted == self._drawn and not self.view.ordered.settling
+        if same_picture and not self.live.polish_is_due:
+            if self.live.unfinished:
+                self.live.resume()
+            return
+        started = time.perf_counter()
         self._renew_view(size, scale)
+        self.live.draw(self.view.frame, started, wanted[:-1] != self._drawn[:-1], same_picture)
         self._drawn = self._viewed
-        self.renderer.draw(self.view.frame, draft)
-        self.renderer.device.context.finish()
-        self._pacer.end(seconds := time.perf_counter() - started)
-        self.frame_ms.append(1000 * seconds)
+        self.frame_ms.append(1000 * (time.perf_counter() - started))
         if self.view.environment_error:
             self.notify(str(self.view.environment_error), is_error=True)
             self.edit(environment=None)
@@ -203,20 +212,35 @@ class Session:
             self._renew_view(size, scale)
 
     def save_screenshot(self) -> None:
-        pictures = platformdirs.user_pictures_path()
-        try:
-            path = new_path(pictures if pictures.is_dir() else Path.cwd())
-            save_png(still(self.renderer, self.view.frame), path)
-        except SapwoodError as error:
-            self.notify(str(error), is_error=True)
-        else:
-            self.notify(f"Saved {path}")
-        self._drawn = self._drawn[:1]  # the picture has been drawn over
+        """It is always exact, so it may take some turns of the window's loop, during which the picture stands still."""
+        self._forget_picture()
+        self._screenshot = begin_still(self.renderer, self.view.frame)
+        self._resume_screenshot(self._screenshot)
 
     def close(self) -> None:
         self._loads.cancel_all()
         self.ui_jobs.cancel_all()
         self.document.jobs.cancel_all()
+
+    def _forget_picture(self) -> None:
+        """Another frame is about to be drawn over it."""
+        self.live.abandon()
+        self._drawn = self._drawn[:1]
+
+    def _resume_screenshot(self, steps: Steps[Array]) -> None:
+        pixels = self.renderer.advance(steps, self.live.turn_seconds)
+        if pixels is None:
+            self.notify("Drawing the screenshot")
+            return
+        self._screenshot = None
+        pictures = platformdirs.user_pictures_path()
+        try:
+            path = new_path(pictures if pictures.is_dir() else Path.cwd())
+            save_png(pixels, path)
+        except SapwoodError as error:
+            self.notify(str(error), is_error=True)
+        else:
+            self.notify(f"Saved {path}")
 
     def _renew_view(self, size: tuple[int, int], scale: float) -> None:
         wanted = self.document, self.state, size, scale

@@ -1,11 +1,13 @@
 """All that the renderer needs for one picture, as plain data."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array, enclosing_box
+from viewer.base.sorting import stable_argsort
 from viewer.rendering.debug_draw import DebugDraw
 from viewer.rendering.geometry.batches import Batch, Batches
 from viewer.rendering.lighting.ibl import Environment
@@ -15,19 +17,63 @@ from viewer.scene.pose import MAX_COORDINATE, Pose
 from viewer.settings.view_state import ViewState
 
 
-class TransparentDrawList(NamedTuple):
-    """The transparent triangles."""
+class Primitives(NamedTuple):
+    """Some of a batch's triangles, lines or points, in the order to draw them."""
 
     batch: Batch
-    faces: Array  # in the order to draw them, counter-clockwise from the front
-    peel: bool = False  # if so they are in file order, and are sorted at each pixel
-    painted: bool = False  # if so they are the whole scene, and are drawn with no depth test
+    faces: Array  # vertex numbers, a row for each primitive; a triangle's run counter-clockwise from the front
+
+    @property
+    def parts(self) -> Array:
+        """The part that each primitive belongs to."""
+        return self.batch.column("PART")[self.faces[:, 0]].astype(np.intp)
+
+    def of_parts(self, shown: Array) -> "Primitives":
+        """Only those of the parts that a mask picks."""
+        return Primitives(self.batch, self.faces[shown[self.parts]])
+
+    def far_to_near(self, pose: Pose, camera: Camera) -> "Primitives":
+        """Sorted by the depth of their centroids. That is exact for points, and for nothing else."""
+        towards_eye = np.append(-camera.axes[2], 0.0)[:, None]
+        nearness = self.batch.projected(pose, camera.eye, towards_eye)[:, 0]
+        order = stable_argsort(nearness.take(self.faces.T).sum(axis=0))
+        return Primitives(self.batch, self.faces.take(order, axis=0))
+
+
+class Order(Enum):
+    """How the renderer is to treat a list of transparent primitives."""
+
+    AS_LISTED = auto()
+    PAINTED = auto()  # as listed; the triangles are the whole scene, and are drawn with no depth test
+    PER_PIXEL = auto()  # listed in file order, and sorted at each pixel in the quickest way that the driver has
+    PEELED = auto()  # likewise, but always by depth peeling
+
+
+class TransparentDrawList(NamedTuple):
+    order: Order = Order.AS_LISTED
+    triangles: Primitives | None = None
+    points_and_lines: tuple[Primitives, ...] = ()
+
+    @property
+    def draws(self) -> tuple[Primitives, ...]:
+        return (*self.points_and_lines, self.triangles) if self.triangles else self.points_and_lines
+
+    @property
+    def sorted_per_pixel(self) -> bool:
+        return self.order in (Order.PER_PIXEL, Order.PEELED)
+
+    def of_parts(self, shown: Array | None) -> "TransparentDrawList":
+        """Only the parts that a mask picks, if there is one."""
+        if shown is None:
+            return self
+        triangles = self.triangles and self.triangles.of_parts(shown)
+        return TransparentDrawList(self.order, triangles, tuple(each.of_parts(shown) for each in self.points_and_lines))
 
 
 class GradientHighlight(NamedTuple):
     """Triangles painted over the scene, in linear RGBA that runs from one colour to another along their order."""
 
-    layers: TransparentDrawList
+    triangles: Primitives
     first: tuple[float, float, float, float]
     last: tuple[float, float, float, float]
 
@@ -91,13 +137,8 @@ class Frame:
     batches: Batches
     environment: Environment
     lights: Array
-    layers: TransparentDrawList | None = None
-    blended_points_and_lines: list[Batch] = field(
-        default_factory=list
-    )  # points and lines to peel along with the layers
-    comparison_order: TransparentDrawList | None = (
-        None  # another order, for the right of a wipe or to take the difference from
-    )
+    transparent: TransparentDrawList = field(default_factory=TransparentDrawList)
+    comparison: TransparentDrawList | None = None  # another order, for the right of a wipe or to find errors by
     highlights: list[GradientHighlight] = field(default_factory=list)
     face_colors: list[FaceColorDraw] = field(default_factory=list)
     hide_scene: bool = False  # if so the scene's own surfaces are left out, and the tints stand for them
@@ -125,6 +166,18 @@ class Frame:
         if self.section is None:
             return np.array([0.0, 0.0, 0.0, 1.0])
         return np.append(self.section[:3], self.section @ np.append(self.camera.eye, 1))
+
+    @property
+    def point_size(self) -> float:
+        """In pixels."""
+        return max(2.0 * self.scale, 1.0)
+
+    @property
+    def sorts_per_pixel(self) -> bool:
+        """Whether drawing it may take many steps."""
+        lists = (self.transparent, self.comparison)
+        here = not self.hide_scene and any(each and each.sorted_per_pixel for each in lists)
+        return here or any(inset.frame.sorts_per_pixel for inset in self.insets)
 
     @property
     def aspect(self) -> float:

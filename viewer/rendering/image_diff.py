@@ -23,7 +23,7 @@ class Difference(NamedTuple):
         return self.wrong / max(self.covered, 1)
 
     def legend(self, scale: float) -> Image:
-        return draw_label(f"{self.share:.2%} of the scene's pixels differ from depth peeling", scale)
+        return draw_label(f"{self.share:.2%} of the scene's pixels differ from the exact order", scale)
 
 
 def mark_differences(tested: Array, reference: Array, background: str) -> Difference:

@@ -1,19 +1,25 @@
-"""Turns a `Frame` into pixels."""
+"""Turns a `Frame` into pixels, by running the passes in order.
 
-from collections.abc import Iterator
+Most frames are drawn in one go. One whose transparency is sorted at each pixel can take seconds, so the window draws
+it a step at a time with `begin` and `advance`, and shows a preview meanwhile.
+"""
+
+import math
+import time
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
 
 import moderngl
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.rendering.frame import Frame, TransparentDrawList
+from viewer.rendering.frame import Frame, Order, TransparentDrawList
 from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.draw_batches import BatchRenderer
-from viewer.rendering.gpu.framebuffers import Target, Targets
+from viewer.rendering.gpu.framebuffers import Targets
 from viewer.rendering.image_diff import Difference, mark_differences
 from viewer.rendering.passes.debug_draw import draw_debug
-from viewer.rendering.passes.depth_peeling import draw_peeled
 from viewer.rendering.passes.face_colors import draw_face_colors
 from viewer.rendering.passes.highlight import draw_highlights
 from viewer.rendering.passes.hud import OVER, draw_hud, draw_image
@@ -21,27 +27,64 @@ from viewer.rendering.passes.opaque import draw_opaque
 from viewer.rendering.passes.pick import Picked, pick
 from viewer.rendering.passes.refraction import draw_refraction
 from viewer.rendering.passes.tonemap import tone_map
-from viewer.rendering.passes.transparent import draw_in_order, paint_in_order
+from viewer.rendering.passes.transparent import draw_transparent
+from viewer.rendering.preview import preview_of
 from viewer.scene.material import Image
+
+
+class Picture(NamedTuple):
+    """A drawn frame. It is good until another of the same size is drawn."""
+
+    texture: moderngl.Texture
+    framebuffer: moderngl.Framebuffer
+    difference: Difference | None  # if the frame asked for one
+
+    def pixels(self) -> Array:
+        return read_pixels(self.framebuffer)
+
+
+Result = TypeVar("Result")
+#: Drawing that is under way. It yields between steps, and returns its result.
+Steps = Generator[None, None, Result]
 
 
 class Renderer:
     def __init__(self, context: moderngl.Context) -> None:
         self.device = Device(context)
-        self.difference: Difference | None = None  # of the last frame, if it asked for one
-        self.picture: moderngl.Texture | None = None  # the last frame drawn
-        self._targets: dict[tuple[tuple[int, int], int], Targets] = {}  # by size and samples
+        self._targets: dict[tuple[tuple[int, int], int, bool], Targets] = {}  # by size, samples and whether a preview
 
-    def draw(self, frame: Frame, draft: bool = False) -> moderngl.Framebuffer:
-        """The framebuffer holds the picture until the next call. A draft goes without anti-aliasing."""
-        # Drafts and finished frames take turns, so the targets of both are kept until the size changes.
+    def draw(self, frame: Frame, anti_aliased: bool = True) -> Picture:
+        return self.finish(self.begin(frame, anti_aliased))
+
+    def begin(self, frame: Frame, anti_aliased: bool = True) -> Steps[Picture]:
+        """Steps for `advance`. Previews and picks may come between them, but drawing another frame spoils them."""
+        # Frames with and without anti-aliasing take turns, so the targets of both are kept until the size changes.
         sizes = {frame.size, *(inset.frame.size for inset in frame.insets)}
-        self._targets = {key: each for key, each in self._targets.items() if each.size in sizes}
-        self.device.draw_calls, self.difference = 0, None
+        self._targets = {key: targets for key, targets in self._targets.items() if targets.size in sizes}
+        self.device.draw_calls = 0
+        return self._draw(frame, anti_aliased, preview=False)
+
+    def advance(self, steps: Steps[Result], seconds: float) -> Result | None:
+        """Take at least one step, and more until some time has passed. Returns the result once there is one."""
+        deadline = time.perf_counter() + seconds
         with self._drawing():
-            targets = self._draw(frame, draft)
-        self.picture = targets.picture
-        return targets.screen
+            try:
+                next(steps)
+                while time.perf_counter() < deadline:
+                    next(steps)
+            except StopIteration as finished:
+                result: Result = finished.value
+                return result
+        return None
+
+    def finish(self, steps: Steps[Result]) -> Result:
+        result = self.advance(steps, math.inf)
+        assert result is not None
+        return result
+
+    def draw_preview(self, frame: Frame) -> Picture:
+        """A quick picture with the usual sort by triangle, labelled as a draft."""
+        return self.finish(self._draw(preview_of(frame), anti_aliased=False, preview=True))
 
     def pick(self, frame: Frame, x: float, y: float) -> Picked | None:
         """The position runs from -1 to 1 each way, with y upwards."""
@@ -49,85 +92,89 @@ class Renderer:
         with self._drawing():
             return pick(self.device, frame, 2 * across - 1, 1 - 2 * down)
 
-    def _draw(self, frame: Frame, draft: bool) -> Targets:
-        device, state = self.device, frame.state
-        insets = [self._image_of(inset.frame, draft) for inset in frame.insets]
-        targets = self._targets_for(frame.size, 1 if draft or state.ordering.difference else frame.state.samples)
-        fullscreen_image, legends, scene = frame.fullscreen_image, frame.legends, targets.scene
-        if not fullscreen_image or frame.shapes:
-            scene = self._draw_scene(frame, frame.layers, targets)
-        else:
+    def _draw(self, frame: Frame, anti_aliased: bool, preview: bool) -> Steps[Picture]:
+        device = self.device
+        ordering = frame.state.ordering
+        inset_images = []
+        for inset in frame.insets:
+            inset_images.append((yield from self._image_of(inset.frame, anti_aliased, preview)))
+
+        samples = frame.state.samples if anti_aliased and not ordering.difference else 1
+        targets = self._targets_for(frame.size, samples, preview)
+        if frame.fullscreen_image and not frame.shapes:
             targets.screen.clear(alpha=1.0)  # blending keeps the alpha that it finds, and a new texture has none
-        if frame.comparison_order and state.ordering.difference:
+        else:
+            yield from self._draw_scene(frame, frame.transparent, targets)
+
+        difference = None
+        if frame.comparison and ordering.difference:
             tested = read_pixels(targets.screen)
-            self._draw_scene(frame, frame.comparison_order, targets)
-            self.difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
-            fullscreen_image = self.difference.image
-            if frame.state.legend:
-                legends = [*legends, self.difference.legend(frame.scale)]
-        elif frame.comparison_order:
-            self._draw_scene(frame, frame.comparison_order, targets, left=round(state.ordering.wipe * frame.size[0]))
+            yield from self._draw_scene(frame, frame.comparison, targets)
+            difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
+        elif frame.comparison:
+            yield from self._draw_scene(frame, frame.comparison, targets, left=round(ordering.wipe * frame.size[0]))
+
         targets.screen.use()
         device.context.enable_only(moderngl.BLEND)
-        device.context.blend_func = OVER
-        if fullscreen_image:
-            draw_image(device, fullscreen_image, (0, 0, *frame.size))
-        for shapes in frame.shapes:
-            draw_debug(device, frame, shapes, scene)
-        for image, (inner, left, top) in zip(insets, frame.insets, strict=True):
-            draw_image(device, image, (left, frame.size[1] - top - inner.size[1], *inner.size))
-        draw_hud(device, frame, legends)
-        return targets
+        with device.blending(*OVER):
+            if fullscreen_image := difference.image if difference else frame.fullscreen_image:
+                draw_image(device, fullscreen_image, (0, 0, *frame.size))
+            for shapes in frame.shapes:
+                draw_debug(device, frame, shapes, targets.scene)
+            for image, (inner, left, top) in zip(inset_images, frame.insets, strict=True):
+                draw_image(device, image, (left, frame.size[1] - top - inner.size[1], *inner.size))
+            legends = list(frame.legends)
+            if difference and frame.state.legend:
+                legends.append(difference.legend(frame.scale))
+            draw_hud(device, frame, legends)
+        return Picture(targets.picture, targets.screen, difference)
 
-    def _image_of(self, frame: Frame, draft: bool) -> Image:
-        def drawn() -> Image:
-            pixels = np.frombuffer(self._draw(frame, draft).screen.read(components=4), np.uint32) | np.uint32(
-                0xFF000000
-            )
-            return Image(pixels.view(np.uint8).reshape(*frame.size[::-1], 4)[::-1])
+    def _draw_scene(
+        self, frame: Frame, transparent: TransparentDrawList, targets: Targets, left: int = 0
+    ) -> Iterator[None]:
+        """Draw the scene in linear light, and tone-map it on to the screen from a column rightwards."""
+        device = self.device
+        batches = BatchRenderer(device, frame, frame.camera.projection(frame.aspect))
+        draw_opaque(device, frame, batches, targets.scene)
+        for face_colors in frame.face_colors:
+            draw_face_colors(device, frame, face_colors)
+        if not frame.hide_scene:
+            transparent = transparent.of_parts(frame.batches.shown)
+            if transparent.triangles and transparent.order is not Order.PAINTED and frame.state.channel == "shaded":
+                draw_refraction(device, transparent.triangles, batches, targets)
+            yield from draw_transparent(device, frame, transparent, batches, targets.scene)
+        draw_highlights(device, frame, batches, targets.scene)
+        tone_map(device, frame, targets.scene, targets.screen, left)
 
-        return self.device.cached_resource(frame, ("image", draft, frame.clear_color), drawn)
+    def _image_of(self, frame: Frame, anti_aliased: bool, preview: bool) -> Steps[Image]:
+        """An inset's picture, which is kept for as long as its frame is."""
+        images: dict[bool, Image] = self.device.cached_resource(frame, "images", dict)
+        if anti_aliased not in images:
+            picture = yield from self._draw(frame, anti_aliased, preview)
+            words = np.frombuffer(picture.framebuffer.read(components=4), np.uint32) | np.uint32(0xFF000000)
+            images[anti_aliased] = Image(words.view(np.uint8).reshape(*frame.size[::-1], 4)[::-1])
+        return images[anti_aliased]
 
-    def _draw_scene(self, frame: Frame, layers: TransparentDrawList | None, targets: Targets, left: int = 0) -> Target:
-        """Draw the scene, and develop it onto the screen from a column rightwards. Returns where its depth is."""
-        device, target = self.device, targets.scene
-        surfaces = BatchRenderer(device, frame, frame.camera.projection(frame.aspect))
-        layers = None if frame.hide_scene else layers
-        peeling = layers.peel if layers else bool(frame.blended_points_and_lines) and not frame.hide_scene
-        draw_opaque(
-            device,
-            frame,
-            surfaces,
-            target,
-            frame.batches.solid if frame.hide_scene else frame.blended_points_and_lines * peeling,
-        )
-        for tint in frame.face_colors:
-            draw_face_colors(device, frame, tint)
-        if layers and not layers.painted and frame.state.channel == "shaded":
-            draw_refraction(device, layers, surfaces, targets)
-        if peeling:
-            target = draw_peeled(device, frame, layers, surfaces, targets)
-        elif layers:
-            (paint_in_order if layers.painted else draw_in_order)(device, layers, surfaces, target)
-        draw_highlights(device, frame, surfaces, target)
-        tone_map(device, frame, target, targets.screen, left)
-        return target
-
-    def _targets_for(self, size: tuple[int, int], wanted_samples: int) -> Targets:
-        samples = 1 << min(wanted_samples, max(self.device.context.max_samples, 1)).bit_length() - 1
-        if (size, samples) not in self._targets:
-            self._targets[size, samples] = Targets(self.device, size, samples)
-        return self._targets[size, samples]
+    def _targets_for(self, size: tuple[int, int], wanted_samples: int, preview: bool) -> Targets:
+        allowed = min(wanted_samples, max(self.device.context.max_samples, 1))
+        samples = 1 << (allowed.bit_length() - 1)  # drivers offer powers of two
+        if (size, samples, preview) not in self._targets:
+            self._targets[size, samples, preview] = Targets(self.device, size, samples)
+        return self._targets[size, samples, preview]
 
     @contextmanager
     def _drawing(self) -> Iterator[None]:
-        self.device.context.gc()
+        """The state that every pass may assume and has to leave, since the panels draw with the same context."""
+        device = self.device
+        device.context.gc()
+        device.context.depth_func = ">="
+        device.reset_blending()
         try:
-            with self.device.gl.zero_to_one_depth():
+            with device.gl.zero_to_one_depth():
                 yield
         finally:
-            self.device.gl.clip(False)
-            self.device.context.enable_only(moderngl.NOTHING)
+            device.gl.clip(False)
+            device.context.enable_only(moderngl.NOTHING)
 
 
 def read_pixels(framebuffer: moderngl.Framebuffer) -> Array:

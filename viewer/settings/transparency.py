@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from viewer.settings.fields import Share, doc
 from viewer.trees.parameters import PARAMETER_RANGES, Parameters
 
-Transparency = Literal["auto", "bsp", "object", "triangle", "peel", "none"]
+Transparency = Literal["auto", "bsp", "pixel", "object", "triangle", "peel", "none"]
 
 
 class TransparencySettings(Struct, frozen=True, forbid_unknown_fields=True):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from viewer.app.session import Session
-from viewer.ui.panels.debug import tree_actions
+from viewer.ui import tree_actions
 from viewer.views.cameras import with_file_camera
 
 WALKING_FOV = 60.0

@@ -15,7 +15,7 @@ from viewer.formats import panorama
 from viewer.formats.registry import DEMO, SCENE_SUFFIXES
 from viewer.settings.tree import TreeSettings
 from viewer.settings.view_state import ViewState
-from viewer.ui.panels.debug.tree_actions import NO_TREE_SELECTION
+from viewer.ui.tree_actions import NO_TREE_SELECTION
 from viewer.ui.widgets.file_dialog import FileDialog
 
 Memory = TypeVar("Memory")

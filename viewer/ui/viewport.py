@@ -5,11 +5,10 @@ from functools import partial
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.ui import theme
+from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.navigation import Navigation
 from viewer.ui.panels import mesh, present
-from viewer.ui.panels.debug import tree_actions
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 
@@ -55,8 +54,8 @@ def draw(context: UiContext) -> None:
         session.update_view(pixels, context.scale * density.y)
     else:
         session.update(pixels, context.scale * density.y, min(io.delta_time, 0.25))
-    if picture := session.renderer.picture:
-        texture = imgui.ImTextureRef(picture.glo)
+    if picture := session.live.picture:
+        texture = imgui.ImTextureRef(picture.texture.glo)
         canvas.add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
     canvas.channels_merge()
     present.draw_over_picture(context, corner, size)

@@ -14,6 +14,7 @@ from math import radians
 import moderngl
 
 from viewer.app.document import Document, View
+from viewer.app.live_picture import LivePicture
 from viewer.app.output.screenshot import still
 from viewer.base import progress
 from viewer.base.arrays import Array
@@ -108,7 +109,13 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
             renderer.device.context.finish()
             return view
 
-        view, first_frame = draw(state), seconds_since_start()
+        live = LivePicture(renderer)
+        live.draw(document.view(state, size).frame, time.perf_counter(), view_changed=True, same_picture=False)
+        renderer.device.context.finish()
+        first_frame = seconds_since_start()
+        while live.unfinished:
+            live.resume()
+        first_exact_frame = seconds_since_start()
         settled_view(document, state, size)
         view = draw(state)
         document.jobs.wait, times = True, []  # from here on, a frame includes all the work that its view needs
@@ -118,6 +125,7 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
             times.append(time.perf_counter() - started)
         return {
             "first_frame_s": round(first_frame, 3),
+            "first_exact_frame_s": round(first_exact_frame, 3),
             "frame_ms": round(1000 * statistics.median(times), 2),
             "peak_rss_mb": round(_peak_memory() / 2**20),
             "draw_calls": renderer.device.draw_calls,

@@ -8,16 +8,22 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.files import atomic_write
 from viewer.rendering.frame import Frame
-from viewer.rendering.renderer import Renderer, read_pixels
+from viewer.rendering.renderer import Renderer, Steps
 
 _ROWS_AT_ONCE = 256
 
 
 def still(renderer: Renderer, frame: Frame) -> Array:
     """sRGB bytes, top row first: RGB, or with the `alpha` setting RGBA."""
+    return renderer.finish(begin_still(renderer, frame))
+
+
+def begin_still(renderer: Renderer, frame: Frame) -> Steps[Array]:
+    """The same, a step at a time."""
     if not frame.state.talk.alpha:
-        return read_pixels(renderer.draw(frame))
-    on_black, on_white = (read_pixels(renderer.draw(_over(frame, each * 6))) for each in "0f")
+        return (yield from renderer.begin(frame)).pixels()
+    on_black = (yield from renderer.begin(_over(frame, "000000"))).pixels()
+    on_white = (yield from renderer.begin(_over(frame, "ffffff"))).pixels()
     bands = [slice(top, top + _ROWS_AT_ONCE) for top in range(0, len(on_black), _ROWS_AT_ONCE)]
     return np.concatenate([_matte(on_black[rows], on_white[rows]) for rows in bands])
 

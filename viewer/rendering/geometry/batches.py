@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -38,7 +39,6 @@ class Batch:
     indices: Array
     index_starts: Array | None  # None where instanced
     flat_normals: bool  # whether any vertex lacks a normal
-    translucent: bool  # whether these are points or lines that can be seen through
     clusters: "Clusters | None" = None  # large rigid meshes get them when they are optimised
     submission: Submission = Submission()  # noqa: RUF009
     runs: "Runs | None" = None  # the strips or fans, which draw `indices` in the same order
@@ -55,6 +55,34 @@ class Batch:
             return self.vertices.nbytes, self.stream.nbytes
         return (len(self.stream) - (len(self.runs.lengths) if self.runs else 0)) * self.vertices[0].nbytes, 0
 
+    @cached_property
+    def faces(self) -> Array:
+        """The indices, with a row for each primitive."""
+        return self.indices.reshape(-1, self.corners)
+
+    def column(self, name: str) -> Array:
+        """An attribute that has one number for each vertex."""
+        before = self.columns[: self.columns.index(name)]
+        return self.vertices[:, sum(WIDTHS[each] for each in before)]
+
+    def projected(self, pose: Pose, eye: Array, projection: Array) -> Array:
+        """A merged batch's vertices (n, k), measured from the eye and times a (4, k) matrix, as the GPU finds them."""
+        positions = self.vertices[:, :3]
+        if self.sources is not None:
+            positions = pose.attributes["POSITION"].take(self.sources, axis=0)
+        matrices = pose.matrices[self.parts]
+        matrices[:, 3, :3] -= eye
+        matrices = matrices @ projection
+        if len(matrices) == 1:
+            return np.asarray(positions @ matrices[0, :3] + matrices[0, 3])
+        of_vertex = matrices.take(self._part_rows, axis=0)
+        return np.asarray(np.einsum("ni,nik->nk", positions, of_vertex[:, :3]) + of_vertex[:, 3])
+
+    @cached_property
+    def _part_rows(self) -> Array:
+        """For each vertex, where in `parts` its part is."""
+        return self.parts.searchsorted(self.column("PART").astype(np.intp))
+
     def vertices_in(self, pose: Pose) -> Array:
         if self.sources is None:
             return self.vertices
@@ -64,14 +92,16 @@ class Batch:
 
 
 class Batches(NamedTuple):
-    solid: list[Batch]  # everything but transparent triangles
-    transparent: Batch | None  # those, in file order
+    solid: list[Batch]  # everything whose order does not matter
+    transparent: Batch | None  # the transparent triangles, in file order
+    blended_points_and_lines: tuple[Batch, ...] = ()
     acmr: tuple[float, float] | None = None  # before and after optimising
     shown: Array | None = None  # for each part, unless all are
 
     @property
     def all(self) -> list[Batch]:
-        return [*self.solid, self.transparent] if self.transparent else self.solid
+        transparent = [self.transparent] if self.transparent else []
+        return [*self.solid, *self.blended_points_and_lines, *transparent]
 
     @property
     def nbytes(self) -> tuple[int, int]:
@@ -81,7 +111,8 @@ class Batches(NamedTuple):
 def make_batches(draw_list: DrawList, all_as_transparent: bool = False) -> Batches:
     pool, shapes = draw_list.pool, draw_list.part_shape
     transparent = draw_list.triangle_parts if all_as_transparent else draw_list.transparent_parts
-    solid = np.delete(np.arange(len(shapes)), transparent)
+    blended = _blended_points_and_lines(draw_list)
+    solid = np.delete(np.arange(len(shapes)), np.concatenate([transparent, *blended]))
     uses = np.bincount(shapes[solid], minlength=len(pool.corners))
     instanced = (uses > 1) & (uses * pool.vertex_counts > MAX_MERGED_COPIES)
     deforms = np.isin(np.arange(len(uses)), [each.shape for each in draw_list.deformers])
@@ -90,9 +121,10 @@ def make_batches(draw_list: DrawList, all_as_transparent: bool = False) -> Batch
     keys = shape_kind.ravel()[shapes[solid]] * len(draw_list.materials) + draw_list.part_material[solid]
     order = np.argsort(keys, kind="stable")
     groups = np.split(solid[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(solid) else []
-    groups.sort(key=lambda parts: (draw_list.materials[draw_list.part_material[parts[0]]].transparent, parts[0]))
+    groups.sort(key=lambda parts: parts[0])
     batches = [_batch(draw_list, parts, bool(instanced[shapes[parts[0]]]), deforms) for parts in groups]
-    return Batches(batches, _batch(draw_list, transparent, False, deforms) if len(transparent) else None)
+    triangles = _batch(draw_list, transparent, False, deforms) if len(transparent) else None
+    return Batches(batches, triangles, tuple(_batch(draw_list, parts, False, deforms) for parts in blended))
 
 
 def optimized(batches: Batches, order: str = "best") -> Batches:
@@ -172,15 +204,29 @@ def _batch(draw_list: DrawList, parts: Array, instanced: bool, deforms: Array) -
         copies.indices,
         None if instanced else copies.index_starts,
         flat_normals,
-        corners < 3
-        and _lets_light_through(draw_list.materials[materials[0]], pool.attributes["COLOR_0"][copies.sources]),
     )
 
 
-def _lets_light_through(material: Material, colors: Array) -> bool:
-    """Exporters mark many a solid point cloud as BLEND."""
-    faint = material.base_color[3] < 1 or "base_color" in material.textures or bool((colors[:, 3] < 1).any())
-    return material.alpha_mode == "BLEND" and faint
+def _blended_points_and_lines(draw_list: DrawList) -> list[Array]:
+    """The parts that are points or lines and let light through, in groups that one draw can take."""
+    pool = draw_list.pool
+    parts = np.flatnonzero(pool.corners[draw_list.part_shape] < 3)
+    if not len(parts):
+        return []
+    shapes = draw_list.part_shape[parts]
+    materials = draw_list.part_material[parts]
+    # Exporters mark many a solid point cloud as BLEND, so the alphas are looked at too.
+    faint_vertices = np.minimum.reduceat(pool.attributes["COLOR_0"][:, 3], pool.vertex_starts[:-1]) < 1
+    blends = np.array([material.transparent for material in draw_list.materials])
+    faint_material = np.array([_lets_light_through(material) for material in draw_list.materials])
+    blended = blends[materials] & (faint_material[materials] | faint_vertices[shapes])
+    # Those without normals are unlit, which is compiled into the shader.
+    kinds = 2 * pool.corners[shapes] + pool.has["NORMAL"][shapes]
+    return [parts[blended & (kinds == kind)] for kind in np.unique(kinds[blended])]
+
+
+def _lets_light_through(material: Material) -> bool:
+    return material.base_color[3] < 1 or "base_color" in material.textures or material.transmission > 0
 
 
 def _fill(vertices: Array, columns: tuple[str, ...], attributes: dict[str, Array], sources: Array) -> None:

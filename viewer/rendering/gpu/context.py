@@ -13,13 +13,35 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 
-SRC1_COLOR, SRC1_ALPHA, SRGB8_ALPHA8 = 0x88F9, 0x8589, 0x8C43
-COLOR_BIT, DEPTH_BIT = 0x4000, 0x100
-_TEXTURE_2D, _TEXTURE_2D_MULTISAMPLE, _DEPTH_COMPONENT, _DEPTH_COMPONENT32F = 0x0DE1, 0x9100, 0x1902, 0x8CAC
-_RGB, _RGBA32F, _HALF_FLOAT, _MAX_LEVEL = 0x1907, 0x8814, 0x140B, 0x813D
-_FLOAT, _UNSIGNED_INT, _NEAREST, _WRAP_S, _WRAP_T = 0x1406, 0x1405, 0x2600, 0x2802, 0x2803
-_CLIP_DISTANCE0, _PRIMITIVE_RESTART, _TIMESTAMP, _QUERY_RESULT = 0x3000, 0x8F9D, 0x8E28, 0x8866
-_READ_FRAMEBUFFER, _LOWER_LEFT, _MINUS_ONE_TO_ONE, _ZERO_TO_ONE = 0x8CA8, 0x8CA1, 0x935E, 0x935F
+# OpenGL's enums, without their GL_ prefix.
+SRC1_COLOR = 0x88F9
+SRC1_ALPHA = 0x8589
+SRGB8_ALPHA8 = 0x8C43
+COLOR_BIT = 0x4000
+DEPTH_BIT = 0x100
+_TEXTURE_2D = 0x0DE1
+_TEXTURE_2D_MULTISAMPLE = 0x9100
+_DEPTH_COMPONENT = 0x1902
+_DEPTH_COMPONENT32F = 0x8CAC
+_RGB = 0x1907
+_RGBA32F = 0x8814
+_HALF_FLOAT = 0x140B
+_MAX_LEVEL = 0x813D
+_FLOAT = 0x1406
+_UNSIGNED_INT = 0x1405
+_NEAREST = 0x2600
+_WRAP_S = 0x2802
+_WRAP_T = 0x2803
+_CLIP_DISTANCE0 = 0x3000
+_PRIMITIVE_RESTART = 0x8F9D
+_TIMESTAMP = 0x8E28
+_QUERY_RESULT = 0x8866
+_READ_FRAMEBUFFER = 0x8CA8
+_LOWER_LEFT = 0x8CA1
+_MINUS_ONE_TO_ONE = 0x935E
+_ZERO_TO_ONE = 0x935F
+_SAMPLE_POSITION = 0x8E50
+_SAMPLE_MASK = 0x8E51
 
 
 def no_opengl(cause: object) -> SapwoodError:
@@ -100,8 +122,33 @@ class Gl:
         """It must be off for any program that writes no clip distance."""
         (self._context.enable_direct if enabled else self._context.disable_direct)(_CLIP_DISTANCE0)
 
-    def write_depth(self, enabled: bool) -> None:
-        self._function("glDepthMask", "i")(enabled)
+    @contextmanager
+    def read_only_depth(self) -> Iterator[None]:
+        """Test depth without writing it. The framebuffer has to be in use already, since that resets the mask."""
+        self._function("glDepthMask", "i")(False)
+        try:
+            yield
+        finally:
+            self._function("glDepthMask", "i")(True)
+
+    def sample_positions(self, samples: int) -> list[tuple[float, float]]:
+        """Where in a pixel each sample of the framebuffer in use lies, from 0 to 1 each way."""
+        if samples == 1:
+            return [(0.5, 0.5)]
+        positions = np.zeros((samples, 2), np.float32)
+        for number, position in enumerate(positions):
+            self._function("glGetMultisamplefv", "iip")(_SAMPLE_POSITION, number, position.ctypes.data)
+        return [(x, y) for x, y in positions.tolist()]
+
+    @contextmanager
+    def only_sample(self, number: int) -> Iterator[None]:
+        """Draw to one sample of each pixel."""
+        self._context.enable_direct(_SAMPLE_MASK)
+        self._function("glSampleMaski", "ii")(0, 1 << number)
+        try:
+            yield
+        finally:
+            self._context.disable_direct(_SAMPLE_MASK)
 
     def copy(self, source: moderngl.Framebuffer, target: moderngl.Framebuffer, bits: int) -> None:
         """Copy colour, depth or both, resolving samples. The target is left in use."""

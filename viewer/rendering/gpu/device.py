@@ -1,10 +1,8 @@
 """A context with its programs, and the GPU's copies of plain data."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
-from functools import cache
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -12,11 +10,10 @@ import moderngl
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.files import resource
-from viewer.rendering.gpu.context import Gl
+from viewer.rendering.gpu.context import SRC1_ALPHA, SRC1_COLOR, Gl
+from viewer.rendering.gpu.programs import Defines, Shader, program_sources
 
 Resource = TypeVar("Resource")
-Defines = Mapping[str, bool | int | str]
 
 
 class Unit(IntEnum):
@@ -25,13 +22,11 @@ class Unit(IntEnum):
     TRANSFORMS = 0
     MATERIALS = 1
     ENVIRONMENT = 2
-    BACKDROP = PREVIOUS_LAYER = LIGHT = DEPTH = PICTURE = 3  # no program uses two of these
-    THIS_LAYER = FACE_COLORS = 4
+    BACKDROP = BEHIND = LIGHT = DEPTH = PICTURE = 3  # no program uses two of these
+    LAYER_END = OPAQUE_DEPTH = FACE_COLORS = 4
     TEXTURE0 = 5
 
 
-#: For the fragment shaders that need one.
-GEOMETRY_SHADERS = {"surface/wireframe.frag": "surface/wireframe.geom"}
 #: OpenGL 3.3 promises a fragment shader 16 samplers, and macOS has no more. The environment takes one and peeling two.
 #: This limits samplers, not the numbers of their units, of which there are at least 48.
 MATERIAL_UNITS = 16 - 3
@@ -43,11 +38,13 @@ class Device:
         context.gc_mode = "context_gc"  # objects die on any thread, but are released only by `context.gc()`
         self.material_units = MATERIAL_UNITS
         self.has_sample_control = context.version_code >= 400  # `sample` inputs and gl_SampleMask
+        self.has_storage_buffers = context.version_code >= 430
         self.polygon_offset = (0.0, 0.0)
+        self.transforms: moderngl.Texture | None = None  # the matrices of the parts being drawn
         self.in_software = "llvmpipe" in context.info["GL_RENDERER"]
         self.anisotropy = 1.0 if self.in_software else min(context.max_anisotropy, 8.0)  # too slow on a CPU
         self.draw_calls = 0
-        self._programs: dict[tuple[str, str, frozenset[tuple[str, bool | int | str]]], moderngl.Program] = {}
+        self._programs: dict[tuple[Shader, frozenset[tuple[str, bool | int | str]]], moderngl.Program] = {}
         self._resources: WeakKeyDictionary[object, dict[Hashable, Any]] = WeakKeyDictionary()
 
     @property
@@ -55,17 +52,31 @@ class Device:
         """For each pixel of the framebuffer in use, which must have a depth buffer."""
         return max(self.context.fbo.depth_attachment.samples, 1)
 
-    def program(self, vertex: str, fragment: str, defines: Defines) -> moderngl.Program:
-        """A pair of shaders, specialised by constants. Branches on these compile away."""
-        key = vertex, fragment, frozenset(defines.items())
+    def program(self, shader: Shader, defines: Defines) -> moderngl.Program:
+        """A shader, specialised by constants. Branches on these compile away."""
+        key = shader, frozenset(defines.items())
         if key not in self._programs:
-            sources = _program_sources(vertex, fragment, defines)
-            program = self._programs[key] = self.context.program(
+            sources = program_sources(shader, defines)
+            program = self.context.program(
                 sources["VERTEX_SHADER"], sources["FRAGMENT_SHADER"], sources.get("GEOMETRY_SHADER")
             )
-            units = {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()}
-            set_uniforms(program, units | {f"u_texture{n}": Unit.TEXTURE0 + n for n in range(MATERIAL_UNITS)})
+            set_uniforms(program, {f"u_{name.lower()}": int(unit) for name, unit in Unit.__members__.items()})
+            set_uniforms(program, {f"u_texture{number}": Unit.TEXTURE0 + number for number in range(MATERIAL_UNITS)})
+            self._programs[key] = program
         return self._programs[key]
+
+    def reset_blending(self) -> None:
+        """Blend as blend.glsl describes: `frame = first output + frame * second output`."""
+        self._set_blending((moderngl.ONE, SRC1_COLOR, moderngl.ONE, SRC1_ALPHA), moderngl.FUNC_ADD)
+
+    @contextmanager
+    def blending(self, *factors: int, equation: int = moderngl.FUNC_ADD) -> Iterator[None]:
+        """Blend in another way for a while: by a source and a destination factor, and maybe two more for alpha."""
+        self._set_blending(factors, equation)
+        try:
+            yield
+        finally:
+            self.reset_blending()
 
     @contextmanager
     def offsetting(self, slope: float, steps: float) -> Iterator[None]:
@@ -95,12 +106,16 @@ class Device:
         old.write(padded)
         return old
 
-    def fill_viewport(self, fragment: str, defines: Defines, **uniforms: Any) -> None:
-        program = self.program("post/fullscreen.vert", fragment, defines)
+    def fill_viewport(self, shader: Shader, defines: Defines, **uniforms: Any) -> None:
+        program = self.program(shader, defines)
         set_uniforms(program, uniforms)
         self.gl.clip(False)
         array = self.cached_resource(self, program.glo, lambda: self.context.vertex_array(program, []))
         array.render(moderngl.TRIANGLE_STRIP, vertices=4)
+
+    def _set_blending(self, factors: Any, equation: Any) -> None:
+        self.context.blend_func = factors
+        self.context.blend_equation = equation
 
 
 def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
@@ -111,22 +126,3 @@ def set_uniforms(program: moderngl.Program, values: Mapping[str, Any]) -> None:
                 uniform.write(value.astype(np.float32).ravel()[: uniform.array_length * uniform.dimension].tobytes())
             else:
                 uniform.value = value
-
-
-def _program_sources(vertex: str, fragment: str, defines: Defines) -> dict[str, str]:
-    """The whole text of each stage, by the name that is defined in that text."""
-    files = {"VERTEX_SHADER": vertex, "FRAGMENT_SHADER": fragment}
-    if fragment in GEOMETRY_SHADERS:
-        files["GEOMETRY_SHADER"] = GEOMETRY_SHADERS[fragment]
-    version = 400 if defines.get("DEPTH_PER_SAMPLE") or defines.get("MASK_PER_SAMPLE") else 330
-    head = f"#version {version} core\n"
-    for name, value in sorted(defines.items()):
-        # A bool is for GLSL's `if`. The preprocessor's `#if` needs an int.
-        head += f"#define {name} {str(value).lower() if isinstance(value, bool) else value}\n"
-    return {draw_list: f"{head}#define {draw_list}\n{_source(file)}" for draw_list, file in files.items()}
-
-
-@cache
-def _source(name: str) -> str:
-    text = resource("shaders", name).read_text(encoding="utf-8")
-    return re.sub(r'^#include "(.+)"$', lambda match: _source(match[1]), text, flags=re.MULTILINE)

@@ -29,26 +29,12 @@ class Targets:
         self.screen = device.context.framebuffer(self.picture)
 
     @cached_property
-    def resolved(self) -> Target:
-        return self.scene if self.samples == 1 else Target(self._device, self.size, 1)
-
-    @cached_property
     def spare_depth(self) -> Target:
         """The scene's light with a depth buffer of its own."""
         return Target(self._device, self.size, self.samples, self.scene.light)
-
-    @cached_property
-    def peeling_canvas(self) -> Target:
-        """Likewise for the resolved light."""
-        return Target(self._device, self.size, 1, self.resolved.light)
 
     @cached_property
     def backdrop(self) -> moderngl.Framebuffer:
         texture = self._device.context.texture(self.size, 4, dtype="f2")
         texture.repeat_x = texture.repeat_y = False
         return self._device.context.framebuffer(texture)
-
-    @cached_property
-    def peeled(self) -> list[moderngl.Framebuffer]:
-        depths = (self._device.gl.float_depth_texture(self.size, 1) for _ in range(2))
-        return [self._device.context.framebuffer(depth_attachment=depth) for depth in depths]

@@ -9,7 +9,8 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.rendering.gpu.context import SRGB8_ALPHA8
-from viewer.rendering.gpu.device import Defines, Device, Unit, set_uniforms
+from viewer.rendering.gpu.device import Device, Unit, set_uniforms
+from viewer.rendering.gpu.programs import Defines
 from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, WRAPPED, Image, Material, Sampler, TextureUse
 
 FIELDS = ("BASE_COLOR", "FINISH", "COVERAGE", "EMISSIVE", "SPECULAR", "COAT", "SHEEN", "VOLUME", "MASK")

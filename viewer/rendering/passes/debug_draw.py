@@ -1,4 +1,4 @@
-"""Lines and translucent polygons over the developed picture."""
+"""Lines and translucent polygons over the tone-mapped picture."""
 
 import moderngl
 
@@ -8,7 +8,10 @@ from viewer.rendering.gpu.buffers import refill
 from viewer.rendering.gpu.depth import depth_defines
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.framebuffers import Target
+from viewer.rendering.gpu.programs import Shader
 from viewer.rendering.hud.legend import is_light
+
+DEBUG_DRAW = Shader("debug/debug_draw.vert", "debug/debug_draw.frag")
 
 
 def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -> None:
@@ -19,7 +22,7 @@ def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -
 
     def prepared(lines: bool) -> moderngl.Program:
         defines = depth_defines(device, frame, samples=1) | {"LINES": lines, "SAMPLES": scene.samples}
-        program = device.program("debug/debug_draw.vert", "debug/debug_draw.frag", defines)
+        program = device.program(DEBUG_DRAW, defines)
         placing = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
         placing |= {"u_scale": frame.scale, "u_section": frame.section_from_eye if shapes.sectioned else (0, 0, 0, 1)}
         set_uniforms(program, placing | {"u_hidden_opacity": shapes.hidden_opacity, "u_on_light": on_light})

@@ -7,7 +7,7 @@ import moderngl
 from viewer.rendering.frame import Frame
 from viewer.rendering.geometry.batches import Batch
 from viewer.rendering.gpu.device import Device
-from viewer.rendering.gpu.draw_batches import BatchRenderer
+from viewer.rendering.gpu.draw_batches import SHADE, BatchRenderer
 from viewer.rendering.gpu.framebuffers import Target
 
 
@@ -19,7 +19,7 @@ def gpu_milliseconds(device: Device, frame: Frame, batches: list[Batch], repeats
 
     def draw() -> None:
         for batch in batches:
-            surfaces.draw(batch, "surface/shade.frag", surfaces.in_view)
+            surfaces.draw(batch, SHADE, surfaces.in_view)
 
     target.framebuffer.use()
     context.enable_only(moderngl.DEPTH_TEST)

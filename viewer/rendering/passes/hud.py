@@ -1,17 +1,19 @@
-"""What is drawn on the developed picture: heatmaps, legends and labels."""
-
-from typing import Any
+"""What is drawn on the tone-mapped picture: heatmaps, legends and labels."""
 
 import moderngl
 import numpy as np
 
 from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Device, Unit
+from viewer.rendering.gpu.programs import fullscreen
 from viewer.rendering.hud.captions import caption_height
 from viewer.rendering.hud.legend import is_light, themed
 from viewer.scene.material import Image
 
-OVER: Any = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
+PICTURE = fullscreen("post/picture.frag")
+
+#: The blend factors that lay a picture over another, and keep the alpha of the one below.
+OVER = (moderngl.SRC_ALPHA, moderngl.ONE_MINUS_SRC_ALPHA, moderngl.ZERO, moderngl.ONE)
 LEGEND_MARGIN = 14
 _WHITE, _BLACK = (Image(np.array([[[grey, grey, grey, 255]]], np.uint8)) for grey in (240, 30))
 
@@ -24,7 +26,7 @@ def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]
 
     device.cached_resource(image, "picture", upload).use(Unit.PICTURE)
     whole, device.context.viewport = device.context.viewport, viewport
-    device.fill_viewport("post/picture.frag", {})
+    device.fill_viewport(PICTURE, {})
     device.context.viewport = whole
 
 

@@ -9,6 +9,9 @@ from viewer.base.arrays import Array
 from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.draw_batches import BatchRenderer
+from viewer.rendering.gpu.programs import SurfaceShader
+
+PICK = SurfaceShader("surface/pick.frag", reads_material=True)
 
 
 class Picked(NamedTuple):
@@ -21,7 +24,7 @@ def pick(device: Device, frame: Frame, x: float, y: float) -> Picked | None:
     context, (width, height) = device.context, frame.size
     onto_pixel = np.diag([width, height, 1.0, 1.0])
     onto_pixel[3, :2] = -x * width, -y * height
-    surfaces = BatchRenderer(device, frame, frame.camera.projection(frame.aspect) @ onto_pixel)
+    batches = BatchRenderer(device, frame, frame.camera.projection(frame.aspect) @ onto_pixel)
 
     def one_pixel() -> moderngl.Framebuffer:
         return context.framebuffer(context.texture((1, 1), 4, dtype="f4"), device.gl.float_depth_texture((1, 1), 1))
@@ -32,7 +35,7 @@ def pick(device: Device, frame: Frame, x: float, y: float) -> Picked | None:
     context.enable_only(moderngl.DEPTH_TEST)
     context.depth_func = ">="
     for batch in frame.batches.all:
-        surfaces.draw(batch, "surface/pick.frag", surfaces.in_view)
+        batches.draw(batch, PICK, batches.in_view)
     part, depth = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).tolist()
     if not part:
         return None

@@ -2,15 +2,18 @@
 
 import moderngl
 
-from viewer.rendering.frame import TransparentDrawList
+from viewer.rendering.frame import Primitives
 from viewer.rendering.gpu import context as gl
 from viewer.rendering.gpu.device import Device, Unit
 from viewer.rendering.gpu.draw_batches import BatchRenderer
 from viewer.rendering.gpu.framebuffers import Targets
+from viewer.rendering.gpu.programs import SurfaceShader
+
+REFRACT = SurfaceShader("surface/refract.frag", reads_material=True)
 
 
-def draw_refraction(device: Device, layers: TransparentDrawList, surfaces: BatchRenderer, targets: Targets) -> None:
-    if not any(material_set.refracts for material_set in surfaces.material_sets(layers.batch)[0]):
+def draw_refraction(device: Device, triangles: Primitives, batches: BatchRenderer, targets: Targets) -> None:
+    if not any(material_set.refracts for material_set in batches.material_sets(triangles.batch)[0]):
         return
     device.gl.copy(targets.scene.framebuffer, targets.backdrop, gl.COLOR_BIT)
     (backdrop,) = targets.backdrop.color_attachments
@@ -19,4 +22,4 @@ def draw_refraction(device: Device, layers: TransparentDrawList, surfaces: Batch
     backdrop.use(Unit.BACKDROP)
     device.gl.copy(targets.scene.framebuffer, targets.spare_depth.framebuffer, gl.DEPTH_BIT)
     device.context.enable_only(moderngl.DEPTH_TEST)
-    surfaces.draw_layers(layers, "surface/refract.frag")
+    batches.draw_in_order(triangles, REFRACT)

@@ -5,10 +5,13 @@ import moderngl
 from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Device, Unit
 from viewer.rendering.gpu.framebuffers import Target
+from viewer.rendering.gpu.programs import fullscreen
 from viewer.rendering.hud.legend import is_light
 
+TONE_MAP = fullscreen("post/tonemap.frag")
+
 #: How far the scene steps back behind an overlay.
-MUTING = 0.72
+DIMMING = 0.72
 #: On a light background it steps back towards this grey, and not towards black.
 PALE = 0.45
 
@@ -21,6 +24,6 @@ def tone_map(device: Device, frame: Frame, scene: Target, screen: moderngl.Frame
     device.context.enable_only(moderngl.NOTHING)
     scene.light.use(Unit.LIGHT)
     defines = {"SAMPLES": scene.samples, "TONE_MAP": frame.state.tonemap != "none"}
-    muting, floor = MUTING * frame.dim_scene, PALE * is_light(frame.state.background)
-    device.fill_viewport("post/tonemap.frag", defines, u_dimming=muting, u_dimmed_floor=floor)
+    dimming, floor = DIMMING * frame.dim_scene, PALE * is_light(frame.state.background)
+    device.fill_viewport(TONE_MAP, defines, u_dimming=dimming, u_dimmed_floor=floor)
     screen.scissor = (0, 0, width, height)

@@ -176,14 +176,9 @@ def _placed(frame: Frame, tags: list[tuple[Array, Image]]) -> list[Sprite]:
 def _show_only(frame: Frame, parts: Array) -> None:
     shown = np.zeros(len(frame.pose.boxes), bool)
     shown[parts] = True
-    frame.batches, frame.selected_parts, frame.highlights, frame.comparison_order = (
+    frame.batches, frame.selected_parts, frame.highlights, frame.comparison = (
         frame.batches._replace(shown=shown),
         None,
         [],
         None,
     )
-    if (layers := frame.layers) and not frame.hide_scene:
-        column = -1 - ("MATERIAL" in layers.batch.columns)  # PART
-        frame.layers = layers._replace(
-            faces=layers.faces[shown[layers.batch.vertices[layers.faces[:, 0], column].astype(int)]]
-        )

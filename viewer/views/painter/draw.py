@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.rendering.debug_draw import DebugDraw, Rgba, line_shapes, polygon_shapes
-from viewer.rendering.frame import Frame, GradientHighlight
+from viewer.rendering.frame import Frame, GradientHighlight, Order, TransparentDrawList
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.legend import as_colors, draw_legend, is_light, ramp
 from viewer.scene.camera import Camera
@@ -15,6 +15,7 @@ from viewer.trees.bsp import culling
 from viewer.trees.bsp.fragments import cut_edges
 from viewer.trees.bsp.tree import Bsp
 from viewer.views.transparency.bsp_order import BspOrder
+from viewer.views.transparency.view import points_and_lines_of
 
 LIT: Rgba = (1.0, 0.8, 0.25, 1.0)
 INK_ON_DARK: Rgba = (1.0, 1.0, 1.0, 0.85)
@@ -59,7 +60,8 @@ def paint(frame: Frame, order: BspOrder, frozen: Camera | None, culled: culling.
     done = sequence[len(sequence) - count :] if state.ordering.front_to_back else sequence[:count]
     shown = np.zeros(len(seen_order), bool)
     shown[done] = True
-    frame.layers = order.only(seen_order[shown[seen_order]])._replace(painted=True)
+    triangles = order.only(seen_order[shown[seen_order]])
+    frame.transparent = TransparentDrawList(Order.PAINTED, triangles, points_and_lines_of(frame.batches))
 
     if state.ordering.order_colors:
         show_order(frame, order, done)
@@ -78,7 +80,7 @@ def paint(frame: Frame, order: BspOrder, frozen: Camera | None, culled: culling.
 
 def show_order(frame: Frame, order: BspOrder, polygons: Array | None) -> None:
     """Colour some polygons, or all the frame's layers, from far to near."""
-    if layers := frame.layers if polygons is None else order.only(polygons):
+    if layers := frame.transparent.triangles if polygons is None else order.only(polygons):
         frame.highlights.append(GradientHighlight(layers, _linear(FAR, 0.88), _linear(NEAR, 0.88)))
         colors = ramp(np.array([FAR, NEAR]), 64)
         frame.legends.append(draw_legend("Painter's order", colors, ((0.0, "far"), (1.0, "near")), frame.scale))

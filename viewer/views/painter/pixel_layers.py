@@ -18,12 +18,14 @@ class Layer(NamedTuple):
 
 
 def layers_at(
-    layers: TransparentDrawList, pose: Pose, camera: Camera, aspect: float, x: float, y: float
+    transparent: TransparentDrawList, pose: Pose, camera: Camera, aspect: float, x: float, y: float
 ) -> list[Layer]:
     """The position runs from 0 to 1, from the top left. Faces that culling drops are not layers."""
+    layers = transparent.triangles
+    assert layers is not None
     batch, draw_list = layers.batch, pose.draw_list
     vertices = batch.vertices_in(pose)
-    parts = vertices[:, -2 if "MATERIAL" in batch.columns else -1].astype(int)
+    parts = batch.column("PART").astype(int)
     points = np.einsum("ni,nij->nj", vertices[:, :3], pose.matrices[parts, :3, :3]) + pose.matrices[parts, 3, :3]
     origin, direction = camera.rays(np.array([2 * x - 1]), np.array([1 - 2 * y]), aspect)
     ts = intersect_every_triangle(origin.copy(), direction.copy(), points, np.ascontiguousarray(layers.faces))
@@ -31,7 +33,7 @@ def layers_at(
     hit = np.flatnonzero((depths > camera.near) & (depths < camera.far))
     found: list[Layer] = []
     nearest = np.inf
-    for face in hit[np.argsort(-ts[hit].astype(np.float32), kind="stable")] if layers.peel else hit:
+    for face in hit[np.argsort(-ts[hit].astype(np.float32), kind="stable")] if transparent.sorted_per_pixel else hit:
         a, b, c = points[layers.faces[face]]
         part, depth = parts[layers.faces[face, 0]], float(depths[face])
         material = int(draw_list.part_material[part])

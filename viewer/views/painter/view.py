@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 NAMES = {
     "bsp": "BSP order",
+    "pixel": "Sorted at each pixel",
     "peel": "Depth peeling",
+    "point": "Points sorted",
     "triangle": "Triangles sorted",
     "object": "Objects sorted",
     "none": "File order",
@@ -53,7 +55,7 @@ class OrderView:
             ordered, painted = Ordered(mode="bsp"), self._paint(frame, *whole.value)
         else:
             ordered, painted = self._orderer.order(frame, state.ordering.transparency, clip), None
-            frame.layers = ordered.layers
+            frame.transparent = ordered.draw_list
             self._compare(frame, ordered, clip)
             if ordered.bsp and (state.ordering.cuts or state.ordering.order_colors):
                 self._mark(frame, ordered.bsp)
@@ -61,11 +63,11 @@ class OrderView:
 
     def _compare(self, frame: Frame, ordered: Ordered, clip: Clip | None) -> None:
         state = frame.state
-        if not (mode := "peel" if state.ordering.difference else state.ordering.compare):
+        if not (mode := "pixel" if state.ordering.difference else state.ordering.compare):
             return
         # The same tree serves both sides unless the left has none.
         comparison_order = ordered if ordered.bsp and mode in ("auto", "bsp") else self._rival.order(frame, mode, clip)
-        frame.comparison_order = comparison_order.layers
+        frame.comparison = comparison_order.draw_list if comparison_order.draw_list.draws else None
         if comparison_order.mode and ordered.mode and not state.ordering.difference:
             frame.wipe_labels = (
                 draw_label(NAMES[ordered.mode], frame.scale),
@@ -133,8 +135,8 @@ class OrderView:
         return resolve_camera(self._scene, frame.pose, placed, frame.aspect)
 
     def _probe(self, frame: Frame) -> "list[Layer] | None":
-        position, layers, pose, camera = frame.state.ordering.probe, frame.layers, frame.pose, frame.camera
-        if not position or not layers:
+        position, layers, pose, camera = frame.state.ordering.probe, frame.transparent, frame.pose, frame.camera
+        if not position or not layers.triangles:
             return [] if position else None
 
         def work() -> "list[Layer]":
@@ -142,7 +144,7 @@ class OrderView:
 
             return layers_at(layers, pose, camera, frame.aspect, *position)
 
-        revision = frame.state, frame.size, layers.peel, layers.painted, len(layers.faces)
+        revision = frame.state, frame.size, layers.order, len(layers.triangles.faces)
         return self._jobs.request("probe", pose.draw_list, work, revision=revision, kernels="study").value
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
-from viewer.rendering.frame import TransparentDrawList
+from viewer.rendering.frame import Primitives
 from viewer.rendering.geometry.batches import Batch
 from viewer.trees.bsp.fragments import Fragments
 from viewer.trees.bsp.kinetic import KineticBsp
@@ -29,13 +29,13 @@ class BspOrder:
     figures: dict[str, object] = field(default_factory=dict)
     quantised: QuantisedPlanes | None = None
 
-    def layers(self, viewpoint: Array) -> TransparentDrawList:
-        return TransparentDrawList(self.batch, self.painter.back_to_front(self.local(viewpoint)))
+    def back_to_front(self, viewpoint: Array) -> Primitives:
+        return Primitives(self.batch, self.painter.back_to_front(self.local(viewpoint)))
 
-    def only(self, polygons: Array) -> TransparentDrawList:
+    def only(self, polygons: Array) -> Primitives:
         """Some of the polygons, in the order given."""
         starts = self.painter.starts
-        return TransparentDrawList(
+        return Primitives(
             self.batch, self.painter.faces.take(ranges(starts[polygons], np.diff(starts)[polygons]), axis=0)
         )
 
@@ -62,7 +62,7 @@ def still_order(
     }
     painter, fragments = Painter(arrangement, drawn, mesh.starts), [(tree.fragments, tree.soup.origin)]
     order = BspOrder(tree.indexed(), batch, painter, local, fragments, figures, quantised)
-    order.layers(np.array([0.0, 0, 1, 0]))  # loads the kernels now, and not during a frame
+    order.back_to_front(np.array([0.0, 0, 1, 0]))  # loads the kernels now, and not during a frame
     return order
 
 

@@ -1,32 +1,42 @@
 """Which order the transparent triangles get in each frame."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.base.errors import TooLarge
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
-from viewer.rendering.frame import Frame, TransparentDrawList
-from viewer.rendering.geometry.batches import Batch
+from viewer.rendering.frame import Frame, Order, Primitives, TransparentDrawList
+from viewer.rendering.geometry.batches import Batch, Batches
 from viewer.scene.animation import Clip
 from viewer.scene.camera import in_frustum
 from viewer.settings.transparency import Transparency
 from viewer.views.transparency.bsp_config import OrderSettings
 from viewer.views.transparency.depth_sort import TransparentBatch
+from viewer.views.transparency.forecast import Forecast, forecast_for
 
 if TYPE_CHECKING:
     from viewer.views.transparency.bsp_jobs import LazyOrder
     from viewer.views.transparency.bsp_order import BspOrder, MovingOrder
 
-#: Up to this many moving triangles are placed in the tree within the frame. More are peeled while they move.
+#: Up to this many moving triangles are placed in the tree within the frame. More are sorted per pixel while they move.
 MOVING_BUDGET = 12_000
-#: Blended points and lines are peeled up to this many vertices. A cloud of more would have too many layers.
-WISP_BUDGET = 20_000
-LABEL = "Ordering the glass"
+LABEL = "Ordering transparency"
+
+# Why the BSP is not in use.
+BEING_BUILT = "the tree is being built"
+TOO_MUCH_MOVES = "too much is moving to rebuild the tree in time"
+TOO_MANY_PIECES = "the tree cut the surfaces into too many pieces"
+NO_PLANES = "a BSP cannot order blended points and lines"
+
+_ORDERS = {"auto": Order.PER_PIXEL, "pixel": Order.PER_PIXEL, "peel": Order.PEELED}
+
+#: The order that is really in use. Points alone are sorted exactly by their depth.
+Method = Transparency | Literal["point"]
 
 
 class Ordered(NamedTuple):
-    layers: TransparentDrawList | None = None
-    mode: Transparency | None = None  # the one really in use
+    draw_list: TransparentDrawList = TransparentDrawList()
+    mode: Method | None = None  # None where nothing is transparent
     reason: str = ""  # why that is not the BSP, if the BSP was wanted
     bsp: "BspOrder | None" = None
     settling: bool = False  # the next frame may be better even if nothing changes
@@ -36,65 +46,90 @@ class Orderer:
     """`name` keeps its jobs apart from another orderer's."""
 
     def __init__(self, jobs: Jobs, name: str) -> None:
-        self._jobs, self._name, self._memo = jobs, name, Memo()
+        self._jobs = jobs
+        self._name = name
+        self._memo = Memo()
+        self._given_up: Batch | None = None  # whose tree grew past its budget
         self._last_seen: TransparentBatch | None = None
 
     def order(self, frame: Frame, mode: Transparency, clip: Clip | None) -> Ordered:
         """`clip` is the animation that the pose comes from."""
-        blended_points_and_lines = [batch for batch in frame.batches.solid if batch.translucent]
-        few = (
-            sum(
-                len(batch.indices) * (len(batch.parts) if batch.index_starts is None else 1)
-                for batch in blended_points_and_lines
-            )
-            <= WISP_BUDGET
-        )
-        why_peel = ""
-        if blended_points_and_lines and few and mode in ("auto", "peel"):
-            frame.blended_points_and_lines, mode, why_peel = (
-                blended_points_and_lines,
-                "peel",
-                "a BSP cannot order blended points and lines",
-            )
+        points_and_lines = points_and_lines_of(frame.batches)
         if (batch := frame.batches.transparent) is None:
-            return Ordered(mode="peel", reason=why_peel) if why_peel else Ordered()
+            return _without_triangles(frame, mode, points_and_lines)
         moving = self._memo.get("movers", (batch, clip), lambda: _movers(frame, batch, clip))
-        pose = frame.pose if moving is not None else None  # glass that nothing moves is the same in every pose
-        transparent = self._memo.get("glass", (batch, pose), lambda: TransparentBatch(batch, frame.pose))
-        in_motion, self._last_seen = transparent is not self._last_seen, transparent
-        if mode == "object":
-            return Ordered(transparent.by_object(frame.camera), mode)
-        if mode == "triangle":
-            return Ordered(transparent.by_triangle(frame.camera), mode)
-        if mode in ("peel", "none"):
-            return Ordered(transparent.in_file_order(peel=mode == "peel"), mode, why_peel)
+        pose = frame.pose if moving is not None else None  # triangles that nothing moves are the same in every pose
+        transparent = self._memo.get("triangles", (batch, pose), lambda: TransparentBatch(batch, frame.pose))
+        in_motion = transparent is not self._last_seen
+        self._last_seen = transparent
 
-        settings = OrderSettings.of(frame.state, budgeted=mode == "auto", cached=not self._jobs.wait)
-        reason, settling = "the tree is being built", False
+        if mode == "auto" and points_and_lines:
+            in_file_order = TransparentDrawList(Order.PER_PIXEL, transparent.in_file_order(), points_and_lines)
+            return Ordered(in_file_order, "pixel", NO_PLANES)
+        if mode in ("auto", "bsp"):
+            ordered = self._by_bsp(frame, mode, transparent, moving, clip, in_motion)
+            return ordered._replace(draw_list=ordered.draw_list._replace(points_and_lines=points_and_lines))
+        if mode == "object":
+            triangles = transparent.by_object(frame.camera)
+        elif mode == "triangle":
+            triangles = transparent.by_triangle(frame.camera)
+        else:
+            triangles = transparent.in_file_order()
+        return Ordered(TransparentDrawList(_ORDERS.get(mode, Order.AS_LISTED), triangles, points_and_lines), mode)
+
+    def _by_bsp(
+        self,
+        frame: Frame,
+        mode: Transparency,
+        transparent: TransparentBatch,
+        moving: Array | None,
+        clip: Clip | None,
+        in_motion: bool,
+    ) -> Ordered:
+        """Under `auto`, the sort at each pixel stands in whenever there is no tree that is up to date."""
+        settings = OrderSettings.of(frame.state, budgeted=False, cached=not self._jobs.wait)
+        if mode == "auto" and not settings.saved:
+            forecast = self._forecast(transparent)
+            if forecast is None:
+                return _per_pixel(transparent, BEING_BUILT)
+            if forecast.objection:
+                return _per_pixel(transparent, forecast.objection)
+            settings = settings._replace(parameters=settings.parameters._replace(max_fragments=forecast.budget))
+
+        settling = False
         try:
-            if len(transparent.faces) > settings.parameters.max_fragments:
-                raise TooLarge(f"there are more triangles than the budget of {settings.parameters.max_fragments:,}")
-            if moving is None or clip is None:
-                built = (
-                    self._lazy(transparent, settings, frame)
-                    if settings.variant == "lazy"
-                    else self._still(transparent, settings)
-                )
+            if moving is not None and clip is not None:
+                hurried = in_motion and mode == "auto"
+                built, settling = self._moving(transparent, moving, clip, settings, hurried)
+            elif settings.variant == "lazy":
+                built = self._lazy(transparent, settings, frame)
             else:
-                built, settling = self._moving(
-                    transparent, moving, clip, settings, hurried=in_motion and mode == "auto"
-                )
+                built = self._still(transparent, settings)
         except TooLarge as error:
-            if mode == "bsp" and self._jobs.wait:
+            if mode == "bsp":
                 raise
             built = JobResult(error=error)
+
         if built.value and (built.current or mode == "bsp"):
-            lag = "" if built.current else "the tree lags behind"
-            return Ordered(built.value.layers(frame.camera.viewpoint), "bsp", lag, built.value)
-        reason = str(built.error or ("too much is moving to rebuild in time" if settling else reason))
+            draw_list = TransparentDrawList(Order.AS_LISTED, built.value.back_to_front(frame.camera.viewpoint))
+            return Ordered(draw_list, "bsp", "" if built.current else "the tree lags behind", built.value)
         if mode == "bsp":
-            return Ordered(reason=reason)
-        return Ordered(transparent.in_file_order(peel=True), "peel", reason, settling=settling)
+            return Ordered(reason=str(built.error or BEING_BUILT))
+        if isinstance(built.error, TooLarge):
+            self._given_up = transparent.batch
+            return _per_pixel(transparent, TOO_MANY_PIECES)
+        reason = str(built.error or (TOO_MUCH_MOVES if settling else BEING_BUILT))
+        return _per_pixel(transparent, reason)._replace(settling=settling)
+
+    def _forecast(self, transparent: TransparentBatch) -> Forecast | None:
+        """It is made once for a batch, in whatever pose that has then. A build that gave up overrules it."""
+        if self._given_up is transparent.batch:
+            return Forecast(0, TOO_MANY_PIECES)
+
+        def work() -> Forecast:
+            return forecast_for(transparent)
+
+        return self._jobs.request((self._name, "forecast"), transparent.batch, work, LABEL).value
 
     def _still(self, transparent: TransparentBatch, settings: OrderSettings) -> "JobResult[BspOrder]":
         def build() -> "BspOrder":
@@ -148,6 +183,28 @@ class Orderer:
         if not grown.value:
             return JobResult(error=grown.error)
         return JobResult(grown.value[0], current=not is_visible(grown.value[1]).any())
+
+
+def points_and_lines_of(batches: Batches) -> tuple[Primitives, ...]:
+    """The blended ones, in file order."""
+    return tuple(Primitives(batch, batch.faces) for batch in batches.blended_points_and_lines)
+
+
+def _per_pixel(transparent: TransparentBatch, reason: str) -> Ordered:
+    return Ordered(TransparentDrawList(Order.PER_PIXEL, transparent.in_file_order()), "pixel", reason)
+
+
+def _without_triangles(frame: Frame, mode: Transparency, points_and_lines: tuple[Primitives, ...]) -> Ordered:
+    if not points_and_lines:
+        return Ordered()
+    only_points = len(points_and_lines) == 1 and points_and_lines[0].batch.corners == 1
+    if only_points and mode in ("auto", "pixel"):
+        points = points_and_lines[0].far_to_near(frame.pose, frame.camera)
+        return Ordered(TransparentDrawList(Order.AS_LISTED, None, (points,)), "point")
+    if mode not in _ORDERS:
+        return Ordered(TransparentDrawList(Order.AS_LISTED, None, points_and_lines), "none")
+    draw_list = TransparentDrawList(_ORDERS[mode], None, points_and_lines)
+    return Ordered(draw_list, "pixel", NO_PLANES) if mode == "auto" else Ordered(draw_list, mode)
 
 
 def _movers(frame: Frame, batch: Batch, clip: Clip | None) -> Array | None:

@@ -111,7 +111,7 @@ class Insets:
                 shown.hide_scene,
                 shown.section,
             )
-            above.layers, above.dim_scene = self._orderer.order(above, "peel", None).layers, False
+            above.transparent, above.dim_scene = self._orderer.order(above, "pixel", None).draw_list, False
             above.clear_color = bytes(theme_for(state.background).paper[:3]).hex()
             return above
 

@@ -7,21 +7,9 @@ from imgui_bundle import imgui
 
 from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState
-from viewer.ui import actions
+from viewer.ui import actions, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import (
-    compare,
-    diagram,
-    faults,
-    heatmap,
-    icicle,
-    metrics,
-    nodes,
-    ray,
-    replay,
-    tree_actions,
-    trees,
-)
+from viewer.ui.panels.debug import compare, diagram, faults, heatmap, icicle, metrics, nodes, ray, replay, trees
 from viewer.ui.types import Command, Workspace
 
 Key = imgui.Key

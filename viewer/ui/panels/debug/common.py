@@ -9,7 +9,7 @@ from imgui_bundle import imgui
 from viewer.app.session import Session
 from viewer.jobs.scheduler import JobResult
 from viewer.trees.tree import Tree
-from viewer.ui.panels.debug import tree_actions
+from viewer.ui import tree_actions
 from viewer.ui.widgets import controls
 from viewer.views.tree.result import TreeView
 from viewer.views.tree.source import kernels_of

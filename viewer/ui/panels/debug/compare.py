@@ -7,9 +7,9 @@ from imgui_bundle import imgui
 from viewer.formats import tree_files
 from viewer.settings.tree import OWN_TREE
 from viewer.trees.registry import KINDS
-from viewer.ui import theme
+from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import export, tree_actions
+from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.metrics import FIGURES, measured
 from viewer.ui.widgets import controls
 from viewer.views.tree.rays.heatmap import name_of

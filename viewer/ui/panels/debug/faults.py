@@ -9,9 +9,8 @@ from imgui_bundle import icons_fontawesome_6 as icons
 from viewer.app.session import Session
 from viewer.trees.analysis.faults import Fault
 from viewer.trees.tree import Tree
-from viewer.ui import theme
+from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import side_or_hint, worked_out
 from viewer.ui.widgets import controls
 

@@ -8,9 +8,8 @@ from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.session import Session
 from viewer.trees.tree import Tree
-from viewer.ui import theme
+from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import describe, side_or_hint
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em

@@ -6,9 +6,8 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
 from viewer.trees.records import Event
-from viewer.ui import theme
+from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import stepper
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em

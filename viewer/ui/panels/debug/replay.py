@@ -4,8 +4,8 @@ import numpy as np
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
+from viewer.ui import tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import tree_actions
 from viewer.ui.panels.debug.common import stepper
 from viewer.ui.widgets import controls, images
 from viewer.ui.widgets.controls import em

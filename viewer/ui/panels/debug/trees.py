@@ -9,9 +9,8 @@ from viewer.settings.tree import TREE_PARAMETERS
 from viewer.settings.view_state import about, choices
 from viewer.trees.registry import KINDS
 from viewer.trees.tree import PARAMETER_RANGES
-from viewer.ui import theme
+from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import tree_actions
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.range_slider import range_slider
 

@@ -12,8 +12,9 @@ from viewer.ui.panels.explore import plane_choice
 from viewer.ui.widgets import controls
 
 MODES = {
-    "auto": "BSP, or peeling meanwhile",
+    "auto": "BSP where it pays",
     "bsp": "BSP only",
+    "pixel": "Sort at each pixel",
     "peel": "Depth peeling",
     "triangle": "Sort triangles",
     "object": "Sort objects",
@@ -22,6 +23,8 @@ MODES = {
 VARIANTS = {"plain": "Plain", "lazy": "Lazy subtrees", "quantised": "Quantised planes"}
 _IN_USE = {
     "bsp": ("In use: BSP order, exact", theme.GOOD),
+    "pixel": ("In use: a sort at each pixel, exact", theme.GOOD),
+    "point": ("In use: points by their depth, exact", theme.GOOD),
     "peel": ("In use: depth peeling, exact", theme.GOOD),
     "triangle": ("In use: triangles by their centres, not exact", theme.WARNING),
     "object": ("In use: objects by their centres, not exact", theme.WARNING),
@@ -66,8 +69,8 @@ def draw_comparison(session: Session) -> None:
     controls.segmented(
         "difference" if state.ordering.difference else "wipe" if state.ordering.compare else "one", views, choose
     )
-    if difference := session.renderer.difference:
-        controls.figures({"Unlike depth peeling": f"{difference.wrong:,} pixels, {difference.share:.2%}"})
+    if difference := session.live.picture and session.live.picture.difference:
+        controls.figures({"Unlike the exact order": f"{difference.wrong:,} pixels, {difference.share:.2%}"})
     elif state.ordering.compare:
         controls.dropdown(session, "Left", "transparency", MODES)
         controls.dropdown(session, "Right", "compare", MODES)
@@ -84,5 +87,7 @@ def draw_switch(session: Session) -> None:
         controls.note("In use: BSP order, made approximate", theme.WARNING)
     elif ordered.mode:
         controls.note(*_IN_USE[ordered.mode])
+    if session.live.is_preview:
+        controls.note("The picture is a draft until that is done.", theme.WARNING)
     if ordered.reason:
         controls.note(f"{ordered.reason[0].upper()}{ordered.reason[1:]}.")
