@@ -9,23 +9,23 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
-from viewer.app import watch
-from viewer.app.cameras import with_camera
 from viewer.app.document import Document, View
-from viewer.app.jobs import Jobs
-from viewer.app.opening import DEMO, first_view, open_scene
-from viewer.app.pacing import Pacer
+from viewer.app.live_picture import LivePicture
+from viewer.app.output.screenshot import begin_still, save_png
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
-from viewer.app.stills import save_png, still
+from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_path
 from viewer.base.progress import Progress
-from viewer.formats import panorama
-from viewer.render.frame import Frame
-from viewer.render.renderer import Renderer
-from viewer.render.state import PER_FILE, SETTINGS, ViewState
+from viewer.formats import file_watcher, panorama
+from viewer.formats.registry import DEMO, first_view, open_scene
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.frame import Frame
+from viewer.rendering.renderer import Renderer, Steps
 from viewer.scene.camera import Camera
+from viewer.settings.view_state import PER_FILE, SETTINGS, ViewState
+from viewer.views.cameras import with_camera
 
 FRAMES_TIMED = 120
 MANY_FOR_SOFTWARE = 500_000  # triangles
@@ -64,8 +64,9 @@ class Session:
         self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
         self.wake, self._loads = wake, Jobs(wake=wake)
-        self._pacer = Pacer()
-        self.aside = Jobs(wake=wake)  # work for panels, which no picture waits for
+        self.live = LivePicture(renderer, document.jobs.wait)
+        self._screenshot: Steps[Array] | None = None  # while one is being drawn
+        self.ui_jobs = Jobs(wake=wake)  # work for panels, which no picture waits for
         self._opening: _Opening | None = None
         self._viewed: tuple[object, ...] = ()  # what `view` was made from
         self._drawn: tuple[object, ...] = ()  # and the picture
@@ -77,12 +78,13 @@ class Session:
 
     @property
     def in_progress(self) -> list[Progress]:
-        return self._loads.in_progress + self.aside.in_progress + self.document.jobs.in_progress
+        return self._loads.in_progress + self.ui_jobs.in_progress + self.document.jobs.in_progress
 
     @property
-    def restless(self) -> bool:
+    def animating(self) -> bool:
         """Whether the picture will change with no input and no job finishing."""
-        return self.playback.playing or self.painting.playing or self.view.ordered.settling
+        drawing = self.live.unfinished or self._screenshot is not None
+        return self.playback.playing or self.painting.playing or self.view.ordered.settling or drawing
 
     @property
     def last_frame_seconds(self) -> float:
@@ -96,13 +98,13 @@ class Session:
     def outdated(self) -> bool:
         """Whether there is something better to show than what is on screen."""
         finished = self._drawn[-1:] != (self.document.jobs.finished,)
-        return self.opening or self._pacer.polish_is_due or finished or watch.changed(self.document.scene)
+        return self.opening or self.live.polish_is_due or finished or file_watcher.changed(self.document.scene)
 
     def edit(self, **settings: Any) -> None:
         try:
             self.state = self.state.edit(**settings)
         except SapwoodError as error:
-            self.say(str(error), is_error=True)
+            self.notify(str(error), is_error=True)
             return
         self.preferences.view |= {name: self.state.get(name) for name in REMEMBERED if name in settings}
 
@@ -111,7 +113,7 @@ class Session:
         if not self.state.walk:
             self.look_from(camera)
         elif tree := self.view.walk_tree.value:
-            from viewer.app.walking import walked
+            from viewer.views.walk import walked
 
             self.look_from(walked(tree, self.camera, camera, self.state.walk))
 
@@ -126,7 +128,7 @@ class Session:
             self.look_from(self.camera)  # or the framing would follow every move
         self.edit(time=seconds)
 
-    def say(self, text: str, is_error: bool = False) -> None:
+    def notify(self, text: str, is_error: bool = False) -> None:
         self.message = Message(printable(text), is_error, time.monotonic())
 
     def open(self, path: Path, first: bool = False) -> None:
@@ -155,44 +157,52 @@ class Session:
             self.document.jobs.cancel_all()
             self.playback = Playback()
             self.frame_ms.clear()
-            if self.renderer.device.in_software and document.pose(state).stage.triangle_count > MANY_FOR_SOFTWARE:
-                self._pacer.expect_slow_frames()
+            if self.renderer.device.in_software and document.pose(state).draw_list.triangle_count > MANY_FOR_SOFTWARE:
+                self.live.pacer.expect_slow_frames()
         self.document, self.state = document, state
 
-    def rehearse(self, frame: Frame) -> None:
+    def prewarm_frame(self, frame: Frame) -> None:
         """Draw a frame unseen, so that its shaders and buffers are there when it is wanted."""
-        for draft in (True, False):
-            self.renderer.draw(frame, draft)
-        self._drawn = self._drawn[:1]  # the picture has been drawn over
+        if self._screenshot:
+            return
+        self._forget_picture()
+        for anti_aliased in (False, True):
+            self.renderer.advance(self.renderer.begin(frame, anti_aliased), seconds=0)
 
     def cancel_opening(self) -> None:
         self._opening = None
 
     def update(self, size: tuple[int, int], scale: float, seconds: float) -> None:
         """Bring the picture up to date, if anything has changed."""
-        if watch.changed(self.document.scene) and not self.opening:
-            watch.acknowledge(self.document.scene)
+        if file_watcher.changed(self.document.scene) and not self.opening:
+            file_watcher.acknowledge(self.document.scene)
             self.look_from(self.camera)
             self.reopen()
         self._finish_opening(size)
         if self.playback.playing:
             duration = self.document.scene.clip(self.state.clip).duration
             self.set_time(self.playback.advanced(self.state.time or 0.0, seconds, duration))
-        self.painting.playing &= self.state.pane.painter is not None
-        if self.painting.playing and self.view.studied.painted:
-            self.edit(painter=self.painting.advanced(self.state.pane.painter or 0.0, seconds / PAINTING_SECONDS, 1.0))
-        wanted = self.document, self.state, size, scale, self.document.jobs.finished
-        if wanted == self._drawn and not self.view.ordered.settling and not self._pacer.polish_is_due:
+        self.painting.playing &= self.state.ordering.painter is not None
+        if self.painting.playing and self.view.order.painted:
+            self.edit(
+                painter=self.painting.advanced(self.state.ordering.painter or 0.0, seconds / PAINTING_SECONDS, 1.0)
+            )
+        if self._screenshot:
+            self._resume_screenshot(self._screenshot)
             return
-        started, draft = time.perf_counter(), self._pacer.begin(changed=wanted[:-1] != self._drawn[:-1])
+        wanted = self.document, self.state, size, scale, self.document.jobs.finished
+        same_picture = wanted == self._drawn and not self.view.ordered.settling
+        if same_picture and not self.live.polish_is_due:
+            if self.live.unfinished:
+                self.live.resume()
+            return
+        started = time.perf_counter()
         self._renew_view(size, scale)
+        self.live.draw(self.view.frame, started, wanted[:-1] != self._drawn[:-1], same_picture)
         self._drawn = self._viewed
-        self.renderer.draw(self.view.frame, draft)
-        self.renderer.device.context.finish()
-        self._pacer.end(seconds := time.perf_counter() - started)
-        self.frame_ms.append(1000 * seconds)
+        self.frame_ms.append(1000 * (time.perf_counter() - started))
         if self.view.environment_error:
-            self.say(str(self.view.environment_error), is_error=True)
+            self.notify(str(self.view.environment_error), is_error=True)
             self.edit(environment=None)
         self.document.jobs.dispatch()
 
@@ -202,20 +212,35 @@ class Session:
             self._renew_view(size, scale)
 
     def save_screenshot(self) -> None:
-        pictures = platformdirs.user_pictures_path()
-        try:
-            path = new_path(pictures if pictures.is_dir() else Path.cwd())
-            save_png(still(self.renderer, self.view.frame), path)
-        except SapwoodError as error:
-            self.say(str(error), is_error=True)
-        else:
-            self.say(f"Saved {path}")
-        self._drawn = self._drawn[:1]  # the picture has been drawn over
+        """It is always exact, so it may take some turns of the window's loop, during which the picture stands still."""
+        self._forget_picture()
+        self._screenshot = begin_still(self.renderer, self.view.frame)
+        self._resume_screenshot(self._screenshot)
 
     def close(self) -> None:
         self._loads.cancel_all()
-        self.aside.cancel_all()
+        self.ui_jobs.cancel_all()
         self.document.jobs.cancel_all()
+
+    def _forget_picture(self) -> None:
+        """Another frame is about to be drawn over it."""
+        self.live.abandon()
+        self._drawn = self._drawn[:1]
+
+    def _resume_screenshot(self, steps: Steps[Array]) -> None:
+        pixels = self.renderer.advance(steps, self.live.turn_seconds)
+        if pixels is None:
+            self.notify("Drawing the screenshot")
+            return
+        self._screenshot = None
+        pictures = platformdirs.user_pictures_path()
+        try:
+            path = new_path(pictures if pictures.is_dir() else Path.cwd())
+            save_png(pixels, path)
+        except SapwoodError as error:
+            self.notify(str(error), is_error=True)
+        else:
+            self.notify(f"Saved {path}")
 
     def _renew_view(self, size: tuple[int, int], scale: float) -> None:
         wanted = self.document, self.state, size, scale
@@ -231,7 +256,7 @@ class Session:
         try:
             return self.document.view(self.state, size, self.state.talk.scale(size, scale))
         except SapwoodError as error:
-            self.say(str(error), is_error=True)
+            self.notify(str(error), is_error=True)
             self.state = self.view.frame.state if self._viewed[:1] == (self.document,) else ViewState()
             return self.document.view(self.state, size, self.state.talk.scale(size, scale))
 
@@ -248,16 +273,16 @@ class Session:
                 if opening.must_succeed:
                     raise loaded.error
                 self._opening = None
-                self.say(str(loaded.error), is_error=True)
+                self.notify(str(loaded.error), is_error=True)
             elif loaded.value:
                 self._opening = None
-                self._welcome(loaded.value, self.state.edit(**opening.brought))
+                self._on_loaded(loaded.value, self.state.edit(**opening.brought))
         self._loads.dispatch()
 
-    def _welcome(self, document: Document, state: ViewState) -> None:
+    def _on_loaded(self, document: Document, state: ViewState) -> None:
         self.show(document, state)
         scene, self.message = document.scene, None
         if scene.notes:
-            self.say(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
+            self.notify(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
         if scene.path and scene.path != DEMO:
             self.preferences.add_recent(scene.path)
