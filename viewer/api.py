@@ -14,7 +14,7 @@ from viewer.app.output import headless
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.formats import tree_files
-from viewer.formats.registry import DEMO, first_view, open_scene, open_tree
+from viewer.formats.registry import DEMO, holds_tree, open_scene, open_tree
 from viewer.jobs.scheduler import Jobs
 from viewer.scene.model import Scene
 from viewer.settings.tree import OWN_TREE
@@ -40,7 +40,7 @@ def build(kind: str, triangles: Triangles, method: str | None = None, **paramete
     if isinstance(triangles, str | PathLike):
         path = Path(triangles)
         # A scene would have a tree's triangles only as float32, and without those that are not finite.
-        triangles = open_tree(path) if first_view(path) else open_scene(path)
+        triangles = open_tree(path) if holds_tree(path) else open_scene(path)
     if isinstance(triangles, Tree):
         triangles = triangles.triangles
     if not isinstance(triangles, Scene):
@@ -122,7 +122,7 @@ def _trees_as_files(view: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def _opening_settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
     """A tree that is handed over is there to be seen, unless another is asked for by its kind."""
     path = what.path if isinstance(what, Scene) else Path(what) if isinstance(what, str | PathLike) else None
-    if not (isinstance(what, Tree) or (path and first_view(path))):
+    if not (isinstance(what, Tree) or (path and holds_tree(path))):
         return view
     overlay = view.get("heatmap") is None and view.get("ray") is None
     return {"tree": OWN_TREE, "overlay": overlay} | view

@@ -77,7 +77,7 @@ def test_the_boxes_end_in_the_leaves_that_are_told():
 @pytest.mark.parametrize("kind", ["BVH", "grid", "kd-tree"])
 def test_each_ray_is_followed_to_its_hit(kind):
     step = step_titled("rays", f"A ray through the {kind}")
-    state = step.state(1, {}).pane
+    state = step.state(1, {})
     tree = viewer.build(state.trees.tree, viewer.load(step.path))
     steps = tree.steps(state.tracing.ray[:3], state.tracing.ray[3:])
     assert len(tree.triangles) == 120

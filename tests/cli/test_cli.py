@@ -107,8 +107,10 @@ def test_without_a_display_the_demo_goes_to_a_new_picture():
 def test_the_first_frame_does_not_import_numba():
     program = """
 import sys, viewer
-from viewer.app import document, headless, jobs
-from viewer.render.state import ViewState
+from viewer.app import document
+from viewer.app.output import headless
+from viewer.jobs import scheduler as jobs
+from viewer.settings.view_state import ViewState
 headless.render(document.Document(viewer.load(), jobs.Jobs()), ViewState().edit(overlay=True), (32, 32))
 print("numba" in sys.modules)
 """

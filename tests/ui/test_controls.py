@@ -12,7 +12,7 @@ import viewer
 from viewer.base.text import font_for
 from viewer.rendering.renderer import read_pixels
 from viewer.ui import commands
-from viewer.ui.panels.mesh import PAGES
+from viewer.ui.panels.mesh.workspace import PAGES
 from viewer.ui.workspaces import WORKSPACES
 
 FRONT = {"eye": (0, 0, 6), "target": (0, 0, 0)}

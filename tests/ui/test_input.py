@@ -61,7 +61,7 @@ def test_gestures_within_one_slow_frame_end_as_they_do_in_quick_frames(model, se
 
 
 def test_a_backlog_is_drawn_once(user):
-    with mock.patch.object(user.session.renderer, "draw") as draw, user.stalled():
+    with mock.patch.object(user.session.live, "draw") as draw, user.stalled():
         for key in (Key.x, Key.b, Key.x, Key.k, Key.x):
             user.press(key)
     assert user.session.state.wireframe
@@ -80,7 +80,7 @@ def test_a_double_click_survives_a_slow_frame_between_its_clicks(user):
 def test_two_clicks_well_apart_stay_two_when_frames_are_slow(user):
     place, session = user.place_of(POINT), user.session
     session.frame_ms.append(2000)
-    with mock.patch.object(session.renderer, "draw") as draw:
+    with mock.patch.object(session.live, "draw") as draw:
         user.click(place)
         assert (session.state.selection, draw.called) == (0, False)  # it still listens for a second click
         user.wait(seconds=0.3)

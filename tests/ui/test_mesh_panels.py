@@ -9,7 +9,8 @@ from support.models import SQUARE, SQUARE_FACES
 from support.user import user_of
 
 import viewer
-from viewer.ui.panels.mesh import PAGES, gizmo
+from viewer.ui.panels.mesh import gizmo
+from viewer.ui.panels.mesh.workspace import PAGES
 
 
 def test_keys_lead_through_every_page_and_step_in_it():

@@ -1,4 +1,8 @@
-"""What a person has open in the window, and what they can do to it. Nothing here knows of ImGui."""
+"""What a person has open in the window, and what they can do to it. Nothing here knows of ImGui.
+
+A session holds a `Document` (the open file) and a `ViewState` (the settings). Panels and keys call `edit` to change the
+settings. Once in each turn of the window's loop, `update` asks the document for a `View` of them and draws its frame.
+"""
 
 import time
 from collections import deque
@@ -18,8 +22,8 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_path
 from viewer.base.progress import Progress
-from viewer.formats import file_watcher, panorama
-from viewer.formats.registry import DEMO, first_view, open_scene
+from viewer.formats.file_watcher import FileWatcher
+from viewer.formats.registry import DEMO, Content, first_view, is_named_as, open_scene
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.frame import Frame
 from viewer.rendering.renderer import Renderer, Steps
@@ -28,23 +32,45 @@ from viewer.settings.view_state import PER_FILE, SETTINGS, ViewState
 from viewer.views.cameras import with_camera
 
 FRAMES_TIMED = 120
-MANY_FOR_SOFTWARE = 500_000  # triangles
-#: One quick job can lead to another, as colours do to an overlay.
+#: A software renderer is expected to be slow on a scene with more triangles than this.
+MANY_FOR_SOFTWARE = 500_000
+#: A view is made up to this many times for one frame, since one quick job can lead to another.
 QUICK_ROUNDS = 4
+#: How long the painter takes to paint a whole scene.
 PAINTING_SECONDS = 12.0
 
 
 class Message(NamedTuple):
+    """A line of text that floats over the picture."""
+
     text: str
     is_error: bool
-    posted: float
+    posted: float  # by `time.monotonic`
+
+
+class _Request(NamedTuple):
+    """The picture that the person asks for."""
+
+    document: Document
+    state: ViewState
+    size: tuple[int, int]
+    scale: float
+
+
+class _ViewInputs(NamedTuple):
+    """All that a view is made from. The same request gives a better view after a background job has finished."""
+
+    request: _Request
+    finished_jobs: int
 
 
 @dataclass(frozen=True, eq=False)
 class _Opening:
+    """A file that is being loaded in the background."""
+
     path: Path
     state: ViewState
-    brought: dict[str, Any]  # the settings that come with the file; the rest stay as they are by then
+    file_settings: dict[str, Any]  # they come with the file; the others stay as they are when it has loaded
     must_succeed: bool = False
 
 
@@ -57,19 +83,29 @@ class Session:
         preferences: Preferences,
         wake: Callable[[], None],
     ) -> None:
-        self.renderer, self.document, self.state, self.preferences = renderer, document, state, preferences
+        """`wake` makes the window's loop take a turn. Background jobs call it when they finish."""
+        self.renderer = renderer
+        self.document = document
+        self.state = state
+        self.preferences = preferences
+        self.wake = wake
+
+        # Panels always have a view to read. This first one is cheap, and is never drawn.
         self.view: View = document.view(ViewState().edit(transparency="none"), (1, 1))
-        self.playback, self.painting = Playback(), Playback(loop=False)  # of the animation and of the draw order
+        self.live = LivePicture(renderer, document.jobs.wait)
+        self.playback = Playback()  # of the file's animation
+        self.painting = Playback(loop=False)  # of the painter's order
         self.message: Message | None = None
         self.frame_ms: deque[float] = deque(maxlen=FRAMES_TIMED)
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
-        self.wake, self._loads = wake, Jobs(wake=wake)
-        self.live = LivePicture(renderer, document.jobs.wait)
-        self._screenshot: Steps[Array] | None = None  # while one is being drawn
         self.ui_jobs = Jobs(wake=wake)  # work for panels, which no picture waits for
+
+        self._loads = Jobs(wake=wake)
         self._opening: _Opening | None = None
-        self._viewed: tuple[object, ...] = ()  # what `view` was made from
-        self._drawn: tuple[object, ...] = ()  # and the picture
+        self._watcher = FileWatcher(document.scene)
+        self._screenshot: Steps[Array] | None = None  # while one is being drawn
+        self._viewed: _ViewInputs | None = None  # what `view` was made from
+        self._drawn: _ViewInputs | None = None  # what the picture on screen was made from
 
     @property
     def camera(self) -> Camera:
@@ -97,10 +133,12 @@ class Session:
     @property
     def outdated(self) -> bool:
         """Whether there is something better to show than what is on screen."""
-        finished = self._drawn[-1:] != (self.document.jobs.finished,)
-        return self.opening or self.live.polish_is_due or finished or file_watcher.changed(self.document.scene)
+        if self._drawn is None or self._drawn.finished_jobs != self.document.jobs.finished:
+            return True
+        return self.opening or self.live.polish_is_due or self._watcher.changed()
 
     def edit(self, **settings: Any) -> None:
+        """Change some view settings. A value that is not allowed is reported, and changes nothing."""
         try:
             self.state = self.state.edit(**settings)
         except SapwoodError as error:
@@ -113,7 +151,7 @@ class Session:
         if not self.state.walk:
             self.look_from(camera)
         elif tree := self.view.walk_tree.value:
-            from viewer.views.walk import walked
+            from viewer.views.walk import walked  # it loads Numba, which the first frame should not wait for
 
             self.look_from(walked(tree, self.camera, camera, self.state.walk))
 
@@ -136,16 +174,20 @@ class Session:
 
         The `first` file keeps the settings that it was asked for with, and its faults are raised.
         """
-        if path.suffix.lower() in panorama.SUFFIXES and not first:
+        if is_named_as(path, Content.PANORAMA) and not first:
             self.edit(environment=path)
             return
         cleared = self.state.for_another_file()
-        state = self.state if first else cleared.edit(**first_view(path))
-        before = cleared if first else self.state
+        if first:
+            before = cleared
+            state = self.state
+            self.state = cleared  # the file's settings would mean nothing in the empty scene that is shown meanwhile
+        else:
+            before = self.state
+            state = cleared.edit(**first_view(path))
         names = [name for name in SETTINGS if name in PER_FILE or state.get(name) != before.get(name)]
-        self._opening = _Opening(path, state, {name: state.get(name) for name in names}, must_succeed=first)
-        if first:  # they would mean nothing in the empty scene that is shown meanwhile
-            self.state = cleared
+        file_settings = {name: state.get(name) for name in names}
+        self._opening = _Opening(path, state, file_settings, must_succeed=first)
 
     def reopen(self, **settings: Any) -> None:
         """Read the open file again. The view is kept, but for these settings."""
@@ -153,13 +195,17 @@ class Session:
             self._opening = _Opening(path, self.state.edit(**settings), settings)
 
     def show(self, document: Document, state: ViewState) -> None:
+        """Switch to a document that is loaded already."""
+        if document.scene is not self.document.scene:
+            self._watcher = FileWatcher(document.scene)
         if document is not self.document:
             self.document.jobs.cancel_all()
             self.playback = Playback()
             self.frame_ms.clear()
             if self.renderer.device.in_software and document.pose(state).draw_list.triangle_count > MANY_FOR_SOFTWARE:
                 self.live.pacer.expect_slow_frames()
-        self.document, self.state = document, state
+        self.document = document
+        self.state = state
 
     def prewarm_frame(self, frame: Frame) -> None:
         """Draw a frame unseen, so that its shaders and buffers are there when it is wanted."""
@@ -173,43 +219,27 @@ class Session:
         self._opening = None
 
     def update(self, size: tuple[int, int], scale: float, seconds: float) -> None:
-        """Bring the picture up to date, if anything has changed."""
-        if file_watcher.changed(self.document.scene) and not self.opening:
-            file_watcher.acknowledge(self.document.scene)
-            self.look_from(self.camera)
-            self.reopen()
+        """Bring the picture up to date, if anything has changed. `seconds` have passed since the last call."""
+        self._reload_if_rewritten()
         self._finish_opening(size)
-        if self.playback.playing:
-            duration = self.document.scene.clip(self.state.clip).duration
-            self.set_time(self.playback.advanced(self.state.time or 0.0, seconds, duration))
-        self.painting.playing &= self.state.ordering.painter is not None
-        if self.painting.playing and self.view.order.painted:
-            self.edit(
-                painter=self.painting.advanced(self.state.ordering.painter or 0.0, seconds / PAINTING_SECONDS, 1.0)
-            )
+        self._advance_playback(seconds)
         if self._screenshot:
             self._resume_screenshot(self._screenshot)
             return
-        wanted = self.document, self.state, size, scale, self.document.jobs.finished
-        same_picture = wanted == self._drawn and not self.view.ordered.settling
-        if same_picture and not self.live.polish_is_due:
-            if self.live.unfinished:
-                self.live.resume()
-            return
-        started = time.perf_counter()
-        self._renew_view(size, scale)
-        self.live.draw(self.view.frame, started, wanted[:-1] != self._drawn[:-1], same_picture)
-        self._drawn = self._viewed
-        self.frame_ms.append(1000 * (time.perf_counter() - started))
-        if self.view.environment_error:
-            self.notify(str(self.view.environment_error), is_error=True)
-            self.edit(environment=None)
-        self.document.jobs.dispatch()
+
+        request = _Request(self.document, self.state, size, scale)
+        same_inputs = self._drawn == _ViewInputs(request, self.document.jobs.finished)
+        same_picture = same_inputs and not self.view.ordered.settling
+        if not same_picture or self.live.polish_is_due:
+            self._draw(request, same_picture)
+        elif self.live.unfinished:
+            self.live.resume()
 
     def update_view(self, size: tuple[int, int], scale: float) -> None:
         """Bring `view` up to date and draw nothing, so that the next input acts on what the last one did."""
-        if (self.document, self.state, size, scale) != self._viewed[:-1]:
-            self._renew_view(size, scale)
+        request = _Request(self.document, self.state, size, scale)
+        if self._viewed is None or self._viewed.request != request:
+            self._renew_view(request)
 
     def save_screenshot(self) -> None:
         """It is always exact, so it may take some turns of the window's loop, during which the picture stands still."""
@@ -222,10 +252,39 @@ class Session:
         self.ui_jobs.cancel_all()
         self.document.jobs.cancel_all()
 
+    def _reload_if_rewritten(self) -> None:
+        if self._watcher.changed() and not self.opening:
+            self._watcher.acknowledge()
+            self.look_from(self.camera)  # or the camera would move to frame the new contents
+            self.reopen()
+
+    def _advance_playback(self, seconds: float) -> None:
+        if self.playback.playing:
+            duration = self.document.scene.clip(self.state.clip).duration
+            self.set_time(self.playback.advanced(self.state.time or 0.0, seconds, duration))
+
+        painted_share = self.state.ordering.painter
+        if painted_share is None:
+            self.painting.playing = False
+        elif self.painting.playing and self.view.order.painted:
+            self.edit(painter=self.painting.advanced(painted_share, seconds / PAINTING_SECONDS, 1.0))
+
+    def _draw(self, request: _Request, same_picture: bool) -> None:
+        started = time.perf_counter()
+        view_changed = self._drawn is None or self._drawn.request != request
+        self._renew_view(request)
+        self.live.draw(self.view.frame, started, view_changed, same_picture)
+        self._drawn = self._viewed
+        self.frame_ms.append(1000 * (time.perf_counter() - started))
+        if self.view.environment_error:
+            self.notify(str(self.view.environment_error), is_error=True)
+            self.edit(environment=None)
+        self.document.jobs.dispatch()
+
     def _forget_picture(self) -> None:
         """Another frame is about to be drawn over it."""
         self.live.abandon()
-        self._drawn = self._drawn[:1]
+        self._drawn = None
 
     def _resume_screenshot(self, steps: Steps[Array]) -> None:
         pixels = self.renderer.advance(steps, self.live.turn_seconds)
@@ -242,47 +301,59 @@ class Session:
         else:
             self.notify(f"Saved {path}")
 
-    def _renew_view(self, size: tuple[int, int], scale: float) -> None:
-        wanted = self.document, self.state, size, scale
+    def _renew_view(self, request: _Request) -> None:
+        """Make `view` again. Jobs that finish at once are waited for, so that their results come in the same frame."""
+        jobs = self.document.jobs
         for rounds_left in reversed(range(QUICK_ROUNDS)):
-            self._viewed = (*wanted, self.document.jobs.finished)
-            self.view = self._view(size, scale)
-            # Asking for the same view twice would tell moving glass that it has come to rest.
-            if not rounds_left or self.view.ordered.settling or not self.document.jobs.finish_quick():
+            inputs = _ViewInputs(request, jobs.finished)
+            self.view = self._view_or_last_good(request.size, request.scale)
+            self._viewed = inputs
+            # Asking for the same view twice would tell moving transparent surfaces that they have come to rest.
+            if rounds_left == 0 or self.view.ordered.settling or not jobs.finish_quick():
                 break
 
-    def _view(self, size: tuple[int, int], scale: float) -> View:
+    def _view_or_last_good(self, size: tuple[int, int], scale: float) -> View:
         """A state that makes no sense for the scene is reported and given up; it does not close the window."""
         try:
-            return self.document.view(self.state, size, self.state.talk.scale(size, scale))
+            return self._view(size, scale)
         except SapwoodError as error:
             self.notify(str(error), is_error=True)
-            self.state = self.view.frame.state if self._viewed[:1] == (self.document,) else ViewState()
-            return self.document.view(self.state, size, self.state.talk.scale(size, scale))
+        same_document = self._viewed is not None and self._viewed.request.document is self.document
+        self.state = self.view.frame.state if same_document else ViewState()
+        return self._view(size, scale)
+
+    def _view(self, size: tuple[int, int], scale: float) -> View:
+        return self.document.view(self.state, size, self.state.talk.scale(size, scale))
 
     def _finish_opening(self, size: tuple[int, int]) -> None:
-        if opening := self._opening:
-
-            def load() -> Document:
-                document = Document(open_scene(opening.path, opening.state.map), Jobs(wake=self.wake))
-                document.view(opening.state, size)  # lays out the buffers, so that the window does not have to
-                return document
-
-            loaded = self._loads.request("file", opening, load, f"Opening {printable(opening.path.name)}")
-            if loaded.error:
-                if opening.must_succeed:
-                    raise loaded.error
-                self._opening = None
-                self.notify(str(loaded.error), is_error=True)
-            elif loaded.value:
-                self._opening = None
-                self._on_loaded(loaded.value, self.state.edit(**opening.brought))
+        if self._opening:
+            self._poll_load(self._opening, size)
         self._loads.dispatch()
+
+    def _poll_load(self, opening: _Opening, size: tuple[int, int]) -> None:
+        """The first call starts the load, and a later one takes its result."""
+
+        def load() -> Document:
+            document = Document(open_scene(opening.path, opening.state.map), Jobs(wake=self.wake))
+            document.view(opening.state, size)  # lays out the buffers, so that the window does not have to
+            return document
+
+        loaded = self._loads.request("file", opening, load, f"Opening {printable(opening.path.name)}")
+        if loaded.error:
+            if opening.must_succeed:
+                raise loaded.error
+            self._opening = None
+            self.notify(str(loaded.error), is_error=True)
+        elif loaded.value:
+            self._opening = None
+            self._on_loaded(loaded.value, self.state.edit(**opening.file_settings))
 
     def _on_loaded(self, document: Document, state: ViewState) -> None:
         self.show(document, state)
-        scene, self.message = document.scene, None
+        self.message = None
+        scene = document.scene
         if scene.notes:
-            self.notify(scene.notes[0] + (f" (and {len(scene.notes) - 1} more)" if len(scene.notes) > 1 else ""))
+            first, *others = scene.notes
+            self.notify(f"{first} (and {len(others)} more)" if others else first)
         if scene.path and scene.path != DEMO:
             self.preferences.add_recent(scene.path)

@@ -2,29 +2,16 @@
 
 import math
 import os
-import re
 import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
 
 from viewer.formats.registry import DEMO
-from viewer.settings.view_state import SETTINGS, ViewState, about, choices
+from viewer.settings.view_state import ViewState, form, names_file
 
 #: A camera is written to this many digits of its distance from its target, which is far below a pixel.
 CAMERA_DIGITS = 6
-
-
-def form(name: str) -> str:
-    """How a setting's value is written after its flag."""
-    return str((about(name).extra or {})["form"]) or "|".join(choices(name))
-
-
-def names_file(name: str, value: object) -> bool:
-    """Whether a setting's value is a path. Where it could be a word too, a path is what has a suffix."""
-    if name not in SETTINGS or not isinstance(value, str):
-        return False
-    return form(name) in ("FILE", "T.npz") or (form(name).endswith("|FILE") and bool(Path(value).suffix))
 
 
 def written(state: ViewState) -> dict[str, Any]:
@@ -34,18 +21,25 @@ def written(state: ViewState) -> dict[str, Any]:
         places = CAMERA_DIGITS - 1 - math.floor(math.log10(math.dist(state.eye, state.target)))
         for name, digits in (("eye", places), ("target", places), ("up", CAMERA_DIGITS)):
             if name in settings:
+                # Adding zero turns -0.0 into 0.0.
                 settings[name] = tuple(round(part, digits) + 0.0 for part in settings[name])
     if state.fov:
         settings["fov"] = float(f"{state.fov:.{CAMERA_DIGITS}g}")
     if state.camera is None and state.up == (0, 1, 0):
         del settings["up"]
-    return settings | {name: str(Path(value).absolute()) for name, value in settings.items() if names_file(name, value)}
+    for name, value in settings.items():
+        if names_file(name, value):
+            settings[name] = str(Path(value).absolute())
+    return settings
 
 
 def command_for(path: Path, state: ViewState, size: tuple[int, int]) -> str:
     """The command that draws a view of a file, quoted for this system's shell."""
-    words = ["sapwood", "render", *[str(path.absolute())] * (path.resolve() != DEMO), "-o", "view.png"]
-    words += ["--size", "{}x{}".format(*size)]
+    width, height = size
+    words = ["sapwood", "render"]
+    if path.resolve() != DEMO:
+        words.append(str(path.absolute()))
+    words += ["-o", "view.png", "--size", f"{width}x{height}"]
     for name, value in written(state).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
@@ -55,10 +49,13 @@ def command_for(path: Path, state: ViewState, size: tuple[int, int]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def _spelled(value: object, form: str) -> str:
-    if isinstance(value, tuple) and form.endswith(";..."):
+def _spelled(value: object, pattern: str) -> str:
+    """A value as it is typed, with the separators of a form such as `A:B` or `N,X,Y,Z;...`."""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    if not isinstance(value, tuple):
+        return str(value)
+    if pattern.endswith(";..."):
         return ";".join(_spelled(row, "") for row in value)
-    if isinstance(value, tuple):
-        marks = ["", *re.findall("[,:]", form), *"," * len(value)]
-        return "".join(mark + _spelled(part, "") for mark, part in zip(marks, value, strict=False))
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    separator = ":" if ":" in pattern else ","
+    return separator.join(_spelled(number, "") for number in value)

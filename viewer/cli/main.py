@@ -11,7 +11,6 @@ from viewer import api
 from viewer.app.output import headless
 from viewer.app.output.inputs import input_files
 from viewer.app.output.screenshot import save_png
-from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_path, refuse_to_overwrite
 from viewer.cli.info import info
@@ -19,6 +18,7 @@ from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report
 from viewer.cli.tour import tour
 from viewer.cli.tree import tree
+from viewer.formats.registry import is_tour
 from viewer.settings.view_state import ViewState
 
 BAD_FILE, BAD_ARGUMENTS, INTERRUPTED = 1, 2, 130

@@ -1,15 +1,14 @@
 """Command-line flags, made from the declarations of the view settings."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, get_args
 
 import click
 
-from viewer.app.view_to_flags import form
 from viewer.base.errors import SettingError
 from viewer.settings.presentation import THEMES, without_theme
-from viewer.settings.view_state import DEFAULTS, SETTINGS, about, checked_size
+from viewer.settings.view_state import DECLARATIONS, DEFAULTS, SETTINGS, checked_size, form
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -17,9 +16,13 @@ _THEME = click.option("--theme", metavar="|".join(THEMES), help="Short for a bac
 
 
 def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command]:
+    """A decorator that gives a command a flag for each of these settings."""
+
     def decorate(command: Command) -> Command:
-        for name in reversed(list(names)):
-            command = _option(name)(_THEME(command) if name == "background" else command)
+        for name in reversed(list(names)):  # click lists first the option that is added last
+            if name == "background":
+                command = _THEME(command)
+            command = _option(name)(command)
         return command
 
     return decorate
@@ -40,30 +43,43 @@ def size_option(default: str | None) -> Callable[[Command], Command]:
 
 def _is_numeric(hint: Any) -> bool:
     """Whether a type is made of numbers, with no words among its choices."""
-    parts = [hint]
-    for part in parts:
-        parts += get_args(part)
-    return (int in parts or float in parts) and not any(part is str or isinstance(part, str) for part in parts)
+    members = list(_nested_types(hint))
+    has_numbers = int in members or float in members
+    has_words = any(member is str or isinstance(member, str) for member in members)
+    return has_numbers and not has_words
+
+
+def _nested_types(hint: Any) -> Iterator[Any]:
+    yield hint
+    for argument in get_args(hint):
+        yield from _nested_types(argument)
 
 
 def _parsed(name: str, text: str) -> float | list[float] | list[list[float]]:
     """One number, several or rows of them, separated as in the setting's form."""
+    pattern = form(name)
+    expected_count = len(re.split("[,:]", pattern))
+    advice = f"write it as {pattern}" if expected_count > 1 else "it must be a number"
+    mistake = SettingError(f"{name} cannot be {text!r}: {advice}")
     try:
-        if form(name).endswith(";..."):
-            return [[float(part) for part in row.split(",")] for row in text.split(";")]
-        numbers = [float(part) for part, _ in zip(re.split("[,:]", text), re.split("[,:]", form(name)), strict=True)]
+        if pattern.endswith(";..."):
+            return [[float(word) for word in row.split(",")] for row in text.split(";")]
+        numbers = [float(word) for word in re.split("[,:]", text)]
     except ValueError:
-        hint = f"write it as {form(name)}" if re.search("[,:]", form(name)) else "it must be a number"
-        raise SettingError(f"{name} cannot be {text!r}: {hint}") from None
-    return numbers if len(numbers) > 1 else numbers[0]
+        raise mistake from None
+    if len(numbers) != expected_count:
+        raise mistake
+    return numbers if expected_count > 1 else numbers[0]
 
 
 def _option(name: str) -> Callable[[Command], Command]:
-    flag, default, text = name.replace("_", "-"), DEFAULTS[name], about(name).description
+    """The flag for one setting. It gives None when it is absent, so that `given` can tell what was typed."""
+    flag = name.replace("_", "-")
+    default = DEFAULTS[name]
+    text = DECLARATIONS[name].text
     if isinstance(default, bool):
-        return click.option(
-            f"--{flag}/--no-{flag}" if default else f"--{flag}", name, is_flag=True, default=None, help=text
-        )
-    return click.option(
-        f"--{flag}", metavar=form(name), help=text if default in (None, "") else f"{text}  [default: {default}]"
-    )
+        switch = f"--{flag}/--no-{flag}" if default else f"--{flag}"
+        return click.option(switch, name, is_flag=True, default=None, help=text)
+    if default not in (None, ""):
+        text += f"  [default: {default}]"
+    return click.option(f"--{flag}", metavar=form(name), help=text)

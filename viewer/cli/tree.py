@@ -15,7 +15,7 @@ from viewer.base.errors import SettingError, printable
 from viewer.base.files import refuse_to_overwrite
 from viewer.cli.options import given, view_options
 from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table, readable
-from viewer.formats.registry import first_view
+from viewer.formats.registry import holds_tree
 from viewer.formats.tree_files import scene_of
 from viewer.jobs.scheduler import Jobs
 from viewer.scene.model import Choice
@@ -64,7 +64,7 @@ def tree(
     for path, suffix in ((output, ".npz"), (nodes, ".csv")):
         if path and (compare or path.suffix.lower() != suffix):
             raise SettingError(f"{path} must end in {suffix}, and goes with one tree, not with --compare")
-    state = ViewState().edit(**({"tree": OWN_TREE} if mesh or first_view(file) else {}) | given(settings))
+    state = ViewState().edit(**({"tree": OWN_TREE} if mesh or holds_tree(file) else {}) | given(settings))
     if state.trees.tree == OWN_TREE and any(settings[name] for name in ("method", *TREE_PARAMETERS)):
         raise SettingError("the file's own tree is built already; to build another over its triangles, add --tree KIND")
     scene = scene_of(api.load_tree(file, mesh)) if mesh else load_aloud(file, state.map)

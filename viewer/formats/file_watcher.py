@@ -1,25 +1,13 @@
-"""Notices when the file of an open tree is written again."""
+"""Notices when the file of an open scene is written again, so that a tree can be watched while it is worked on."""
 
 import time
-from dataclasses import dataclass
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 from viewer.scene.model import Scene
 
+#: A file's modification time and size, which together stand for one version of it. None if it cannot be read.
 Stamp = tuple[int, int] | None
 SECONDS_BETWEEN_LOOKS = 0.25
-
-
-@dataclass
-class _Watch:
-    read: Stamp  # of the version that was last read
-    seen: Stamp
-    looked_at: float = 0.0
-    due: bool = False
-
-
-_watches: "WeakKeyDictionary[Scene, _Watch]" = WeakKeyDictionary()
 
 
 def stamp_of(path: Path) -> Stamp:
@@ -30,23 +18,27 @@ def stamp_of(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size
 
 
-def watched(scene: Scene, stamp: Stamp) -> Scene:
-    """Take the stamp before reading, so that a write meanwhile is not missed."""
-    _watches[scene] = _Watch(stamp, stamp)
-    return scene
+class FileWatcher:
+    """Polls the file of one scene. A scene whose reader gave it no `file_stamp` is not watched."""
 
+    def __init__(self, scene: Scene) -> None:
+        self._path = scene.path if scene.file_stamp else None
+        self._read = scene.file_stamp  # the version that was last read
+        self._seen = scene.file_stamp  # the version that was there at the last look
+        self._looked_at = 0.0
+        self._changed = False
 
-def changed(scene: Scene) -> bool:
-    """Whether there is a new version, which has stayed the same for a moment and so is likely to be whole."""
-    if (watch := _watches.get(scene)) is None or scene.path is None:
-        return False
-    if time.monotonic() - watch.looked_at > SECONDS_BETWEEN_LOOKS:
-        stamp = stamp_of(scene.path)
-        watch.due = stamp is not None and stamp == watch.seen != watch.read
-        watch.seen, watch.looked_at = stamp, time.monotonic()
-    return watch.due
+    def changed(self) -> bool:
+        """Whether there is a new version. It must be the same at two looks in a row, so that it is likely whole."""
+        if self._path and time.monotonic() - self._looked_at > SECONDS_BETWEEN_LOOKS:
+            stamp = stamp_of(self._path)
+            is_steady = stamp is not None and stamp == self._seen
+            self._changed = is_steady and stamp != self._read
+            self._seen = stamp
+            self._looked_at = time.monotonic()
+        return self._changed
 
-
-def acknowledge(scene: Scene) -> None:
-    watch = _watches[scene]
-    watch.read, watch.due = watch.seen, False
+    def acknowledge(self) -> None:
+        """The new version is being read, so do not report it again."""
+        self._read = self._seen
+        self._changed = False

@@ -1,4 +1,8 @@
-"""Opening whatever a user points at: one table says which format a file has, and how that is read."""
+"""The table of file formats, and the functions that open a file by it.
+
+To add a format, write its reader in a module or folder of its own, and add a row to `FORMATS`. The command line, the
+file dialogs and drag and drop all take what they know about formats from that table.
+"""
 
 import re
 from collections.abc import Callable
@@ -18,6 +22,7 @@ from viewer.trees.tree import Tree
 DEMO = resource("assets", "ferry.glb")
 #: A format is recognised from this much of the start of a file.
 HEAD_BYTES = 1 << 16
+TOUR_SUFFIX = ".toml"
 
 #: Whether a file, given by its path and its first bytes, is certainly in some format.
 Signature = Callable[[Path, bytes], bool]
@@ -88,8 +93,10 @@ def _tree_format(name: str, suffix: str, signature: Signature, read: tree_files.
     """A tree's file is a scene too, which is watched for changes."""
 
     def read_scene(path: Path, _level: str | None) -> Scene:
-        stamp = file_watcher.stamp_of(path)
-        return file_watcher.watched(tree_files.load_as_scene(path, read), stamp)
+        stamp = file_watcher.stamp_of(path)  # before reading, so that a write meanwhile is not missed
+        scene = tree_files.load_as_scene(path, read)
+        scene.file_stamp = stamp
+        return scene
 
     return Format(name, (suffix,), signature, Content.TREE, read_scene, read)
 
@@ -119,7 +126,7 @@ FORMATS = (
         Content.PANORAMA,
         advice="light a scene by it with --environment",
     ),
-    Format("a tour", (".toml",), None, Content.TOUR, advice="play or render it with `sapwood tour`"),
+    Format("a tour", (TOUR_SUFFIX,), None, Content.TOUR, advice="play or render it with `sapwood tour`"),
     Format("a Git LFS pointer", (), _starts_with(rb"version https://git-lfs"), advice="run `git lfs pull`"),
     Format("a web page", (".html",), _starts_with(rb"(?i)\s*<(!doctype )?html"), advice="download the raw file"),
     Format("raw data, such as a glTF buffer", (".bin",), advice="open the .gltf that goes with it"),
@@ -148,7 +155,26 @@ FORMATS = (
     Format("a 7-Zip archive", (".7z",), _starts_with(rb"7z\xbc\xaf"), advice=_UNPACK),
     Format("a RAR archive", (".rar",), _starts_with(rb"Rar!\x1a"), advice=_UNPACK),
 )
-SCENE_SUFFIXES = tuple(suffix for each in FORMATS if each.read_scene for suffix in each.suffixes)
+
+
+def suffixes_of(*contents: Content) -> tuple[str, ...]:
+    """The suffixes of the formats that hold any of these, for a file dialog to list."""
+    return tuple(suffix for each in FORMATS if each.content in contents for suffix in each.suffixes)
+
+
+def is_named_as(path: Path, *contents: Content) -> bool:
+    """Whether a file's suffix says that it holds one of these. The file is not read, and need not exist."""
+    return path.suffix.lower() in suffixes_of(*contents)
+
+
+def is_tour(path: Path) -> bool:
+    """A tour is plain TOML with no signature, so its name decides."""
+    return is_named_as(path, Content.TOUR)
+
+
+def holds_tree(path: Path) -> bool:
+    found = format_of(path)
+    return found is not None and found.content is Content.TREE
 
 
 def format_of(path: Path) -> Format | None:
@@ -195,9 +221,8 @@ def open_panorama(path: Path) -> Array:
 
 
 def first_view(path: Path) -> dict[str, Any]:
-    """A tree's file is opened to see the tree."""
-    found = format_of(path)
-    return {"tree": OWN_TREE, "overlay": True} if found and found.content is Content.TREE else {}
+    """The settings that a file is opened with. A tree's file is opened to see the tree."""
+    return {"tree": OWN_TREE, "overlay": True} if holds_tree(path) else {}
 
 
 def _head(path: Path) -> bytes:
@@ -221,6 +246,9 @@ def _reader_for_unreadable(path: Path) -> Format:
 
 
 def _wrong_sort(path: Path, found: Format, wanted: Content) -> SapwoodError:
-    # How to convert a model is no help to someone who was asked for a tour.
-    helpful = found.advice and (wanted is Content.SCENE or (found.advice != _EXPORT and found is not UNKNOWN))
-    return SapwoodError(f"{path}: this is {found.name}, not {wanted.value}" + (f"; {found.advice}" if helpful else ""))
+    message = f"{path}: this is {found.name}, not {wanted.value}"
+    # How to get a scene out of a file is no help to someone who was asked for a tour or a panorama.
+    advice_is_for_scenes = found.advice == _EXPORT or found is UNKNOWN
+    if found.advice and (wanted is Content.SCENE or not advice_is_for_scenes):
+        message += f"; {found.advice}"
+    return SapwoodError(message)

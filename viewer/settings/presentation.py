@@ -1,4 +1,4 @@
-"""The settings that dress a picture for an audience."""
+"""The settings that prepare a picture for an audience: captions, labels, and lines that show on a projector."""
 
 from typing import Annotated, Any
 
@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from viewer.base.errors import SettingError
 from viewer.base.text import check_characters, check_font
-from viewer.settings.fields import doc
+from viewer.settings.fields import always, doc
 
 #: A theme is short for a background. Legends, captions and lines follow how light that is.
 THEMES = {"dark": "272c35", "light": "f7f8fa"}
@@ -20,7 +20,7 @@ class PresentationSettings(Struct, frozen=True, forbid_unknown_fields=True):
     present: Annotated[bool, doc("Thick lines and large legends, in proportion to the picture.")] = False
     title: Annotated[Text, doc("The heading of the caption.", "TEXT", per_file=True)] = ""
     caption: Annotated[Text, doc("Text across the foot of the picture.", "TEXT", per_file=True)] = ""
-    font: Annotated[str | None, doc("A TrueType or OpenType font for the caption.", "FILE")] = None
+    font: Annotated[str | None, doc("A TrueType or OpenType font for the caption.", "FILE", names_file=always)] = None
     labels: Annotated[Text, doc("Write the names of these nodes on them.", "NAME,NAME", per_file=True)] = ""
     alpha: Annotated[bool, doc("Leave the background of a saved picture transparent.")] = False
 
@@ -30,10 +30,11 @@ class PresentationSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def magnification(self) -> float:
-        """Of lines and legends."""
+        """How much larger than usual lines and legends are drawn."""
         return MAGNIFICATION if self.present else 1.0
 
     def check_text(self) -> None:
+        """Raise an error if the title or the caption has a character that cannot be drawn."""
         check_characters("title", self.title, self.font)
         check_characters("caption", self.caption, self.font)
 

@@ -1,6 +1,7 @@
-"""Everything that decides a picture, besides the document.
+"""The view state: everything that decides a picture, apart from the open file.
 
-A setting is declared once, here. Its name is the Python keyword, and with dashes the command-line flag.
+Each setting is declared once, here or in one of the groups. Its name is the Python keyword and the key in a tour, and
+with dashes it is the command-line flag.
 """
 
 import math
@@ -12,7 +13,7 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
-from viewer.settings.fields import Coordinate, Natural, Point, doc
+from viewer.settings.fields import Coordinate, Natural, Point, always, declaration_of, doc
 from viewer.settings.mesh import MeshSettings
 from viewer.settings.presentation import PresentationSettings
 from viewer.settings.rays import RaySettings
@@ -21,47 +22,69 @@ from viewer.settings.tree import OWN_TREE, TREE_PARAMETERS, TreeSettings
 from viewer.trees.registry import choose_method
 
 Channel = Literal["shaded", "base", "normals", "roughness", "metal", "uv"]
+FieldOfView = Annotated[float, Meta(ge=1e-4, lt=180)]
+Height = Annotated[float, Meta(gt=0, le=1e18)]
+NameOrNumber = str | int
+
+#: The most pixels along either edge of a picture.
 MAX_SIDE = 16_384
 
 
 class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
+    """A value that never changes; `edit` makes a copy with other settings."""
+
+    # The camera
     camera: Annotated[Natural | None, doc("Look through one of the file's cameras.", "N", per_file=True)] = None
     eye: Annotated[Point | None, doc("Where the camera is.", "X,Y,Z", per_file=True)] = None
     target: Annotated[Point | None, doc("What it looks at.", "X,Y,Z", per_file=True)] = None
     up: Annotated[Point | None, doc("Which way is up.", "X,Y,Z", per_file=True)] = None
-    fov: Annotated[
-        Annotated[float, Meta(ge=1e-4, lt=180)] | None, doc("Vertical field of view.", "DEGREES", per_file=True)
-    ] = None
+    fov: Annotated[FieldOfView | None, doc("Vertical field of view.", "DEGREES", per_file=True)] = None
     orthographic: Annotated[bool, doc("Parallel projection.")] = False
 
+    # The frozen eye, and walking
     frozen_eye: Annotated[
-        Point | None, doc("Order and cull from here, not from the camera.", "X,Y,Z", per_file=True)
+        Point | None,
+        doc("Order and cull from here, not from the camera.", "X,Y,Z", per_file=True),
     ] = None
     frozen_target: Annotated[Point | None, doc("What the frozen eye looks at.", "X,Y,Z", per_file=True)] = None
-    walk: Annotated[
-        Annotated[float, Meta(gt=0, le=1e18)] | None, doc("Walk, with the eye this high.", "HEIGHT", per_file=True)
-    ] = None
+    walk: Annotated[Height | None, doc("Walk, with the eye this high.", "HEIGHT", per_file=True)] = None
     touched: Annotated[bool, doc("Light the nodes that the walker's collision query enters.")] = False
 
-    scene: Annotated[str | int | None, doc("Which of the file's scenes.", "NAME|N", per_file=True)] = None
+    # What is shown of the file
+    scene: Annotated[
+        NameOrNumber | None,
+        doc("Which of the file's scenes.", "NAME|N", per_file=True, rebuilds=True),
+    ] = None
     map: Annotated[str | None, doc("Which of a WAD's maps; by default the first.", "NAME", per_file=True)] = None
-    variant: Annotated[str | int | None, doc("Which material variant.", "NAME|N", per_file=True)] = None
-    clip: Annotated[str | int | None, doc("Which animation; by default the first.", "NAME|N|all", per_file=True)] = None
+    variant: Annotated[
+        NameOrNumber | None,
+        doc("Which material variant.", "NAME|N", per_file=True, rebuilds=True),
+    ] = None
+    clip: Annotated[
+        NameOrNumber | None,
+        doc("Which animation; by default the first.", "NAME|N|all", per_file=True, rebuilds=True),
+    ] = None
     time: Annotated[
-        Coordinate | None, doc("The moment in the animation; by default the rest pose.", "S", per_file=True)
+        Coordinate | None,
+        doc("The time in the animation; by default the rest pose.", "S", per_file=True, rebuilds=True),
     ] = None
     selection: Annotated[Natural | None, doc("Highlight a node and all below it.", "N", per_file=True)] = None
 
+    # Shading
     samples: Annotated[int, Meta(ge=1, le=64), doc("Samples a pixel, as far as the driver allows.", "N")] = 4
     tonemap: Annotated[Literal["neutral", "none"], doc("How highlights are brought into range.")] = "neutral"
     exposure: Annotated[float, Meta(ge=-20, le=20), doc("Brighten or darken.", "STOPS")] = 0.0
     background: Annotated[str, Meta(pattern="^#?[0-9a-fA-F]{6}$"), doc("Its colour.", "RRGGBB")] = "272c35"
-    environment: Annotated[str | None, doc("Light the scene by an .hdr or .exr panorama.", "FILE")] = None
+    environment: Annotated[
+        str | None,
+        doc("Light the scene by an .hdr or .exr panorama.", "FILE", rebuilds=True, names_file=always),
+    ] = None
     lights: Annotated[bool, doc("Use the file's own lights.")] = True
     channel: Annotated[Channel, doc("Show one input of the materials.")] = "shaded"
     wireframe: Annotated[bool, doc("Draw the triangles' edges.")] = False
     legend: Annotated[bool, doc("Draw the scale of an overlay or heatmap.")] = True
 
+    # The groups, whose settings share one space of names with those above
     trees: TreeSettings = TreeSettings()
     tracing: RaySettings = RaySettings()
     ordering: TransparencySettings = TransparencySettings()
@@ -77,33 +100,45 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         if unknown := settings.keys() - SETTINGS.keys():
             raise SettingError(f"there is no view setting {min(unknown)!r}")
         values = {name: _checked(name, value) for name, value in settings.items()}
-        if values.get("tree", self.trees.tree) != self.trees.tree:
+        changed = {name for name, value in values.items() if value != self.get(name)}
+
+        if "tree" in changed:
+            # The method and parameters belonged to the old kind of tree, so those not given go back to their defaults.
             values = dict.fromkeys(("method", *TREE_PARAMETERS)) | values
-        if any(values.get(name, self.get(name)) != self.get(name) for name in _DECIDE_NODES):
+        if changed & RENUMBERING:
             values.setdefault("node", None)
+
         for group, record in GROUPS.items():
-            if own := {name: values.pop(name) for name in record.__struct_fields__ if name in values}:
-                values[group] = record(**structs.asdict(getattr(self, group)) | own)
+            in_group = {name: values.pop(name) for name in record.__struct_fields__ if name in values}
+            if in_group:
+                values[group] = record(**structs.asdict(getattr(self, group)) | in_group)
         return ViewState(**structs.asdict(self) | values)
 
     @property
     def explains_order(self) -> bool:
+        """Whether the painter's order, a pixel's layers or a frozen eye is shown."""
         return bool(self.ordering.painter is not None or self.ordering.probe or self.frozen_eye)
 
     @property
     def tree_method(self) -> str:
-        """Unless one is named, a BSP is built as the one that orders transparency is."""
+        """How the tree on show is built. A BSP follows the one that orders transparency, unless a method is named."""
         if self.trees.tree == OWN_TREE:
             return ""
         if self.trees.method:
             return self.trees.method
-        return self.ordering.planes if self.trees.tree == "bsp" else choose_method(self.trees.tree, None)
+        if self.trees.tree == "bsp":
+            return self.ordering.planes
+        return choose_method(self.trees.tree, None)
 
     @property
     def shows_tree(self) -> bool:
-        trees, tracing = self.trees, self.tracing
-        marks = trees.node, trees.triangle, trees.replay, trees.inset, trees.versus, tracing.ray, tracing.heatmap
-        return trees.overlay or trees.leaf_colors or any(each is not None for each in marks)
+        """Whether anything in the picture needs a tree."""
+        trees = self.trees
+        if trees.overlay or trees.leaf_colors:
+            return True
+        tree_features = trees.node, trees.triangle, trees.replay, trees.inset, trees.versus
+        ray_features = self.tracing.ray, self.tracing.heatmap
+        return any(feature is not None for feature in tree_features + ray_features)
 
     @property
     def side_by_side(self) -> bool:
@@ -111,18 +146,21 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         return bool(self.trees.versus) and not (self.tracing.heat_difference and self.tracing.heatmap)
 
     def get(self, name: str) -> Any:
-        return getattr(getattr(self, _GROUP_OF[name]) if name in _GROUP_OF else self, name)
+        """The value of a setting, whichever group it is in."""
+        holder = getattr(self, _GROUP_OF[name]) if name in _GROUP_OF else self
+        return getattr(holder, name)
 
     def changes(self) -> dict[str, Any]:
         """The settings that differ from their defaults, as `edit` takes them."""
         return {name: value for name in SETTINGS if (value := self.get(name)) != DEFAULTS[name]}
 
     def for_another_file(self) -> "ViewState":
+        """A copy without the settings that point into the open file."""
         tree = DEFAULTS["tree"] if self.trees.tree == OWN_TREE else self.trees.tree
         return self.edit(tree=tree, **{name: DEFAULTS[name] for name in PER_FILE})
 
 
-#: Settings are kept in groups, and share one space of names.
+#: The fields of `ViewState` that hold a group of settings.
 GROUPS: dict[str, type[Struct]] = {
     "trees": TreeSettings,
     "tracing": RaySettings,
@@ -131,8 +169,6 @@ GROUPS: dict[str, type[Struct]] = {
     "talk": PresentationSettings,
 }
 _GROUP_OF = {name: group for group, record in GROUPS.items() for name in record.__struct_fields__}
-#: When one of these changes, the number of a node no longer means the same.
-_DECIDE_NODES = ("tree", "method", "scope", *TREE_PARAMETERS)
 #: The annotated type of every setting, by name.
 SETTINGS = {
     name: hint
@@ -141,18 +177,35 @@ SETTINGS = {
     if name not in GROUPS
 }
 DEFAULTS = {name: ViewState().get(name) for name in SETTINGS}
-PER_FILE = tuple(name for name, hint in SETTINGS.items() if get_args(hint)[-1].extra["per_file"])
+DECLARATIONS = {name: declaration_of(hint) for name, hint in SETTINGS.items()}
 
-
-def about(name: str) -> Meta:
-    meta: Meta = get_args(SETTINGS[name])[-1]
-    return meta
+# The settings that are declared with each trait. `doc` explains the traits.
+PER_FILE = tuple(name for name, declared in DECLARATIONS.items() if declared.per_file)
+REBUILDING = tuple(name for name, declared in DECLARATIONS.items() if declared.rebuilds)
+RENUMBERING = frozenset(name for name, declared in DECLARATIONS.items() if declared.renumbers)
 
 
 def choices(name: str) -> tuple[str, ...]:
     """The words that a setting can take, if it is one of a few."""
-    hint = get_args(SETTINGS[name])[0]
-    return tuple(word for part in get_args(hint) for word in (part, *get_args(part)) if isinstance(word, str))
+    allowed = get_args(SETTINGS[name])[0]
+    # The type is either a `Literal`, or a union of a `Literal` and None, which has the words one level further down.
+    words = []
+    for member in get_args(allowed):
+        words += [word for word in (member, *get_args(member)) if isinstance(word, str)]
+    return tuple(words)
+
+
+def form(name: str) -> str:
+    """How a setting's value is written after its flag."""
+    return DECLARATIONS[name].form or "|".join(choices(name))
+
+
+def names_file(name: str, value: object) -> bool:
+    """Whether this value of a setting is a path. A name that is not a setting's names no file."""
+    if name not in DECLARATIONS or not isinstance(value, str):
+        return False
+    is_path = DECLARATIONS[name].names_file
+    return is_path is not None and is_path(value)
 
 
 def checked_size(size: Any) -> tuple[int, int]:
@@ -164,21 +217,15 @@ def checked_size(size: Any) -> tuple[int, int]:
 
 
 def _checked(name: str, value: Any) -> Any:
+    """The value in the setting's own type, or a `SettingError` that says what is wrong with it."""
+    reshape = DECLARATIONS[name].reshape
     try:
-        return msgspec.convert(_plain(_reshaped(name, value)), SETTINGS[name], strict=False)
+        shaped = reshape(value) if reshape and value is not None else value
+        return msgspec.convert(_plain(shaped), SETTINGS[name], strict=False)
     except (msgspec.ValidationError, TypeError, ValueError) as error:
         problem = f"choose from {', '.join(choices(name))}" if choices(name) else str(error)
         shown = value.tolist() if isinstance(value, np.ndarray) and value.size <= 16 else value
         raise SettingError(f"{name} cannot be {shown!r}: {problem}") from None
-
-
-def _reshaped(name: str, value: Any) -> Any:
-    """A ray may be an origin and a direction, and either it or its reach may come as a batch of one."""
-    if name == "ray" and value is not None:
-        return np.ravel(value)
-    if name == "reach" and isinstance(value, np.ndarray):
-        return value.squeeze()
-    return value
 
 
 def _plain(value: Any) -> Any:

@@ -8,7 +8,9 @@ from imgui_bundle import imgui
 from viewer.formats.registry import DEMO
 from viewer.ui import actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels import debug, mesh, present
+from viewer.ui.panels.debug import workspace as debug
+from viewer.ui.panels.mesh import workspace as mesh
+from viewer.ui.panels.present import workspace as present
 from viewer.ui.types import CTRL, Command
 
 Key = imgui.Key
@@ -23,6 +25,9 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
 
     def put(name: str, value: object) -> Callable[[], object]:
         return partial(setattr, context, name, value)
+
+    def workspace(name: str, key: int, keys: str) -> Command:
+        return Command(name, key, keys, partial(context.switch_to, name), context.workspace == name)
 
     return {
         "File": [
@@ -55,15 +60,10 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
         "Mesh": mesh.commands(context),
         "Talk": present.commands(context),
         "Window": [
-            *(
-                Command(name, key, keys, partial(context.switch_to, name), context.workspace == name)
-                for name, key, keys in (
-                    ("Explore", Key._1, "1"),
-                    ("Debug", Key._2, "2"),
-                    ("Present", Key._3, "3"),
-                    ("Mesh", Key._4, "4"),
-                )
-            ),
+            workspace("Explore", Key._1, "1"),
+            workspace("Debug", Key._2, "2"),
+            workspace("Present", Key._3, "3"),
+            workspace("Mesh", Key._4, "4"),
             Command("Panels", Key.tab, "Tab", put("panels_shown", not context.panels_shown), context.panels_shown),
             Command("Reset the layout", 0, "", put("layout_is_stale", True)),
             Command("Mouse and keys", Key.f1, "F1", put("help_shown", not context.help_shown), context.help_shown),
@@ -71,11 +71,15 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
     }
 
 
-def run_pressed(context: UiContext, commands: dict[str, list[Command]]) -> None:
+def run_pressed(commands: list[Command]) -> None:
+    """Run those whose keys were pressed in this frame, unless a text field or a menu has the keyboard."""
     io = imgui.get_io()
     if io.want_text_input or io.key_alt or imgui.is_popup_open("", imgui.PopupFlags_.any_popup):
         return
-    for command in (command for group in commands.values() for command in group if command.chord):
-        pressed = imgui.is_key_pressed(Key(command.chord & ~CTRL), command.repeats)
-        if pressed and io.key_ctrl == bool(command.chord & CTRL):
+    for command in commands:
+        if not command.chord:
+            continue
+        key = Key(command.chord & ~CTRL)
+        needs_ctrl = bool(command.chord & CTRL)
+        if imgui.is_key_pressed(key, command.repeats) and io.key_ctrl == needs_ctrl:
             command.run()

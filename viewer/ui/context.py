@@ -10,9 +10,7 @@ from weakref import ref
 from viewer.app.document import Document
 from viewer.app.session import Session
 from viewer.app.tours.player import Player
-from viewer.app.tours.tour import SUFFIX, is_tour
-from viewer.formats import panorama
-from viewer.formats.registry import DEMO, SCENE_SUFFIXES
+from viewer.formats.registry import DEMO, Content, is_tour, suffixes_of
 from viewer.settings.tree import TreeSettings
 from viewer.settings.view_state import ViewState
 from viewer.ui.tree_actions import NO_TREE_SELECTION
@@ -21,12 +19,12 @@ from viewer.ui.widgets.file_dialog import FileDialog
 Memory = TypeVar("Memory")
 
 
-class _PutAside(NamedTuple):
+class _SavedSelection(NamedTuple):
     """A selection in a tree. It means nothing once the file or the tree's settings have changed."""
 
     document: ref[Document]
-    cleared: TreeSettings
-    selected: ViewState
+    cleared: TreeSettings  # the tree's settings just after the selection was cleared
+    selected: ViewState  # the state just before
 
 
 @dataclass(eq=False)
@@ -43,7 +41,7 @@ class UiContext:
     presenting: bool = False
     full_screen: bool = False  # wanted; the window's loop makes it so
     was_present: bool = False  # the `present` setting, before presenting turned it on
-    _put_aside: _PutAside | None = None
+    _saved_selection: _SavedSelection | None = None
     _memories: dict[object, object] = field(default_factory=dict)
 
     def memory(self, kind: Callable[[], Memory]) -> Memory:
@@ -69,23 +67,36 @@ class UiContext:
 
     def switch_to(self, workspace: str) -> None:
         """A selection in the tree dims the scene, so it is put aside until a workspace that shows it comes back."""
-        session, was_in_trees = self.session, self.selects_in_trees
+        was_in_trees = self.selects_in_trees
         self.workspace = workspace
-        if was_in_trees and not self.selects_in_trees:
-            selected = session.state
-            session.edit(**NO_TREE_SELECTION)
-            self._put_aside = _PutAside(ref(session.document), session.state.trees, selected)
-        elif self.selects_in_trees and (aside := self._put_aside):
-            self._put_aside = None
-            if aside.document() is session.document and aside.cleared == session.state.trees:
-                session.edit(**{name: aside.selected.get(name) for name in NO_TREE_SELECTION})
+        if self.selects_in_trees:
+            self._restore_tree_selection()
+        elif was_in_trees:
+            self._save_tree_selection()
+
+    def _save_tree_selection(self) -> None:
+        session = self.session
+        selected = session.state
+        session.edit(**NO_TREE_SELECTION)
+        self._saved_selection = _SavedSelection(ref(session.document), session.state.trees, selected)
+
+    def _restore_tree_selection(self) -> None:
+        session = self.session
+        saved = self._saved_selection
+        self._saved_selection = None
+        if saved and saved.document() is session.document and saved.cleared == session.state.trees:
+            session.edit(**{name: saved.selected.get(name) for name in NO_TREE_SELECTION})
 
     def present(self, on: bool) -> None:
+        """Enter or leave presentation mode, in which the picture fills the screen."""
         if on == self.presenting:
             return
-        self.presenting, self.full_screen, self.panels_shown = on, on, not on
+        self.presenting = on
+        self.full_screen = on
+        self.panels_shown = not on
         if on:
-            self.was_present, self.help_shown = self.session.state.talk.present, False
+            self.was_present = self.session.state.talk.present
+            self.help_shown = False
             self.player.pause()
             self.player.override(present=True)
             self.player.prepare()
@@ -102,10 +113,13 @@ class UiContext:
             self.session.open(path, first)
 
     def choose_scene(self) -> None:
-        self.choose_file("Open a scene or a tour", (*SCENE_SUFFIXES, SUFFIX), self.open)
+        self.choose_file("Open a scene or a tour", suffixes_of(Content.SCENE, Content.TREE, Content.TOUR), self.open)
 
     def choose_lighting(self) -> None:
-        self.choose_file("Light by a panorama", panorama.SUFFIXES, lambda path: self.session.edit(environment=path))
+        def light_by(path: Path) -> None:
+            self.session.edit(environment=path)
+
+        self.choose_file("Light by a panorama", suffixes_of(Content.PANORAMA), light_by)
 
     def choose_file(self, title: str, suffixes: tuple[str, ...], chosen: Callable[[Path], None]) -> None:
         self.dialog = FileDialog(title, suffixes, self.folder, chosen)

@@ -9,11 +9,12 @@ from imgui_bundle import imgui
 from viewer.ui import chrome, commands, theme, workspaces
 from viewer.ui.context import UiContext
 from viewer.ui.input_queue import DOUBLE_CLICK_SECONDS, NO_TIME, InputQueue
-from viewer.ui.panels import present
+from viewer.ui.panels.present import workspace as present
 from viewer.ui.types import Command
 
 #: In seconds. A tour loses time over a slower frame, and does not leap.
 LONGEST_FRAME = 0.25
+BACKGROUND = (0.075, 0.082, 0.098, 1.0)
 
 
 @contextmanager
@@ -36,7 +37,11 @@ def imgui_context(layout: str = "") -> Iterator[None]:
 
 
 def respond(context: UiContext, queue: InputQueue, target: moderngl.Framebuffer, now: float) -> None:
-    """Act on every waiting event in turn, and draw the outcome."""
+    """Act on every waiting event in turn, and draw the outcome.
+
+    ImGui sees one state of the mouse and keys in a frame. So a backlog of input is played through frames that take no
+    time and are never drawn, and only the last frame renders the picture.
+    """
     io = imgui.get_io()
     seconds = queue.limit_seconds(io.delta_time)
     queue.feed()
@@ -47,24 +52,26 @@ def respond(context: UiContext, queue: InputQueue, target: moderngl.Framebuffer,
         queue.feed()
     io.delta_time = seconds
     # A click that comes during a slow frame cannot be timed, so such a frame waits to see if a second click follows.
-    context.picture_waits = context.session.last_frame_seconds > DOUBLE_CLICK_SECONDS and queue.awaits_second_click(now)
+    frames_are_slow = context.session.last_frame_seconds > DOUBLE_CLICK_SECONDS
+    context.picture_waits = frames_are_slow and queue.awaits_second_click(now)
     draw_interface(context, target)
 
 
 def draw_interface(context: UiContext, target: moderngl.Framebuffer) -> None:
     _build_frame(context)
     target.use()
-    target.clear(0.075, 0.082, 0.098, 1.0)
+    target.clear(*BACKGROUND)
     imgui.backends.opengl3_render_draw_data(imgui.get_draw_data())
 
 
 def _build_frame(context: UiContext) -> None:
+    """Run the commands and lay out the panels, which leaves ImGui with lists of triangles to draw."""
     if imgui.get_frame_count() == 0 or imgui.get_style().font_scale_dpi != context.scale:
         theme.apply_style(context.scale)
     imgui.backends.opengl3_new_frame()
     imgui.new_frame()
     menus = commands.menus(context)
-    commands.run_pressed(context, _with_borrowed_keys(context, menus))
+    commands.run_pressed(_key_bindings(context, menus))
     context.player.update(min(imgui.get_io().delta_time, LONGEST_FRAME))
     if context.panels_shown:
         chrome.draw_menu_bar(context, menus)
@@ -78,7 +85,9 @@ def _build_frame(context: UiContext) -> None:
     imgui.render()
 
 
-def _with_borrowed_keys(context: UiContext, menus: dict[str, list[Command]]) -> dict[str, list[Command]]:
+def _key_bindings(context: UiContext, menus: dict[str, list[Command]]) -> list[Command]:
+    """The commands that keys run now. A presentation takes over some keys from the menus."""
     borrowed = present.borrowed_keys(context)
-    chords = {command.chord for command in borrowed}
-    return {"": borrowed + [command for group in menus.values() for command in group if command.chord not in chords]}
+    taken = {command.chord for command in borrowed}
+    usual = [command for menu in menus.values() for command in menu if command.chord not in taken]
+    return borrowed + usual

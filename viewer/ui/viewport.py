@@ -5,14 +5,18 @@ from functools import partial
 
 from imgui_bundle import ImVec2, imgui
 
+from viewer.app.session import Session
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.navigation import Navigation
-from viewer.ui.panels import mesh, present
+from viewer.ui.panels.mesh import workspace as mesh
+from viewer.ui.panels.present import workspace as present
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 
 MESSAGE_SECONDS = 6.0
+#: In seconds. An animation loses time over a slower frame, and does not leap.
+LONGEST_ANIMATION_STEP = 0.25
 _ANY_BUTTON = (
     imgui.ButtonFlags_.mouse_button_left
     | imgui.ButtonFlags_.mouse_button_right
@@ -29,48 +33,75 @@ _FLOATING = (
 
 
 def draw(context: UiContext) -> None:
-    """Fills the current window."""
-    session, io = context.session, imgui.get_io()
-    corner, size, density = (
-        imgui.get_cursor_screen_pos(),
-        imgui.get_content_region_avail(),
-        io.display_framebuffer_scale,
-    )
+    """Fill the current ImGui window with the picture, and let the mouse act on it."""
+    corner = imgui.get_cursor_screen_pos()
+    size = imgui.get_content_region_avail()
     if min(size.x, size.y) < 1:
         return
     _draw_wipe_handle(context, corner, size)
-    canvas = imgui.get_window_draw_list()
-    canvas.channels_split(2)  # the picture is drawn last, and lies underneath
-    canvas.channels_set_current(1)
-    if mesh.draw_over_picture(context, corner, size):
-        imgui.dummy(ImVec2(0, 0))
-    else:
-        imgui.set_cursor_screen_pos(corner)
-        imgui.invisible_button("picture", size, _ANY_BUTTON)
-        context.memory(Navigation).handle(session, corner, size, partial(_take_click, context))
-    canvas.channels_set_current(0)
+
+    # Input comes first, so that the picture shows its effect. But the gizmo that takes the input must lie on top of the
+    # picture, so the two go into separate channels of the draw list.
+    draw_list = imgui.get_window_draw_list()
+    draw_list.channels_split(2)
+    draw_list.channels_set_current(1)
+    _handle_mouse(context, corner, size)
+    draw_list.channels_set_current(0)
+    _draw_picture(context, corner, size)
+    draw_list.channels_merge()
+
+    present.draw_over_picture(context, corner, size)
+    _draw_probe_marker(context.session, corner, size)
+    _draw_heatmap_tooltip(context.session)
+    _draw_message(context, corner, size)
+
+
+def _handle_mouse(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
+    gizmo_has_mouse = mesh.draw_over_picture(context, corner, size)
+    if gizmo_has_mouse:
+        imgui.dummy(ImVec2(0, 0))  # ImGui wants an item after its cursor has been moved
+        return
+    imgui.set_cursor_screen_pos(corner)
+    imgui.invisible_button("picture", size, _ANY_BUTTON)
+    context.memory(Navigation).handle(context.session, corner, size, partial(_take_click, context))
+
+
+def _draw_picture(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
+    session = context.session
+    io = imgui.get_io()
+    density = io.display_framebuffer_scale
     pixels = max(round(size.x * density.x), 1), max(round(size.y * density.y), 1)
+    scale = context.scale * density.y
     if context.picture_waits:
-        session.update_view(pixels, context.scale * density.y)
+        session.update_view(pixels, scale)
     else:
-        session.update(pixels, context.scale * density.y, min(io.delta_time, 0.25))
+        session.update(pixels, scale, min(io.delta_time, LONGEST_ANIMATION_STEP))
     if picture := session.live.picture:
         texture = imgui.ImTextureRef(picture.texture.glo)
-        canvas.add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
-    canvas.channels_merge()
-    present.draw_over_picture(context, corner, size)
-    if probe := session.state.ordering.probe:
-        for color, width in ((theme.color("000000"), 0.28), (theme.TEXT, 0.12)):
-            centre = corner + ImVec2(probe[0] * size.x, probe[1] * size.y)
-            imgui.get_window_draw_list().add_circle(centre, em(0.45), imgui.get_color_u32(color), thickness=em(width))
-    if session.view.heatmap and session.pointer and not imgui.is_item_active():
-        _, x, y = session.view.frame.innermost(*session.pointer)
-        nodes, tests = (
-            " | ".join(map("{:,}".format, both))
-            for both in zip(*(heat.at(x, y) for heat in session.view.heatmap.heats), strict=True)
-        )
-        imgui.set_tooltip(f"{nodes} nodes visited\n{tests} triangles tested")
-    _draw_message(context, corner, size)
+        # OpenGL's first row is the bottom one, so the texture coordinates are flipped.
+        imgui.get_window_draw_list().add_image(texture, corner, corner + size, ImVec2(0, 1), ImVec2(1, 0))
+
+
+def _draw_probe_marker(session: Session, corner: ImVec2, size: ImVec2) -> None:
+    """A ring round the pixel whose layers are listed. Its dark edge shows on a light scene."""
+    if session.state.ordering.probe is None:
+        return
+    x, y = session.state.ordering.probe
+    centre = corner + ImVec2(x * size.x, y * size.y)
+    for color, width in ((theme.color("000000"), 0.28), (theme.TEXT, 0.12)):
+        imgui.get_window_draw_list().add_circle(centre, em(0.45), imgui.get_color_u32(color), thickness=em(width))
+
+
+def _draw_heatmap_tooltip(session: Session) -> None:
+    """The counts of the ray under the mouse, for each tree that is shown."""
+    heatmap = session.view.heatmap
+    if not heatmap or not session.pointer or imgui.is_item_active():
+        return
+    _, x, y = session.view.frame.innermost(*session.pointer)
+    counts = [heat.at(x, y) for heat in heatmap.heats]
+    nodes = " | ".join(f"{visited:,}" for visited, _ in counts)
+    tests = " | ".join(f"{tested:,}" for _, tested in counts)
+    imgui.set_tooltip(f"{nodes} nodes visited\n{tests} triangles tested")
 
 
 def _take_click(context: UiContext, x: float, y: float) -> bool:
@@ -99,10 +130,12 @@ def _draw_wipe_handle(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
 
 def _draw_message(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
     """Errors stay until they are dismissed."""
-    session, message = context.session, context.session.message
-    if message and not message.is_error and time.monotonic() - message.posted > MESSAGE_SECONDS:
-        session.message = message = None
+    session = context.session
+    message = session.message
     if not message:
+        return
+    if not message.is_error and time.monotonic() - message.posted > MESSAGE_SECONDS:
+        session.message = None
         return
     imgui.set_next_window_pos(corner + ImVec2(size.x / 2, em(1)), imgui.Cond_.always, ImVec2(0.5, 0))
     imgui.begin("##message", None, _FLOATING)

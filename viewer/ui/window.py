@@ -24,10 +24,8 @@ from viewer.app.document import Document
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
 from viewer.app.tours.script import Script
-from viewer.app.tours.tour import is_tour
 from viewer.base.errors import NoDisplay, printable
-from viewer.formats import panorama
-from viewer.formats.registry import SCENE_SUFFIXES
+from viewer.formats.registry import Content, is_named_as, is_tour
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.gpu.context import no_opengl
 from viewer.rendering.renderer import Renderer
@@ -41,12 +39,21 @@ from viewer.ui.panels.present.full_screen import FullScreen
 from viewer.ui.panels.present.pointer import Pointer
 from viewer.ui.workspaces import WORKSPACES, workspace_for
 
-#: ImGui takes a few frames to settle after input, and its tooltips wait a moment.
-FRAMES_AFTER_INPUT, SECONDS_AFTER_INPUT = 3, 1.0
-BUSY_TICK, IDLE_TICK = 0.1, 0.5  # seconds; waking while idle is only to hear Ctrl-C
+#: ImGui takes a few frames to settle after input, and two more to lay out a new window.
+FRAMES_AFTER_INPUT = 3
+FRAMES_AT_START = FRAMES_AFTER_INPUT + 2
+#: The loop goes on ticking for this long after input, so that a tooltip can appear.
+SECONDS_AFTER_INPUT = 1.0
+#: The longest sleep, in seconds, while something such as a progress bar changes slowly.
+BUSY_TICK = 0.1
+#: The longest sleep while nothing changes. The loop wakes only to hear Ctrl-C and to look at watched files.
+IDLE_TICK = 0.5
+#: The size of a window is not remembered if it is this small, in window units.
+TINY_WINDOW = 200
 
 
 def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
+    """Open the window on a file or a scene, and return when it closes. Without a size it has the last run's."""
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
     if state.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
@@ -55,6 +62,7 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
         handle = window._window
         listener = Listener(handle)
         wake = listener.wake
+        # A file is loaded in the background, and an empty scene is shown meanwhile.
         scene = source if isinstance(source, Scene) else Scene.from_triangles(np.empty((0, 3, 3)))
         session = Session(Renderer(window.ctx), Document(scene, Jobs(wake=wake)), state, preferences, wake)
         remembered = preferences.workspace if preferences.workspace in WORKSPACES else "Explore"
@@ -71,7 +79,7 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
                 _remember(context, None if size else glfw.get_window_size(handle))
         finally:
             listener.close()
-            _tell_of_unsaved(context.player.script)
+            _report_unsaved_tour(context.player.script)
             session.close()
             imgui.backends.glfw_shutdown()
 
@@ -113,13 +121,15 @@ def _quitting_on_interrupt(context: UiContext) -> Iterator[None]:
     """Ctrl-C waits for the frame to end, since ImGui cannot be closed halfway through one."""
     interrupted = False
 
-    def note(*_: object) -> None:
+    def on_interrupt(*_: object) -> None:
         nonlocal interrupted
-        interrupted = context.quitting = True
+        interrupted = True
+        context.quitting = True
 
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, note))
+            previous_handler = signal.signal(signal.SIGINT, on_interrupt)
+            stack.callback(signal.signal, signal.SIGINT, previous_handler)
         yield
     if interrupted:
         raise KeyboardInterrupt
@@ -133,61 +143,98 @@ def _adopt_context() -> moderngl.Context:
 
 def _open_dropped(context: UiContext, paths: list[str]) -> None:
     """People drag a model together with its buffers and textures, so pick out what can be opened."""
-    tours = [path for path in map(Path, paths) if is_tour(path)]
-    known = [path for path in map(Path, paths) if path.suffix.lower() in SCENE_SUFFIXES + panorama.SUFFIXES]
-    for path in tours or known or [Path(paths[0])]:
+    dropped = [Path(path) for path in paths]
+    tours = [path for path in dropped if is_tour(path)]
+    known = [path for path in dropped if is_named_as(path, Content.SCENE, Content.TREE, Content.PANORAMA)]
+    for path in tours or known or dropped[:1]:
         context.open(path)
     context.session.wake()
 
 
 def _fitted(size: tuple[int, int]) -> tuple[int, int]:
-    """No larger than the screen."""
-    if not (monitor := glfw.get_primary_monitor()):
+    """The size, made no larger than the screen."""
+    monitor = glfw.get_primary_monitor()
+    if not monitor:
         return size
-    *_, width, height = glfw.get_monitor_workarea(monitor)
-    scale = 1.0 if sys.platform == "darwin" else glfw.get_monitor_content_scale(monitor)[0] or 1.0
-    return min(size[0], int(width / scale) or size[0]), min(size[1], int(height / scale) or size[1])
+    *_, screen_width, screen_height = glfw.get_monitor_workarea(monitor)
+    scale = 1.0
+    if sys.platform != "darwin":  # macOS gives the work area in points, and the others give it in pixels
+        scale = glfw.get_monitor_content_scale(monitor)[0] or 1.0
+    width, height = size
+    max_width = int(screen_width / scale) or width
+    max_height = int(screen_height / scale) or height
+    return min(width, max_width), min(height, max_height)
 
 
 def _loop(window: Window, context: UiContext, listener: Listener) -> None:
-    handle, session = window._window, context.session
-    frames_due, last_input, title = FRAMES_AFTER_INPUT + 2, time.monotonic(), ""
-    screen, pointer = FullScreen(handle), context.memory(Pointer)
+    """Each turn waits for input for as long as nothing needs drawing, and then draws the interface once."""
+    handle = window._window
+    session = context.session
+    screen = FullScreen(handle)
+    frames_due = FRAMES_AT_START
+    last_input = time.monotonic()
+    shown_title = ""
     while not (context.quitting or glfw.window_should_close(handle)):
         screen.fill(context.full_screen)
-        moving = session.animating or context.player.animating or context.memory(Navigation).flying
-        lively = frames_due > 0 or moving or context.picture_waits
-        fading = (session.message is not None and not session.message.is_error) or (context.presenting and pointer.lit)
-        ticking = (
-            bool(session.in_progress)
-            or context.player.playing
-            or fading
-            or time.monotonic() - last_input < SECONDS_AFTER_INPUT
-        )
-        if listener.listen(patience=0 if lively else BUSY_TICK if ticking else IDLE_TICK):
-            frames_due, last_input = FRAMES_AFTER_INPUT, time.monotonic()
-        elif not (lively or ticking or session.outdated or context.player.outdated):
+
+        if frames_due > 0 or _is_animating(context):
+            patience = 0.0
+        elif _is_changing_slowly(context) or time.monotonic() - last_input < SECONDS_AFTER_INPUT:
+            patience = BUSY_TICK
+        else:
+            patience = IDLE_TICK
+        if listener.listen(patience=patience):
+            frames_due = FRAMES_AFTER_INPUT
+            last_input = time.monotonic()
+        elif patience == IDLE_TICK and not (session.outdated or context.player.outdated):
             continue
         frames_due -= 1
-        pixels, units = glfw.get_framebuffer_size(handle), glfw.get_window_size(handle)
+
+        pixels = glfw.get_framebuffer_size(handle)
+        units = glfw.get_window_size(handle)
         if min(*pixels, *units) < 1 or glfw.get_window_attrib(handle, glfw.ICONIFIED):
             glfw.wait_events_timeout(IDLE_TICK)
             continue
-        context.scale = round(glfw.get_window_content_scale(handle)[0] * units[0] / pixels[0] * 8) / 8 or 1.0
-        imgui.backends.glfw_new_frame()
-        imgui.get_io().clear_events_queue()  # the backend adds the mouse's latest place, ahead of its turn
-        window.fbo.viewport = window.fbo.scissor = (0, 0, *pixels)
-        respond(context, listener.queue, window.fbo, time.perf_counter())
-        glfw.swap_buffers(handle)
-        if title != (title := f"{printable(session.document.scene.name)} - Sapwood"):
+        pixels_per_point = glfw.get_window_content_scale(handle)[0]
+        units_per_point = pixels_per_point * units[0] / pixels[0]
+        # It is rounded to eighths, so that the style does not change with each pixel of a resize.
+        context.scale = round(units_per_point * 8) / 8 or 1.0
+        _draw_frame(window, context, listener, pixels)
+
+        title = f"{printable(session.document.scene.name)} - Sapwood"
+        if title != shown_title:
             glfw.set_window_title(handle, title)
+            shown_title = title
+
+
+def _is_animating(context: UiContext) -> bool:
+    """Whether the next frame is wanted at once."""
+    flying = context.memory(Navigation).flying
+    return context.session.animating or context.player.animating or flying or context.picture_waits
+
+
+def _is_changing_slowly(context: UiContext) -> bool:
+    """Whether a few frames a second are wanted: for a progress bar, a tour's clock, or something about to vanish."""
+    session = context.session
+    message_expires = session.message is not None and not session.message.is_error
+    pointer_fades = context.presenting and context.memory(Pointer).lit
+    return bool(session.in_progress) or context.player.playing or message_expires or pointer_fades
+
+
+def _draw_frame(window: Window, context: UiContext, listener: Listener, pixels: tuple[int, int]) -> None:
+    imgui.backends.glfw_new_frame()
+    imgui.get_io().clear_events_queue()  # the backend adds the mouse's latest place, ahead of its turn
+    window.fbo.viewport = (0, 0, *pixels)
+    window.fbo.scissor = (0, 0, *pixels)
+    respond(context, listener.queue, window.fbo, time.perf_counter())
+    glfw.swap_buffers(window._window)
 
 
 def _remember(context: UiContext, size: tuple[int, int] | None) -> None:
     """`size` is None for a window whose size was given for one run. Its layout would not fit the usual one."""
     preferences = context.session.preferences
     preferences.workspace = context.workspace
-    if size and min(size) > 200:
+    if size and min(size) > TINY_WINDOW:
         preferences.layout = imgui.save_ini_settings_to_memory()
         if not context.full_screen:
             preferences.window_size = round(size[0] / context.scale), round(size[1] / context.scale)
@@ -195,7 +242,7 @@ def _remember(context: UiContext, size: tuple[int, int] | None) -> None:
         print(f"sapwood: {printable(problem)}", file=sys.stderr)
 
 
-def _tell_of_unsaved(script: Script) -> None:
+def _report_unsaved_tour(script: Script) -> None:
     if script.at_risk:
         print(f"sapwood: this tour could not be written to a file:\n{script.text}", file=sys.stderr)
     elif script.unsaved:

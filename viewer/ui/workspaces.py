@@ -8,8 +8,8 @@ from imgui_bundle import ImVec2, imgui
 from viewer.settings.view_state import ViewState
 from viewer.ui import viewport
 from viewer.ui.context import UiContext
-from viewer.ui.panels import debug, mesh, present
 from viewer.ui.panels.debug import export
+from viewer.ui.panels.debug import workspace as debug
 from viewer.ui.panels.explore import (
     maps,
     outliner,
@@ -20,6 +20,8 @@ from viewer.ui.panels.explore import (
     timeline,
     transparency,
 )
+from viewer.ui.panels.mesh import workspace as mesh
+from viewer.ui.panels.present import workspace as present
 from viewer.ui.types import Workspace
 from viewer.ui.widgets.controls import em
 
@@ -49,7 +51,12 @@ WORKSPACES = {
     "Present": present.WORKSPACE,
     "Mesh": mesh.WORKSPACE,
 }
-LEFT_WIDTH, RIGHT_WIDTH, TIMELINE_HEIGHT, BOTTOM_HEIGHT = 16.0, 21.0, 3.1, 14.0  # in em
+
+# The default sizes of the docks, in em.
+LEFT_WIDTH = 16.0
+RIGHT_WIDTH = 21.0
+TIMELINE_HEIGHT = 3.1
+BOTTOM_HEIGHT = 14.0
 
 _docking = imgui.internal
 _NO_TABS = _docking.DockNodeFlagsPrivate_.no_tab_bar
@@ -60,11 +67,27 @@ def workspace_for(state: ViewState, otherwise: str) -> str:
     """A view that is opened with a tree on show needs the panels for it."""
     if mesh.panel_for(state):
         return "Mesh"
-    return "Debug" if state.shows_tree else "Explore" if state.explains_order else otherwise
+    if state.shows_tree:
+        return "Debug"
+    if state.explains_order:
+        return "Explore"
+    return otherwise
 
 
 def draw(context: UiContext) -> None:
-    name, screen = context.workspace, imgui.get_main_viewport()
+    """Draw the current workspace: the picture, with its panels docked round it."""
+    _draw_dock_spaces(context)
+    _draw_picture(context)
+    if context.panels_shown:
+        _draw_panels(context)
+    plane_choice.draw(context)
+    export.carry_on(context)
+
+
+def _draw_dock_spaces(context: UiContext) -> None:
+    """Each workspace has a dock space. The hidden ones must be kept alive, or ImGui would undock their panels."""
+    name = context.workspace
+    screen = imgui.get_main_viewport()
     spaces = {each: _docking.im_hash_str(each) for each in WORKSPACES}
     fresh = context.layout_is_stale or _docking.dock_builder_get_node(spaces[name]) is None
     if fresh:
@@ -76,9 +99,12 @@ def draw(context: UiContext) -> None:
         elif _docking.dock_builder_get_node(space):
             imgui.dock_space(space, ImVec2(0, 0), imgui.DockNodeFlags_.keep_alive_only)
 
+
+def _draw_picture(context: UiContext) -> None:
+    screen = imgui.get_main_viewport()
     imgui.push_style_var(imgui.StyleVar_.window_padding, ImVec2(0, 0))
     if context.panels_shown:
-        imgui.begin(f"Picture##{name}", None, _BARE)
+        imgui.begin(f"Picture##{context.workspace}", None, _BARE)
     else:
         imgui.set_next_window_pos(screen.work_pos)
         imgui.set_next_window_size(screen.work_size)
@@ -86,38 +112,52 @@ def draw(context: UiContext) -> None:
             "Picture", None, _BARE | imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_bring_to_front_on_focus
         )
     imgui.pop_style_var()
-    if imgui.get_frame_count() > 2:  # before that, the docking has not settled on its size
+    if _docking_has_settled():
         viewport.draw(context)
     imgui.end()
 
-    if context.panels_shown:
-        timeline_too = ["Animation"] if context.session.document.scene.clips else []
-        due = _newly_due(context)
-        for title in (*WORKSPACES[name].left, *WORKSPACES[name].right, *WORKSPACES[name].bottom, *timeline_too):
-            if title in due:
-                imgui.set_next_window_focus()
-            if imgui.begin(f"{title}##{name}", None, imgui.WindowFlags_.no_focus_on_appearing)[0]:
-                PANELS[title](context)
-            imgui.end()
-    plane_choice.draw(context)
-    export.carry_on(context)
+
+def _docking_has_settled() -> bool:
+    """In the first two frames, docked windows do not have their final sizes."""
+    return imgui.get_frame_count() > 2
+
+
+def _draw_panels(context: UiContext) -> None:
+    workspace = WORKSPACES[context.workspace]
+    titles = [*workspace.left, *workspace.right, *workspace.bottom]
+    if context.session.document.scene.clips:
+        titles.append("Animation")
+    to_front = _newly_relevant(context)
+    for title in titles:
+        if title in to_front:
+            imgui.set_next_window_focus()
+        visible, _ = imgui.begin(f"{title}##{context.workspace}", None, imgui.WindowFlags_.no_focus_on_appearing)
+        if visible:
+            PANELS[title](context)
+        imgui.end()
 
 
 @dataclass
-class _Seen:
-    panels: frozenset[str | None] = frozenset()
+class _Relevant:
+    """The panels that explained the view in the last frame."""
+
+    panels: frozenset[str] = frozenset()
 
 
-def _newly_due(context: UiContext) -> frozenset[str | None]:
+def _newly_relevant(context: UiContext) -> frozenset[str]:
     """The panels for what has just come on show, so that a key which starts the painter also brings up its tab."""
-    seen, state = context.memory(_Seen), context.session.state
-    now = frozenset(
-        {"Painter" if state.explains_order else None, mesh.panel_for(state), *debug.panels_for(state)}
-        if imgui.get_frame_count() > 2
-        else ()
-    )
-    due, seen.panels = now - seen.panels, now
-    return due
+    if not _docking_has_settled():
+        return frozenset()
+    state = context.session.state
+    panels = debug.panels_for(state)
+    if state.explains_order:
+        panels.add("Painter")
+    if mesh_panel := mesh.panel_for(state):
+        panels.add(mesh_panel)
+    relevant = context.memory(_Relevant)
+    before = relevant.panels
+    relevant.panels = frozenset(panels)
+    return relevant.panels - before
 
 
 def _lay_out(space: int, name: str, size: ImVec2) -> None:
@@ -150,13 +190,20 @@ def _lay_out(space: int, name: str, size: ImVec2) -> None:
 
 
 def _stack(column: int, panels: dict[str, float], name: str) -> None:
-    left, node = sum(panels.values()), column
+    """Dock panels in a column from the top. One with a share of zero becomes a tab of the panel before it."""
+    shares_left = sum(panels.values())
+    node = column
     for title, share in panels.items():
+        window = f"{title}##{name}"
         if share:
-            node, column = _split(column, imgui.Dir.up, share / left) if share < left - 1e-6 else (column, 0)
-            _docking.dock_builder_get_node(node).selected_tab_id = _tab_id(f"{title}##{name}")
-        _docking.dock_builder_dock_window(f"{title}##{name}", node)
-        left -= share
+            takes_the_rest = share >= shares_left - 1e-6
+            if takes_the_rest:
+                node = column
+            else:
+                node, column = _split(column, imgui.Dir.up, share / shares_left)
+            _docking.dock_builder_get_node(node).selected_tab_id = _tab_id(window)
+        _docking.dock_builder_dock_window(window, node)
+        shares_left -= share
 
 
 def _tab_id(window: str) -> int:

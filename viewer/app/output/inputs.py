@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from viewer.app.view_to_flags import names_file
 from viewer.base.errors import SapwoodError
 from viewer.formats import tinybvh
 from viewer.formats.registry import TINYBVH_TREE, format_of
 from viewer.scene.model import Scene
-from viewer.settings.view_state import ViewState
+from viewer.settings.view_state import ViewState, names_file
 
 
 def input_files(scene: Scene, state: ViewState) -> list[Path]:

@@ -74,18 +74,18 @@ def compare_methods(source: TreeSource, pose: Pose, state: ViewState) -> list[Me
     """Each method of the view's kind of tree, tried with the view's parameters. The source must wait for its jobs."""
     if state.trees.tree not in registry.KINDS:
         raise SettingError(f"the file's own tree has no methods to compare; choose from {', '.join(registry.KINDS)}")
-    recipe = TreeKey.of(state)
-    return [_try_method(source, pose, recipe._replace(method=method)) for method in registry.KINDS[recipe.kind].methods]
+    key = TreeKey.of(state)
+    return [_try_method(source, pose, key._replace(method=method)) for method in registry.KINDS[key.kind].methods]
 
 
-def _try_method(source: TreeSource, pose: Pose, recipe: TreeKey) -> MethodTrial:
+def _try_method(source: TreeSource, pose: Pose, key: TreeKey) -> MethodTrial:
     from viewer.trees.analysis.metrics import sah_cost
 
     try:
-        tree = source.built("trial", pose, recipe).value
+        tree = source.built("trial", pose, key).value
     except TooLarge:
-        return MethodTrial(recipe.method)
+        return MethodTrial(key.method)
     assert tree
     counts = {name: tree.figures[name] for name in ("nodes", "leaves", "depth", "references")}
     cost = float(np.nan_to_num(sah_cost(tree), posinf=0))  # a scene with no area has none
-    return MethodTrial(recipe.method, **counts, sah_cost=cost, seconds=tree.build_seconds)
+    return MethodTrial(key.method, **counts, sah_cost=cost, seconds=tree.build_seconds)

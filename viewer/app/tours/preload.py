@@ -18,17 +18,9 @@ from viewer.jobs.scheduler import Jobs
 from viewer.rendering.frame import Frame
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
-from viewer.settings.tree import TREE_PARAMETERS
-from viewer.settings.view_state import ViewState
+from viewer.settings.view_state import REBUILDING, ViewState
 from viewer.views.cameras import with_camera
 
-#: A document keeps one of each thing that it builds. So views share a document only if they agree in these.
-BUILT_FROM = (
-    *("scene", "variant", "clip", "time", "moves", "environment"),
-    *("tree", "method", "scope", "refit", "versus", *TREE_PARAMETERS),
-    *("transparency", "compare", "planes", "sliver", "bsp_variant", "saved_bsp"),
-    *("explain", "triangle_order", "cache_model", "cache_size", "submit", "attributes", "primitive", "normals"),
-)
 REHEARSAL_SIZE = (160, 90)
 #: A sweep is looked at this often for what it needs.
 MOMENTS = 33
@@ -82,7 +74,7 @@ class TourPreloader:
 
     def _key(self, step: Step, state: ViewState) -> tuple[Hashable, ...]:
         gliding = [name for name, values in step.sweeps.items() if glides(values)]
-        return self._source(step, state), *(name if name in gliding else state.get(name) for name in BUILT_FROM)
+        return self._source(step, state), *(name if name in gliding else state.get(name) for name in REBUILDING)
 
 
 def directed(

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from viewer.app.tours.tour import BUILT_IN, STAGING, SUFFIX, VERSION, built_in, locate, parse_tour, read_text
-from viewer.app.view_to_flags import names_file, written
+from viewer.app.tours.tour import BUILT_IN, STAGING, VERSION, built_in, locate, parse_tour, read_text
+from viewer.app.view_to_flags import written
 from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write, refuse_to_overwrite
 from viewer.formats.file_watcher import stamp_of
-from viewer.formats.registry import DEMO
-from viewer.settings.view_state import DEFAULTS, ViewState
+from viewer.formats.registry import DEMO, TOUR_SUFFIX
+from viewer.settings.view_state import DEFAULTS, ViewState, names_file
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -34,7 +34,7 @@ def drafts_folder() -> Path:
 def drafts() -> list[Path]:
     """The latest first."""
     with suppress(OSError):
-        return sorted(drafts_folder().glob(f"*{SUFFIX}"), reverse=True)
+        return sorted(drafts_folder().glob(f"*{TOUR_SUFFIX}"), reverse=True)
     return []
 
 
@@ -157,7 +157,7 @@ class Script:
         self._inherited = False
 
     def _write_draft(self) -> Path:
-        name = f"{datetime.now():%Y-%m-%d %H.%M} {Path(self.name).stem[:40]} {secrets.token_hex(2)}{SUFFIX}"
+        name = f"{datetime.now():%Y-%m-%d %H.%M} {Path(self.name).stem[:40]} {secrets.token_hex(2)}{TOUR_SUFFIX}"
         draft = self.draft if self.draft and not self._inherited else drafts_folder() / name
         try:
             draft.parent.mkdir(parents=True, exist_ok=True)

@@ -14,17 +14,15 @@ from msgspec import Meta, Struct
 
 from viewer.app.output.inputs import setting_files
 from viewer.app.tours.interpolate import value_at
-from viewer.app.view_to_flags import names_file
 from viewer.base.error_context import blaming
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.base.files import resource
 from viewer.formats.gltf.uris import find_file, read_file
-from viewer.formats.registry import DEMO, Content, check_content
+from viewer.formats.registry import DEMO, TOUR_SUFFIX, Content, check_content, is_tour
 from viewer.settings.presentation import without_theme
-from viewer.settings.view_state import DEFAULTS, SETTINGS, ViewState
+from viewer.settings.view_state import DEFAULTS, SETTINGS, ViewState, names_file
 
 VERSION = 1
-SUFFIX = ".toml"
 BUILT_IN = {
     "bsp": "BSP trees and the painter's order",
     "rays": "Rays, boxes and trees",
@@ -92,7 +90,7 @@ class Tour:
 
 
 def built_in(name: str) -> Path:
-    return resource("assets", "tours") / f"{name}{SUFFIX}"
+    return resource("assets", "tours") / f"{name}{TOUR_SUFFIX}"
 
 
 def find_tour(name: Path) -> Path:
@@ -101,12 +99,8 @@ def find_tour(name: Path) -> Path:
         return built_in(str(name))
     if not is_tour(name):
         check_content(name, Content.TOUR)
-        raise SettingError(f"there is no tour {str(name)!r}; give a {SUFFIX} file or one of {', '.join(BUILT_IN)}")
+        raise SettingError(f"there is no tour {str(name)!r}; give a {TOUR_SUFFIX} file or one of {', '.join(BUILT_IN)}")
     return name
-
-
-def is_tour(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX
 
 
 def locate(folder: Path, name: str) -> Path:

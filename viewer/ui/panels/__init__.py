@@ -1,1 +1,1 @@
-"""One file for each panel. Each has `draw(bench)`."""
+"""The panels, in a folder for each workspace. A panel is one module with a function `draw(context)`."""

@@ -12,7 +12,7 @@ from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.session import Session
 from viewer.base.errors import printable
-from viewer.settings.view_state import about
+from viewer.settings.view_state import DECLARATIONS
 from viewer.ui import theme
 
 Value = TypeVar("Value")
@@ -139,7 +139,7 @@ def segmented(current: Value, options: Mapping[Value, str], choose: Callable[[Va
 
 def checkbox(session: Session, text: str, setting: str) -> None:
     changed, value = imgui.checkbox(text, session.state.get(setting))
-    explain(about(setting).description)
+    explain(DECLARATIONS[setting].text)
     if changed:
         session.edit(**{setting: value})
 
@@ -158,7 +158,7 @@ def buttons(session: Session, setting: str, options: Mapping[Any, str]) -> None:
 
 def slider(session: Session, text: str, setting: str, low: float, high: float, form: str) -> None:
     changed, value = imgui.slider_float(label(text), session.state.get(setting), low, high, form)
-    explain(about(setting).description)
+    explain(DECLARATIONS[setting].text)
     if changed:
         session.edit(**{setting: value})
 

@@ -17,7 +17,7 @@ from viewer.views.tree.source import kernels_of
 Value = TypeVar("Value")
 
 
-def side_or_hint(session: Session) -> TreeView | None:
+def tree_view_or_hint(session: Session) -> TreeView | None:
     """Where there is no tree, says why."""
     if not session.view.tree_view:
         waiting = session.state.shows_tree and not session.view.tree.error
@@ -25,7 +25,7 @@ def side_or_hint(session: Session) -> TreeView | None:
     return session.view.tree_view
 
 
-def worked_out(
+def in_background(
     session: Session, slot: object, tree: Tree, work: Callable[[Tree], Value], job: str, label: str = ""
 ) -> JobResult[Value]:
     """In the background, once for each tree, and not while an animation makes a new one every frame."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from imgui_bundle import imgui
 
-from viewer.formats import tree_files
+from viewer.formats.registry import Content, suffixes_of
 from viewer.settings.tree import OWN_TREE
 from viewer.trees.registry import KINDS
 from viewer.ui import theme, tree_actions
@@ -27,7 +27,7 @@ def draw(context: UiContext) -> None:
 
     def choose(versus: str | Path | None) -> None:
         if versus == _FROM_FILE:
-            context.choose_file("Compare with a tree", tree_files.SUFFIXES, choose)
+            context.choose_file("Compare with a tree", suffixes_of(Content.TREE), choose)
         else:
             tree_actions.edit_visibly(session, versus=versus)
 

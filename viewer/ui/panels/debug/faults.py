@@ -11,7 +11,7 @@ from viewer.trees.analysis.faults import Fault
 from viewer.trees.tree import Tree
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug.common import side_or_hint, worked_out
+from viewer.ui.panels.debug.common import in_background, tree_view_or_hint
 from viewer.ui.widgets import controls
 
 #: Of each kind, so that one kind does not bury the next.
@@ -25,9 +25,9 @@ class _Chosen:
 
 def draw(context: UiContext) -> None:
     session = context.session
-    if not (side := side_or_hint(session)):
+    if not (tree_view := tree_view_or_hint(session)):
         return
-    found = worked_out(session, "faults", side.tree, Tree.validate, "measure", "Validating the tree")
+    found = in_background(session, "faults", tree_view.tree, Tree.validate, "measure", "Validating the tree")
     if found.value is None:
         controls.note(
             str(found.error or ("Pause the animation to validate." if session.playback.playing else "Validating..."))
@@ -47,7 +47,7 @@ def draw(context: UiContext) -> None:
         if len(alike) > SHOWN_AT_FIRST and controls.folded("More"):
             _draw_faults(session, context.memory(_Chosen), alike[SHOWN_AT_FIRST:], SHOWN_AT_FIRST)
         imgui.pop_id()
-    if remarks := side.tree.remarks:
+    if remarks := tree_view.tree.remarks:
         first = remarks[0]
         others = f" (and {first.alike - 1:,} more like it)" if first.alike > 1 else ""
         controls.note(f"Remark: {first.message}{others}.")

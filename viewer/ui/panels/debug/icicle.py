@@ -8,7 +8,7 @@ from imgui_bundle import ImVec2, imgui
 from viewer.trees.tree import Tree
 from viewer.ui import theme
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug.common import point_at, side_or_hint, worked_out
+from viewer.ui.panels.debug.common import in_background, point_at, tree_view_or_hint
 from viewer.ui.widgets import controls, images
 
 if TYPE_CHECKING:
@@ -26,19 +26,19 @@ class _Zoom:
 
 def draw(context: UiContext) -> None:
     session, zoom = context.session, context.memory(_Zoom)
-    if not (side := side_or_hint(session)) or not (coloring := side.coloring):
+    if not (tree_view := tree_view_or_hint(session)) or not (coloring := tree_view.coloring):
         return
-    if not (icicle := worked_out(session, "icicle", side.tree, _lay_out, "show").value):
+    if not (icicle := in_background(session, "icicle", tree_view.tree, _lay_out, "show").value):
         controls.note("Pause the animation to see it." if session.playback.playing else "Laying out...")
         return
-    if zoom.nodes != len(side.tree.children):
-        zoom.start, zoom.width, zoom.nodes = 0.0, 1.0, len(side.tree.children)
+    if zoom.nodes != len(tree_view.tree.children):
+        zoom.start, zoom.width, zoom.nodes = 0.0, 1.0, len(tree_view.tree.children)
     corner, size = imgui.get_cursor_screen_pos(), imgui.get_content_region_avail()
     if min(size.x, size.y) < 4:
         return
     density, window = imgui.get_io().display_framebuffer_scale, (zoom.start, zoom.start + zoom.width)
     pixels = int(size.x * density.x), int(size.y * density.y)
-    revision = coloring, side.levels, window, pixels
+    revision = coloring, tree_view.levels, window, pixels
     if image := session.ui_jobs.request(
         "icicle image", icicle, lambda: icicle.draw(*revision), revision=revision
     ).value:
@@ -52,16 +52,16 @@ def draw(context: UiContext) -> None:
         pointed = zoom.start + x * zoom.width
         point_at(
             session,
-            side,
+            tree_view,
             icicle.node_at(icicle.level_at(y), (pointed, pointed + zoom.width / pixels[0]), coloring.values),
         )
         zoom.width = min(max(zoom.width * ZOOM_PER_NOTCH ** imgui.get_io().mouse_wheel, NARROWEST), 1)
         zoom.start = pointed - x * zoom.width if imgui.get_io().mouse_wheel else zoom.start
     zoom.start = min(max(zoom.start, 0), 1 - zoom.width)
-    if side.focus is not None:
-        _outline(icicle, side.focus, window, corner, size)
+    if tree_view.focus is not None:
+        _outline(icicle, tree_view.focus, window, corner, size)
     if coloring.values is not None:
-        legend = coloring.legend(side.tree.title, side.levels, 0.8 * context.scale * density.y)
+        legend = coloring.legend(tree_view.tree.title, tree_view.levels, 0.8 * context.scale * density.y)
         imgui.set_cursor_screen_pos(corner + ImVec2(size.x - legend.pixels.shape[1] / density.x, 0))
         images.show(session, legend)
 

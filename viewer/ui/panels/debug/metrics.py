@@ -10,7 +10,7 @@ from viewer.app.session import Session
 from viewer.ui import theme
 from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import export
-from viewer.ui.panels.debug.common import side_or_hint, worked_out
+from viewer.ui.panels.debug.common import in_background, tree_view_or_hint
 from viewer.ui.widgets import controls
 from viewer.views.tree import reports
 
@@ -58,7 +58,7 @@ FIGURES = (
 
 def draw(context: UiContext) -> None:
     session = context.session
-    if not side_or_hint(session) or not (found := measured(session, 1)):
+    if not tree_view_or_hint(session) or not (found := measured(session, 1)):
         return
     for figure in FIGURES:
         if (value := found[0][figure.key]) is not None:
@@ -77,7 +77,7 @@ def measured(session: Session, count: int) -> list[reports.Report]:
     """For the first trees on show, once all of them are there. They are timed one after the other."""
     found = []
     for number, tree_view in enumerate(session.view.tree_views[:count]):
-        figures = worked_out(
+        figures = in_background(
             session, ("metrics", number), tree_view.tree, reports.measure_and_retime, "measure", "Measuring the tree"
         )
         if not figures.value:

@@ -10,7 +10,7 @@ from viewer.app.session import Session
 from viewer.trees.tree import Tree
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug.common import describe, side_or_hint
+from viewer.ui.panels.debug.common import describe, tree_view_or_hint
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 from viewer.views.tree.result import TreeView
@@ -33,7 +33,7 @@ class _Listing:
 
 def draw(context: UiContext) -> None:
     session, listing = context.session, context.memory(_Listing)
-    if not (tree_view := side_or_hint(session)):
+    if not (tree_view := tree_view_or_hint(session)):
         listing.tree = None
         return
 

@@ -6,7 +6,7 @@ from imgui_bundle import imgui
 
 from viewer.app.session import Session
 from viewer.settings.tree import TREE_PARAMETERS
-from viewer.settings.view_state import about, choices
+from viewer.settings.view_state import DECLARATIONS, choices
 from viewer.trees.registry import KINDS
 from viewer.trees.tree import PARAMETER_RANGES
 from viewer.ui import theme, tree_actions
@@ -83,7 +83,7 @@ def _draw_parameters(session: Session) -> None:
             )
         else:
             changed, value = imgui.slider_float(control, value, low, high, "%.3g" if high > 1 else "%.8f", flags)
-        controls.explain(about(name).description)
+        controls.explain(DECLARATIONS[name].text)
         if changed:
             session.edit(**{name: value})
     if session.view.frame.batches.transparent or state.trees.scope != "scene":

@@ -49,7 +49,10 @@ def draw(context: UiContext) -> None:
 
 
 def draw_camera_choice(session: Session) -> None:
-    cameras = [(number, lens.name or f"camera {number}") for number, lens in enumerate(session.document.scene.cameras)]
+    cameras = [
+        (number, projection.name or f"camera {number}")
+        for number, projection in enumerate(session.document.scene.cameras)
+    ]
     options: list[tuple[int | None, str]] = [(None, "Free"), *cameras]
     controls.pick_one(
         controls.label("Camera"), session.state.camera, options, lambda number: actions.use_camera(session, number)

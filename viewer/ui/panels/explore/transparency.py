@@ -5,7 +5,7 @@ import math
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.settings.view_state import ViewState, about
+from viewer.settings.view_state import DECLARATIONS, ViewState
 from viewer.ui import actions, theme
 from viewer.ui.context import UiContext
 from viewer.ui.panels.explore import plane_choice
@@ -43,7 +43,7 @@ def draw(context: UiContext) -> None:
         changed, sliver = imgui.slider_int(
             controls.label("Slivers"), round(math.log10(session.state.ordering.sliver)), -7, -2, "1e%d"
         )
-        controls.explain(about("sliver").description)
+        controls.explain(DECLARATIONS["sliver"].text)
         if changed:
             session.edit(sliver=float(f"1e{sliver}"))
         controls.dropdown(session, "Variant", "bsp_variant", VARIANTS)

@@ -54,7 +54,7 @@ def draw(context: UiContext) -> None:
         _time_the_next(session, timings, timings.frame)
     if timings.rows:
         _draw_table(timings.rows)
-        controls.note("From one view, without culling clusters. Glass is always an indexed list.")
+        controls.note("From one view, without culling clusters. Transparent surfaces are always an indexed list.")
 
 
 def _time_in_use(session: Session, timings: _Timings) -> float:

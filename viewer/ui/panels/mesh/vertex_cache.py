@@ -28,4 +28,4 @@ def draw(context: UiContext) -> None:
         ]
         controls.table("orders", [("", "ACMR", "ATVR"), *rows])
     imgui.separator()
-    controls.note("The order is the real index buffer's; the cache is simulated. Select a node to study it alone.")
+    controls.note("The order is the real index buffer's; the cache is simulated. Select a node to see it alone.")

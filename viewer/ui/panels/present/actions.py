@@ -1,11 +1,11 @@
-"""What the keys and buttons of a talk do."""
+"""What the keys and buttons of the Present workspace do."""
 
 from pathlib import Path
 
 from imgui_bundle import imgui
 
-from viewer.app.tours.tour import SUFFIX
 from viewer.app.view_to_flags import command_for
+from viewer.formats.registry import TOUR_SUFFIX
 from viewer.ui.context import UiContext
 from viewer.ui.widgets.file_dialog import FileDialog
 
@@ -33,8 +33,10 @@ def save(context: UiContext) -> None:
 def save_as(context: UiContext) -> None:
     script = context.player.script
     folder = script.path.parent if script.path and not script.built_in else context.folder
-    name = script.path.name if script.path else f"tour{SUFFIX}"
-    context.dialog = FileDialog("Save the tour", (SUFFIX,), folder, lambda path: _save_to(context, path), save_as=name)
+    name = script.path.name if script.path else f"tour{TOUR_SUFFIX}"
+    context.dialog = FileDialog(
+        "Save the tour", (TOUR_SUFFIX,), folder, lambda path: _save_to(context, path), save_as=name
+    )
 
 
 def copy_command(context: UiContext) -> None:

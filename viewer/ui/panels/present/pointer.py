@@ -25,7 +25,7 @@ def draw(context: UiContext) -> None:
     pointer.lit = time.monotonic() - pointer.moved < SECONDS
     if not pointer.lit:
         imgui.set_mouse_cursor(imgui.MouseCursor_.none)
-        context.session.pointer = None  # or a heatmap's tooltip would stay on stage
+        context.session.pointer = None  # or a heatmap's tooltip would stay on screen
     elif imgui.is_mouse_pos_valid():
         canvas, radius = imgui.get_foreground_draw_list(), RADIUS * io.display_size.y
         canvas.add_circle_filled(io.mouse_pos, radius, imgui.get_color_u32(theme.color("ffd84a", 0.25)))

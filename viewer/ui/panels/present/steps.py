@@ -7,7 +7,8 @@ from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.app.tours.player import Player
 from viewer.app.tours.script import drafts
-from viewer.app.tours.tour import BUILT_IN, SUFFIX, built_in
+from viewer.app.tours.tour import BUILT_IN, built_in
+from viewer.formats.registry import Content, suffixes_of
 from viewer.rendering.hud.legend import is_light
 from viewer.settings.presentation import THEMES
 from viewer.ui import theme
@@ -64,7 +65,7 @@ def _draw_shelf(context: UiContext) -> None:
             context.open(path)
     imgui.spacing()
     if imgui.button("Open a tour...", ImVec2(-1, 0)):
-        context.choose_file("Open a tour", (SUFFIX,), context.open)
+        context.choose_file("Open a tour", suffixes_of(Content.TOUR), context.open)
 
 
 def _draw_steps(player: Player) -> None:
@@ -111,18 +112,19 @@ def _draw_tools(context: UiContext) -> None:
 
 def _draw_words(player: Player) -> None:
     """They belong to the view, and to the current step if that is of the open file."""
-    session, talk, edited = player.session, player.session.state.talk, dict[str, object]()
-    theme.load_fonts_for(talk.title + talk.caption, talk.font)
+    session = player.session
+    shown = session.state.talk
+    edited: dict[str, object] = {}
+    theme.load_fonts_for(shown.title + shown.caption, shown.font)
     imgui.set_next_item_width(-1)
-    if (typed := imgui.input_text_with_hint("##title", "Title", talk.title))[0]:
-        edited["title"] = typed[1]
-    if (
-        typed := imgui.input_text_multiline(
-            "##caption", talk.caption, ImVec2(-1, em(5.6)), imgui.InputTextFlags_.word_wrap
-        )
-    )[0]:
-        edited["caption"] = typed[1]
-    if not talk.caption:  # a field of several lines has no hint of its own
+    changed, title = imgui.input_text_with_hint("##title", "Title", shown.title)
+    if changed:
+        edited["title"] = title
+    size = ImVec2(-1, em(5.6))
+    changed, caption = imgui.input_text_multiline("##caption", shown.caption, size, imgui.InputTextFlags_.word_wrap)
+    if changed:
+        edited["caption"] = caption
+    if not shown.caption:  # a field of several lines has no hint of its own
         corner = imgui.get_item_rect_min() + imgui.get_style().frame_padding
         imgui.get_window_draw_list().add_text(corner, imgui.get_color_u32(theme.DIM), "Caption")
     if edited:

@@ -1,0 +1,74 @@
+"""The Debug workspace: its panels, their layout, and its commands."""
+
+from collections.abc import Callable
+from functools import partial
+
+from imgui_bundle import imgui
+
+from viewer.settings.tree import OWN_TREE
+from viewer.settings.view_state import ViewState
+from viewer.ui import actions, tree_actions
+from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import compare, diagram, faults, heatmap, icicle, metrics, nodes, ray, replay, trees
+from viewer.ui.types import Command, Workspace
+
+Key = imgui.Key
+
+PANELS: dict[str, Callable[[UiContext], None]] = {
+    "Nodes": nodes.draw,
+    "Metrics": metrics.draw,
+    "Faults": faults.draw,
+    "Trees": trees.draw,
+    "Heatmap": heatmap.draw,
+    "Ray": ray.draw,
+    "Compare": compare.draw,
+    "Icicle": icicle.draw,
+    "Diagram": diagram.draw,
+    "Build": replay.draw,
+}
+WORKSPACE = Workspace(
+    {"Nodes": 1.15, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
+    {"Trees": 1, "Heatmap": 1.3, "Ray": 0, "Compare": 0, "Painter": 0},
+    ("Icicle", "Diagram", "Build"),
+)
+
+
+def panels_for(state: ViewState) -> set[str]:
+    """Those that explain what a view shows."""
+    wanted = {
+        "Heatmap": state.tracing.heatmap and not (state.tracing.ray or state.trees.versus),
+        "Compare": state.trees.versus and not state.tracing.ray,
+        "Ray": state.tracing.ray,
+        "Build": state.trees.replay is not None,
+        "Faults": state.trees.tree == OWN_TREE,
+    }
+    return {title for title, is_wanted in wanted.items() if is_wanted}
+
+
+def commands(context: UiContext) -> list[Command]:
+    session, state = context.session, context.session.state
+
+    def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        return partial(action, session, *arguments)
+
+    return [
+        Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), state.trees.overlay),
+        Command("Next tree", Key.t, "T", act(tree_actions.next_tree)),
+        Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),
+        Command("Next inset", Key.semicolon, ";", act(actions.cycle, "inset", (None, "map", "diagram", "both"))),
+        Command("One level more", Key.right_bracket, "]", act(tree_actions.shift_depth, 0, 1), repeats=True),
+        Command("One level fewer", Key.left_bracket, "[", act(tree_actions.shift_depth, 0, -1), repeats=True),
+        Command("Slide the levels down", Key.period, ".", act(tree_actions.shift_depth, 1, 1), repeats=True),
+        Command("Slide the levels up", Key.comma, ",", act(tree_actions.shift_depth, -1, -1), repeats=True),
+        Command("Parent", Key.up_arrow, "Up", act(tree_actions.walk, "parent"), repeats=True),
+        Command("Child", Key.down_arrow, "Down", act(tree_actions.walk, "child"), repeats=True),
+        Command("Previous sibling", Key.left_arrow, "Left", act(tree_actions.walk, "previous"), repeats=True),
+        Command("Next sibling", Key.right_arrow, "Right", act(tree_actions.walk, "next"), repeats=True),
+        Command("Isolate the subtree", Key.slash, "/", act(tree_actions.toggle_isolation), state.trees.isolate),
+        Command("Inspect a ray", Key.i, "I", act(tree_actions.toggle_ray), bool(state.tracing.ray)),
+        Command(
+            "Replay the build", Key.backslash, "\\", act(tree_actions.toggle_replay), state.trees.replay is not None
+        ),
+        Command("Step on", Key.equal, "=", act(tree_actions.take_steps, 1), repeats=True),
+        Command("Step back", Key.minus, "-", act(tree_actions.take_steps, -1), repeats=True),
+    ]
