@@ -13,6 +13,8 @@ from viewer.scene.model import Scene
 from viewer.trees.io import npz
 from viewer.trees.io.imported_schema import checked_tables
 from viewer.trees.io.index_checks import table
+from viewer.trees.io.restore import restore, stored_kind
+from viewer.trees.kinds import IMPORTED
 from viewer.trees.tree import Tree
 
 SUFFIXES = (".npz", ".json", ".bvh")
@@ -27,23 +29,24 @@ TableReader = Callable[[Path, Array | None], Mapping[str, Any]]
 
 def load_tree(path: Path, read: TableReader, triangles: Array | None = None) -> Tree:
     with npz.naming_faults(path):
-        return npz.restore(_tables(path, read, triangles))
+        return restore(_tables(path, read, triangles))
 
 
 def load_as_scene(path: Path, read: TableReader) -> Scene:
-    """Its triangles, with the tree as the scene's own. That is made on first use, since it needs kernels."""
+    """A scene of the file's triangles. Its own tree is made on first use, because that needs kernels."""
     with npz.naming_faults(path):
         tables = _tables(path, read, None)
-        if npz.is_imported(tables):
+        if stored_kind(tables) is IMPORTED:
             tables = checked_tables(tables)
         scene = Scene.from_triangles(table(tables, "triangles", float, 3, 3))
 
     @cache
     def restored() -> Tree:
         with npz.naming_faults(path):
-            return npz.restore(tables)
+            return restore(tables)
 
-    scene.path, scene.own_tree = path, restored
+    scene.path = path
+    scene.own_tree = restored
     return scene
 
 
@@ -60,7 +63,8 @@ def read_npz(path: Path, _triangles: Array | None) -> Mapping[str, Any]:
 def read_json(path: Path, _triangles: Array | None) -> Mapping[str, Any]:
     if path.stat().st_size > MAX_JSON_BYTES:
         raise SapwoodError(f"it is past the limit of {MAX_JSON_BYTES:,} bytes for JSON; use .npz")
-    if not isinstance(tables := _parse_dump(path.read_bytes()), dict):
+    tables = _parse_dump(path.read_bytes())
+    if not isinstance(tables, dict):
         raise SapwoodError("not a tree: it should be an object with the keys of `Tree.from_arrays`")
     return tables
 

@@ -1,51 +1,62 @@
-"""The settings for building and showing a tree."""
+"""The settings for building and showing a tree. Those for the builders' parameters are made from their declarations."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
 
 from viewer.base.errors import SettingError
-from viewer.settings.fields import Natural, Share, doc
-from viewer.trees.registry import KINDS, choose_method
-from viewer.trees.tree import PARAMETER_RANGES
+from viewer.settings.fields import Natural, Share, doc, if_it_has_a_suffix
+from viewer.trees.kinds import FILE_KIND, KINDS, choose_method
+from viewer.trees.parameters import ABOUT_PARAMETERS, PARAMETER_TYPES
 
 NodeColor = Literal["depth", "node", "triangles", "overlap", "visits", "time"]
 
-OWN_TREE = "file"
+#: The value of `tree` that asks for the tree that came with the file.
+OWN_TREE = FILE_KIND
 TREES = (*KINDS, OWN_TREE)
 #: The builders' parameters that are settings too. None leaves one at the builder's default.
-TREE_PARAMETERS = ("leaf_size", "max_depth", "bins", "node_cost", "overlap", "density", "cells")
+TREE_PARAMETERS = tuple(name for name, about in ABOUT_PARAMETERS.items() if about.is_tree_setting)
 
 
-def _parameter(name: str) -> Meta:
-    low, high = PARAMETER_RANGES[name]
-    return Meta(ge=low, le=high)
+def parameter_range(name: str) -> Meta:
+    about = ABOUT_PARAMETERS[name]
+    return Meta(ge=about.low, le=about.high)
 
 
-class TreeSettings(Struct, frozen=True, forbid_unknown_fields=True):
+def parameter_doc(name: str) -> Meta:
+    about = ABOUT_PARAMETERS[name]
+    return doc(about.help, about.form, renumbers=True)
+
+
+def _parameter_field(name: str) -> tuple[str, Any, None]:
+    """The name, type and default of a parameter's setting."""
+    in_range: Any = Annotated[PARAMETER_TYPES[name], parameter_range(name)]
+    return name, Annotated[in_range | None, parameter_doc(name)], None
+
+
+class _TreeChoice(Struct, frozen=True, forbid_unknown_fields=True):
+    tree: Annotated[
+        str, doc("The tree to show; `file` is the one that came with the file.", "|".join(TREES), renumbers=True)
+    ] = "bvh"
+    method: Annotated[str | None, doc("How the tree is built.", "NAME", renumbers=True)] = None
+    scope: Annotated[Literal["scene", "transparent"], doc("The triangles that the tree holds.", renumbers=True)] = (
+        "scene"
+    )
+
+
+if TYPE_CHECKING:  # a type checker cannot follow a class that is made at run time
+    _BuildSettings = _TreeChoice
+else:
+    _BuildSettings = defstruct("_BuildSettings", map(_parameter_field, TREE_PARAMETERS), bases=(_TreeChoice,))
+
+
+class TreeSettings(_BuildSettings, frozen=True):
     """Which tree is built, and what is shown of it."""
 
-    tree: Annotated[str, doc("The tree to show; `file` is the one that came with the file.", "|".join(TREES))] = "bvh"
-    method: Annotated[str | None, doc("How the tree is built.", "NAME")] = None
-    scope: Annotated[Literal["scene", "transparent"], doc("The triangles that the tree holds.")] = "scene"
-    leaf_size: Annotated[Annotated[int, _parameter("leaf_size")] | None, doc("Triangles to a leaf.", "N")] = None
-    max_depth: Annotated[Annotated[int, _parameter("max_depth")] | None, doc("Where splitting stops.", "N")] = None
-    bins: Annotated[Annotated[int, _parameter("bins")] | None, doc("Candidate planes on each axis.", "N")] = None
-    node_cost: Annotated[
-        Annotated[float, _parameter("node_cost")] | None, doc("A step's cost, where a triangle test's is 1.", "NUMBER")
-    ] = None
-    overlap: Annotated[
-        Annotated[float, _parameter("overlap")] | None,
-        doc("An SBVH splits space where children share this much of the root.", "SHARE"),
-    ] = None
-    density: Annotated[
-        Annotated[float, _parameter("density")] | None, doc("A grid's cells for each triangle.", "NUMBER")
-    ] = None
-    cells: Annotated[
-        Annotated[int, _parameter("cells")] | None, doc("A hybrid's coarse cells along its longest side.", "N")
-    ] = None
-    refit: Annotated[bool, doc("Under animation, keep the rest pose's BVH and only move its boxes.")] = False
+    refit: Annotated[bool, doc("Under animation, keep the rest pose's BVH and only move its boxes.", rebuilds=True)] = (
+        False
+    )
 
     overlay: Annotated[bool, doc("Draw the tree's boxes or planes.")] = False
     depth: Annotated[tuple[Natural, Natural] | None, doc("The levels in the overlay.", "A:B", per_file=True)] = None
@@ -62,7 +73,14 @@ class TreeSettings(Struct, frozen=True, forbid_unknown_fields=True):
     replay: Annotated[Natural | None, doc("Show the build as it makes this split, from 0.", "N", per_file=True)] = None
 
     versus: Annotated[
-        str | None, doc("A second tree, shown beside the first.", "KIND[:METHOD]|FILE", per_file=True)
+        str | None,
+        doc(
+            "A second tree, shown beside the first.",
+            "KIND[:METHOD]|FILE",
+            per_file=True,
+            rebuilds=True,
+            names_file=if_it_has_a_suffix,
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -73,3 +91,14 @@ class TreeSettings(Struct, frozen=True, forbid_unknown_fields=True):
             choose_method(kind, method or None)
         if self.depth and self.depth[0] > self.depth[1]:
             raise SettingError("depth must run from the lower level to the higher")
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The builder's parameters that have been set, by name."""
+        values = {name: getattr(self, name) for name in TREE_PARAMETERS}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def orders_transparency(self) -> bool:
+        """Whether the chosen tree is of the kind that orders transparent surfaces."""
+        return self.tree in KINDS and KINDS[self.tree].orders_transparency

@@ -2,7 +2,6 @@
 
 import time
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,9 +9,10 @@ from viewer.base.arrays import Array, unit
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import group_by
 from viewer.base.threads import parallel_map
-from viewer.trees.analysis.dfs_index import DepthFirstIndex, depth_first_index
+from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.geometry.polygons import area_of, minus
-from viewer.trees.tree import Soup, Tree
+from viewer.trees.hierarchy import Hierarchy
+from viewer.trees.soup import Soup
 
 #: What a step through an inner node and a triangle test cost, the same for every tree so that they can be compared.
 NODE_COST, TRIANGLE_COST = 1.0, 1.0
@@ -21,19 +21,17 @@ EPO_POINTS, POINTS_PER_TASK = 1 << 17, 1 << 12
 MOST_VISITS = 1 << 28
 MOST_RAYS, TIMED_SECONDS = 1 << 18, 0.1
 
-_overlaps: "WeakKeyDictionary[Tree, Array]" = WeakKeyDictionary()
 
-
-def quality(tree: Tree) -> dict[str, Any]:
+def quality(tree: Hierarchy) -> dict[str, Any]:
     """A figure is None where it means nothing, as in a tree whose boxes are not finite."""
-    dfs = depth_first_index(tree)
+    dfs = tree.depth_first
     costs = _costs(tree, dfs)
     leaves, distinct = np.flatnonzero(dfs.is_leaf), int(np.count_nonzero(np.bincount(dfs.references)))
     with np.errstate(all="ignore"):
         figures = {
             "sah_cost": sah_cost(tree),
             "epo": _end_point_overlap(tree, dfs, costs) if tree.overlaps else None,
-            "sibling_overlap": _chances(tree, dfs) @ sibling_overlap(tree) if tree.overlaps else None,
+            "sibling_overlap": _chances(tree, dfs) @ tree.sibling_overlap if tree.overlaps else None,
         }
     return {
         name: None if value is None or not np.isfinite(value) else float(value) for name, value in figures.items()
@@ -47,26 +45,26 @@ def quality(tree: Tree) -> dict[str, Any]:
     }
 
 
-def sah_cost(tree: Tree) -> float:
+def sah_cost(tree: Hierarchy) -> float:
     """The expected cost of a random ray through the root, by the surface area heuristic."""
-    dfs = depth_first_index(tree)
+    dfs = tree.depth_first
     with np.errstate(all="ignore"):
         return float(_chances(tree, dfs) @ _costs(tree, dfs))
 
 
-def _costs(tree: Tree, dfs: DepthFirstIndex) -> Array:
+def _costs(tree: Hierarchy, dfs: DepthFirstIndex) -> Array:
     """What a visit to each node costs. It is nothing for a node that the root does not reach."""
     costs: Array = NODE_COST * (dfs.size > 1) + TRIANGLE_COST * tree.count
     return costs
 
 
-def _chances(tree: Tree, dfs: DepthFirstIndex) -> Array:
+def _chances(tree: Hierarchy, dfs: DepthFirstIndex) -> Array:
     """The chance that a ray through the root meets each node. Nodes that cost nothing may have any box, and get 0."""
     chances: Array = np.where(_costs(tree, dfs) > 0, tree.areas, 0) / tree.areas[0]
     return chances
 
 
-def rays_per_second(tree: Tree) -> float:
+def rays_per_second(tree: Hierarchy) -> float:
     """Measured on all cores, with rays between random points in the scene's box."""
     random, (low, high), count = np.random.default_rng(0), tree.soup.box + tree.soup.origin, 16
     while True:
@@ -77,15 +75,6 @@ def rays_per_second(tree: Tree) -> float:
         if count >= MOST_RAYS or (seconds > TIMED_SECONDS and count > 16):  # the first may have loaded the kernel
             return count / seconds
         count *= 4
-
-
-def sibling_overlap(tree: Tree) -> Array:
-    """For each node, the surface area that pairs of its children's boxes share, over its own."""
-    if tree not in _overlaps:
-        shared = _shared_areas(tree.boxes, tree.children) if tree.overlaps else np.zeros(len(tree.children))
-        with np.errstate(all="ignore"):
-            _overlaps[tree] = np.nan_to_num(shared / tree.areas, posinf=0)
-    return _overlaps[tree]
 
 
 def triangle_areas(soup: Soup) -> Array:
@@ -104,7 +93,7 @@ def points_on(soup: Soup, weights: Array, count: int) -> tuple[Array, Array]:
     return numbers, a + shares[:, :1] * (b - a) + shares[:, 1:2] * (c - a)  # so a level triangle's stay in its flat box
 
 
-def _end_point_overlap(tree: Tree, dfs: DepthFirstIndex, costs: Array) -> float:
+def _end_point_overlap(tree: Hierarchy, dfs: DepthFirstIndex, costs: Array) -> float:
     """The cost of the nodes that contain a point of the surface without holding its triangle, on average.
 
     After Aila, Karras and Laine, "On Quality Metrics of Bounding Volume Hierarchies" (2013).
@@ -162,25 +151,6 @@ def _contains(boxes: Array, node: int, points: Array, point: int) -> bool:
     for axis in range(3):
         inside &= (boxes[node, 0, axis] <= points[point, axis]) & (points[point, axis] <= boxes[node, 1, axis])
     return inside
-
-
-@kernel
-def _shared_areas(boxes: Array, children: Array) -> Array:
-    shared = np.zeros(len(children))
-    for node in range(len(children)):
-        for slot in range(children.shape[1]):
-            for earlier in range(slot if children[node, slot] >= 0 else 0):
-                one, other = children[node, slot], children[node, earlier]
-                x, y, z = _common(boxes, one, other, 0), _common(boxes, one, other, 1), _common(boxes, one, other, 2)
-                if other >= 0 and x >= 0 and y >= 0 and z >= 0:
-                    shared[node] += 2 * (x * y + y * z + z * x)
-    return shared
-
-
-@inline
-def _common(boxes: Array, one: int, other: int, axis: int) -> float:
-    low, high = max(boxes[one, 0, axis], boxes[other, 0, axis]), min(boxes[one, 1, axis], boxes[other, 1, axis])
-    return np.float64(high) - np.float64(low)
 
 
 @kernel

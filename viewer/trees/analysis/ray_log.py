@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.records import NO_TRIANGLE, Event
-from viewer.trees.tree import Tree
 
 _DESCRIPTIONS = {
     Event.BOX_MISS: "misses the box of node {node}",
@@ -44,7 +44,7 @@ class RayLog(NamedTuple):
 
     @classmethod
     def of(
-        cls, tree: Tree, origin: Array, direction: Array, reach: float = math.inf, any_hit: bool = False
+        cls, tree: Hierarchy, origin: Array, direction: Array, reach: float = math.inf, any_hit: bool = False
     ) -> "RayLog":
         return cls(origin, direction, reach, any_hit, tree.steps(origin, direction, reach, any_hit))
 
@@ -79,9 +79,8 @@ class RayLog(NamedTuple):
         row = self.steps[step]
         return _DESCRIPTIONS[Event(row["event"])].format(node=row["node"], triangle=row["triangle"], t=row["t"])
 
-    def verdict(self, tree: Tree) -> Verdict:
-        # These import Numba, which the first frame must not wait for.
-        from viewer.trees.analysis.dfs_index import holders_near
+    def verdict(self, tree: Hierarchy) -> Verdict:
+        # This imports Numba, which the first frame must not wait for.
         from viewer.trees.trace.brute_force import brute_force
 
         triangles, distances = brute_force(tree.soup, self.origin[None], self.direction[None])
@@ -97,7 +96,7 @@ class RayLog(NamedTuple):
             return Verdict(True, "brute force agrees", true_triangle)
 
         missed = f"the ray should hit triangle {true_triangle}"
-        holders = holders_near(tree, true_triangle, self.origin + self.direction * true_t)
+        holders = tree.holders_near(true_triangle, self.origin + self.direction * true_t)
         if not holders:
             return Verdict(False, f"{missed}, which no leaf holds", true_triangle)
         faulty_node = self._first_rejected(tree.path_to(holders[0]))

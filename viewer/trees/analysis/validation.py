@@ -5,13 +5,13 @@ from functools import reduce
 import numpy as np
 
 from viewer.base.arrays import Array, unit
-from viewer.trees.analysis.dfs_index import DepthFirstIndex, depth_first_index, holders_near
+from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.analysis.faults import LISTED_OF_A_KIND, Fault, listed
 from viewer.trees.analysis.metrics import points_on, triangle_areas
 from viewer.trees.analysis.ray_log import RayLog
 from viewer.trees.analysis.triangle_coverage import uncovered_points
+from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.trace.brute_force import brute_force
-from viewer.trees.tree import Tree
 
 #: A box may fall short of what it holds by a share of that thing's own size, or of the scene's if that is less.
 OWN_SHARE, SCENE_SHARE = 1e-3, 4e-6
@@ -22,9 +22,9 @@ TESTS, FEWEST_RAYS, MOST_RAYS = 60_000_000, 32, 4096
 RAYS_EXPLAINED = 10
 
 
-def find_faults(tree: Tree) -> list[Fault]:
+def find_faults(tree: Hierarchy) -> list[Fault]:
     """Causes come before their effects."""
-    dfs = depth_first_index(tree)
+    dfs = tree.depth_first
     with np.errstate(all="ignore"):
         areas, tolerances = triangle_areas(tree.soup), _tolerances(tree, tree.soup.triangles)
         misplaced, suspects, points = _misplaced_triangles(tree, dfs, areas, tolerances)
@@ -36,7 +36,7 @@ def find_faults(tree: Tree) -> list[Fault]:
     return [*tree.cut_faults, *_unsound_boxes(tree, dfs), *escaped, *misplaced, *wrong]
 
 
-def _tolerances(tree: Tree, shapes: Array) -> Array:
+def _tolerances(tree: Hierarchy, shapes: Array) -> Array:
     """How far each triangle or box, given by its corners, may reach out of a box that should hold it.
 
     Each has its own, so that a small model on wide ground is judged by its own measure.
@@ -52,7 +52,7 @@ def _tolerances(tree: Tree, shapes: Array) -> Array:
     return np.asarray(negligible + rounding + tree.slack, float)
 
 
-def _unsound_boxes(tree: Tree, dfs: DepthFirstIndex) -> list[Fault]:
+def _unsound_boxes(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
     """A node that holds nothing may have the empty box that builders start from, inside out and infinite."""
     low, high, holding = tree.boxes[:, 0], tree.boxes[:, 1], dfs.held > 0
     inside_out = (low > high).any(axis=1)
@@ -66,7 +66,7 @@ def _unsound_boxes(tree: Tree, dfs: DepthFirstIndex) -> list[Fault]:
     ]
 
 
-def _escaped_children(tree: Tree, dfs: DepthFirstIndex) -> list[Fault]:
+def _escaped_children(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
     nodes = np.flatnonzero((tree.parent >= 0) & (dfs.held > 0))
     own, above = tree.boxes[nodes], tree.boxes[tree.parent[nodes]]
     is_finite = np.isfinite(own[:, 0]) & np.isfinite(own[:, 1])
@@ -86,7 +86,7 @@ def _escaped_children(tree: Tree, dfs: DepthFirstIndex) -> list[Fault]:
 
 
 def _misplaced_triangles(
-    tree: Tree, dfs: DepthFirstIndex, areas: Array, tolerances: Array
+    tree: Hierarchy, dfs: DepthFirstIndex, areas: Array, tolerances: Array
 ) -> tuple[list[Fault], Array, Array]:
     """The faults, and for some of them the triangle and a point on it. A triangle with no area cannot be missed."""
     triangles = tree.soup.triangles
@@ -95,7 +95,7 @@ def _misplaced_triangles(
     lost = np.flatnonzero((np.bincount(dfs.references, minlength=len(areas)) == 0) & (areas > 0))
 
     def not_covered(triangle: int) -> Fault:
-        node, *holders = holders_near(tree, triangle, points[triangle] + tree.soup.origin)
+        node, *holders = tree.holders_near(triangle, points[triangle] + tree.soup.origin)
         others = f" and its {len(holders)} other leaves" * bool(holders)
         return Fault("triangle not covered", f"triangle {triangle} reaches outside node {node}{others}", node, triangle)
 
@@ -107,7 +107,7 @@ def _misplaced_triangles(
     return faults, np.concatenate([uncovered, lost]), np.concatenate([points[uncovered], triangles[lost].mean(axis=1)])
 
 
-def _outermost(tree: Tree, dfs: DepthFirstIndex, node: int) -> tuple[Array, Array]:
+def _outermost(tree: Hierarchy, dfs: DepthFirstIndex, node: int) -> tuple[Array, Array]:
     """The triangle below a node that reaches farthest out of its parent's box, and a point near that corner."""
     numbers = dfs.triangles_below(node)[:100_000]
     corners, (low, high) = tree.soup.triangles[numbers], tree.boxes[tree.parent[node]]
@@ -116,7 +116,7 @@ def _outermost(tree: Tree, dfs: DepthFirstIndex, node: int) -> tuple[Array, Arra
     return numbers[row, None], 0.97 * corners[row, corner, None] + 0.03 * corners[row].mean(axis=0)
 
 
-def _test_rays(tree: Tree, areas: Array, suspects: Array, suspect_points: Array) -> tuple[Array, Array]:
+def _test_rays(tree: Hierarchy, areas: Array, suspects: Array, suspect_points: Array) -> tuple[Array, Array]:
     """Origins and directions, always the same. Up to half go to the suspects, and the rest all over the surface."""
     count, random = int(np.clip(TESTS // len(areas), FEWEST_RAYS, MOST_RAYS)), np.random.default_rng(0)
     aimed = random.permutation(len(suspects))[: count // 6].repeat(3)
@@ -137,9 +137,9 @@ def _test_rays(tree: Tree, areas: Array, suspects: Array, suspect_points: Array)
     return tree.soup.origin + points - directions * distances[:, None], directions
 
 
-def _distances_outside(tree: Tree, triangles: Array, points: Array) -> Array:
+def _distances_outside(tree: Hierarchy, triangles: Array, points: Array) -> Array:
     """How far a point on each triangle lies outside any box on the way to its nearest holder; infinite without one."""
-    holders = [holders_near(tree, triangle, point) for triangle, point in zip(triangles, points, strict=True)]
+    holders = [tree.holders_near(triangle, point) for triangle, point in zip(triangles, points, strict=True)]
     nodes = np.array([each[0] if each else -1 for each in holders], int)
     distances, local = np.where(nodes < 0, np.inf, 0.0), points - tree.soup.origin
     while len(rows := np.flatnonzero(nodes >= 0)):
@@ -150,7 +150,9 @@ def _distances_outside(tree: Tree, triangles: Array, points: Array) -> Array:
     return distances
 
 
-def _wrong_hits(tree: Tree, areas: Array, tolerances: Array, suspects: Array, suspect_points: Array) -> list[Fault]:
+def _wrong_hits(
+    tree: Hierarchy, areas: Array, tolerances: Array, suspects: Array, suspect_points: Array
+) -> list[Fault]:
     if not areas.any():
         return []
     origins, directions = _test_rays(tree, areas, suspects, suspect_points)

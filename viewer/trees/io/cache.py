@@ -1,4 +1,4 @@
-"""Slow builds, kept in the user's cache folder."""
+"""Keeps the trees that were slow to build in the user's cache folder."""
 
 import hashlib
 from contextlib import suppress
@@ -12,7 +12,9 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.base.kernel_cache import code_digest
 from viewer.trees import registry
-from viewer.trees.io.npz import load_tree
+from viewer.trees.io.npz import naming_faults, read_arrays
+from viewer.trees.io.restore import restore
+from viewer.trees.kinds import KINDS
 from viewer.trees.records import Objects
 from viewer.trees.tree import Tree
 
@@ -21,16 +23,13 @@ MAX_BYTES = 2 << 30
 
 
 def cached_build(kind: str, triangles: Array, method: str, objects: Objects | None = None, **parameters: Any) -> Tree:
-    """The key covers the triangles, the settings and the builders' code. An entry that does not load is built anew."""
-    digest = hashlib.sha256(repr((code_digest(), kind, method, sorted(parameters.items()))).encode())
-    digest.update(triangles.ravel().data)
-    if objects and registry.KINDS[kind].uses_objects:
-        digest.update(b"".join(np.asarray(column, np.int64).tobytes() for column in objects))
-    path = platformdirs.user_cache_path("sapwood") / "trees" / f"{digest.hexdigest()[:32]}.npz"
+    """Load a tree from the cache, or build it if there is no entry that loads."""
+    path = _entry_path(kind, triangles, method, objects, parameters)
     with suppress(SapwoodError, OSError):
-        tree = load_tree(path)
-        path.touch()
-        tree.parameters = registry.KINDS[kind].defaults.changed(**parameters)
+        with naming_faults(path):
+            tree = restore(read_arrays(path))
+        path.touch()  # the time of the last change says which entries were used least recently
+        tree.parameters = KINDS[kind].defaults.changed(**parameters)
         return tree
     tree = registry.build(kind, triangles, method, objects, **parameters)
     size = triangles.nbytes + tree.memory_bytes
@@ -42,8 +41,17 @@ def cached_build(kind: str, triangles: Array, method: str, objects: Objects | No
     return tree
 
 
+def _entry_path(kind: str, triangles: Array, method: str, objects: Objects | None, parameters: dict[str, Any]) -> Path:
+    """The name is a digest of all that decides the tree: the triangles, the settings and the builders' code."""
+    digest = hashlib.sha256(repr((code_digest(), kind, method, sorted(parameters.items()))).encode())
+    digest.update(triangles.ravel().data)
+    if objects and KINDS[kind].uses_objects:
+        digest.update(b"".join(np.asarray(column, np.int64).tobytes() for column in objects))
+    return platformdirs.user_cache_path("sapwood") / "trees" / f"{digest.hexdigest()[:32]}.npz"
+
+
 def _drop_least_used(folder: Path) -> None:
-    """Half-written files that a killed process left count too, and go in their turn."""
+    """Bring the cache within its limit. Half-written files that a killed process left count as entries."""
     total = 0
     for entry in sorted(folder.iterdir(), key=lambda entry: -entry.stat().st_mtime):
         total += entry.stat().st_size

@@ -15,7 +15,8 @@ from viewer.trees.analysis.faults import Fault, listed, merged
 from viewer.trees.analysis.unreachable import lost_nodes
 from viewer.trees.boxtree.tree import BoxTree
 from viewer.trees.io.imported_schema import checked_tables
-from viewer.trees.tree import Soup
+from viewer.trees.kinds import FILE_KIND
+from viewer.trees.soup import Soup
 
 #: What became of a link.
 KEPT, OUT_OF_RANGE, CYCLE, SHARED = range(4)
@@ -32,7 +33,8 @@ class _Holdings(NamedTuple):
 
 
 class ImportedTree(BoxTree):
-    kind, method = "file", "imported"
+    kind = FILE_KIND
+    method = "imported"
 
     def __init__(self, tables: Mapping[str, Any]) -> None:
         """`tables` has the keys of `Tree.from_arrays`."""
@@ -68,9 +70,6 @@ class ImportedTree(BoxTree):
     def tables(self) -> dict[str, Array]:
         """As they were given, so that saving mends nothing."""
         return {name: table for name, table in self._given.items() if name != "triangles"}
-
-    def refitted(self, triangles: object) -> None:
-        return None
 
 
 def _rounding_at(origin: Array, bounds: Array) -> float:

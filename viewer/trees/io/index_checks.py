@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
-from viewer.trees.tree import Soup
+from viewer.trees.soup import Soup
 
 
 def require(condition: Any, otherwise: str) -> None:
@@ -17,11 +17,11 @@ def require(condition: Any, otherwise: str) -> None:
 
 
 def table(tables: Mapping[str, Array], name: str, dtype: DTypeLike, *row_shape: int) -> Array:
+    """One of a file's arrays, which must have this type, and rows of this shape."""
     require(name in tables, f"it has no `{name}`")
     found = tables[name]
-    require(
-        found.dtype == dtype and found.ndim and found.shape[1:] == row_shape, f"`{name}` has the wrong type or shape"
-    )
+    has_shape = found.ndim > 0 and found.shape[1:] == row_shape
+    require(found.dtype == dtype and has_shape, f"`{name}` has the wrong type or shape")
     return np.ascontiguousarray(found)
 
 
@@ -35,7 +35,7 @@ def check_structure(soup: Soup, children: Array, first: Array, count: Array, ite
     parents, _ = np.nonzero(children >= 0)
     below = children[children >= 0]
     require(len(children) and children.min() >= -1 and within(below, 1, len(children)), "a child is out of range")
-    once = np.bincount(below, minlength=len(children))[1:] == 1
-    require((below > parents).all() and once.all(), "its nodes do not form a tree")
+    has_one_parent = np.bincount(below, minlength=len(children))[1:] == 1
+    require((below > parents).all() and has_one_parent.all(), "its nodes do not form a tree")
     require(within(first, count, len(items)), "a node's items are out of range")
     require(within(items, 1, len(soup.triangles)), "a triangle is out of range")

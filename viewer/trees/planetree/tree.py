@@ -9,16 +9,18 @@ import numpy as np
 from viewer.base.arrays import Array, offsets
 from viewer.trees.building.parallel import NODE, Grown, child_pairs, joined_rows
 from viewer.trees.geometry.polygons import PLANE, Plane, measured_from
+from viewer.trees.hierarchy import box_areas
 from viewer.trees.io.index_checks import check_structure, require, table
 from viewer.trees.planetree.cell_areas import cell_areas
 from viewer.trees.planetree.cells import cell_boxes, cell_faces, plane_sections
 from viewer.trees.planetree.reference import PlaneArrays, traverse_planes
 from viewer.trees.planetree.traverse import trace_planes
 from viewer.trees.records import Hit
+from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import Rays, Trace
 from viewer.trees.trace.intersect import ROUNDING
 from viewer.trees.trace.recording import run_reference
-from viewer.trees.tree import Outlines, Soup, Tree, box_areas
+from viewer.trees.tree import Outlines, Tree
 
 
 class PlaneTree(Tree):

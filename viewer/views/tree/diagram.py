@@ -50,7 +50,7 @@ def draw_diagram(
         for child in below:
             bold = child in focus.lit
             card.line([spots[node], spots[child]], colors.accent if bold else colors.dim, 3.0 if bold else 1.2)
-        if tree.kind in ("bsp", "file") and not tree.overlaps and len(unfolded) < 16 and len(below) == 2:
+        if tree.traits.has_back_and_front and len(unfolded) < 16 and len(below) == 2:
             for child, side, anchor in zip(below, ("back", "front"), ("rs", "ls"), strict=True):
                 (x, y), room = np.add(spots[node], spots[child]) / 2, abs(spots[node][0] - spots[child][0])
                 if room > 22 or node == top:

@@ -102,8 +102,8 @@ class Coloring:
         )
 
     def _rgb_of_depths(self, depths: Array, levels: tuple[int, int]) -> Array:
-        if named := colormaps.LEVELS_BY_KIND.get(self.tree.kind):
-            return np.take(named, depths, axis=0, mode="wrap")
+        if codes := self.tree.traits.level_colors:
+            return np.take([colormaps.from_hex(code) for code in codes], depths, axis=0, mode="wrap")
         return colormaps.sample(colormaps.DEPTH, (depths - levels[0]) / max(levels[1] - levels[0], 3))
 
 
@@ -138,7 +138,7 @@ def _values(name: NodeColor, tree: Tree, workload: Workload | None) -> Array:
     from viewer.trees.analysis.dfs_index import depth_first_index
 
     if workload is None:
-        return np.asarray(metrics.sibling_overlap(tree) if name == "overlap" else depth_first_index(tree).held, float)
+        return np.asarray(tree.sibling_overlap if name == "overlap" else depth_first_index(tree).held, float)
     if name == "visits":
         return np.asarray(workload.work.visits / max(workload.rays, 1))
     # A visit is over too soon for any clock, so time is shared out by what was counted.

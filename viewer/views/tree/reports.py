@@ -12,6 +12,7 @@ from viewer.base import progress
 from viewer.base.files import atomic_write
 from viewer.trees import registry
 from viewer.trees.analysis.faults import Fault, count_found
+from viewer.trees.kinds import Source
 from viewer.trees.tree import Tree
 from viewer.views.tree.node_colors import Workload
 
@@ -29,7 +30,7 @@ def measure(tree: Tree) -> Report:
 def measure_and_retime(tree: Tree) -> Report:
     """The window builds a tree while it draws and loads kernels. A short build is timed again, and the less counts."""
     figures = measure(tree)
-    if tree.parameters and tree.kind in registry.KINDS and tree.build_seconds < RETIMED_SECONDS:
+    if tree.parameters and tree.source is Source.BUILT and tree.build_seconds < RETIMED_SECONDS:
         again = registry.build(tree.kind, tree.triangles, tree.method, tree.soup.objects, **tree.parameters._asdict())
         figures["build_seconds"] = min(tree.build_seconds, again.build_seconds)
     return figures
@@ -80,11 +81,10 @@ def save_reports(reports: list[Report], path: Path) -> None:
 def save_nodes(tree: Tree, workload: Workload | None, path: Path) -> None:
     """A CSV row for each node."""
     from viewer.trees.analysis.dfs_index import depth_first_index
-    from viewer.trees.analysis.metrics import sibling_overlap
 
     boxes = (tree.boxes + tree.soup.origin).reshape(-1, 6)
     columns = {"node": np.arange(len(boxes)), "parent": tree.parent, "depth": tree.depth, "own_triangles": tree.count}
-    columns |= {"triangles_below": depth_first_index(tree).held, "overlap": sibling_overlap(tree)}
+    columns |= {"triangles_below": depth_first_index(tree).held, "overlap": tree.sibling_overlap}
     columns |= dict(zip(("low_x", "low_y", "low_z", "high_x", "high_y", "high_z"), boxes.T, strict=True))
     columns |= workload.work._asdict() if workload else {}
     with atomic_write(path) as file:

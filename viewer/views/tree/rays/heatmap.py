@@ -114,7 +114,7 @@ def trace_workload(tree: Tree, ray_generator: RayGenerator, size: tuple[int, int
 
 def name_of(tree: Tree) -> str:
     """Enough to tell it from another."""
-    return tree.title if tree.kind == "file" else f"{tree.title} ({tree.method})"
+    return tree.full_title
 
 
 def _steps_a_pixel(tree: Tree, ray_generator: RayGenerator) -> float:
