@@ -11,11 +11,12 @@ Array = NDArray[Any]
 _CORNER_BITS = np.array([[k >> axis & 1 for axis in range(3)] for k in range(8)])
 #: The corners of each face of a box, counter-clockwise from outside.
 BOX_FACES = np.array([[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]])
+#: The two corners of each edge of a box.
 BOX_EDGES = np.array([(corner, corner | bit) for bit in (1, 2, 4) for corner in range(8) if not corner & bit])
 
 
 def offsets(counts: Array | list[int]) -> Array:
-    """Where each of the runs starts when they are laid end to end, and lastly where they end."""
+    """The exclusive prefix sum: where each run starts when they are laid end to end, and then the total."""
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])
     return starts
@@ -23,9 +24,9 @@ def offsets(counts: Array | list[int]) -> Array:
 
 def ranges(starts: Array, counts: Array) -> Array:
     """`arange(start, start + count)` for every pair, concatenated."""
-    placed = offsets(counts)
-    numbers: Array = np.repeat(starts - placed[:-1], counts)
-    numbers += np.arange(placed[-1])
+    result_starts = offsets(counts)
+    numbers: Array = np.repeat(starts - result_starts[:-1], counts)
+    numbers += np.arange(result_starts[-1])
     return numbers
 
 
@@ -50,21 +51,25 @@ def box_corners(boxes: Array) -> Array:
 
 
 def enclosing_box(points: Array) -> Array:
-    """The box (2, 3) round any array of points; a point at the origin if there are none."""
+    """The AABB (2, 3) of any array of points; a point at the origin if there are none."""
+    if not points.size:
+        return np.zeros((2, 3))
     columns = points.reshape(-1, 3).T  # NumPy reduces long columns far faster than short rows
-    return np.array([(column.min(), column.max()) for column in columns], float).T if points.size else np.zeros((2, 3))
+    return np.array([(column.min(), column.max()) for column in columns], float).T
 
 
 def far_off_origin(boxes: Array) -> Array:
     """An origin (..., 3) for the contents of boxes: their low corner on the axes where they lie far off, else zero.
 
-    That close to every coordinate it subtracts exactly, and leaves float32 the digits that matter.
+    Such an origin is so close to every coordinate that subtracting it is exact, even in float32.
     """
-    low, high = boxes[..., 0, :], boxes[..., 1, :]
-    return np.where(np.abs(low) > 16 * (high - low).max(axis=-1, keepdims=True), low, 0.0)
+    low = boxes[..., 0, :]
+    high = boxes[..., 1, :]
+    longest_side = (high - low).max(axis=-1, keepdims=True)
+    return np.where(np.abs(low) > 16 * longest_side, low, 0.0)
 
 
 def finite(values: Array) -> Array:
     """The values with zero for any that are not finite."""
-    sound = np.isfinite(values)
-    return values if sound.all() else np.where(sound, values, 0)
+    is_finite = np.isfinite(values)
+    return values if is_finite.all() else np.where(is_finite, values, 0)

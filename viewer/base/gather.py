@@ -1,7 +1,10 @@
-"""Lanes from scattered places in memory, and back. Four neighbouring words move at a time, and are then transposed,
-which is several times quicker than a processor's own gather.
+"""Gather and scatter: lanes from scattered places in memory, and back.
 
-Lanes can so come to hold whole numbers as their bits. Those may be blended, stored and tested, but not computed with.
+Four neighbouring words move at a time, and are then transposed, which is several times quicker than a processor's own
+gather instruction.
+
+The words may be integers, which the lanes then hold as their bits. Such lanes may be blended, stored and tested, but
+arithmetic on them has no meaning.
 """
 
 from collections.abc import Callable
@@ -15,8 +18,10 @@ from viewer.base.arrays import Array
 from viewer.base.simd import SINGLES, WIDTH, Lanes, primitive
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
-_INT, _LONG = ir.IntType(32), ir.IntType(64)
-_QUAD, _INTS = ir.VectorType(ir.FloatType(), 4), ir.VectorType(_INT, WIDTH)
+_INT = ir.IntType(32)
+_LONG = ir.IntType(64)
+_QUAD = ir.VectorType(ir.FloatType(), 4)
+_INTS = ir.VectorType(_INT, WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -25,7 +30,7 @@ def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
 
 
 def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
-    """As two matrices of 4 × 4, one in each half."""
+    """Transpose four vectors as two matrices of 4 × 4, one in each half. Lanes 8 and up name the second operand."""
 
     def mixed(pair: list[Any], order: list[int]) -> Any:
         return _shuffle(builder, pair[0], pair[1], order + [lane + 4 for lane in order])
@@ -35,12 +40,12 @@ def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """From the first five arguments of `gather` or `scatter`."""
+    """The address of each lane's four words, from the first five arguments of `gather` or `scatter`."""
     table, places = (context.make_array(signature.args[k])(context, builder, values[k]).data for k in (0, 1))
     row, scale, offset = (context.cast(builder, values[k], signature.args[k], types.int64) for k in (2, 3, 4))
     start = builder.gep(builder.bitcast(table, _QUAD.as_pointer()), [offset])
-    own = builder.gep(builder.bitcast(places, _INT.as_pointer()), [builder.mul(row, _LONG(WIDTH))])
-    numbers = [builder.load(builder.gep(own, [_INT(lane)]), align=4) for lane in range(WIDTH)]
+    places_row = builder.gep(builder.bitcast(places, _INT.as_pointer()), [builder.mul(row, _LONG(WIDTH))])
+    numbers = [builder.load(builder.gep(places_row, [_INT(lane)]), align=4) for lane in range(WIDTH)]
     return [builder.gep(start, [builder.mul(builder.zext(number, _LONG), scale)]) for number in numbers]
 
 
@@ -90,7 +95,7 @@ gather = cast(
     Callable[[Array, Array, int, int, int], Four],
     intrinsic(lambda _, a, b, c, d, e: (types.UniTuple(SINGLES, 4)(a, b, c, d, e), _gather)),
 )
-#: The reverse.
+#: The reverse of `gather`. The last argument holds the four words to write for each lane.
 scatter = cast(
     Callable[[Array, Array, int, int, int, Four], None],
     intrinsic(lambda _, a, b, c, d, e, f: (types.none(a, b, c, d, e, f), _scatter)),
@@ -98,7 +103,7 @@ scatter = cast(
 #: `simd.load` and `simd.store` for an array of uint32, whose numbers become the lanes' bits.
 load_bits = cast(Callable[[Array, int], Lanes], primitive(SINGLES, 2, _load_bits))
 store_bits = cast(Callable[[Array, int, Lanes], None], primitive(types.none, 3, _store_bits))
-#: The set of lanes whose bits have any in common with those of other lanes, or of an integer.
+#: The mask of the lanes whose bits have any in common with those of other lanes, or of an integer.
 share_bits = cast(Callable[[Lanes, Lanes | int], int], primitive(types.int64, 2, _share_bits))
 #: Lanes whose bits are the whole numbers that these lanes equal.
 to_int_bits = cast(

@@ -1,6 +1,7 @@
 """Measures what tiling gains: the time to read along lines through a large array, in each memory order."""
 
 import time
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,39 +10,69 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.tiled import TILES_ALONG_A_BRICK, make_tiling
 
-CELLS, READS = 2**24, 2**21
+CELLS = 2**24
+READS = 2**21
+REPEATS = 3
 _ONE = 2**16  # positions are fixed point
+
+
+class _Lines(NamedTuple):
+    """Lines through the array, one a row, as (z, y, x) in fixed point. In 2D, z is zero."""
+
+    starts: Array
+    steps: Array
 
 
 def compare_with_row_major(dimensions: int, tile: int) -> dict[str, tuple[float, float]]:
     """For each way of walking, nanoseconds a cell in row-major order and tiled: one level in 2D, two in 3D."""
-    side, random = round(CELLS ** (1 / dimensions)), np.random.default_rng(0)
-    tiling = make_tiling((side,) * dimensions, *(tile, TILES_ALONG_A_BRICK)[: (dimensions - 1) * (tile > 1)])
+    side = round(CELLS ** (1 / dimensions))
+    edges = (tile, TILES_ALONG_A_BRICK)[: dimensions - 1] if tile > 1 else ()
+    tiling = make_tiling((side,) * dimensions, *edges)
     tables = np.zeros((3, side), np.int64)
     tables[-dimensions:] = tiling.tables
-    cells, used = np.ones(tiling.size, np.int32), np.arange(3) >= 3 - dimensions
-    starts, ends = random.integers(side * _ONE, size=(2, READS // side, 3)) * used
-    walks = {
-        f"Along {name}": (starts * (np.arange(3) != axis), 0 * starts + _ONE * (np.arange(3) == axis))
-        for axis, name in zip((2, 1, 0), "xyz"[:dimensions], strict=False)
-    }
-    starts[:, 2], ends[:, 2] = 0, side * _ONE - 1  # from one side to the other, and then turned any way
-    turns = np.argsort(random.random(starts.shape) * used, axis=1)
-    walks["Any direction"] = np.take_along_axis(starts, turns, 1), np.take_along_axis(ends - starts, turns, 1) // side
+    cells = np.ones(tiling.size, np.int32)
 
-    def nanoseconds(walk: tuple[Array, Array], chained: bool, tiled: bool) -> float:
+    def nanoseconds(lines: _Lines, chained: bool, tiled: bool) -> float:
         progress.report(None)
         started = time.perf_counter()
-        _read_lines(cells, tables, tiled, chained, *walk)
+        _read_lines(cells, tables, tiled, chained, lines.starts, lines.steps)
         return 1e9 * (time.perf_counter() - started) / READS
 
-    def both(walk: tuple[Array, Array], chained: bool = False) -> tuple[float, float]:
-        plain, tiled = np.min(
-            [[nanoseconds(walk, chained, tiled) for tiled in (False, True)] for _ in range(3)], axis=0
-        )
-        return float(plain), float(tiled)
+    def best_times(lines: _Lines, chained: bool) -> tuple[float, float]:
+        row_major = []
+        tiled = []
+        for _ in range(REPEATS):
+            row_major.append(nanoseconds(lines, chained, tiled=False))
+            tiled.append(nanoseconds(lines, chained, tiled=True))
+        return min(row_major), min(tiled)
 
-    return {name: both(walk) for name, walk in walks.items()} | {"Any, chained": both(walks["Any direction"], True)}
+    walks = _random_walks(dimensions, side)
+    times = {name: best_times(lines, chained=False) for name, lines in walks.items()}
+    times["Any, chained"] = best_times(walks["Any direction"], chained=True)
+    return times
+
+
+def _random_walks(dimensions: int, side: int) -> dict[str, _Lines]:
+    """Lines that cross the array along each axis, and in any direction."""
+    random = np.random.default_rng(0)
+    axis_in_use = np.arange(3) >= 3 - dimensions
+    starts, ends = random.integers(side * _ONE, size=(2, READS // side, 3)) * axis_in_use
+
+    walks = {}
+    for axis, name in zip((2, 1, 0), "xyz"[:dimensions], strict=False):
+        axis_starts = starts.copy()
+        axis_starts[:, axis] = 0
+        steps = np.zeros_like(starts)
+        steps[:, axis] = _ONE
+        walks[f"Along {name}"] = _Lines(axis_starts, steps)
+
+    # Each line runs from one side of x to the other, and then has its axes shuffled.
+    starts[:, 2] = 0
+    ends[:, 2] = side * _ONE - 1
+    shuffles = np.argsort(random.random(starts.shape) * axis_in_use, axis=1)
+    steps = np.take_along_axis(ends - starts, shuffles, axis=1) // side
+    walks["Any direction"] = _Lines(np.take_along_axis(starts, shuffles, axis=1), steps)
+    return walks
 
 
 @kernel

@@ -1,7 +1,11 @@
 """Eight floats as one value inside kernels, for loops that LLVM will not vectorise by itself.
 
 Lanes do arithmetic with each other and with numbers. They live in C-ordered float32 or float64 arrays, where row k is
-the kth eight numbers. Comparisons give a *set*: an integer with a bit for each lane.
+the kth eight numbers. Comparisons give a *mask*: an integer with a bit for each lane.
+
+The operations that kernels use are listed at the end of the file. Each is a Numba intrinsic, which emits LLVM
+instructions in place of a call. The functions that emit them get each argument as a pair: its LLVM value and its
+Numba type.
 """
 
 import operator
@@ -23,6 +27,8 @@ _INT = ir.IntType(32)
 
 
 class Lanes(Protocol):
+    """What the type checker knows of eight floats. To Numba they are a `_LanesType`."""
+
     def __add__(self, other: "Lanes | float") -> "Lanes": ...
     def __sub__(self, other: "Lanes | float") -> "Lanes": ...
     def __rsub__(self, other: float) -> "Lanes": ...
@@ -36,7 +42,8 @@ def aligned_rows(count: int, dtype: DTypeLike) -> Array:
     """An empty (count, WIDTH) array that starts on a cache line."""
     size = count * WIDTH * np.dtype(dtype).itemsize
     memory = np.empty(size + CACHE_LINE, np.uint8)
-    return memory[-memory.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(count, WIDTH)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(count, WIDTH)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
@@ -49,26 +56,32 @@ def _vector_type(kind: _LanesType) -> Any:
     return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), WIDTH)
 
 
-SINGLES, _DOUBLES = _LanesType(types.float32), _LanesType(types.float64)
+SINGLES = _LanesType(types.float32)
+_DOUBLES = _LanesType(types.float64)
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
 
 
 def _lanes_among(*kinds: Any) -> Any:
     """The type of lanes that an operation works in: that of its first lanes or array."""
     for kind in kinds:
-        if isinstance(kind, _LanesType | types.Array):
-            return kind if isinstance(kind, _LanesType) else _LanesType(kind.dtype)
+        if isinstance(kind, _LanesType):
+            return kind
+        if isinstance(kind, types.Array):
+            return _LanesType(kind.dtype)
     return SINGLES
 
 
 def primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`. A result of None means lanes."""
 
-    def typed(*given: Any) -> Any:
-        return (result or _lanes_among(*given))(*given), lambda context, builder, _, values: emit(
-            context, builder, *zip(values, given, strict=True)
-        )
+    def typed(*argument_types: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            return emit(context, builder, *zip(values, argument_types, strict=True))
 
+        result_type = result or _lanes_among(*argument_types)
+        return result_type(*argument_types), generate
+
+    # Numba reads the number of arguments from the function's signature, so `*arguments` will not do.
     by_arity = (lambda _, a: typed(a), lambda _, a, b: typed(a, b), lambda _, a, b, c: typed(a, b, c))
     return intrinsic(by_arity[arity - 1])
 
@@ -77,31 +90,39 @@ def _vectors(context: Any, builder: Any, *operands: Any) -> list[Any]:
     """Lanes as they are, and a number in every lane."""
     lanes = _lanes_among(*(kind for _, kind in operands))
 
-    def spread(value: Any, kind: Any) -> Any:
+    def broadcast(value: Any, kind: Any) -> Any:
         number = context.cast(builder, value, kind, lanes.number)
         return _shuffled(builder, builder.insert_element(_vector_type(lanes)(None), number, _INT(0)), [0] * WIDTH)
 
-    return [spread(value, kind) if isinstance(kind, types.Number) else value for value, kind in operands]
+    return [broadcast(value, kind) if isinstance(kind, types.Number) else value for value, kind in operands]
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, WIDTH)(order))
 
 
-def _address(context: Any, builder: Any, array: Any, place: Any, unit: Any = None) -> Any:
-    assert array[1].layout == "C"
-    data = context.make_array(array[1])(context, builder, array[0]).data
+def _address(context: Any, builder: Any, array: Any, index: Any, unit: Any = None) -> Any:
+    """A pointer into an array. The index counts the array's elements, or values of the LLVM type `unit`."""
+    array_value, array_type = array
+    assert array_type.layout == "C"
+    data = context.make_array(array_type)(context, builder, array_value).data
     start = builder.bitcast(data, unit.as_pointer()) if unit else data
-    return builder.gep(start, [context.cast(builder, *place, types.intp)])
+    return builder.gep(start, [context.cast(builder, *index, types.intp)])
 
 
 def _row(context: Any, builder: Any, array: Any, row: Any) -> Any:
-    assert array[1].dtype in (types.float32, types.float64)
-    return _address(context, builder, array, row, _vector_type(_lanes_among(array[1])))
+    _, array_type = array
+    assert array_type.dtype in (types.float32, types.float64)
+    return _address(context, builder, array, row, _vector_type(_lanes_among(array_type)))
+
+
+def _load(context: Any, builder: Any, array: Any, row: Any) -> Any:
+    return builder.load(_row(context, builder, array, row), align=4)
 
 
 def _store(context: Any, builder: Any, array: Any, row: Any, lanes: Any) -> Any:
-    builder.store(_vectors(context, builder, array, lanes)[1], _row(context, builder, array, row), align=4)
+    _, vector = _vectors(context, builder, array, lanes)
+    builder.store(vector, _row(context, builder, array, row), align=4)
     return context.get_dummy_value()
 
 
@@ -112,20 +133,28 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 def _prefetch(context: Any, builder: Any, array: Any, place: Any) -> Any:
     address = builder.bitcast(_address(context, builder, array, place), cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+    for_reading = _INT(0)
+    into_every_level = _INT(3)
+    data_cache = _INT(1)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, into_every_level, data_cache)
     return context.get_dummy_value()
 
 
 def _from_llvm(name: str) -> Any:
     def emit(_context: Any, builder: Any, lanes: Any) -> Any:
-        return _call(builder, f"llvm.{name}.v{WIDTH}f{lanes[1].number.bitwidth}", lanes[0].type, lanes[0])
+        vector, kind = lanes
+        return _call(builder, f"llvm.{name}.v{WIDTH}f{kind.number.bitwidth}", vector.type, vector)
 
     return primitive(None, 1, emit)
 
 
-def _blend(context: Any, builder: Any, chosen: Any, *options: Any) -> Any:
-    bits = builder.bitcast(builder.trunc(chosen[0], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
+def _blend(context: Any, builder: Any, mask: Any, *options: Any) -> Any:
+    bits = builder.bitcast(builder.trunc(mask[0], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
     return builder.select(bits, *_vectors(context, builder, *options))
+
+
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:
@@ -149,7 +178,14 @@ def _comparison(symbol: str) -> Any:
 
 
 def _as_operator(symbol: Any, implementation: Any) -> None:
-    overload(symbol)(lambda a, b: (lambda a, b: implementation(a, b)) if _LanesType in (type(a), type(b)) else None)
+    """Give a Python operator a meaning in kernels wherever either operand is lanes."""
+
+    def select(a, b):  # type: ignore[no-untyped-def]  # Numba wants the same signature as the lambda's
+        if _LanesType not in (type(a), type(b)):
+            return None
+        return lambda a, b: implementation(a, b)
+
+    overload(symbol)(select)
 
 
 _Operand = Lanes | float
@@ -159,7 +195,7 @@ _Comparison = Callable[[_Operand, _Operand], int]
 
 #: A number in every float32 lane.
 splat = cast(Callable[[float], Lanes], primitive(SINGLES, 1, lambda *given: _vectors(*given)[0]))
-load = cast(Callable[[Array, int], Lanes], primitive(None, 2, lambda c, b, *at: b.load(_row(c, b, *at), align=4)))
+load = cast(Callable[[Array, int], Lanes], primitive(None, 2, _load))
 store = cast(Callable[[Array, int, _Operand], None], primitive(types.none, 3, _store))
 #: Start to fetch an array's nth number or record into the cache. It need not exist.
 prefetch = cast(Callable[[Array, int], None], primitive(types.none, 2, _prefetch))
@@ -168,13 +204,14 @@ to_float32 = cast(_Unary, primitive(SINGLES, 1, lambda _, b, lanes: b.fptrunc(la
 to_float64 = cast(_Unary, primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
 magnitude = cast(_Unary, _from_llvm("fabs"))
 sqrt = cast(_Unary, _from_llvm("sqrt"))
-minimum = cast(_Binary, _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)))
+#: As on x86, these two give the second operand where either is NaN.
+minimum = cast(_Binary, _lanewise(_smaller))
 maximum = cast(_Binary, _lanewise(_larger))
 #: One in the lanes where the first is the greater, zero elsewhere.
 exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type)))
 less_than = cast(_Comparison, _comparison("<"))
 less_equal = cast(_Comparison, _comparison("<="))
-#: The first option in the lanes of a set, and the second elsewhere.
+#: The first option in the lanes of a mask, and the second elsewhere.
 blend = cast(Callable[[int, _Operand, _Operand], Lanes], primitive(None, 3, _blend))
 swap_halves = cast(_Unary, primitive(None, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))
 #: In each lane, the largest number of its half.

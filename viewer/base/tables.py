@@ -18,6 +18,8 @@ def enlarged(table: Array, rows: int) -> Array:
 @kernel
 def group_by(keys: Array, key_count: int) -> tuple[Array, Array]:
     """A stable counting sort: `order[starts[k] : starts[k + 1]]` are the places where `keys` holds k."""
+    # The counts are stored two places up. After the prefix sum, `starts[k + 1]` is where group k starts, and serves
+    # as its write cursor. Once the group is written it has reached the start of group k + 1, as it should.
     starts = np.zeros(key_count + 2, np.int32)
     for key in keys:
         starts[key + 2] += 1
@@ -38,17 +40,22 @@ def number_rows(rows: Array) -> tuple[Array, Array]:
 
 @kernel
 def _number_words(rows: Array) -> tuple[Array, Array]:
+    """Rows of 32-bit words go into a hash table with linear probing. A slot holds the first row of its kind."""
     size = 16
     while size < len(rows) * 3 // 2:
         size *= 2
     seen_at = np.full(size, -1, np.int32)
-    numbers, firsts, count = np.empty(len(rows), np.int32), np.empty(len(rows), np.int32), 0
+    numbers = np.empty(len(rows), np.int32)
+    firsts = np.empty(len(rows), np.int32)
+    count = 0
     for row in range(len(rows)):
         slot = _hash(rows, row) & (size - 1)
         while seen_at[slot] >= 0 and not _equal(rows, row, seen_at[slot]):
             slot = (slot + 1) & (size - 1)
         if seen_at[slot] < 0:
-            seen_at[slot], firsts[count], numbers[row] = row, row, count
+            seen_at[slot] = row
+            firsts[count] = row
+            numbers[row] = count
             count += 1
         else:
             numbers[row] = numbers[seen_at[slot]]

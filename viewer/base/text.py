@@ -24,7 +24,9 @@ SYSTEM_FONTS = (
 )
 _NO_SUCH_CHARACTER = "\U0010ffff"
 _IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
-_OPENING, _CLOSING = "\u3008\u300a\u300c\u300e\u3010\uff08\u201c", "\u3001\u3002\u3009\u300b\u300d\u300f\u3011\u201d"
+#: Punctuation that must not end a line, and then two kinds that must not start one.
+_OPENING = "\u3008\u300a\u300c\u300e\u3010\uff08\u201c"
+_CLOSING = "\u3001\u3002\u3009\u300b\u300d\u300f\u3011\u201d"
 _STOPS = "\uff01\uff09\uff0c\uff1a\uff1b\uff1f"
 #: What a line is not broken within: an ideograph or a word, with the punctuation round it.
 _WORD = re.compile(f"[{_OPENING}]*(?:[{_IDEOGRAPHS}]|[^ {_IDEOGRAPHS}]{{1,40}})[{_CLOSING}{_STOPS}]* *| +")
@@ -51,6 +53,7 @@ class Font(NamedTuple):
             left += font.getlength(run)
 
     def wrapped(self, text: str, width: float) -> list[str]:
+        """The text broken into lines no wider than `width`, where its words allow that."""
         lines: list[str] = []
         for paragraph in text.strip().splitlines():
             lines.append("")
@@ -61,6 +64,7 @@ class Font(NamedTuple):
         return [line.rstrip() for line in lines]
 
     def _runs(self, text: str) -> Iterator[tuple[str, "FreeTypeFont"]]:
+        """The text in runs of characters that come from one font."""
         for file, characters in groupby(text, lambda character: font_for(character, self.bold, self.file)):
             yield "".join(characters), _font(file or _roboto(self.bold), max(self.size, 1.0))
 
@@ -106,12 +110,14 @@ def _system_fonts() -> list[str]:
 
 @lru_cache(maxsize=64)
 def _font(file: str, size: float) -> "FreeTypeFont":
-    from PIL import ImageFont
+    from PIL import ImageFont  # imported late, since most runs draw no text with Pillow
 
     return ImageFont.truetype(file, size)
 
 
 def _has(file: str, character: str) -> bool:
     """A font draws one and the same glyph for all that it lacks."""
-    drawn, lacking = (_font(file, 12.0).getmask(each) for each in (character, _NO_SUCH_CHARACTER))
+    font = _font(file, 12.0)
+    drawn = font.getmask(character)
+    lacking = font.getmask(_NO_SUCH_CHARACTER)
     return character == " " or (drawn.size, bytes(drawn)) != (lacking.size, bytes(lacking))

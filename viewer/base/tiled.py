@@ -44,10 +44,14 @@ def make_tiling(shape: Sequence[int], *edges: int) -> Tiling:
     """Each edge adds a level: cells along a tile, then tiles along a tile of tiles. With none it is row-major."""
     if not len(shape) or min((*shape, *edges)) < 1:
         raise SettingError("a tiling needs at least one axis, and sides and tile edges of 1 or more")
+    tables = [np.zeros(side, np.int64) for side in shape]
+    levels = [[edge] * len(shape) for edge in edges]
+    levels.append([-(-side // prod(edges)) for side in shape])  # the outermost tiles, rounded up to cover the array
+
+    # Each level takes one digit from every index, innermost first, as in a number of mixed radix.
     remaining = [np.arange(side) for side in shape]
-    tables, stride = [np.zeros(side, np.int64) for side in shape], 1
-    outermost = [-(-side // prod(edges)) for side in shape]
-    for sides in (*([edge] * len(shape) for edge in edges), outermost):
+    stride = 1
+    for sides in levels:
         for axis in reversed(range(len(shape))):
             remaining[axis], within = np.divmod(remaining[axis], sides[axis])
             tables[axis] += within * stride

@@ -8,9 +8,14 @@ import numpy as np
 
 from viewer.base.arrays import Array
 
+#: The three rows of a CUBICSPLINE key.
+_IN_TANGENT, _VALUE, _OUT_TANGENT = range(3)
+
 
 @dataclass(frozen=True, eq=False)
 class Channel:
+    """The keyframes of one property of one node."""
+
     node: int
     path: str  # translation, rotation, scale or weights
     interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE"]
@@ -20,18 +25,23 @@ class Channel:
     def sample(self, time: float) -> Array:
         """The value at a time. Before the first key and after the last it holds still."""
         cubic = self.interpolation == "CUBICSPLINE"
-        keys = self.values[:, 1] if cubic else self.values
+        keys = self.values[:, _VALUE] if cubic else self.values
         after = int(self.times.searchsorted(np.float32(time), "right"))
         before = max(after - 1, 0)
         start: Array = keys[before]
         if after in (0, len(keys)) or self.interpolation == "STEP":
             return start
         end: Array = keys[after]
-        span = float(self.times[after]) - float(self.times[before])
-        t = (time - float(self.times[before])) / span
+        start_time = float(self.times[before])
+        span = float(self.times[after]) - start_time
+        t = (time - start_time) / span
         if cubic:
-            return _hermite(start, self.values[before, 2] * span, end, self.values[after, 0] * span, t)
-        return _slerp(start, end, t) if self.path == "rotation" else start + (end - start) * t
+            out_tangent = self.values[before, _OUT_TANGENT] * span
+            in_tangent = self.values[after, _IN_TANGENT] * span
+            return _hermite(start, out_tangent, end, in_tangent, t)
+        if self.path == "rotation":
+            return _slerp(start, end, t)
+        return start + (end - start) * t
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +54,23 @@ class Clip:
         return max((float(channel.times[-1]) for channel in self.channels), default=0.0)
 
 
-def _hermite(start: Array, leaving: Array, end: Array, arriving: Array, t: float) -> Array:
+def _hermite(start: Array, out_tangent: Array, end: Array, in_tangent: Array, t: float) -> Array:
+    """The cubic Hermite spline between two keys."""
     ease = t * t * (3 - 2 * t)
-    return start * (1 - ease) + end * ease + leaving * (t * (1 - t) ** 2) - arriving * (t * t * (1 - t))
+    return start * (1 - ease) + end * ease + out_tangent * (t * (1 - t) ** 2) - in_tangent * (t * t * (1 - t))
 
 
 def _slerp(start: Array, end: Array, t: float) -> Array:
     """Turn at a steady rate, the short way round. `compose` normalises the result."""
     cosine = float(start @ end)
     angle = np.arccos(min(abs(cosine), 1.0))
-    near, far = (np.sin((1 - t) * angle), np.sin(t * angle)) if angle > 1e-6 else (1 - t, t)
-    turned: Array = start * near + end * (far if cosine >= 0 else -far)
+    if angle > 1e-6:
+        start_weight = np.sin((1 - t) * angle)
+        end_weight = np.sin(t * angle)
+    else:
+        start_weight = 1 - t
+        end_weight = t
+    if cosine < 0:  # a quaternion and its negative are the same rotation, and the negative is nearer
+        end_weight = -end_weight
+    turned: Array = start * start_weight + end * end_weight
     return turned

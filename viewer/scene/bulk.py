@@ -3,14 +3,12 @@
 Triangles, lines and points are all handled as three corners; a line or a point repeats its last vertex.
 """
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from viewer.base.arrays import Array, enclosing_box, ranges
-
-if TYPE_CHECKING:
-    from viewer.scene.pose import Pose
+from viewer.scene.draw_list import DrawList
 
 #: The core is the box that remains when this share of the scene's area is trimmed from each of its six sides.
 TRIMMED_SHARE = 0.02
@@ -18,10 +16,20 @@ TRIMMED_SHARE = 0.02
 REACH = 2.0
 #: The rest is framed too, unless the whole scene is this many times as large as the bulk.
 FAR = 5.0
-QUICK_SAMPLE, CLOSE_SAMPLE = 1000, 1_000_000
+QUICK_SAMPLE = 1000
+CLOSE_SAMPLE = 1_000_000
 
 
-def bulk_points(pose: "Pose", parts: Array) -> Array | None:
+class Posed(Protocol):
+    """What is read of a `Pose`."""
+
+    draw_list: DrawList
+    attributes: dict[str, Array]
+    matrices: Array
+    box: Array
+
+
+def bulk_points(pose: Posed, parts: Array) -> Array | None:
     """Vertices (n, 3) of the bulk of some parts, or None where no speck lies far from it."""
     # A small sample settles ordinary scenes. It can miss a few large triangles, so a speck needs a closer look.
     if not len(parts) or _sampled_bulk(pose, parts, QUICK_SAMPLE) is None:
@@ -29,9 +37,10 @@ def bulk_points(pose: "Pose", parts: Array) -> Array | None:
     return _sampled_bulk(pose, parts, CLOSE_SAMPLE)
 
 
-def _sampled_bulk(pose: "Pose", parts: Array, sample_size: int) -> Array | None:
+def _sampled_bulk(pose: Posed, parts: Array, sample_size: int) -> Array | None:
     corners, stands_for, are_points = _sample(pose, parts, sample_size)
-    low, high = corners.min(axis=1), corners.max(axis=1)
+    low = corners.min(axis=1)
+    high = corners.max(axis=1)
     areas = np.square(high - low).sum(axis=1)  # rough, but lines have one too
     if are_points.any():
         areas[are_points] = _cloud_area(low[are_points]) / stands_for[are_points].sum()
@@ -49,7 +58,7 @@ def _sampled_bulk(pose: "Pose", parts: Array, sample_size: int) -> Array | None:
     return points if 0 < FAR * bulk_size < whole_size else None
 
 
-def _sample(pose: "Pose", parts: Array, size: int) -> tuple[Array, Array, Array]:
+def _sample(pose: Posed, parts: Array, size: int) -> tuple[Array, Array, Array]:
     """About `size` evenly spaced elements, with at least one from each part unless there are more parts than that.
 
     Returns their corners (n, 3, 3) in world space, how many elements each stands for, and which are points.
@@ -62,7 +71,8 @@ def _sample(pose: "Pose", parts: Array, size: int) -> tuple[Array, Array, Array]
 
     stands_for = np.repeat(counts / taken, taken)
     elements = (ranges(np.zeros_like(taken), taken) * stands_for).astype(int)
-    parts, shapes = np.repeat(parts, taken), np.repeat(shapes, taken)
+    parts = np.repeat(parts, taken)
+    shapes = np.repeat(shapes, taken)
     widths = pool.corners[shapes]
     first_indices = pool.index_starts[shapes] + elements * widths
     indices = first_indices[:, None] + np.minimum(np.arange(3), widths[:, None] - 1)

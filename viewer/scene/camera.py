@@ -30,21 +30,30 @@ class Camera:
     far: float = math.inf
 
     @classmethod
-    def from_projection(cls, lens: Projection, world: Array, box: Array, aspect: float) -> "Camera":
-        """A file's camera on its node. Its target lies level with the middle of the scene's box.
+    def from_projection(cls, projection: Projection, world: Array, box: Array, aspect: float) -> "Camera":
+        """A file's camera on its node. Its target lies at the depth of the middle of the scene's box.
 
-        All that the lens sees fits a picture of this `aspect`, which shows more where its shape differs.
+        All that the file's camera sees fits a picture of this `aspect`, which shows more where its shape differs.
         """
-        eye, forward = world[3, :3], -unit(world[2, :3])
-        if not forward.any():
+        eye = world[3, :3]
+        forward = -unit(world[2, :3])
+        if not forward.any():  # the node has a scale of zero
             forward = np.array([0.0, 0.0, -1.0])
-        reach = max(float((box.mean(axis=0) - eye) @ forward), 0.1 * _diagonal(box), 1e-9 * float(np.abs(eye).max()))
-        slope = math.tan(lens.yfov / 2) if lens.yfov else (lens.ymag or 1) / reach
-        if lens.aspect and lens.aspect > aspect:
-            slope *= lens.aspect / aspect
-        fov = 2 * math.atan(slope)
+
+        # The target must be in front of the eye, and far enough from it to survive rounding.
+        centre_depth = float((box.mean(axis=0) - eye) @ forward)
+        distance = max(centre_depth, 0.1 * _diagonal(box), 1e-9 * float(np.abs(eye).max()))
+        slope = math.tan(projection.yfov / 2) if projection.yfov else (projection.ymag or 1) / distance
+        if projection.aspect and projection.aspect > aspect:
+            slope *= projection.aspect / aspect
         return cls(
-            eye, eye + forward * reach, unit(world[1, :3]), math.degrees(fov), not lens.yfov, lens.near, lens.far
+            eye=eye,
+            target=eye + forward * distance,
+            up=unit(world[1, :3]),
+            fov=math.degrees(2 * math.atan(slope)),
+            orthographic=not projection.yfov,
+            near=projection.near,
+            far=projection.far,
         )
 
     @cached_property
@@ -55,6 +64,7 @@ class Camera:
     def axes(self) -> Array:
         """Rows: right, up and forward."""
         forward = unit(self.target - self.eye)
+        # Where the view runs along `up`, another direction has to stand in for it.
         sideways = (np.cross(forward, up) for up in (unit(self.up), (0, 0, -1), Y_UP))
         right = unit(next(side for side in sideways if np.linalg.norm(side) > 1e-9))
         return np.array([right, np.cross(right, forward), forward])
@@ -77,12 +87,17 @@ class Camera:
         right, up, forward = self.axes
         half_height = self.slope * (self.distance if self.orthographic else 1)
         matrix = np.zeros((4, 4))
-        matrix[:3, 0], matrix[:3, 1] = right / (half_height * aspect), up / half_height
+        matrix[:3, 0] = right / (half_height * aspect)
+        matrix[:3, 1] = up / half_height
         if self.orthographic:
-            matrix[:3, 2], matrix[3, 2:] = -forward / (self.far - self.near), (self.far / (self.far - self.near), 1)
+            matrix[:3, 2] = -forward / (self.far - self.near)
+            matrix[3, 2] = self.far / (self.far - self.near)
+            matrix[3, 3] = 1
         else:
-            beyond = self.near / (self.far - self.near)
-            matrix[:3, 2], matrix[3, 2], matrix[:3, 3] = -forward * beyond, self.near * (1 + beyond), forward
+            far_term = self.near / (self.far - self.near)  # zero where the far plane is at infinity
+            matrix[:3, 2] = -forward * far_term
+            matrix[3, 2] = self.near * (1 + far_term)
+            matrix[:3, 3] = forward
         return matrix
 
     def rays(self, xs: Array, ys: Array, aspect: float) -> tuple[Array, Array]:
@@ -91,11 +106,14 @@ class Camera:
         Whichever of the two is the same for all rays has a single row.
         """
         right, up, forward = self.axes
-        across, down = np.outer(xs * self.slope * aspect, right), np.outer(ys * self.slope, up)
+        column_offsets = np.outer(xs * self.slope * aspect, right)
+        row_offsets = np.outer(ys * self.slope, up)
         if self.orthographic:
-            starts = across * self.distance + (down * self.distance + self.eye + forward * self.near)[:, None]
+            starts = (
+                column_offsets * self.distance + (row_offsets * self.distance + self.eye + forward * self.near)[:, None]
+            )
             return starts.reshape(-1, 3), forward[None]
-        return self.eye[None], (across + (down + forward)[:, None]).reshape(-1, 3)
+        return self.eye[None], (column_offsets + (row_offsets + forward)[:, None]).reshape(-1, 3)
 
     def on_screen(self, points: Array, aspect: float) -> Array:
         """Where points (n, 3) show, from 0 to 1 from the top left. Not a number for those behind the eye."""
@@ -123,12 +141,19 @@ class Camera:
         whole = enclosing_box(points)
         centre = whole.mean(axis=0)
         x, y, z = self.axes @ (points - centre).T
-        slope, z = self.slope / FRAMING_MARGIN, 0 * z if self.orthographic else z
-        top, bottom, side = (y - slope * z).max(), (-y - slope * z).max(), (np.abs(x) - slope * aspect * z).max()
+        if self.orthographic:
+            z = np.zeros_like(z)
+        slope = self.slope / FRAMING_MARGIN
+
+        # How far each side of the frustum has to be from the centre, at the centre's depth, to clear every point.
+        top = (y - slope * z).max()
+        bottom = (-y - slope * z).max()
+        side = (np.abs(x) - slope * aspect * z).max()
         distance = max((top + bottom) / (2 * slope), side / (slope * aspect), 0.6 * _diagonal(whole))
-        # Perspective enlarges the near side, so the middle of the box may have to give way to fit it in.
-        level = np.clip(0, top - distance * slope, distance * slope - bottom)
-        target = centre + self.axes[1] * level
+
+        # Perspective enlarges the near side, so the target may have to move up or down from the centre to fit it in.
+        lift = np.clip(0, top - distance * slope, distance * slope - bottom)
+        target = centre + self.axes[1] * lift
         return replace(self, eye=target - self.axes[2] * distance, target=target)
 
     def orbited(self, yaw: float, pitch: float) -> "Camera":
@@ -147,15 +172,17 @@ class Camera:
         """Scaled about a point, which stays where it is on screen. The target moves to that point's depth."""
         eye = anchor + (self.eye - anchor) * factor
         depth = self.distance if self.orthographic else float((anchor - self.eye) @ self.axes[2])
-        if not 1e-12 * float(np.abs(eye).max()) < depth * factor < 1e18:
+        if not 1e-12 * float(np.abs(eye).max()) < depth * factor < 1e18:  # past what floats can show
             return self
         return replace(self, eye=eye, target=eye + self.axes[2] * depth * factor)
 
     def _turned(self, yaw: float, pitch: float) -> Array:
         """The vector from eye to target, turned left by `yaw` and up by `pitch`, short of the poles."""
         _, up, forward = self.axes
-        level = forward * (1, 0, 1)
-        heading = unit(level if np.linalg.norm(level) > 1e-6 else up * (1, 0, 1) * -np.sign(forward[1]))
+        horizontal = forward * (1, 0, 1)
+        if np.linalg.norm(horizontal) <= 1e-6:  # looking straight up or down, so the top of the screen is the guide
+            horizontal = up * (1, 0, 1) * -np.sign(forward[1])
+        heading = unit(horizontal)
         elevation = np.clip(math.asin(np.clip(forward[1], -1, 1)) + pitch, -MAX_PITCH, MAX_PITCH)
         heading = heading * math.cos(yaw) + np.cross(Y_UP, heading) * math.sin(yaw)  # turned about the vertical
         turned: Array = (heading * math.cos(elevation) + Y_UP * math.sin(elevation)) * self.distance
@@ -163,7 +190,7 @@ class Camera:
 
 
 def frustum_planes(projection: Array) -> Array:
-    """Six columns, each a plane that faces inwards. The near one is last."""
+    """Six columns, each a plane that faces inwards, by Gribb and Hartmann's method. The near one is last."""
     x, y, z, w = projection.T
     return np.array([w + x, w - x, w + y, w - y, z, w - z]).T
 
@@ -171,6 +198,7 @@ def frustum_planes(projection: Array) -> Array:
 def in_frustum(boxes: Array, projection: Array) -> Array:
     """For each box, measured from the eye, whether it may be in view."""
     planes = frustum_planes(projection)
+    # Each plane is tested against the corner of the box that lies farthest along its normal.
     farthest_inside = boxes[:, 0] @ planes[:3].clip(max=0) + boxes[:, 1] @ planes[:3].clip(min=0) + planes[3]
     return np.asarray((farthest_inside >= 0).all(axis=1))
 

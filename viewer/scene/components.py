@@ -26,18 +26,18 @@ class Primitive(NamedTuple):
     variant_materials: Mapping[int, int] = MappingProxyType({})
     targets: Sequence[dict[str, Array]] = ()  # morph targets: offsets to attributes
     joints: Array | None = None  # (vertices, influences)
-    weights: Array | None = None
+    weights: Array | None = None  # of those joints; each row sums to one
 
 
 class Mesh(NamedTuple):
     primitives: list[Primitive]
-    weights: Sequence[float] = ()
+    weights: Sequence[float] = ()  # of the morph targets
     name: str = ""
 
 
 class Skin(NamedTuple):
-    joints: Array  # nodes
-    inverse_binds: Array
+    joints: Array  # the node of each joint
+    inverse_binds: Array  # (joints, 4, 4), from the mesh's space to each joint's
 
 
 class Projection(NamedTuple):
@@ -66,10 +66,12 @@ class Node(NamedTuple):
     skin: int | None = None
     camera: int | None = None
     light: int | None = None
-    weights: Sequence[float] = ()
+    weights: Sequence[float] = ()  # of the morph targets, in place of the mesh's
     instances: Array | None = None  # (n, 4, 4), applied before the node's own transform
 
 
 class SceneRoots(NamedTuple):
+    """What glTF calls a scene: the root nodes that are shown together."""
+
     name: str
     roots: list[int]

@@ -7,23 +7,26 @@ import numpy as np
 from viewer.base.arrays import Array, offsets
 from viewer.scene.animation import Channel
 from viewer.scene.components import Mesh, Node, Primitive, Skin
+from viewer.scene.deform import Deformer, Rig
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
 from viewer.scene.vertex_pool import Pool
 
 
-class Deformer(NamedTuple):
-    """A skinned or morphed primitive on one node. It has a shape to itself."""
+class _Use(NamedTuple):
+    """One primitive on one node. It becomes a part for each of the node's instances."""
 
-    shape: int
     node: int
-    primitive: Primitive
-    skin: Skin | None
-    rest_weights: Array
+    shape: int
+    material: int
+    instance_count: int
 
 
 class DrawList:
-    """A *part* is one primitive on one node, or on one of that node's instances. Parts are in file order."""
+    """A *part* is one primitive on one node, or on one of that node's instances. Parts are in file order.
+
+    The `part_` arrays have one row a part. A part's *shape* is its geometry in the vertex pool, which parts may share.
+    """
 
     def __init__(
         self,
@@ -35,36 +38,19 @@ class DrawList:
         skins: list[Skin],
         variant: int | None,
     ) -> None:
-        self.graph, self.nodes, self.placed, self.materials = graph, nodes, placed, materials
+        self.graph = graph
+        self.nodes = nodes
+        self.placed = placed  # the nodes that are in this scene, depth first
+        self.materials = materials
         self.lit_nodes = [(number, light) for number in placed if (light := nodes[number].light) is not None]
-        self.deformers: list[Deformer] = []
-        primitives: list[Primitive] = []
-        shapes: dict[object, int] = {}
-        uses = []
-        for number in placed:
-            node = nodes[number]
-            if node.mesh is None:
-                continue
-            mesh = meshes[node.mesh]
-            for primitive in mesh.primitives:
-                skin = skins[node.skin] if node.skin is not None and primitive.joints is not None else None
-                deforms = skin is not None or bool(primitive.targets)
-                shape = shapes.setdefault((id(primitive), number if deforms else None), len(shapes))
-                if shape == len(primitives):
-                    primitives.append(primitive)
-                if deforms:
-                    weights = np.array(node.weights or mesh.weights)
-                    self.deformers.append(Deformer(shape, number, primitive, skin, weights))
-                material = primitive.material
-                if variant is not None:
-                    material = primitive.variant_materials.get(variant, material)
-                uses.append((number, shape, material, 1 if node.instances is None else len(node.instances)))
+
+        uses, primitives, self.deformers = _flatten(nodes, placed, meshes, skins, variant)
         self.pool = Pool(primitives)
-        use_node, use_shape, use_material, copies = np.array(uses, np.int64).reshape(-1, 4).T
-        self.part_node = np.repeat(use_node, copies)
-        self.part_shape = np.repeat(use_shape, copies)
-        self.part_material = np.repeat(use_material, copies)
-        self.part_instance = self._instance_matrices(use_node, copies)
+        use_node, use_shape, use_material, instance_counts = np.array(uses, np.int64).reshape(-1, 4).T
+        self.part_node = np.repeat(use_node, instance_counts)
+        self.part_shape = np.repeat(use_shape, instance_counts)
+        self.part_material = np.repeat(use_material, instance_counts)
+        self.part_instance = self._instance_matrices(use_node, instance_counts)
 
         are_triangles = self.pool.corners[self.part_shape] == 3
         transparent = np.array([material.transparent for material in materials], bool)[self.part_material]
@@ -78,7 +64,7 @@ class DrawList:
         return int(self.pool.index_counts[shapes][self.pool.corners[shapes] == 3].sum()) // 3
 
     def face_counts(self, parts: Array) -> Array:
-        """For each of some parts that draw triangles."""
+        """How many triangles each part has. All the parts must be of triangles."""
         return self.pool.index_counts[self.part_shape[parts]] // 3
 
     def parts_below(self, node: int) -> Array:
@@ -86,24 +72,60 @@ class DrawList:
 
     def moved_by(self, channels: list[Channel]) -> Array:
         """For each part, whether an animation can move or deform it."""
-        carried = np.zeros(len(self.nodes), bool)
-        carried[self.graph.below({channel.node for channel in channels if channel.path != "weights"})] = True
+        moved_nodes = np.zeros(len(self.nodes), bool)
+        moved_nodes[self.graph.below({channel.node for channel in channels if channel.path != "weights"})] = True
         morphed = {channel.node for channel in channels if channel.path == "weights"}
-        bent = [
+        deformed_shapes = [
             each.shape
             for each in self.deformers
-            if each.node in morphed or (each.skin and carried[each.skin.joints].any())
+            if each.node in morphed or (each.skin and moved_nodes[each.skin.joints].any())
         ]
-        return np.asarray(carried[self.part_node] | np.isin(self.part_shape, bent))
+        return np.asarray(moved_nodes[self.part_node] | np.isin(self.part_shape, deformed_shapes))
 
-    def _instance_matrices(self, use_node: Array, copies: Array) -> Array | None:
+    def _instance_matrices(self, use_node: Array, instance_counts: Array) -> Array | None:
         """Each part's transform within its node, or None where no node is instanced."""
         instances = [self.nodes[node].instances for node in use_node.tolist()]
         if all(each is None for each in instances):
             return None
-        starts = offsets(copies)
+        starts = offsets(instance_counts)
         matrices = np.tile(np.eye(4), (starts[-1], 1, 1))
         for start, each in zip(starts, instances, strict=False):
             if each is not None:
                 matrices[start : start + len(each)] = each
         return matrices
+
+
+def _flatten(
+    nodes: list[Node], placed: list[int], meshes: list[Mesh], skins: list[Skin], variant: int | None
+) -> tuple[list[_Use], list[Primitive], list[Deformer]]:
+    """Every use of a primitive, the primitive of each shape, and the deformers."""
+    uses: list[_Use] = []
+    primitives: list[Primitive] = []
+    deformers: list[Deformer] = []
+    shapes: dict[tuple[int, int | None], int] = {}
+    rigs: dict[int, Rig] = {}
+    for number in placed:
+        node = nodes[number]
+        if node.mesh is None:
+            continue
+        mesh = meshes[node.mesh]
+        instance_count = 1 if node.instances is None else len(node.instances)
+        for primitive in mesh.primitives:
+            skin = skins[node.skin] if node.skin is not None and primitive.joints is not None else None
+            deforms = skin is not None or bool(primitive.targets)
+
+            # Nodes share a rigid primitive's vertices, but each needs its own copy of one that deforms.
+            shape = shapes.setdefault((id(primitive), number if deforms else None), len(shapes))
+            if shape == len(primitives):
+                primitives.append(primitive)
+            if deforms:
+                if id(primitive) not in rigs:
+                    rigs[id(primitive)] = Rig.of(primitive)
+                rest_weights = np.array(node.weights or mesh.weights)
+                deformers.append(Deformer(shape, number, primitive, skin, rest_weights, rigs[id(primitive)]))
+
+            material = primitive.material
+            if variant is not None:
+                material = primitive.variant_materials.get(variant, material)
+            uses.append(_Use(number, shape, material, instance_count))
+    return uses, primitives, deformers

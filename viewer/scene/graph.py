@@ -66,24 +66,27 @@ class Graph:
         """Depth first: `(node, True)` on the way in and `(node, False)` on the way out."""
         pending = [(root, True)]
         while pending:
-            node, entering = step = pending.pop()
-            yield step
+            node, entering = pending.pop()
+            yield node, entering
             if entering:
                 pending.append((node, False))
                 pending += [(child, True) for child in reversed(self.children[node])]
 
     def below(self, roots: Iterable[int]) -> list[int]:
         """The roots and their descendants, depth first, each once."""
-        found: dict[int, None] = {}
+        found: dict[int, None] = {}  # a set that keeps its order
         pending = list(roots)[::-1]
         while pending:
-            if (node := pending.pop()) not in found:
+            node = pending.pop()
+            if node not in found:
                 found[node] = None
                 pending += reversed(self.children[node])
         return list(found)
 
     def ancestors(self, node: int) -> Iterator[int]:
-        while (node := int(self.parent[node])) >= 0:
+        """The node's parent, then that one's parent, up to the root."""
+        while self.parent[node] >= 0:
+            node = int(self.parent[node])
             yield node
 
     @cached_property
@@ -105,6 +108,7 @@ class Graph:
 
     @cached_property
     def _visit_rank(self) -> Array:
+        """Each node's place in depth-first order, in which a parent comes before its children."""
         return np.argsort(self.below(np.flatnonzero(self.parent < 0).tolist()))
 
     def _walk(self, root: int, local: Array, world: Array) -> list[int]:

@@ -1,6 +1,7 @@
 """Materials and their textures. Defaults are those of glTF; colours are linear."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,7 @@ from viewer.base.arrays import Array
 Rgb = tuple[float, float, float]
 
 UV_SETS = 4
-#: In place of a UV set, for a sky: the bearing from the eye in radians, anticlockwise from +x, and the slope upwards.
+#: In place of a UV set, for a sky: the azimuth from the eye in radians, anticlockwise from +x, and the slope upwards.
 BY_DIRECTION = UV_SETS
 #: Likewise, for one tile of a square atlas: the first set, wrapped into the unit square before the transform.
 WRAPPED = UV_SETS + 1
@@ -35,9 +36,28 @@ TEXTURE_SLOTS = (
 SRGB_SLOTS = frozenset({"base_color", "specular_gloss", "emissive", "specular_color", "sheen_color"})
 
 
-@dataclass(frozen=True, eq=False)
 class Image:
-    pixels: Array  # (height, width, 4) bytes, top row first
+    """RGBA bytes. `decode` can make them again, from a compressed file, so that they need not be held twice."""
+
+    def __init__(self, pixels: Array, decode: Callable[[], Array] | None = None) -> None:
+        self.size: tuple[int, int] = (pixels.shape[1], pixels.shape[0])  # width and height
+        self._pixels: Array | None = pixels
+        self._decode = decode
+
+    @property
+    def pixels(self) -> Array:
+        """(height, width, 4), top row first."""
+        pixels = self._pixels  # read once, since another thread may release them
+        if pixels is None:
+            assert self._decode
+            pixels = self._decode()
+            self._pixels = pixels
+        return pixels
+
+    def release(self) -> None:
+        """Free the pixels, if they can be made again. The GPU has its own copy."""
+        if self._decode:
+            self._pixels = None
 
 
 class Sampler(NamedTuple):

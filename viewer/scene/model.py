@@ -1,4 +1,4 @@
-"""A loaded file."""
+"""A loaded file, and the choice of what to show from it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +19,7 @@ from viewer.scene.node_edits import Move
 from viewer.scene.pose import MAX_COORDINATE, Pose
 
 ALL_CLIPS = "all"
+_MAX_NAMES_LISTED = 12
 
 
 class Choice(NamedTuple):
@@ -53,9 +54,10 @@ class Scene:
     start_camera: int | None = None  # the view to open with, where the file has one that is meant for that
     own_tree: Callable[[], Any] | None = None  # makes the `Tree` that came with the file, over `triangles()`
     notes: list[str] = field(default_factory=list)  # what was left out, and why
+    file_stamp: tuple[int, int] | None = None  # the time and size of a watched file, as they were when it was read
 
     def __post_init__(self) -> None:
-        self._staged: tuple[tuple[int, int | None], DrawList] | None = None
+        self._last_draw_list: tuple[tuple[int, int | None], DrawList] | None = None
 
     def __repr__(self) -> str:
         return f"<Scene {self.name}: {len(self.nodes)} nodes, {len(self.meshes)} meshes>"
@@ -67,11 +69,21 @@ class Scene:
     @classmethod
     def from_triangles(cls, triangles: Array) -> "Scene":
         """A scene of plain grey triangles, from an (n, 3, 3) array."""
-        corners = triangles[(np.abs(triangles) < MAX_COORDINATE / 10).all(axis=(1, 2))].reshape(-1, 3)
+        in_range = (np.abs(triangles) < MAX_COORDINATE / 10).all(axis=(1, 2))
+        corners = triangles[in_range].reshape(-1, 3)
+
+        # Vertices are float32, so they are measured from their centre, and the node's float64 matrix puts them back.
         centre = corners.mean(axis=0, keepdims=True) if len(corners) else np.zeros((1, 3))
         local = np.eye(4)[None]
         local[:, 3, :3] = centre
-        graph = Graph([[]], np.array([-1]), centre, np.array([[0.0, 0, 0, 1]]), np.ones((1, 3)), local)
+        graph = Graph(
+            children=[[]],
+            parent=np.array([-1]),
+            translation=centre,
+            rotation=np.array([[0.0, 0, 0, 1]]),
+            scale=np.ones((1, 3)),
+            local=local,
+        )
         faces = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3)
         primitives = [Primitive({"POSITION": (corners - centre).astype(np.float32)}, faces, 0)] if len(faces) else []
         grey = Material(base_color=(0.34, 0.36, 0.4, 1), metallic=0, roughness=0.6, double_sided=True)
@@ -83,15 +95,15 @@ class Scene:
     def draw_list(self, scene: str | int | None = None, variant: str | int | None = None) -> DrawList:
         """What one of the file's scenes draws, in one of its material variants."""
         layout = self.layout_number(scene)
-        key = layout, None if variant is None else _find("variant", variant, self.variants)
-        staged = self._staged
-        if staged is None or staged[0] != key:
-            placed = self.graph.below(self.layouts[layout].roots)
-            draw_list = DrawList(
-                self.graph, self.nodes, placed, self.meshes, self.materials, self.skins, variant=key[1]
-            )
-            staged = self._staged = key, draw_list
-        return staged[1]
+        variant_number = None if variant is None else _find("variant", variant, self.variants)
+        key = (layout, variant_number)
+        last = self._last_draw_list  # read once, since jobs call this from other threads
+        if last is not None and last[0] == key:
+            return last[1]
+        placed = self.graph.below(self.layouts[layout].roots)
+        draw_list = DrawList(self.graph, self.nodes, placed, self.meshes, self.materials, self.skins, variant_number)
+        self._last_draw_list = (key, draw_list)
+        return draw_list
 
     def clip(self, clip: str | int | None = None) -> Clip:
         """A clip by name or number, all of them at once, or by default the first."""
@@ -108,10 +120,13 @@ class Scene:
     def pose(self, choice: Choice = AS_SAVED, time: float | None = None, moves: Iterable[Sequence[float]] = ()) -> Pose:
         """Where everything is at a time; without one, at rest. A later move of a node replaces an earlier one."""
         by_node = {move.node: move for move in map(Move.of, moves)}
-        if missing := [node for node in by_node if not 0 <= node < len(self.nodes)]:
+        missing = [node for node in by_node if not 0 <= node < len(self.nodes)]
+        if missing:
             raise SettingError(f"there is no node {missing[0]} to move; the file has {len(self.nodes)}")
-        draw_list, clip = self.draw_list(choice.scene, choice.variant), self.clip(choice.clip)
-        return Pose(draw_list, [] if time is None else clip.channels, time or 0.0, list(by_node.values()))
+        draw_list = self.draw_list(choice.scene, choice.variant)
+        clip = self.clip(choice.clip)
+        channels = [] if time is None else clip.channels
+        return Pose(draw_list, channels, time or 0.0, list(by_node.values()))
 
     def triangles(
         self, *, time: float | None = None, clip: str | int | None = None, scene: str | int | None = None
@@ -127,5 +142,8 @@ def _find(kind: str, wanted: str | int, names: list[str]) -> int:
         return int(wanted)
     if wanted in names:
         return names.index(wanted)
-    choices = ", ".join(f"{number} ({name})" if name else str(number) for number, name in enumerate(names[:12]))
-    raise SettingError(f"there is no {kind} {wanted!r}; the file has {choices or 'none'}{', ...' * (len(names) > 12)}")
+    listed = enumerate(names[:_MAX_NAMES_LISTED])
+    choices = ", ".join(f"{number} ({name})" if name else str(number) for number, name in listed)
+    if len(names) > _MAX_NAMES_LISTED:
+        choices += ", ..."
+    raise SettingError(f"there is no {kind} {wanted!r}; the file has {choices or 'none'}")

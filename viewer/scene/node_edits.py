@@ -8,6 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array, unit
 from viewer.scene.graph import compose
 
+#: A move as the settings hold it: a node, then its shift, turn and scale. Triples at the end may be left out.
 Row = tuple[float, ...]
 _UNMOVED = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0)
 
@@ -21,12 +22,16 @@ class Move(NamedTuple):
     @classmethod
     def of(cls, row: Sequence[float]) -> "Move":
         """From a node's number and as many of the nine numbers as matter."""
-        return cls(int(row[0]), *np.array([*row[1:], *_UNMOVED[len(row) - 1 :]], float).reshape(3, 3))
+        node, *given = row
+        shift, turn, scale = np.array([*given, *_UNMOVED[len(given) :]], float).reshape(3, 3)
+        return cls(int(node), shift, turn, scale)
 
     @property
     def row(self) -> Row:
-        numbers = tuple(np.concatenate(self[1:]).tolist())
-        return (self.node, *next(numbers[:end] for end in (0, 3, 6, 9) if numbers[end:] == _UNMOVED[end:]))
+        """The shortest row that gives this move."""
+        numbers = tuple(np.concatenate([self.shift, self.turn, self.scale]).tolist())
+        needed = next(end for end in (0, 3, 6, 9) if numbers[end:] == _UNMOVED[end:])
+        return (self.node, *numbers[:needed])
 
     def applied_to(self, local: Array) -> Array:
         moved = local.copy()
@@ -37,22 +42,29 @@ class Move(NamedTuple):
     def turned_by(self, rotation: Array) -> "Move":
         """With a further rotation (3, 3)."""
         whole = _rotation(self.turn) @ rotation
-        axis = np.linalg.svd(whole - np.eye(3))[2][-1]  # what the rotation leaves alone
+        # The axis is the vector that the rotation leaves alone: the null space of R - I.
+        axis = np.linalg.svd(whole - np.eye(3)).Vh[-1]
         sine = (whole - whole.T)[[1, 2, 0], [2, 0, 1]] @ axis / 2
-        return self._replace(turn=axis * np.degrees(np.arctan2(sine, (np.trace(whole) - 1) / 2)))
+        cosine = (np.trace(whole) - 1) / 2
+        return self._replace(turn=axis * np.degrees(np.arctan2(sine, cosine)))
 
 
 def move_of(rows: Iterable[Row], node: int) -> Move:
-    return Move.of({row[0]: row for row in rows}.get(node, (node,)))
+    """A node's last move among the rows, or one that does nothing."""
+    by_node = {row[0]: row for row in rows}
+    return Move.of(by_node.get(node, (node,)))
 
 
 def with_move(rows: Iterable[Row], move: Move) -> tuple[Row, ...]:
     """The rows with one node's replaced. A move that does nothing is left out."""
-    return tuple(row for row in ({row[0]: row for row in rows} | {move.node: move.row}).values() if len(row) > 1)
+    by_node = {row[0]: row for row in rows}
+    by_node[move.node] = move.row
+    return tuple(row for row in by_node.values() if len(row) > 1)
 
 
 def _rotation(turn: Array) -> Array:
-    half = np.radians(np.linalg.norm(turn)) / 2
-    return compose(np.zeros((1, 3)), np.append(unit(turn) * np.sin(half), np.cos(half))[None], np.ones((1, 3)))[
-        0, :3, :3
-    ]
+    """The matrix (3, 3) of a `Move.turn`."""
+    half_angle = np.radians(np.linalg.norm(turn)) / 2
+    quaternion = np.append(unit(turn) * np.sin(half_angle), np.cos(half_angle))
+    matrices = compose(np.zeros((1, 3)), quaternion[None], np.ones((1, 3)))
+    return matrices[0, :3, :3]

@@ -1,4 +1,4 @@
-"""Where every part of a stage is at one moment."""
+"""Where every part of a draw list is at one time. The picture, the trees and picking all read the same pose."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,30 +19,41 @@ from viewer.scene.vertex_pool import Copies
 MAX_LISTED_TRIANGLES = 50_000_000
 #: Beyond this, squared distances overflow the GPU's floats.
 MAX_COORDINATE = 1e18
-MAX_FRAMED_PARTS, MAX_FRAMED_VERTICES = 5000, 300_000
+#: Past these, the camera frames boxes in place of vertices.
+MAX_FRAMED_PARTS = 5000
+MAX_FRAMED_VERTICES = 300_000
+
+#: The values of the animation's channels, by node and path.
+_Sampled = dict[tuple[int, str], Array]
 
 
 class Pose:
+    local: Array  # for each node, from its space to its parent's
+    world: Array  # for each node, from its space to the world
+    attributes: dict[str, Array]  # those of the vertex pool, morphed and skinned
+    matrices: Array  # for each part, from the space of `attributes` to the world
+    boxes: Array  # for each part, its AABB in world space
+    box: Array  # the AABB of all that is shown
+
     def __init__(self, draw_list: DrawList, channels: list[Channel], time: float, moves: Sequence[Move] = ()) -> None:
-        self.draw_list, self.at_rest = draw_list, not channels and not moves
+        self.draw_list = draw_list
+        self.at_rest = not channels and not moves
         sampled = {(channel.node, channel.path): channel.sample(time) for channel in channels}
-        self.attributes = dict(draw_list.pool.attributes)  # pooled vertex attributes, deformed
-        with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with there
+        with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with below
             self.local, self.world = self._node_matrices(sampled, moves)
-            self.matrices = self.world[draw_list.part_node]  # for each part, from its shape's space to the world
-            boxes, centres, reflected = self._deform(sampled)
-            if draw_list.part_instance is not None:
-                self.matrices = draw_list.part_instance @ self.matrices
-            self.matrices[reflected[draw_list.part_shape], 0] *= -1  # undoes the reflection of a mirrored skin
-            axes = self.matrices[:, :3, :3]
-            self.matrices[:, 3, :3] += np.einsum("pi,pij->pj", centres[draw_list.part_shape], axes)
-            self.boxes = _transformed_boxes(boxes[draw_list.part_shape], self.matrices)
-        lost = ~(np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))  # these collapse to a point and draw nothing
-        shown = ~lost & ~self._collapsed()
-        self._shown_parts = np.flatnonzero(shown if shown.any() else ~lost)
+            shape_boxes, shape_origins, shape_reflected = self._deform(sampled)
+            self.matrices = self._part_matrices(shape_origins, shape_reflected)
+            self.boxes = _transformed_boxes(shape_boxes[draw_list.part_shape], self.matrices)
+
+        in_range = (np.abs(self.boxes) < MAX_COORDINATE).all(axis=(1, 2))
+        shown = in_range & ~self._collapsed()
+        self._shown_parts = np.flatnonzero(shown if shown.any() else in_range)
         self.box = enclosing_box(self.boxes[self._shown_parts])
-        self.boxes[lost], self.matrices[lost] = self.box[0], 0
-        self.matrices[lost, 3] = (*self.box[0], 1)
+
+        # A part that is out of range collapses to a point in the scene's box, and so draws nothing.
+        self.boxes[~in_range] = self.box[0]
+        self.matrices[~in_range] = 0
+        self.matrices[~in_range, 3] = (*self.box[0], 1)
 
     @cached_property
     def mirrored(self) -> Array:
@@ -58,7 +69,8 @@ class Pose:
         return self.world_points(parts, copies).take(self.unmirrored(parts, copies.indices), axis=0)
 
     def check_listable(self, parts: Array) -> None:
-        if (count := self.draw_list.count_triangles(parts)) > MAX_LISTED_TRIANGLES:
+        count = self.draw_list.count_triangles(parts)
+        if count > MAX_LISTED_TRIANGLES:
             raise SapwoodError(f"{count:,} triangles are past the limit of {MAX_LISTED_TRIANGLES:,} that can be listed")
 
     def landmarks(self, parts: Array) -> Array:
@@ -86,11 +98,13 @@ class Pose:
         return np.where(flip[:, None], faces[:, ::-1], faces)
 
     def world_points(self, parts: Array, copies: Copies) -> Array:
+        """The vertices of some parts in world space, given the pool's copies of their shapes."""
         return self.to_world(self.attributes["POSITION"].take(copies.sources, axis=0), parts, copies.vertex_counts)
 
     def to_world(self, local_points: Array, parts: Array, counts: Array) -> Array:
-        """The points are those of some parts, laid end to end."""
-        points, starts = local_points.astype(float), offsets(counts).tolist()
+        """Transform the points of some parts, which are laid end to end, `counts` for each part."""
+        points = local_points.astype(float)
+        starts = offsets(counts).tolist()
         for start, end, matrix in zip(starts, starts[1:], self.matrices[parts], strict=False):
             points[start:end] = points[start:end] @ matrix[:3, :3] + matrix[3, :3]
         return points
@@ -104,46 +118,70 @@ class Pose:
         collapsed[suspects[are_points & have_scale]] = False  # a lone point never had a size
         return collapsed
 
-    def _node_matrices(self, sampled: dict[tuple[int, str], Array], moves: Sequence[Move]) -> tuple[Array, Array]:
+    def _node_matrices(self, sampled: _Sampled, moves: Sequence[Move]) -> tuple[Array, Array]:
+        """Every node's local and world matrix: the rest pose, then the animation, then the moves."""
         graph = self.draw_list.graph
-        nodes = sorted({node for node, path in sampled if path != "weights"})
-        if not nodes and not moves:
+        animated = sorted({node for node, path in sampled if path != "weights"})
+        if not animated and not moves:
             return graph.local, graph.world
-        local, rest = (
-            graph.local.copy(),
-            {"translation": graph.translation, "rotation": graph.rotation, "scale": graph.scale},
-        )
-        if nodes:
-            local[nodes] = compose(
-                *(np.array([sampled.get((node, path), rest[path][node]) for node in nodes]) for path in rest)
-            )
+
+        def values(path: str, rest: Array) -> Array:
+            return np.array([sampled.get((node, path), rest[node]) for node in animated])
+
+        local = graph.local.copy()
+        if animated:
+            translations = values("translation", graph.translation)
+            rotations = values("rotation", graph.rotation)
+            scales = values("scale", graph.scale)
+            local[animated] = compose(translations, rotations, scales)
         for move in moves:
             local[move.node] = move.applied_to(local[move.node])
-        return local, graph.moved(np.array([*nodes, *(move.node for move in moves)]), local)
+        changed = animated + [move.node for move in moves]
+        return local, graph.moved(np.array(changed), local)
 
-    def _deform(self, sampled: dict[tuple[int, str], Array]) -> tuple[Array, Array, Array]:
-        """Write the deformed vertices into `attributes`. Returns each shape's box, centre and `Deformed.reflected`."""
-        draw_list, pool = self.draw_list, self.draw_list.pool
-        boxes, centres = pool.boxes.copy(), pool.centres.copy()
+    def _deform(self, sampled: _Sampled) -> tuple[Array, Array, Array]:
+        """Set `attributes`. Returns each shape's box, origin and whether it is reflected, as in `Deformed`."""
+        pool = self.draw_list.pool
+        boxes = pool.boxes.copy()
+        origins = pool.centres.copy()
         reflected = np.zeros(len(boxes), bool)
-        for each in draw_list.deformers:
-            weights = sampled.get((each.node, "weights"), each.rest_weights)
-            attributes, centres[each.shape], reflected[each.shape] = deform(each, weights, self.world)
-            boxes[each.shape] = enclosing_box(attributes["POSITION"])
-            for name, values in attributes.items():
-                if values is not each.primitive.attributes[name]:
-                    if self.attributes[name] is pool.attributes[name]:
-                        self.attributes[name] = pool.attributes[name].copy()
-                    self.attributes[name][slice(*pool.vertex_starts[each.shape : each.shape + 2])] = values
+        self.attributes = dict(pool.attributes)
+        for deformer in self.draw_list.deformers:
+            shape = deformer.shape
+            rows = slice(pool.vertex_starts[shape], pool.vertex_starts[shape + 1])
+            vertices = {name: self._writable(name)[rows] for name in deformer.changed_attributes}
+            morph_weights = sampled.get((deformer.node, "weights"), deformer.rest_weights)
+            deformed = deform(deformer, vertices, pool.centres[shape], morph_weights, self.world)
+            boxes[shape] = deformed.box
+            origins[shape] = deformed.origin
+            reflected[shape] = deformed.reflected
+        return boxes, origins, reflected
+
+    def _writable(self, name: str) -> Array:
+        """A pose shares each attribute with the pool until it first changes it."""
+        if self.attributes[name] is self.draw_list.pool.attributes[name]:
+            self.attributes[name] = self.attributes[name].copy()
+        return self.attributes[name]
+
+    def _part_matrices(self, shape_origins: Array, shape_reflected: Array) -> Array:
+        draw_list = self.draw_list
+        matrices: Array = self.world[draw_list.part_node]
+
         # A skin places its mesh in the world; the node that holds the mesh has no say.
-        self.matrices[np.isin(draw_list.part_shape, [each.shape for each in draw_list.deformers if each.skin])] = (
-            np.eye(4)
-        )
-        return boxes, centres, reflected
+        skinned_shapes = [deformer.shape for deformer in draw_list.deformers if deformer.skin]
+        matrices[np.isin(draw_list.part_shape, skinned_shapes)] = np.eye(4)
+        if draw_list.part_instance is not None:
+            matrices = draw_list.part_instance @ matrices
+
+        # Put back the reflection and the origin that were taken out of the vertices.
+        matrices[shape_reflected[draw_list.part_shape], 0] *= -1
+        matrices[:, 3, :3] += np.einsum("pi,pij->pj", shape_origins[draw_list.part_shape], matrices[:, :3, :3])
+        return matrices
 
 
 def _transformed_boxes(boxes: Array, matrices: Array) -> Array:
+    """The AABB of each box after its matrix."""
     axes = matrices[:, :3, :3]
     centre = np.einsum("pi,pij->pj", (boxes[:, 0] + boxes[:, 1]) / 2, axes) + matrices[:, 3, :3]
-    reach = np.einsum("pi,pij->pj", (boxes[:, 1] - boxes[:, 0]) / 2, np.abs(axes))
-    return np.stack([centre - reach, centre + reach], axis=1)
+    half_extent = np.einsum("pi,pij->pj", (boxes[:, 1] - boxes[:, 0]) / 2, np.abs(axes))
+    return np.stack([centre - half_extent, centre + half_extent], axis=1)

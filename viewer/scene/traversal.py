@@ -10,6 +10,8 @@ from viewer.scene.pose import Pose
 
 
 class Level(NamedTuple):
+    """One entry of the matrix stack."""
+
     node: int
     local: Array
     composite: Array  # `local @` the composite of the level below
@@ -31,8 +33,12 @@ class Traversal:
     def stack(self, step: int, pose: Pose) -> list[Level]:
         """The matrix stack after a step, from the bottom up."""
         node, pushed = self.steps[step]
-        stack, levels = MatrixStack(np.eye(4)), []
-        for each in [*reversed([*self._graph.ancestors(node)]), *[node] * pushed]:
+        path = list(self._graph.ancestors(node))[::-1]
+        if pushed:
+            path.append(node)
+        stack = MatrixStack(np.eye(4))
+        levels = []
+        for each in path:
             stack.push(pose.local[each])
             levels.append(Level(each, pose.local[each], stack.top))
         return levels

@@ -23,15 +23,19 @@ class Pool:
     def __init__(self, primitives: list[Primitive]) -> None:
         self.vertex_starts = offsets([len(each.attributes["POSITION"]) for each in primitives])
         self.index_starts = offsets([each.elements.size for each in primitives])
-        self.vertex_counts, self.index_counts = np.diff(self.vertex_starts), np.diff(self.index_starts)
-        self.corners = np.array([each.elements.shape[1] for each in primitives], int)
+        self.vertex_counts = np.diff(self.vertex_starts)
+        self.index_counts = np.diff(self.index_starts)
+        self.corners = np.array([each.elements.shape[1] for each in primitives], int)  # 1, 2 or 3 to an element
+        # Each shape's indices count from its own first vertex.
         self.indices = np.concatenate([np.empty(0, np.uint32), *(each.elements.ravel() for each in primitives)])
         self.has = {name: np.array([name in each.attributes for each in primitives], bool) for name in ATTRIBUTES}
         self.attributes = {name: self._joined(name, primitives) for name in ATTRIBUTES}
         self.boxes, self.centres = self._recentre()
 
     def copies(self, shapes: Array) -> Copies:
-        vertex_counts, index_counts = self.vertex_counts[shapes], self.index_counts[shapes]
+        """The shapes as one indexed mesh. A shape may be named more than once."""
+        vertex_counts = self.vertex_counts[shapes]
+        index_counts = self.index_counts[shapes]
         if len(shapes) == 1:  # the common large case needs no gathering
             indices = self.indices[self.index_starts[shapes[0]] : self.index_starts[shapes[0] + 1]]
         else:
@@ -40,19 +44,21 @@ class Pool:
         return Copies(ranges(self.vertex_starts[shapes], vertex_counts), vertex_counts, indices, offsets(index_counts))
 
     def _joined(self, name: str, primitives: list[Primitive]) -> Array:
-        blank = np.array(ATTRIBUTES[name], np.float32)
+        """One attribute of all the primitives, with its default value for those that lack it."""
+        default = np.array(ATTRIBUTES[name], np.float32)
         if not self.has[name].any():
-            return np.broadcast_to(blank, (self.vertex_starts[-1], len(blank)))
+            return np.broadcast_to(default, (self.vertex_starts[-1], len(default)))
         given = finite(np.concatenate([each.attributes[name] for each in primitives if name in each.attributes]))
         if self.has[name].all():
             return given
-        joined = np.tile(blank, (self.vertex_starts[-1], 1))
+        joined = np.tile(default, (self.vertex_starts[-1], 1))
         joined[np.repeat(self.has[name], self.vertex_counts)] = given
         return joined
 
     def _recentre(self) -> tuple[Array, Array]:
-        """Each shape's box, and the offset taken out of its vertices."""
-        positions, starts = self.attributes["POSITION"], self.vertex_starts[:-1]
+        """Move far-off shapes to the origin. Returns each shape's box, and the offset taken out of its vertices."""
+        positions = self.attributes["POSITION"]
+        starts = self.vertex_starts[:-1]
         boxes = np.empty((len(starts), 2, 3))
         for axis in range(3):
             boxes[:, 0, axis] = np.minimum.reduceat(positions[:, axis], starts)

@@ -3,6 +3,8 @@
 All meshes are handled at once, so ten thousand small ones cost no more than one large one.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
@@ -12,47 +14,62 @@ from viewer.mesh.weld import number_places
 from viewer.scene.components import Mesh, Primitive
 
 
+class _Welded(NamedTuple):
+    points: Array
+    faces: Array
+    point_of_vertex: Array  # for the vertices of all the triangle primitives, end to end
+
+
 def mesh_topology(meshes: list[Mesh]) -> list[Summary]:
     """Each mesh's triangle primitives are judged together."""
     face_counts = [sum(len(each.elements) for each in _surfaces([mesh])) for mesh in meshes]
-    return analyse(_weld(meshes)[1]).summaries(np.array(face_counts, int))
+    return analyse(_weld(meshes).faces).summaries(np.array(face_counts, int))
 
 
 def with_normals(meshes: list[Mesh], smooth: bool) -> list[Mesh]:
-    """Without normals a surface is shaded flat, as glTF asks."""
+    """The meshes with smooth normals, or else with none, which glTF shades flat."""
     normals = iter(_smooth_normals(meshes) if smooth else [])
     dropped = {"NORMAL"} if smooth else {"NORMAL", "TANGENT"}
 
-    def changed(primitive: Primitive) -> Primitive:
-        attributes, *targets = (
-            {name: values for name, values in arrays.items() if name not in dropped}
-            for arrays in (primitive.attributes, *primitive.targets)
-        )
-        return primitive._replace(
-            attributes=attributes | ({"NORMAL": next(normals)} if smooth else {}), targets=targets
-        )
+    def kept(attributes: dict[str, Array]) -> dict[str, Array]:
+        return {name: values for name, values in attributes.items() if name not in dropped}
 
-    return [
-        mesh._replace(primitives=[changed(each) if each.elements.shape[1] == 3 else each for each in mesh.primitives])
-        for mesh in meshes
-    ]
+    def changed(primitive: Primitive) -> Primitive:
+        if not _is_surface(primitive):
+            return primitive
+        attributes = kept(primitive.attributes)
+        if smooth:
+            attributes["NORMAL"] = next(normals)
+        return primitive._replace(attributes=attributes, targets=[kept(target) for target in primitive.targets])
+
+    return [mesh._replace(primitives=[changed(each) for each in mesh.primitives]) for mesh in meshes]
 
 
 def _smooth_normals(meshes: list[Mesh]) -> list[Array]:
-    points, faces, numbers = _weld(meshes)
+    """One array for each triangle primitive."""
+    welded = _weld(meshes)
+    point_normals = smooth_normals(welded.points, welded.faces).astype(np.float32)
+    vertex_normals = point_normals.take(welded.point_of_vertex, axis=0)
     ends = np.cumsum([len(each.attributes["POSITION"]) for each in _surfaces(meshes)], dtype=int)
-    return np.split(smooth_normals(points, faces).astype(np.float32).take(numbers, axis=0), ends[:-1])
+    return np.split(vertex_normals, ends[:-1])
+
+
+def _is_surface(primitive: Primitive) -> bool:
+    return bool(primitive.elements.shape[1] == 3)
 
 
 def _surfaces(meshes: list[Mesh]) -> list[Primitive]:
-    return [each for mesh in meshes for each in mesh.primitives if each.elements.shape[1] == 3]
+    return [each for mesh in meshes for each in mesh.primitives if _is_surface(each)]
 
 
-def _weld(meshes: list[Mesh]) -> tuple[Array, Array, Array]:
-    """The points, the faces, and the point at each of the primitives' vertices."""
-    positions = [each.attributes["POSITION"] for each in _surfaces(meshes)]
-    starts = offsets([len(each) for each in positions])
-    points = np.concatenate([np.empty((0, 3), np.float32), *positions])
-    numbers, firsts = number_places(points, np.diff(starts[offsets([len(_surfaces([mesh])) for mesh in meshes])]))
-    faces = [numbers[start:][each.elements] for start, each in zip(starts, _surfaces(meshes), strict=False)]
-    return points[firsts], np.concatenate([np.empty((0, 3), np.uint32), *faces]), numbers
+def _weld(meshes: list[Mesh]) -> _Welded:
+    surfaces = _surfaces(meshes)
+    positions = [each.attributes["POSITION"] for each in surfaces]
+    vertices = np.concatenate([np.empty((0, 3), np.float32), *positions])
+    vertex_starts = offsets([len(each) for each in positions])
+    first_surface_of_mesh = offsets([len(_surfaces([mesh])) for mesh in meshes])
+    mesh_vertex_counts = np.diff(vertex_starts[first_surface_of_mesh])
+
+    point_of_vertex, first_vertices = number_places(vertices, mesh_vertex_counts)
+    faces = [point_of_vertex[start:][each.elements] for start, each in zip(vertex_starts, surfaces, strict=False)]
+    return _Welded(vertices[first_vertices], np.concatenate([np.empty((0, 3), np.uint32), *faces]), point_of_vertex)
