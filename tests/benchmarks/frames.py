@@ -1,30 +1,55 @@
 """Whole frames, beside F3D."""
 
 import statistics
+from pathlib import Path
 
-from run import SHARED, heading, output_of, real, row
+from measure import heading, python_json, row, row_on_failure, sapwood_bench
+from scenes import blend20k, mesh1m, nodes10k
+
+F3D_PROBE = Path(__file__).with_name("f3d_probe.py")
 
 
-def frames(stress):
+def frames(options):
+    _table(options, options.scenes(nodes10k, mesh1m, blend20k))
+
+
+def blend20k_alone(options):
+    _table(options, options.generated(blend20k))
+
+
+def _table(options, scenes):
     heading("Scene", "Frame, ms", "F3D", "Ratio", "First frame, s", "F3D", "Ratio", "Memory, MB", "F3D")
-    files = {name: stress / f"{name}.glb" for name in ("nodes10k", "mesh1m", "blend20k")}
-    files |= {name: real(name) for name in ("HotAirBalloon", "RetroUFO-CAD", "SampleBuilding", "TracheaLandmarks")}
-    for name, path in files.items():
-        blending = "ddp" if output_of("-m", "viewer", "info", path, "--json")["blend_triangles"] else "none"
-        rounds = []
-        for _ in range(4):
-            theirs = output_of(SHARED / "tools/f3d_probe.py", path, "--frames", 20, "--blending", blending)
-            view = [f"--{key}={','.join(map(str, theirs[key]))}" for key in ("eye", "target")]
-            options = ["--json", "--frames", 20, "--samples", 1, f"--fov={theirs['fov']}", *view]
-            rounds.append((output_of("-m", "viewer", "bench", path, *options), theirs))
-        ours, theirs = (  # the first round only fills the caches of both
-            {
-                key: statistics.median(report[key] for report in side[1:])
-                for key in ("frame_ms", "first_frame_s", "peak_rss_mb")
-            }
-            for side in zip(*rounds, strict=True)
-        )
-        cells = []
-        for key, digits in (("frame_ms", 0), ("first_frame_s", 2)):
-            cells += [f"{ours[key]:.{digits}f}", f"{theirs[key]:.{digits}f}", f"{theirs[key] / ours[key]:.1f}×"]
-        row(name, *cells, ours["peak_rss_mb"], theirs["peak_rss_mb"])
+    for name, path in scenes:
+        with row_on_failure(name):
+            row(name, *_cells(options, path))
+
+
+def _cells(options, path):
+    has_blending = python_json("-m", "viewer", "info", path, "--json")["blend_triangles"]
+    blending = "ddp" if has_blending else "none"
+    _run_both(options, path, blending, frames=1)  # this fills the caches of both
+    runs = [_run_both(options, path, blending, options.repeats(20)) for _ in range(options.repeats(3))]
+    ours, theirs = zip(*runs, strict=True)
+    return [
+        *_with_ratio(_median(ours, "frame_ms"), _median(theirs, "frame_ms"), digits=0),
+        *_with_ratio(_median(ours, "first_exact_frame_s"), _median(theirs, "first_frame_s"), digits=2),
+        f"{_median(ours, 'peak_rss_mb'):.0f}",
+        f"{_median(theirs, 'peak_rss_mb'):.0f}",
+    ]
+
+
+def _run_both(options, path, blending, frames):
+    """Sapwood's report and F3D's. F3D goes first, so that Sapwood can take the view that it chose."""
+    theirs = python_json(F3D_PROBE, path, *options.size, frames, blending)
+    eye = ",".join(map(str, theirs["eye"]))
+    target = ",".join(map(str, theirs["target"]))
+    view = [f"--eye={eye}", f"--target={target}", f"--fov={theirs['fov']}"]
+    return sapwood_bench(path, options.size, frames, "--samples", 1, *view), theirs
+
+
+def _median(reports, key):
+    return statistics.median(report[key] for report in reports)
+
+
+def _with_ratio(ours, theirs, digits):
+    return f"{ours:.{digits}f}", f"{theirs:.{digits}f}", f"{theirs / ours:.1f}×"

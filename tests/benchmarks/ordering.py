@@ -1,46 +1,60 @@
-"""The ordering BSP, with each whole mesh treated as glass."""
+"""The BSP that orders transparency, with each whole mesh treated as transparent."""
 
 import os
+from contextlib import contextmanager
+from pathlib import Path
 
 from crossings import fewest_cuts
-from run import heading, real, row, timed
+from measure import heading, row
+from scenes import blend20k, mesh1m
 
 import viewer
-from viewer.scene.model import Choice
 from viewer.trees.bsp.painter_order import Painter
 from viewer.views.transparency.bsp_config import CONVEX_SET
 
-MESHES = ("DreamApartment", "CarbonSphere", "PhotogrammetryTile-KTX2", "LoveNeonSign", "TracheaLandmarks")
-TANGLED = ("IssumTown", "ThorAndSerpent")
+EYE = (3.0, 4.0, 5.0, 1.0)
 
 
-def ordering(stress):
+def ordering(options):
     sizes = "Triangles", "Polygons", "Lower bound", "Triangles drawn"
-    heading("Mesh", *sizes, "Build, s", "Two cores over one", "Repair, s", "Order, ms")
-    files = {name: stress / f"{name}.glb" for name in ("mesh1m", "blend20k")}
-    for name, path in (files | {name: real(name) for name in (*MESHES, *TANGLED)}).items():
-        _measure(name, viewer.load(path).triangles())
-    pose = viewer.load(real("CrystalCave")).pose(Choice(), None)
-    _measure("CrystalCave's glass", pose.triangles(pose.draw_list.transparent_parts))
+    heading("Mesh", *sizes, "Build, s", "All cores over one", "Repair, s", "Order, ms")
+    for name, path in options.scenes(mesh1m, blend20k):
+        scene = viewer.load(path)
+        triangles = scene.triangles()
+        _measure(options, name, triangles)
+        pose = scene.pose()
+        transparent = pose.triangles(pose.draw_list.transparent_parts)
+        if 0 < len(transparent) < len(triangles):
+            _measure(options, f"{name}, transparent parts", transparent)
 
 
-def _measure(name, triangles):
-    build, tree = timed(lambda: viewer.build("bsp", triangles, leaf_size=CONVEX_SET), 3)
-    repair, mesh = timed(tree.triangulate, 3)
+def _measure(options, name, triangles):
+    def build():
+        return viewer.build("bsp", triangles, leaf_size=CONVEX_SET)
+
+    building, tree = options.timed(build, 3)
+    with _on_one_core():
+        building_alone, _ = options.timed(build, 3)
+    repairing, mesh = options.timed(tree.triangulate, 3)
     painter = Painter(tree.arrangement, mesh.faces, mesh.starts)
-    order, _ = timed(lambda: painter.back_to_front((3.0, 4.0, 5.0, 1.0)), 15)
-    alone = _on_one_core(lambda: viewer.build("bsp", triangles, leaf_size=CONVEX_SET))
-    counts = len(tree.items), len(tree.items) - tree.figures["cuts"] + fewest_cuts(triangles), len(mesh.faces)
-    growth = (f"{count / len(triangles):.2f}×" for count in counts)
-    times = f"{build:.3f}", f"{alone / build:.2f}×", f"{repair:.3f}", f"{1000 * order:.1f}"
+    sorting, _ = options.timed(lambda: painter.back_to_front(EYE), 15)
+
+    polygons = len(tree.items)
+    lower_bound = polygons - tree.figures["cuts"] + fewest_cuts(triangles)
+    growth = [f"{count / len(triangles):.2f}×" for count in (polygons, lower_bound, len(mesh.faces))]
+    times = f"{building:.3f}", f"{building_alone / building:.2f}×", f"{repairing:.3f}", f"{1000 * sorting:.1f}"
     row(name, f"{len(triangles):,}", *growth, *times)
 
 
-def _on_one_core(work):
-    threads, cores = [int(name) for name in os.listdir("/proc/self/task")], os.sched_getaffinity(0)  # noqa: PTH208
+@contextmanager
+def _on_one_core():
+    """Linux sets the affinity of each thread separately."""
+    threads = [int(task.name) for task in Path("/proc/self/task").iterdir()]
+    cores = os.sched_getaffinity(0)
     for thread in threads:
         os.sched_setaffinity(thread, {min(cores)})
-    seconds, _ = timed(work, 3)
-    for thread in threads:
-        os.sched_setaffinity(thread, cores)
-    return seconds
+    try:
+        yield
+    finally:
+        for thread in threads:
+            os.sched_setaffinity(thread, cores)

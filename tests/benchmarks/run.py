@@ -1,74 +1,114 @@
-"""Prints the tables of docs/performance.md. Run it on an otherwise idle machine: ./run benchmark [SECTION...]
+"""Prints the tables of docs/performance.md as Markdown. Run it on an otherwise idle Linux machine."""
 
-The scenes and the F3D probe come from the `shared` folder beside the checkout.
-"""
-
+import argparse
 import compileall
-import json
-import statistics
-import subprocess
+import pkgutil
 import sys
 import tempfile
 import time
-from importlib import import_module
 from pathlib import Path
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
-SIZE = (1280, 720)
-#: Each is a function of that name in a module here.
-SECTIONS = {
-    "frames": "frames",
-    "rays": "trees",
-    "trees": "trees",
-    "tree_scaling": "trees",
-    "ordering": "ordering",
-    "window": "window",
-    "tenfold": "tenfold",
-    "tours": "talks",
-    "vertex_cache": "meshes",
-    "surfaces": "meshes",
-    "tiles": "meshes",
-    "doom": "doom",
+ROOT = Path(__file__).resolve().parents[2]
+
+#: The function that prints each section. They are imported on demand, so a section needs only its own peers.
+DENSE = {
+    "dense_default": "dense:default_driver",
+    "dense_mac": "dense:mac_driver",
+    "dense_gl33": "dense:oldest_driver",
+    "dense_tenfold": "dense:ten_times_the_cards",
+    "dense_poses": "dense:poses",
+    "dense_materials": "dense:materials",
+    "dense_f3d": "frames:blend20k_alone",
 }
-ON_REQUEST = {"abuse": "abuse"}
+SECTIONS = {
+    "frames": "frames:frames",
+    **DENSE,
+    "rays": "rays:rays",
+    "trees": "trees:trees",
+    "tree_scaling": "trees:tree_scaling",
+    "window": "window:window",
+    "tenfold": "tenfold:tenfold",
+    "tours": "tours:tours",
+    "ordering": "ordering:ordering",
+    "vertex_cache": "meshes:vertex_cache",
+    "surfaces": "meshes:surfaces",
+    "tiles": "meshes:tiles",
+    "doom": "doom:doom",
+}
+ON_REQUEST = {"abuse": "abuse:abuse"}
 
 
-def real(name):
-    return next(path for path in (SHARED / "corpus" / name).iterdir() if path.suffix in (".glb", ".gltf"))
+def existing_path(text):
+    path = Path(text).resolve()
+    if not path.exists():
+        raise argparse.ArgumentTypeError(f"{path} does not exist")
+    return path
 
 
-def timed(work, repeats=5):
-    """The median of some runs after one to warm up, and a result."""
-    result, times = work(), []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times), result
+def named_model(text):
+    """A model's name in the tables, and its file. A folder stands for the one model in it, and gives it its name."""
+    path = existing_path(text)
+    if path.is_file():
+        return path.stem, path
+    models = [file for file in path.iterdir() if file.suffix in (".glb", ".gltf")]
+    if len(models) != 1:
+        raise argparse.ArgumentTypeError(f"{path} should hold one .glb or .gltf file, and it holds {len(models)}")
+    return path.name, models[0]
 
 
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def parse_arguments():
+    known = ["dense", *SECTIONS, *ON_REQUEST]
+    parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
+    add = parser.add_argument
+    add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(known)}; by default all but abuse")
+    add("--files", nargs="+", type=named_model, default=[], metavar="FILE", help="real models to measure as well")
+    add("--against", type=existing_path, metavar="PATH", help="time this checkout beside the one at PATH")
+    add("--only", nargs="+", default=[], metavar="WORD", help="measure only the scenes or cases with such a name")
+    add("--samples", nargs="+", type=int, default=[1, 4], metavar="N", help="samples a pixel in the dense sections")
+    add("--seed", type=int, default=0, help="the seed of the generated scenes and rays")
+    add("--quick", action="store_true", help="check that the sections run, at sizes too small to mean anything")
+    arguments = parser.parse_args()
+    for name in arguments.sections:
+        if name not in known:
+            parser.error(f"there is no section {name}; choose from {', '.join(known)}")
+    if arguments.against and not (arguments.against / "viewer/__init__.py").is_file():
+        parser.error(f"{arguments.against} is not a checkout of Sapwood")
+    return arguments
 
 
-def heading(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
+def chosen_sections(arguments):
+    if not arguments.sections and not arguments.against:
+        return SECTIONS
+    chosen = {}
+    for name in arguments.sections:
+        chosen |= DENSE if name == "dense" else {name: (SECTIONS | ON_REQUEST)[name]}
+    if arguments.against:
+        chosen["against"] = "against:against"
+    return chosen
 
 
-def output_of(*arguments):
-    return json.loads(subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.PIPE).stdout)
+def main():
+    arguments = parse_arguments()
+    sys.path += [str(ROOT / "tests"), str(ROOT / "assets")]  # for the `support` package and the glTF writer
+    from options import Options
+
+    compileall.compile_dir(ROOT / "viewer", quiet=1)  # as the peers were when pip installed them
+    with tempfile.TemporaryDirectory() as folder:
+        options = Options(
+            folder=Path(folder),
+            files=arguments.files,
+            against=arguments.against,
+            only=arguments.only,
+            samples=arguments.samples,
+            seed=arguments.seed,
+            quick=arguments.quick,
+        )
+        for name, function in chosen_sections(arguments).items():
+            print(f"\n## {name}", flush=True)
+            started = time.perf_counter()
+            pkgutil.resolve_name(function)(options)
+            print(f"\n({name} took {time.perf_counter() - started:.0f} s)", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    if not (SHARED / "tools").is_dir():
-        sys.exit(f"The benchmarks need the scenes and tools in {SHARED}")
-    if unknown := set(sys.argv[1:]) - {*SECTIONS, *ON_REQUEST}:
-        sys.exit(f"There is no section {min(unknown)}; choose from {', '.join([*SECTIONS, *ON_REQUEST])}")
-    sys.path.append(str(Path(__file__).parent.parent))
-    compileall.compile_dir(Path(__file__).parents[2] / "viewer", quiet=1)  # as the peers were when pip installed them
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, SHARED / "tools/stress.py", folder], check=True, stdout=subprocess.DEVNULL)
-        for name in sys.argv[1:] or SECTIONS:
-            getattr(import_module((SECTIONS | ON_REQUEST)[name]), name)(Path(folder))
+    main()

@@ -1,6 +1,11 @@
-"""Real files, where a folder of them with a manifest lies beside the checkout."""
+"""Real files. These tests are skipped unless the environment variable SAPWOOD_CORPUS names a folder of them.
+
+The folder holds MANIFEST.tsv, with a row for each file and these columns: `path`, from the folder; the counts
+`triangles`, `blend_triangles` and `nodes`; and `extensions`, the names of the glTF extensions that the file uses.
+"""
 
 import csv
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +15,18 @@ import viewer
 from viewer.app.output.scene_info import summarize
 from viewer.scene.model import Choice
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
-MANIFEST = CORPUS / "MANIFEST.tsv"
-ROWS = list(csv.DictReader(MANIFEST.read_text("utf-8").splitlines(), delimiter="\t")) if MANIFEST.exists() else []
+
+def read_manifest():
+    """The rows, each with the absolute path of its file added as `file`."""
+    folder = os.environ.get("SAPWOOD_CORPUS")
+    if not folder:
+        return []
+    corpus = Path(folder).resolve()
+    lines = (corpus / "MANIFEST.tsv").read_text("utf-8").splitlines()
+    return [row | {"file": corpus / row["path"]} for row in csv.DictReader(lines, delimiter="\t")]
+
+
+ROWS = read_manifest()
 
 
 def each(rows):
@@ -21,7 +35,7 @@ def each(rows):
 
 @each(ROWS)
 def test_it_has_the_manifests_counts_and_draws(row):
-    scene = viewer.load(CORPUS / row["path"])
+    scene = viewer.load(row["file"])
     pose = scene.pose(Choice(), None)
     summary = summarize(scene, pose)
     if any("all root nodes are shown" in note for note in scene.notes):  # the manifest counts only what scenes list
@@ -36,14 +50,18 @@ def test_it_has_the_manifests_counts_and_draws(row):
 
 @each([row for row in ROWS if int(row["blend_triangles"]) or "transmission" in row["extensions"]])
 def test_bsp_order_agrees_with_peeling_from_all_round(row):
-    scene = viewer.load(CORPUS / row["path"])
+    scene = viewer.load(row["file"])
     pose = scene.pose(Choice(), None)
-    glass = pose.boxes[pose.draw_list.transparent_parts].reshape(-1, 3)
-    middle, size = (glass.min(axis=0) + glass.max(axis=0)) / 2, np.linalg.norm(np.ptp(glass, axis=0))
-    rng, wrong, covered = np.random.default_rng(0), 0, 0
-    for reach in (0.1, 0.3, 0.6, 0.9, 0.9, 1.2):
-        way = rng.normal(size=3)
-        view = {"eye": middle + way / np.linalg.norm(way) * size * reach, "target": middle, "fov": 50, "samples": 1}
+    corners = pose.boxes[pose.draw_list.transparent_parts].reshape(-1, 3)
+    middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+    size = np.linalg.norm(np.ptp(corners, axis=0))
+    rng = np.random.default_rng(0)
+    wrong = 0
+    covered = 0
+    for distance in (0.1, 0.3, 0.6, 0.9, 0.9, 1.2):
+        direction = rng.normal(size=3)
+        eye = middle + direction / np.linalg.norm(direction) * size * distance
+        view = {"eye": eye, "target": middle, "fov": 50, "samples": 1}
         bsp, peel = (
             viewer.render(scene, (240, 180), transparency=mode, **view).astype(int) for mode in ("bsp", "peel")
         )
