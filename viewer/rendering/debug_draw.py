@@ -37,15 +37,20 @@ class DebugDraw:
 
 def segments(starts: Array, ends: Array, colors: Array | Rgba, widths: Array | float) -> Array:
     rows = np.empty(len(starts), SEGMENT)
-    rows["start"], rows["end"], rows["color"], rows["width"] = starts, ends, colors, widths
+    rows["start"] = starts
+    rows["end"] = ends
+    rows["color"] = colors
+    rows["width"] = widths
     return rows
 
 
 def polygon_shapes(points: Array, counts: Array, line: Rgba, width: float, fill: float, hidden: float) -> DebugDraw:
     """Convex polygons in one colour: outlined, and filled with some opacity."""
     origin = points[0] if len(points) else np.zeros(3)
-    points, fills = points - origin, np.empty(len(points) if fill else 0, FILL_VERTEX)
-    fills["position"], fills["color"] = points[: len(fills)], (*line[:3], fill)
+    points = points - origin
+    fills = np.empty(len(points) if fill else 0, FILL_VERTEX)
+    fills["position"] = points[: len(fills)]
+    fills["color"] = (*line[:3], fill)
     lines = segments(points, points[polygon_edges(counts)], line, width)
     return DebugDraw(origin, lines, fills, lambda _: polygon_fans(counts, np.arange(len(counts))), hidden)
 
@@ -57,6 +62,7 @@ def line_shapes(starts: Array, ends: Array, color: Rgba, width: float, hidden: f
 
 def polygon_fans(counts: Array, order: Array) -> Array:
     """Triangles that fill convex polygons, taken in an order."""
-    starts, fan_sizes = offsets(counts)[order], counts[order] - 2
+    starts = offsets(counts)[order]
+    fan_sizes = counts[order] - 2
     second = ranges(starts + 1, fan_sizes)
     return np.stack([np.repeat(starts, fan_sizes), second, second + 1], axis=1).astype(np.uint32)

@@ -15,8 +15,12 @@ MARK = (255, 40, 120, 255)
 
 class Difference(NamedTuple):
     image: Image
-    wrong: int
+    is_wrong: Array  # for each pixel, top row first
     covered: int  # the pixels that are not background
+
+    @property
+    def wrong(self) -> int:
+        return int(np.count_nonzero(self.is_wrong))
 
     @property
     def share(self) -> float:
@@ -29,12 +33,19 @@ class Difference(NamedTuple):
 def mark_differences(tested: Array, reference: Array, background: str) -> Difference:
     """The reference in dim grey, with the wrong pixels lit."""
     gap = np.maximum(tested, reference) - np.minimum(tested, reference)
-    wrong = _in_any_channel(gap > TOLERANCE)
-    covered = wrong | _in_any_channel(reference != np.rint(255 * from_hex(background)).astype(np.uint8))
-    marked = np.full((*wrong.shape, 4), 255, np.uint8)
-    marked[..., :3] = (reference[..., 0] // 8 + reference[..., 1] // 4 + reference[..., 2] // 8)[..., None]
-    marked[wrong] = MARK
-    return Difference(Image(marked), int(wrong.sum()), int(covered.sum()))
+    is_wrong = _in_any_channel(gap > TOLERANCE)
+    background_color = np.rint(255 * from_hex(background)).astype(np.uint8)
+    is_covered = is_wrong | _in_any_channel(reference != background_color)
+    marked = dimmed(reference)
+    marked[is_wrong] = MARK
+    return Difference(Image(marked), is_wrong, int(is_covered.sum()))
+
+
+def dimmed(picture: Array) -> Array:
+    """RGB bytes as opaque RGBA, in a grey that is half as bright."""
+    grey = np.full((*picture.shape[:2], 4), 255, np.uint8)
+    grey[..., :3] = (picture[..., 0] // 8 + picture[..., 1] // 4 + picture[..., 2] // 8)[..., None]
+    return grey
 
 
 def _in_any_channel(mask: Array) -> Array:

@@ -13,7 +13,7 @@ def preview_of(frame: Frame) -> Frame:
     """The frame with a label, and with a sort by primitive wherever it asks for a sort at each pixel."""
     label = draw_label(LABEL, frame.scale)
     margin = round(LABEL_MARGIN * frame.scale)
-    return replace(_roughly_sorted(frame), sprites=[*frame.sprites, Sprite(label, margin, margin)])
+    return replace(_roughly_sorted(frame), sprites=(*frame.sprites, Sprite(label, margin, margin)))
 
 
 def _roughly_sorted(frame: Frame) -> Frame:
@@ -23,7 +23,7 @@ def _roughly_sorted(frame: Frame) -> Frame:
         frame,
         transparent=_as_listed(frame, frame.transparent),
         comparison=comparison and _as_listed(frame, comparison),
-        insets=[inset._replace(frame=_roughly_sorted(inset.frame)) for inset in frame.insets],
+        insets=tuple(inset._replace(frame=_roughly_sorted(inset.frame)) for inset in frame.insets),
     )
 
 

@@ -6,7 +6,7 @@ it a step at a time with `begin` and `advance`, and shows a preview meanwhile.
 
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
@@ -19,6 +19,7 @@ from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.draw_batches import BatchRenderer
 from viewer.rendering.gpu.framebuffers import Targets
 from viewer.rendering.image_diff import Difference, mark_differences
+from viewer.rendering.misordered import Culprit, culprit_labels, find_culprits
 from viewer.rendering.passes.debug_draw import draw_debug
 from viewer.rendering.passes.face_colors import draw_face_colors
 from viewer.rendering.passes.highlight import draw_highlights
@@ -28,6 +29,7 @@ from viewer.rendering.passes.pick import Picked, pick
 from viewer.rendering.passes.refraction import draw_refraction
 from viewer.rendering.passes.tonemap import tone_map
 from viewer.rendering.passes.transparent import draw_transparent
+from viewer.rendering.per_pixel.layer_counts import LayerCounts, count_layers
 from viewer.rendering.preview import preview_of
 from viewer.scene.material import Image
 
@@ -37,7 +39,10 @@ class Picture(NamedTuple):
 
     texture: moderngl.Texture
     framebuffer: moderngl.Framebuffer
-    difference: Difference | None  # if the frame asked for one
+    # What was measured, if the frame asked for it.
+    difference: Difference | None = None
+    culprits: Sequence[Culprit] = ()
+    layers: LayerCounts | None = None
 
     def pixels(self) -> Array:
         return read_pixels(self.framebuffer)
@@ -99,35 +104,57 @@ class Renderer:
         for inset in frame.insets:
             inset_images.append((yield from self._image_of(inset.frame, anti_aliased, preview)))
 
-        samples = frame.state.samples if anti_aliased and not ordering.difference else 1
-        targets = self._targets_for(frame.size, samples, preview)
-        if frame.fullscreen_image and not frame.shapes:
+        # Errors and layers are counted for whole pixels.
+        counts_pixels = ordering.difference or ordering.layers
+        targets = self._targets_for(
+            frame.size, frame.state.samples if anti_aliased and not counts_pixels else 1, preview
+        )
+        picture = Picture(targets.picture, targets.screen)
+        fullscreen_image = frame.fullscreen_image
+        legends: list[Image] = []
+        if fullscreen_image and not frame.shapes:
             targets.screen.clear(alpha=1.0)  # blending keeps the alpha that it finds, and a new texture has none
+        elif ordering.layers and not (fullscreen_image or frame.hide_scene):
+            yield from self._draw_scene(frame, TransparentDrawList(), targets)
+            layers = count_layers(device, frame, frame.transparent.of_parts(frame.batches.shown), targets.scene)
+            picture = picture._replace(layers=layers)
+            fullscreen_image = layers.image(picture.pixels())
+            legends = [layers.legend(frame.scale)]
+        elif frame.comparison and ordering.difference:
+            difference, culprits = yield from self._find_errors(frame, frame.comparison, targets)
+            picture = picture._replace(difference=difference, culprits=culprits)
+            fullscreen_image = difference.image
+            legends = [*culprit_labels(culprits, frame.scale), difference.legend(frame.scale)]
         else:
             yield from self._draw_scene(frame, frame.transparent, targets)
-
-        difference = None
-        if frame.comparison and ordering.difference:
-            tested = read_pixels(targets.screen)
-            yield from self._draw_scene(frame, frame.comparison, targets)
-            difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
-        elif frame.comparison:
-            yield from self._draw_scene(frame, frame.comparison, targets, left=round(ordering.wipe * frame.size[0]))
+            if frame.comparison:
+                yield from self._draw_scene(frame, frame.comparison, targets, left=round(ordering.wipe * frame.size[0]))
 
         targets.screen.use()
         device.context.enable_only(moderngl.BLEND)
         with device.blending(*OVER):
-            if fullscreen_image := difference.image if difference else frame.fullscreen_image:
+            if fullscreen_image:
                 draw_image(device, fullscreen_image, (0, 0, *frame.size))
             for shapes in frame.shapes:
                 draw_debug(device, frame, shapes, targets.scene)
             for image, (inner, left, top) in zip(inset_images, frame.insets, strict=True):
                 draw_image(device, image, (left, frame.size[1] - top - inner.size[1], *inner.size))
-            legends = list(frame.legends)
-            if difference and frame.state.legend:
-                legends.append(difference.legend(frame.scale))
-            draw_hud(device, frame, legends)
-        return Picture(targets.picture, targets.screen, difference)
+            draw_hud(device, frame, [*frame.legends, *legends] if frame.state.legend else [])
+        return picture
+
+    def _find_errors(
+        self, frame: Frame, exact: TransparentDrawList, targets: Targets
+    ) -> Steps[tuple[Difference, Sequence[Culprit]]]:
+        """Draw the frame's own order and the exact one, and see where they differ."""
+        yield from self._draw_scene(frame, frame.transparent, targets)
+        tested = read_pixels(targets.screen)
+        yield from self._draw_scene(frame, exact, targets)
+        difference = mark_differences(tested, read_pixels(targets.screen), frame.state.background)
+        if frame.transparent.sorted_per_pixel or not frame.transparent.triangles:
+            return difference, ()
+        targets.scene.framebuffer.use()
+        opaque_depth = self.device.gl.read_depth()[::-1]
+        return difference, find_culprits(frame, frame.transparent.triangles, opaque_depth, difference.is_wrong)
 
     def _draw_scene(
         self, frame: Frame, transparent: TransparentDrawList, targets: Targets, left: int = 0

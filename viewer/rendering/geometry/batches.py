@@ -1,4 +1,4 @@
-"""A stage's geometry as a few interleaved, indexed buffers. Draw calls grow with materials, not with nodes."""
+"""A scene's geometry as a few interleaved, indexed buffers. Draw calls grow with materials, not with nodes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 #: A shape whose copies would come to more vertices than this is instanced instead of merged.
 MAX_MERGED_COPIES = 16_384
 #: Clusters pay in batches with more triangles than this, and this many to a part.
-CLUSTERED_TRIANGLES, CLUSTERED_PART = 8192, 256
+CLUSTERED_TRIANGLES = 8192
+CLUSTERED_PART = 256
+#: The floats that each attribute takes in a vertex.
 WIDTHS = {name: len(blank) for name, blank in ATTRIBUTES.items()} | {"PART": 1, "MATERIAL": 1}
 
 
@@ -32,7 +34,7 @@ class Batch:
 
     parts: Array
     materials: tuple[int, ...]  # where there are several, the MATERIAL attribute says which
-    corners: int
+    corners: int  # of a primitive: 1 for points, 2 for lines and 3 for triangles
     columns: tuple[str, ...]  # the attributes in a vertex, in order
     vertices: Array  # float32, one row a vertex
     sources: Array | None  # the pool vertex behind each, if they follow a skin or morph targets
@@ -53,7 +55,9 @@ class Batch:
         """Of its vertex buffers and of its index buffer."""
         if self.submission.indexed:
             return self.vertices.nbytes, self.stream.nbytes
-        return (len(self.stream) - (len(self.runs.lengths) if self.runs else 0)) * self.vertices[0].nbytes, 0
+        # Without indices each vertex is repeated wherever it is used, and the marks between strips are not sent.
+        restarts = len(self.runs.lengths) if self.runs else 0
+        return (len(self.stream) - restarts) * self.vertices[0].nbytes, 0
 
     @cached_property
     def faces(self) -> Array:
@@ -95,7 +99,7 @@ class Batches(NamedTuple):
     solid: list[Batch]  # everything whose order does not matter
     transparent: Batch | None  # the transparent triangles, in file order
     blended_points_and_lines: tuple[Batch, ...] = ()
-    acmr: tuple[float, float] | None = None  # before and after optimising
+    acmr: tuple[float, float] | None = None  # average cache miss ratio, before and after optimising
     shown: Array | None = None  # for each part, unless all are
 
     @property
@@ -109,22 +113,38 @@ class Batches(NamedTuple):
 
 
 def make_batches(draw_list: DrawList, all_as_transparent: bool = False) -> Batches:
-    pool, shapes = draw_list.pool, draw_list.part_shape
+    """With `all_as_transparent` every triangle goes into the one batch that can be put in order, for the painter."""
+    pool = draw_list.pool
+    shapes = draw_list.part_shape
     transparent = draw_list.triangle_parts if all_as_transparent else draw_list.transparent_parts
     blended = _blended_points_and_lines(draw_list)
     solid = np.delete(np.arange(len(shapes)), np.concatenate([transparent, *blended]))
+
+    # These three have an entry for each shape.
     uses = np.bincount(shapes[solid], minlength=len(pool.corners))
     instanced = (uses > 1) & (uses * pool.vertex_counts > MAX_MERGED_COPIES)
     deforms = np.isin(np.arange(len(uses)), [each.shape for each in draw_list.deformers])
-    traits = [np.where(instanced, np.arange(len(uses)), -1), deforms, pool.corners, *pool.has.values()]
-    _, shape_kind = np.unique(np.stack(traits, axis=1), axis=0, return_inverse=True)
-    keys = shape_kind.ravel()[shapes[solid]] * len(draw_list.materials) + draw_list.part_material[solid]
+
+    groups = _group_solid_parts(draw_list, solid, instanced, deforms)
+    return Batches(
+        [_batch(draw_list, parts, bool(instanced[shapes[parts[0]]]), deforms) for parts in groups],
+        _batch(draw_list, transparent, False, deforms) if len(transparent) else None,
+        tuple(_batch(draw_list, parts, False, deforms) for parts in blended),
+    )
+
+
+def _group_solid_parts(draw_list: DrawList, parts: Array, instanced: Array, deforms: Array) -> list[Array]:
+    """Parts share a batch if they have one material and their shapes are alike. An instanced shape is like no other."""
+    if not len(parts):
+        return []
+    pool = draw_list.pool
+    own_number = np.where(instanced, np.arange(len(instanced)), -1)
+    traits = np.stack([own_number, deforms, pool.corners, *pool.has.values()], axis=1)
+    _, shape_kind = np.unique(traits, axis=0, return_inverse=True)
+    keys = shape_kind.ravel()[draw_list.part_shape[parts]] * len(draw_list.materials) + draw_list.part_material[parts]
     order = np.argsort(keys, kind="stable")
-    groups = np.split(solid[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(solid) else []
-    groups.sort(key=lambda parts: parts[0])
-    batches = [_batch(draw_list, parts, bool(instanced[shapes[parts[0]]]), deforms) for parts in groups]
-    triangles = _batch(draw_list, transparent, False, deforms) if len(transparent) else None
-    return Batches(batches, triangles, tuple(_batch(draw_list, parts, False, deforms) for parts in blended))
+    groups = np.split(parts[order], np.flatnonzero(np.diff(keys[order])) + 1)
+    return sorted(groups, key=lambda group: group[0])
 
 
 def optimized(batches: Batches, order: str = "best") -> Batches:
@@ -168,14 +188,18 @@ def _reordered(batch: Batch, order: str) -> Batch:
     from viewer.mesh.clusters import make_clusters
     from viewer.mesh.optimize import order_for_fetch, order_triangles
 
-    indices, kept = batch.indices, np.arange(len(batch.vertices))
-    if batch.sources is None and len(kept) > len(indices) // 2:  # a soup, as from STL, shares nothing until welded
-        numbers, kept = number_rows(batch.vertices)
+    indices = batch.indices
+    distinct = np.arange(len(batch.vertices))
+    # A triangle soup, as from an STL file, shares no vertices until equal ones are welded.
+    if batch.sources is None and len(distinct) > len(indices) // 2:
+        numbers, distinct = number_rows(batch.vertices)
         indices = numbers.view(np.uint32)[indices]
-    indices, used = order_for_fetch(order_triangles(indices, len(kept), order, batch.index_starts), len(kept))
-    vertices, clusters = batch.vertices.take(kept[used], axis=0), None
+    indices = order_triangles(indices, len(distinct), order, batch.index_starts)
+    indices, used = order_for_fetch(indices, len(distinct))
+    vertices = batch.vertices.take(distinct[used], axis=0)
     if batch.sources is not None:
         return replace(batch, vertices=vertices, indices=indices, sources=batch.sources[used])
+    clusters = None
     large = len(indices) // 3 > max(CLUSTERED_TRIANGLES, CLUSTERED_PART * len(batch.parts))
     if large and batch.index_starts is not None:
         clusters = make_clusters(vertices, indices, batch.index_starts)
@@ -183,15 +207,24 @@ def _reordered(batch: Batch, order: str) -> Batch:
 
 
 def _batch(draw_list: DrawList, parts: Array, instanced: bool, deforms: Array) -> Batch:
-    pool, shapes = draw_list.pool, draw_list.part_shape[parts[:1] if instanced else parts]
-    materials, part_rows = np.unique(draw_list.part_material[parts], return_inverse=True)
-    copies, corners = pool.copies(shapes), int(pool.corners[shapes[0]])
-    per_part = {} if instanced else {"PART": parts} | ({"MATERIAL": part_rows} if len(materials) > 1 else {})
+    pool = draw_list.pool
+    shapes = draw_list.part_shape[parts[:1] if instanced else parts]
+    materials, material_rows = np.unique(draw_list.part_material[parts], return_inverse=True)
+    copies = pool.copies(shapes)
+    corners = int(pool.corners[shapes[0]])
+
+    # A merged batch's vertices end with the attributes that tell its parts apart.
+    per_part: dict[str, Array] = {}
+    if not instanced:
+        per_part["PART"] = parts
+        if len(materials) > 1:
+            per_part["MATERIAL"] = material_rows
     columns = (*(name for name in ATTRIBUTES if pool.has[name][shapes].any()), *per_part)
     vertices = np.empty((len(copies.sources), sum(WIDTHS[name] for name in columns)), np.float32)
     _fill(vertices, columns, pool.attributes, copies.sources)
     for column, values in enumerate(per_part.values(), -len(per_part)):
         vertices[:, column] = np.repeat(values.astype(np.float32), copies.vertex_counts)
+
     # Exporters write zero for normals that they could not compute.
     flat_normals = "NORMAL" not in columns or not np.einsum("ni,ni->n", vertices[:, 3:6], vertices[:, 3:6]).all()
     return Batch(

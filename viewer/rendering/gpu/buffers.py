@@ -16,15 +16,18 @@ RUN_MODES = {"strips": moderngl.TRIANGLE_STRIP, "fans": moderngl.TRIANGLE_FAN}
 
 class Buffers:
     def __init__(self, context: moderngl.Context, batch: Batch) -> None:
-        self._context, self._columns, self._indexed = context, batch.columns, batch.submission.indexed
+        self._context = context
+        self._columns = batch.columns
+        self._indexed = batch.submission.indexed
         self._mode = RUN_MODES[batch.submission.primitive] if batch.runs else MODES[batch.corners]
         self._run_starts = offsets(batch.runs.lengths) if batch.runs else None  # in triangles
+        # The attributes in each vertex buffer: all in one, or each in its own.
         self._groups = [batch.columns] if batch.submission.interleaved else [(name,) for name in batch.columns]
         self.vertices = [
             context.buffer(each, dynamic=batch.sources is not None) for each in self._laid_out(batch, batch.vertices)
         ]
         self.indices = context.buffer(batch.stream) if self._indexed else None
-        self.ordered = context.buffer(reserve=4, dynamic=True)  # transparent triangles, in this frame's order
+        self.ordered = context.buffer(reserve=4, dynamic=True)  # transparent primitives, in this frame's order
         self._instances = context.buffer(reserve=4, dynamic=True)
         self._arrays: dict[tuple[int, bool], moderngl.VertexArray] = {}
         self._pose: ref[Pose] | None = None
@@ -43,10 +46,12 @@ class Buffers:
             self._order = faces
 
     def array(self, program: moderngl.Program, ordered: bool = False) -> moderngl.VertexArray:
+        """The vertex array for a program. With `ordered` it draws what `set_order` was given."""
         if (program.glo, ordered) not in self._arrays:
             content = []
             for buffer, columns in zip(self.vertices, self._groups, strict=True):
                 if used := [name for name in columns if program.get(f"in_{name.lower()}", None)]:
+                    # In moderngl's formats, `x4` skips a float.
                     layout = " ".join(f"{WIDTHS[name]}{'f' if name in used else 'x4'}" for name in columns)
                     content.append((buffer, layout, *(f"in_{name.lower()}" for name in used)))
             if "PART" not in self._columns:
@@ -73,20 +78,28 @@ class Buffers:
             gl.draw_arrays(array, starts, counts)
 
     def _as_submitted(self, starts: Array, counts: Array) -> tuple[Array, Array]:
+        """From ranges of the triangle list to ranges of what is submitted, which may be strips or fans."""
         if self._run_starts is None:
             return starts, counts
-        first, end = (self._run_starts.searchsorted(each // 3) for each in (starts, starts + counts))
+        first = self._run_starts.searchsorted(starts // 3)
+        end = self._run_starts.searchsorted((starts + counts) // 3)
         if self._indexed:
+            # A run takes an index for each triangle, two more to begin with, and one for the restart.
             return starts // 3 + 3 * first, counts // 3 + 3 * (end - first)
         runs = ranges(first, end - first)  # with no indices there is no restart, so each run is a range
         return self._run_starts[runs] + 2 * runs, self._run_starts[runs + 1] - self._run_starts[runs] + 2
 
     def _laid_out(self, batch: Batch, vertices: Array) -> list[Array]:
-        rows = vertices if self._indexed else vertices.take(batch.stream[batch.stream < len(vertices)], axis=0)
+        """The contents of each vertex buffer."""
+        rows = vertices
+        if not self._indexed:
+            without_restarts = batch.stream[batch.stream < len(vertices)]
+            rows = vertices.take(without_restarts, axis=0)
         ends = np.cumsum([sum(WIDTHS[name] for name in columns) for columns in self._groups])
         return [np.ascontiguousarray(each) for each in np.hsplit(rows, ends[:-1])]
 
 
 def refill(buffer: moderngl.Buffer, data: Array) -> None:
+    """Orphaning the old storage spares waiting for the draws that still read it."""
     buffer.orphan(max(data.nbytes, 4))
     buffer.write(np.ascontiguousarray(data))

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from viewer.mesh.clusters import Clusters
 
 #: With more clusters than this in view, the nearest share is drawn first, and the rest are tested against its depth.
-OCCLUDED_CLUSTERS, NEAREST_SHARE = 3000, 0.33
+OCCLUDED_CLUSTERS = 3000
+NEAREST_SHARE = 0.33
 
 
 class CullingView(NamedTuple):
@@ -24,8 +25,11 @@ class CullingView(NamedTuple):
 
     def in_own_spaces(self) -> tuple[Array, Array]:
         """The frustum and the eye for each part. Not a number, which culls nothing, for a flattened part."""
-        axes, frusta = self.matrices[:, :3, :3], self.matrices @ frustum_planes(self.projection)
-        cofactors, eyes = cofactors_of(axes), np.tile(self.viewpoint, (len(axes), 1))
+        axes = self.matrices[:, :3, :3]
+        frusta = self.matrices @ frustum_planes(self.projection)
+        # The inverse of the axes is their cofactors over their determinant.
+        cofactors = cofactors_of(axes)
+        eyes = np.tile(self.viewpoint, (len(axes), 1))
         with np.errstate(all="ignore"):
             eyes[:, :3] = np.einsum("pij,pj->pi", cofactors, eyes[:, :3] - self.matrices[:, 3, :3] * eyes[:, 3:])
             eyes[:, :3] /= np.einsum("pi,pi->p", cofactors[:, 0], axes[:, 0])[:, None]
@@ -37,12 +41,14 @@ def cluster_runs(
     device: Device, clusters: "Clusters", view: CullingView, wanted: Array, single_sided: bool, occluding: bool
 ) -> Iterator[tuple[Array, Array]]:
     """Starts and lengths of indices. Draw each lot before asking for the next."""
-    depths = clusters.depths(wanted, *view.in_own_spaces(), single_sided)
+    depths = clusters.depths(wanted, *view.in_own_spaces(), single_sided)  # infinite for one that is culled
     seen = np.flatnonzero(depths != np.inf)
     # Reading depth back would stall a real GPU for longer than the triangles take, and cannot be done by sample.
     if occluding and device.in_software and len(seen) > OCCLUDED_CLUSTERS and device.samples == 1:
         is_near = depths <= np.quantile(depths[seen], NEAREST_SHARE)
         yield clusters.runs(np.where(is_near, depths, np.inf))
-        rest, depths[is_near] = seen[~is_near[seen]], np.inf
-        depths[rest[clusters.hidden(rest, view.matrices @ view.projection, device.gl.read_depth())]] = np.inf
+        depths[is_near] = np.inf
+        rest = seen[~is_near[seen]]
+        hidden = clusters.hidden(rest, view.matrices @ view.projection, device.gl.read_depth())
+        depths[rest[hidden]] = np.inf
     yield clusters.runs(depths)

@@ -30,6 +30,9 @@ _MAX_LEVEL = 0x813D
 _FLOAT = 0x1406
 _UNSIGNED_INT = 0x1405
 _NEAREST = 0x2600
+_MAG_FILTER = 0x2800
+_MIN_FILTER = 0x2801
+_MAX_ANISOTROPY = 0x84FE
 _WRAP_S = 0x2802
 _WRAP_T = 0x2803
 _CLIP_DISTANCE0 = 0x3000
@@ -96,10 +99,19 @@ class Gl:
             texture.compare_func, texture.filter = "", (moderngl.NEAREST, moderngl.NEAREST)
         return texture
 
-    def set_wrap(self, texture: moderngl.Texture, wrap_s: int, wrap_t: int) -> None:
-        texture.use(self._context.default_texture_unit)
-        for axis, wrap in ((_WRAP_S, wrap_s), (_WRAP_T, wrap_t)):
-            self._function("glTexParameteri", "iii")(_TEXTURE_2D, axis, wrap)
+    def make_sampler(self, filters: tuple[int, int], wraps: tuple[int, int], anisotropy: int) -> int:
+        """The name of a new sampler object. moderngl's own have no mirrored repeat."""
+        name = ctypes.c_uint()
+        self._function("glGenSamplers", "ip")(1, ctypes.byref(name))
+        parameters = dict(zip((_MIN_FILTER, _MAG_FILTER, _WRAP_S, _WRAP_T), (*filters, *wraps), strict=True))
+        if anisotropy > 1:
+            parameters[_MAX_ANISOTROPY] = anisotropy
+        for parameter, value in parameters.items():
+            self._function("glSamplerParameteri", "iii")(name.value, parameter, value)
+        return name.value
+
+    def bind_sampler(self, unit: int, sampler: int) -> None:
+        self._function("glBindSampler", "ii")(unit, sampler)
 
     def set_levels(self, texture: moderngl.Texture, levels: list[Array]) -> None:
         """Give a texture its mip levels, from RGB half floats. llvmpipe filters whole floats faster."""

@@ -174,7 +174,7 @@ class BatchRenderer:
         set_uniforms(program, uniforms)
         if depth["SHADER_DEPTH"]:
             set_uniforms(program, {"u_polygon_offset": device.polygon_offset})
-        material_set.use(program)
+        material_set.use(device, program)
         device.gl.clip(sectioned)
         if material_set.single_sided:
             device.context.enable(moderngl.CULL_FACE)

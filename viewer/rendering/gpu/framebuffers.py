@@ -19,10 +19,14 @@ class Target:
 
 
 class Targets:
+    """The scene is drawn in linear light to `scene`, and tone-mapped from there to `screen`."""
+
     def __init__(self, device: Device, size: tuple[int, int], samples: int) -> None:
         if max(size) > (largest := device.context.info["GL_MAX_TEXTURE_SIZE"]):
             raise SettingError(f"this driver draws at most {largest} pixels on a side")
-        self._device, self.size, self.samples = device, size, samples
+        self._device = device
+        self.size = size
+        self.samples = samples
         self.scene = Target(device, size, samples)
         self.picture = device.context.texture(size, 4)
         self.picture.filter = moderngl.NEAREST, moderngl.NEAREST
@@ -35,6 +39,7 @@ class Targets:
 
     @cached_property
     def backdrop(self) -> moderngl.Framebuffer:
+        """For a copy of the opaque picture, which refraction reads."""
         texture = self._device.context.texture(self.size, 4, dtype="f2")
         texture.repeat_x = texture.repeat_y = False
         return self._device.context.framebuffer(texture)

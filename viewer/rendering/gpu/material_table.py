@@ -2,31 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
 import moderngl
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.rendering.gpu.context import SRGB8_ALPHA8
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.programs import Defines
-from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, WRAPPED, Image, Material, Sampler, TextureUse
+from viewer.rendering.gpu.textures import Binding, has_mipmaps, lowest_alpha, texture_for
+from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, WRAPPED, Image, Material, TextureUse
 
 FIELDS = ("BASE_COLOR", "FINISH", "COVERAGE", "EMISSIVE", "SPECULAR", "COAT", "SHEEN", "VOLUME", "MASK")
 #: A material's own textures, and one derived from the base colour: what the alpha test keeps, for distant masks.
 SLOTS = (*TEXTURE_SLOTS, "coverage")
 FIELD_COUNT = len(FIELDS) + 2 * len(SLOTS)
 MATERIALS_PER_ROW = 64
-
-
-class Binding(NamedTuple):
-    """One texture on the GPU."""
-
-    image: Image
-    sampler: Sampler
-    srgb: bool
-    least_alpha: int | None = None  # for a coverage texture: texels with less become zero, and the rest opaque
+NO_UNIT = -1
+#: Looking through all the groups for each material would take quadratic time.
+GROUPS_SEARCHED = 16
 
 
 def _fields(m: Material, bindings: dict[str, Binding]) -> list[tuple[float, ...]]:
@@ -34,7 +28,7 @@ def _fields(m: Material, bindings: dict[str, Binding]) -> list[tuple[float, ...]
     absorption = (
         -math.log(min(max(kept, 1e-9), 1)) / max(m.attenuation_distance, 1e-20) for kept in m.attenuation_color
     )
-    mask_height, mask_width = bindings["coverage"].image.pixels.shape[:2] if "coverage" in bindings else (0, 0)
+    mask_width, mask_height = bindings["coverage"].image.size if "coverage" in bindings else (0, 0)
     return [
         m.base_color,
         (m.metallic, m.roughness, m.normal_scale, m.occlusion_strength),
@@ -71,75 +65,124 @@ def _bindings(device: Device, material: Material) -> dict[str, Binding]:
 def _coverage_binding(device: Device, material: Material) -> Binding | None:
     """None unless the material's mask has holes, and mipmaps to average them away."""
     use = material.textures.get("base_color")
-    if material.alpha_mode != "MASK" or not use or not _has_mipmaps(use.sampler):
+    if material.alpha_mode != "MASK" or not use or not has_mipmaps(use.sampler):
         return None
     least_alpha = math.ceil(255 * min(material.alpha_cutoff / max(material.base_color[3], 1e-9), 2))
-    lowest_alpha = device.cached_resource(use.image, "lowest alpha", lambda: int(use.image.pixels[..., 3].min()))
-    return Binding(use.image, use.sampler, True, least_alpha) if lowest_alpha < least_alpha <= 255 else None
-
-
-def _has_mipmaps(sampler: Sampler) -> bool:
-    return sampler.min_filter not in (moderngl.NEAREST, moderngl.LINEAR)
+    return (
+        Binding(use.image, use.sampler, True, least_alpha)
+        if lowest_alpha(device, use.image) < least_alpha <= 255
+        else None
+    )
 
 
 class MaterialSet:
     """Materials that one draw can mix, because all their textures fit the texture units together."""
 
-    def __init__(self, device: Device, materials: Sequence[Material], members: list[int]) -> None:
-        chosen = [materials[row] for row in members]
-        bindings = [_bindings(device, material) for material in chosen]
+    def __init__(
+        self, device: Device, materials: list[Material], bindings: list[dict[str, Binding]], table: "_Table"
+    ) -> None:
         units = list(dict.fromkeys(binding for each in bindings for binding in each.values()))
-        table = np.zeros((len(materials), FIELD_COUNT, 4), np.float32)
-        table[members, : len(FIELDS)] = [_fields(*each) for each in zip(chosen, bindings, strict=True)]
-        table[:, len(FIELDS) + 1 :: 2, 3] = -1
+        #: Each material's fields, as rows of the batch's table.
+        self.rows = np.array([_row(*each, units) for each in zip(materials, bindings, strict=True)], np.float32)
+        # For each slot, a mask of the units that any of the materials reads it from.
         slot_units = dict.fromkeys(SLOTS, 0)
-        for row, material, each in zip(members, chosen, bindings, strict=True):
+        for each in bindings:
             for slot, binding in each.items():
-                use, field = _texture_use(material, slot), len(FIELDS) + 2 * SLOTS.index(slot)
-                table[row, field] = *use.uv_transform[0], use.uv_set
-                table[row, field + 1] = *use.uv_transform[1], units.index(binding)
                 slot_units[slot] |= 1 << units.index(binding)
 
-        varied = (table[members] != table[members[0]]).any(axis=(0, 2))
+        # A field on which all the materials agree is a uniform. A slot's two fields count as one.
+        varied = (self.rows != self.rows[0]).any(axis=(0, 2))
         varied_groups = [*varied[: len(FIELDS)], *varied[len(FIELDS) :].reshape(-1, 2).any(axis=1)]
-        self.single_sided = not any(material.double_sided for material in chosen)
-        self.refracts = any(material.refracts for material in chosen)
+
+        self.single_sided = not any(material.double_sided for material in materials)
+        self.refracts = any(material.refracts for material in materials)
         self.textured = bool(units)
         self.has_coverage = bool(slot_units["coverage"])
         self.defines: Defines = {
             **TABLE_LAYOUT,
-            **_features(chosen),
+            **_features(materials),
             **{f"UNITS_{slot.upper()}": mask for slot, mask in slot_units.items()},
             "EACH_UNIT(DO)": " ".join(f"DO({unit})" for unit in range(len(units))),
             "HAS_COVERAGE": int(self.has_coverage),
             "VARIED_FIELDS": sum(int(differs) << bit for bit, differs in enumerate(varied_groups)),
         }
-        self._shared = {"u_material": table[members[0]]}
-        self._table = device.table(table, MATERIALS_PER_ROW) if varied.any() else None
-        self._textures = [_texture(device, binding) for binding in units]
+        self._table = table if varied.any() else None
+        self._textures = [texture_for(device, binding) for binding in units]
 
-    def use(self, program: moderngl.Program) -> None:
-        set_uniforms(program, self._shared)
+    def use(self, device: Device, program: moderngl.Program) -> None:
+        set_uniforms(program, {"u_material": self.rows[0]})
         if self._table:
-            self._table.use(Unit.MATERIALS)
+            self._table.texture.use(Unit.MATERIALS)
         for unit, texture in enumerate(self._textures, Unit.TEXTURE0):
-            texture.use(unit)
+            texture.use(device, unit)
+
+
+class _Table:
+    """The fields of all a batch's materials. Its sets share it, so that memory is linear in the materials."""
+
+    def __init__(self, device: Device, count: int) -> None:
+        self._device = device
+        self.rows = np.zeros((count, FIELD_COUNT, 4), np.float32)
+
+    @cached_property
+    def texture(self) -> moderngl.Texture:
+        return self._device.table(self.rows, MATERIALS_PER_ROW)
 
 
 def make_material_sets(device: Device, materials: Sequence[Material]) -> tuple[list[MaterialSet], Array]:
-    """As few palettes as hold the materials, and the number of each material's palette."""
-    groups: list[tuple[list[int], set[Binding]]] = []
-    numbers = np.zeros(len(materials), np.int32)
-    shared_units = device.material_units - 1  # the table that tells materials apart takes a sampler too
-    for row, material in enumerate(materials):
-        needed = set(_bindings(device, material).values())
-        fitting = (n for n, (_, held) in enumerate(groups) if len(held | needed) <= shared_units)
-        if (number := next(fitting, len(groups))) == len(groups):
-            groups.append(([], set()))
-        groups[number][0].append(row)
-        groups[number][1].update(needed)
-        numbers[row] = number
-    return [MaterialSet(device, materials, members) for members, _ in groups], numbers
+    """Few sets that hold all the materials, and the number of each material's set."""
+    bindings = [_bindings(device, material) for material in materials]
+    _upload_and_release(device, bindings)
+    table = _Table(device, len(materials))
+    material_sets: list[MaterialSet] = []
+    set_numbers = np.zeros(len(materials), np.int32)
+    for members in _group(bindings, device.material_units - 1):  # the table takes a sampler too
+        material_set = MaterialSet(
+            device, [materials[row] for row in members], [bindings[row] for row in members], table
+        )
+        table.rows[members] = material_set.rows
+        set_numbers[members] = len(material_sets)
+        material_sets.append(material_set)
+    return material_sets, set_numbers
+
+
+def _upload_and_release(device: Device, bindings: list[dict[str, Binding]]) -> None:
+    """One image at a time, so that no more than one is ever in memory twice."""
+    by_image: dict[Image, list[Binding]] = {}
+    for binding in dict.fromkeys(binding for each in bindings for binding in each.values()):
+        by_image.setdefault(binding.image, []).append(binding)
+    for image, its_bindings in by_image.items():
+        for binding in its_bindings:
+            texture_for(device, binding)
+        image.release()
+
+
+def _group(bindings: list[dict[str, Binding]], units: int) -> list[list[int]]:
+    """Each material goes into the first group that has room for its textures, of the last few."""
+    members: list[list[int]] = []
+    held: list[set[Binding]] = []
+    for row, each in enumerate(bindings):
+        needed = set(each.values())
+        recent = range(max(len(held) - GROUPS_SEARCHED, 0), len(held))
+        number = next((number for number in recent if len(held[number] | needed) <= units), len(held))
+        if number == len(held):
+            members.append([])
+            held.append(set())
+        members[number].append(row)
+        held[number] |= needed
+    return members
+
+
+def _row(material: Material, bindings: dict[str, Binding], units: list[Binding]) -> list[tuple[float, ...]]:
+    """A material's fields. Each texture slot has two: the rows of its UV transform, with its UV set and its unit."""
+    row = _fields(material, bindings)
+    for slot in SLOTS:
+        if slot in bindings:
+            use = _texture_use(material, slot)
+            row += [(*use.uv_transform[0], use.uv_set), (*use.uv_transform[1], units.index(bindings[slot]))]
+        else:
+            row += [(0, 0, 0, 0), (0, 0, 0, NO_UNIT)]
+    return row
 
 
 TABLE_LAYOUT = {
@@ -164,30 +207,3 @@ def _features(materials: list[Material]) -> dict[str, bool]:
         "HAS_TILES": any(use.uv_set == WRAPPED for each in materials for use in each.textures.values()),
         "HAS_VOLUME": any(each.thickness > 0 for each in materials),
     }
-
-
-def _texture(device: Device, binding: Binding) -> moderngl.Texture:
-    image, sampler, srgb, least_alpha = binding
-
-    def upload() -> moderngl.Texture:
-        step = -(-max(image.pixels.shape) // device.context.info["GL_MAX_TEXTURE_SIZE"])
-        pixels = np.ascontiguousarray(image.pixels[::step, ::step])
-        if least_alpha is not None:
-            pixels = _alpha_tested(pixels, least_alpha)
-        texture = device.context.texture(pixels.shape[1::-1], 4, pixels, internal_format=SRGB8_ALPHA8 if srgb else 0)
-        if _has_mipmaps(sampler):
-            texture.build_mipmaps()
-        texture.filter = sampler.min_filter, sampler.mag_filter
-        if sampler.mag_filter == moderngl.LINEAR and sampler.min_filter == moderngl.LINEAR_MIPMAP_LINEAR:
-            texture.anisotropy = device.anisotropy
-        device.gl.set_wrap(texture, sampler.wrap_s, sampler.wrap_t)
-        return texture
-
-    return device.cached_resource(image, (sampler, srgb, least_alpha), upload)
-
-
-def _alpha_tested(pixels: Array, least_alpha: int) -> Array:
-    """The mipmaps of this hold the share of texels that pass the test, and their colour premultiplied by it."""
-    opaque: Array = pixels.view("<u4") | np.uint32(0xFF000000)
-    opaque *= pixels[..., 3:] >= least_alpha
-    return opaque.view(np.uint8)

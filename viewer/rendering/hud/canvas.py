@@ -13,13 +13,14 @@ Ink = tuple[int, ...]  # RGB or RGBA bytes
 
 class Canvas:
     def __init__(self, size: Spot, scale: float, paper: Ink) -> None:
-        from PIL import Image as Canvas
+        import PIL.Image
         from PIL import ImageDraw
 
-        self._fineness = 2 if scale > 1.2 else 3  # Pillow has no anti-aliasing, so it draws large and shrinks
-        self.size, self._scale = size, scale * self._fineness
-        width, height = (max(round(side * scale), 1) * self._fineness for side in size)
-        self._canvas = Canvas.new("RGBA", (width, height), (*paper[:3], 0))
+        self._supersampling = 2 if scale > 1.2 else 3  # Pillow has no anti-aliasing, so it draws large and shrinks
+        self.size = size
+        self._scale = scale * self._supersampling
+        width, height = (max(round(side * scale), 1) * self._supersampling for side in size)
+        self._canvas = PIL.Image.new("RGBA", (width, height), (*paper[:3], 0))
         self._draw = ImageDraw.Draw(self._canvas)
         self._draw.rounded_rectangle((0, 0, width - 1, height - 1), 8 * self._scale, paper)
 
@@ -47,7 +48,7 @@ class Canvas:
         return Font(size * self._scale).width(text) / self._scale
 
     def image(self) -> Image:
-        return Image(np.asarray(self._canvas.reduce(self._fineness)))
+        return Image(np.asarray(self._canvas.reduce(self._supersampling)))
 
     def _placed(self, spots: Sequence[Spot]) -> list[Spot]:
         return [(x * self._scale, y * self._scale) for x, y in spots]

@@ -11,7 +11,10 @@ from viewer.scene.material import Image
 from viewer.settings.presentation import slide_scale
 
 #: In points of a slide.
-TITLE_SIZE, TEXT_SIZE, MARGIN, PADDING = 30, 31, 56, 18
+TITLE_SIZE = 30
+TEXT_SIZE = 31
+MARGIN = 56
+PADDING = 18
 LEADING = 1.32
 #: Room is kept for this many lines of text, so that the band does not jump from step to step.
 USUAL_LINES = 2
@@ -33,22 +36,27 @@ def caption_height(frame: Frame) -> int:
 
 @lru_cache(maxsize=4)
 def _band(title: str, text: str, font: str | None, size: tuple[int, int], theme: Theme) -> Image:
-    from PIL import Image as Canvas
+    import PIL.Image
     from PIL import ImageDraw
 
     scale = slide_scale(size)
-    margin, padding = MARGIN * scale, PADDING * scale
+    margin = MARGIN * scale
+    padding = PADDING * scale
     for shrink in 0.85 ** np.arange(12):
-        heading, body = Font(TITLE_SIZE * scale * shrink, True, font), Font(TEXT_SIZE * scale * shrink, False, font)
+        heading = Font(TITLE_SIZE * scale * shrink, True, font)
+        body = Font(TEXT_SIZE * scale * shrink, False, font)
         rows = [(heading, theme.accent, line) for line in heading.wrapped(title, size[0] - 2 * margin)]
         lines = body.wrapped(text, size[0] - 2 * margin)
-        rows += [(body, theme.ink, line) for line in lines + [""] * (USUAL_LINES - len(lines)) * bool(title and text)]
-        height = 2 * padding + LEADING * sum(face.size for face, *_ in rows)
+        if title and text:
+            lines = lines + [""] * (USUAL_LINES - len(lines))
+        rows += [(body, theme.ink, line) for line in lines]
+        height = 2 * padding + LEADING * sum(row_font.size for row_font, *_ in rows)
         if height <= LARGEST_SHARE * size[1]:
             break
-    canvas = Canvas.new("RGBA", (size[0], min(max(round(height), 1), size[1])), (*theme.paper, 232))
-    draw, top = ImageDraw.Draw(canvas), padding
-    for face, color, line in rows:
-        face.write(draw, margin, top + face.size, line, color)
-        top += LEADING * face.size
+    canvas = PIL.Image.new("RGBA", (size[0], min(max(round(height), 1), size[1])), (*theme.paper, 232))
+    draw = ImageDraw.Draw(canvas)
+    top = padding
+    for row_font, color, line in rows:
+        row_font.write(draw, margin, top + row_font.size, line, color)
+        top += LEADING * row_font.size
     return Image(np.asarray(canvas))

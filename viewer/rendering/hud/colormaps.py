@@ -27,8 +27,6 @@ DEPTH = _stops("fff07a ffb454 ff7f86 cf6fe0 5b7cff")
 DIVERGING = _stops("bfe3ff 3d8fe6 14161c e6701e ffe2a8")
 #: For a node that has nothing to tell.
 IDLE = from_hex("59606e")
-#: The box BSP's levels take the colours in turn that its textbook figure has.
-LEVELS_BY_KIND = {"solid": list(_stops("3d7bff c58bff fff07a 3fd0b0 ff8a4c"))}
 
 
 def distinct(numbers: Array) -> Array:

@@ -1,6 +1,5 @@
 """Legends. They are pictures, not widgets, so that they are in screenshots and headless renders too."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +13,11 @@ from viewer.scene.material import Image
 
 Color = tuple[int, int, int]
 Ticks = tuple[tuple[float, str], ...]
-WIDTH, HEIGHT, TITLE_HEIGHT, PADDING = 300, 76, 34, 14
+#: In points.
+WIDTH = 300
+HEIGHT = 76
+TITLE_HEIGHT = 34
+PADDING = 14
 LONGEST_TITLE = 200
 
 
@@ -29,11 +32,12 @@ DARK = Theme((16, 18, 23), (232, 235, 240), (176, 183, 196), (240, 188, 100))
 LIGHT = Theme((226, 230, 236), (20, 23, 30), (70, 77, 90), (150, 70, 0))
 
 
-@dataclass(frozen=True, eq=False)
 class Legend(Image):
     """A legend that can be drawn again in another theme."""
 
-    recipe: tuple[str, tuple[Color, ...], Ticks, float]
+    def __init__(self, pixels: Array, contents: tuple[str, tuple[Color, ...], Ticks, float]) -> None:
+        super().__init__(pixels)
+        self.contents = contents  # the arguments of `draw_legend`
 
 
 def is_light(background: str) -> bool:
@@ -55,7 +59,7 @@ def draw_label(text: str, scale: float) -> Image:
 
 def themed(image: Image, background: str) -> Image:
     """A legend or label to suit a background. Any other picture stays as it is."""
-    return _legend(*image.recipe, theme_for(background)) if isinstance(image, Legend) else image
+    return _legend(*image.contents, theme_for(background)) if isinstance(image, Legend) else image
 
 
 def as_colors(srgb: Array) -> tuple[Color, ...]:
@@ -69,21 +73,24 @@ def ramp(stops: Array, steps: int = 128) -> tuple[Color, ...]:
 
 @lru_cache(maxsize=96)
 def _legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, theme: Theme) -> Legend:
-    from PIL import Image as Canvas
+    import PIL.Image
     from PIL import ImageDraw
 
-    face, padding, text = Font(14 * scale), PADDING * scale, printable(title[:LONGEST_TITLE])
-    width = max(WIDTH * scale * bool(colors), face.width(text) + 2 * padding, 1)
+    font = Font(14 * scale)
+    padding = PADDING * scale
+    text = printable(title[:LONGEST_TITLE])
+    width = max(WIDTH * scale if colors else 0, font.width(text) + 2 * padding, 1)
     height = max((HEIGHT if colors else TITLE_HEIGHT) * scale, 1)
-    canvas = Canvas.new("RGBA", (round(width), round(height)), (*theme.paper, 0))
-    draw, length = ImageDraw.Draw(canvas), width - 2 * padding
+    canvas = PIL.Image.new("RGBA", (round(width), round(height)), (*theme.paper, 0))
+    draw = ImageDraw.Draw(canvas)
+    length = width - 2 * padding
     draw.rounded_rectangle((0, 0, canvas.width - 1, canvas.height - 1), 8 * scale, (*theme.paper, 215))
-    face.write(draw, padding, 22 * scale, text, theme.ink)
+    font.write(draw, padding, 22 * scale, text, theme.ink)
     for number, color in enumerate(colors):
         left, right = (padding + length * edge / len(colors) for edge in (number, number + 1))
         draw.rectangle((left, 33 * scale, right, 46 * scale), color)
     for position, label in ticks:
-        wide = face.width(label)
+        wide = font.width(label)
         left = min(max(padding + length * position - wide / 2, padding), width - padding - wide)
-        face.write(draw, left, 64 * scale, label, theme.dim)
+        font.write(draw, left, 64 * scale, label, theme.dim)
     return Legend(np.asarray(canvas), (title, colors, ticks, scale))

@@ -1,4 +1,8 @@
-"""A panorama made ready for lighting: blurred for each roughness, and summed for matte surfaces."""
+"""Image-based lighting: a panorama prefiltered for each roughness, and its irradiance for diffuse surfaces.
+
+After Karis, "Real Shading in Unreal Engine 4" (2013), and Ramamoorthi and Hanrahan, "An Efficient Representation for
+Irradiance Environment Maps" (2001).
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -56,30 +60,32 @@ def _resized(panorama: Array, width: int) -> Array:
     return np.stack([np.asarray(plane.resize((width, width // 2), Image.Resampling.BOX)) for plane in planes], axis=2)
 
 
-def _solid_angles(looks: Array) -> Array:
-    weights = np.hypot(looks[..., 0], looks[..., 2])
+def _solid_angles(rays: Array) -> Array:
+    weights = np.hypot(rays[..., 0], rays[..., 2])
     return np.asarray(weights * (4 * np.pi / weights.sum()))
 
 
 def _blurred(panorama: Array, roughness: float) -> Array:
     """Convolved with the GGX lobe. Along a row the lobe only shifts, so each pair of rows is one Fourier product."""
-    looks = directions(panorama.shape[1])
-    cosine = np.einsum("ok,iwk->oiw", looks[:, 0], looks)
-    lobe = cosine.clip(0) * _solid_angles(looks) / ((1 + cosine) / 2 * (roughness**4 - 1) + 1) ** 2
+    rays = directions(panorama.shape[1])
+    cosine = np.einsum("ok,iwk->oiw", rays[:, 0], rays)
+    lobe = cosine.clip(0) * _solid_angles(rays) / ((1 + cosine) / 2 * (roughness**4 - 1) + 1) ** 2
     lobe /= lobe.sum(axis=(1, 2), keepdims=True)
     spectrum = np.einsum("oif,ifc->ofc", np.fft.rfft(lobe).real, np.fft.rfft(panorama, axis=1))
     return np.fft.irfft(spectrum, axis=1)
 
 
-def _quadratic(looks: Array) -> Array:
+def _quadratic(rays: Array) -> Array:
     """The terms of `irradiance` in lighting.glsl. They span the first three bands of spherical harmonics."""
-    x, y, z = looks.T
+    x, y, z = rays.T
     return np.stack([np.ones_like(x), x, y, z, x * y, y * z, z * x, x * x, y * y], axis=1)
 
 
 def _irradiance(panorama: Array) -> Array:
-    looks, normals = directions(panorama.shape[1]), directions(32)
-    arriving = (panorama * _solid_angles(looks)[..., None]).reshape(-1, 3)
-    exact = (normals.reshape(-1, 3) @ looks.reshape(-1, 3).T).clip(0) @ arriving / np.pi
+    """The quadratic that fits the exact irradiance best, by least squares over the sphere."""
+    rays = directions(panorama.shape[1])
+    normals = directions(32)
+    arriving = (panorama * _solid_angles(rays)[..., None]).reshape(-1, 3)
+    exact = (normals.reshape(-1, 3) @ rays.reshape(-1, 3).T).clip(0) @ arriving / np.pi
     weights = np.sqrt(_solid_angles(normals)).reshape(-1, 1)
     return np.asarray(np.linalg.lstsq(_quadratic(normals.reshape(-1, 3)) * weights, exact * weights)[0])

@@ -23,17 +23,20 @@ def light_block(lights: list[Light], pose: Pose, eye: Array) -> Array:
     draw_list = pose.draw_list
     placed = [(lights[light], node) for node, light in draw_list.lit_nodes if np.isfinite(pose.world[node]).all()]
     placed = sorted(placed, key=lambda pair: -pair[0].intensity)[:MAX_LIGHTS]
-    block, middle = np.zeros(len(placed), LIGHT), pose.box.mean(axis=0)
-    typical_reach = float(np.linalg.norm(pose.box[1] - pose.box[0])) / 4 or 1.0
-    colors, illuminance = np.zeros((len(placed), 3)), 0.0
+    block = np.zeros(len(placed), LIGHT)
+    colors = np.zeros((len(placed), 3))
+    middle = pose.box.mean(axis=0)
+    typical_distance = float(np.linalg.norm(pose.box[1] - pose.box[0])) / 4 or 1.0
+    illuminance = 0.0  # from all the lights, near the middle of the scene
     for row, (light, node) in enumerate(placed):
-        position, has_place = pose.world[node, 3, :3], light.kind != "directional"
-        block["position"][row] = *(position - eye).clip(-1e18, 1e18), has_place
-        block["direction"][row] = *-unit(pose.world[node, 2, :3]), has_place / max(light.range, 1e-9)
+        position = pose.world[node, 3, :3]
+        has_position = light.kind != "directional"
+        block["position"][row] = *(position - eye).clip(-1e18, 1e18), has_position
+        block["direction"][row] = *-unit(pose.world[node, 2, :3]), has_position / max(light.range, 1e-9)
         block["cone"][row, :2] = _cone(light)
         colors[row] = np.clip(light.color, 0, 1) * light.intensity
-        distance = max(float(np.linalg.norm(position - middle)), typical_reach)
-        illuminance += colors[row].max() / (distance**2 if has_place else 1)
+        distance = max(float(np.linalg.norm(position - middle)), typical_distance)
+        illuminance += colors[row].max() / (distance**2 if has_position else 1)
     block["color"][:, :3] = colors * FULL_ILLUMINANCE / max(illuminance, FULL_ILLUMINANCE)
     return block
 

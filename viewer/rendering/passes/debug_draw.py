@@ -15,7 +15,8 @@ DEBUG_DRAW = Shader("debug/debug_draw.vert", "debug/debug_draw.frag")
 
 
 def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -> None:
-    context, projection = device.context, frame.camera.projection(frame.aspect)
+    context = device.context
+    projection = frame.camera.projection(frame.aspect)
     on_light = is_light(frame.state.background) and not frame.fullscreen_image
     scene.depth.use(Unit.DEPTH)
     device.gl.clip(False)
@@ -23,9 +24,9 @@ def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -
     def prepared(lines: bool) -> moderngl.Program:
         defines = depth_defines(device, frame, samples=1) | {"LINES": lines, "SAMPLES": scene.samples}
         program = device.program(DEBUG_DRAW, defines)
-        placing = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
-        placing |= {"u_scale": frame.scale, "u_section": frame.section_from_eye if shapes.sectioned else (0, 0, 0, 1)}
-        set_uniforms(program, placing | {"u_hidden_opacity": shapes.hidden_opacity, "u_on_light": on_light})
+        uniforms = {"u_projection": projection, "u_origin": shapes.origin - frame.camera.eye, "u_size": frame.size}
+        uniforms |= {"u_scale": frame.scale, "u_section": frame.section_from_eye if shapes.sectioned else (0, 0, 0, 1)}
+        set_uniforms(program, uniforms | {"u_hidden_opacity": shapes.hidden_opacity, "u_on_light": on_light})
         return program
 
     def fill_array() -> moderngl.VertexArray:
@@ -37,7 +38,8 @@ def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -
         return context.vertex_array(program, content)
 
     if shapes.fill_faces and len(shapes.fill_vertices):
-        program, faces = prepared(lines=False), shapes.fill_faces(frame.camera.viewpoint)
+        program = prepared(lines=False)
+        faces = shapes.fill_faces(frame.camera.viewpoint)
         array = device.cached_resource(shapes, program.glo, fill_array)
         refill(array.index_buffer, faces)
         array.render(moderngl.TRIANGLES, vertices=faces.size)

@@ -14,7 +14,9 @@ FACES_PER_ROW = 8192
 
 
 def draw_face_colors(device: Device, frame: Frame, draw: FaceColorDraw) -> None:
-    context, mesh, camera = device.context, draw.mesh, frame.camera
+    context = device.context
+    mesh = draw.mesh
+    camera = frame.camera
     if not (count := len(mesh.faces[: draw.drawn])):
         return
     defines = depth_defines(device, frame, device.samples) | {"FACES_PER_ROW": FACES_PER_ROW}
@@ -30,9 +32,9 @@ def draw_face_colors(device: Device, frame: Frame, draw: FaceColorDraw) -> None:
         )
 
     device.cached_resource(draw.colors, "table", color_table).use(Unit.FACE_COLORS)
-    placing = {"u_projection": camera.projection(frame.aspect), "u_origin": mesh.origin - camera.eye}
+    uniforms = {"u_projection": camera.projection(frame.aspect), "u_origin": mesh.origin - camera.eye}
     light = np.array([0.3, 0.5, -0.8]) @ camera.axes
-    set_uniforms(program, placing | {"u_section": frame.section_from_eye, "u_to_light": light})
+    set_uniforms(program, uniforms | {"u_section": frame.section_from_eye, "u_to_light": light})
     context.enable_only(moderngl.DEPTH_TEST)
     device.gl.clip(frame.section is not None)
     offset = (-1.0, 0.0) if frame.hide_scene else (1.0, 16.0)  # behind lines, and before surfaces

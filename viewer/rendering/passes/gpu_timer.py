@@ -13,13 +13,16 @@ from viewer.rendering.gpu.framebuffers import Target
 
 def gpu_milliseconds(device: Device, frame: Frame, batches: list[Batch], repeats: int = 3) -> float:
     """The median of some timer queries, with one sample a pixel, after a draw that uploads the buffers."""
-    context, target, calls = device.context, Target(device, frame.size, 1), device.draw_calls
+    context = device.context
+    target = Target(device, frame.size, 1)
+    calls = device.draw_calls
     query = device.cached_resource(device, "timer", lambda: context.query(time=True))
-    surfaces, times = BatchRenderer(device, frame, frame.camera.projection(frame.aspect)), []
+    renderer = BatchRenderer(device, frame, frame.camera.projection(frame.aspect))
+    times = []
 
     def draw() -> None:
         for batch in batches:
-            surfaces.draw(batch, SHADE, surfaces.in_view)
+            renderer.draw(batch, SHADE, renderer.in_view)
 
     target.framebuffer.use()
     context.enable_only(moderngl.DEPTH_TEST)

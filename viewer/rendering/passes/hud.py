@@ -25,7 +25,8 @@ def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]
         return texture
 
     device.cached_resource(image, "picture", upload).use(Unit.PICTURE)
-    whole, device.context.viewport = device.context.viewport, viewport
+    whole = device.context.viewport
+    device.context.viewport = viewport
     device.fill_viewport(PICTURE, {})
     device.context.viewport = whole
 
@@ -52,15 +53,14 @@ def _draw_wipe(device: Device, frame: Frame) -> None:
     """The dividing line, with a name on each side at the top."""
     if not frame.wipe_labels:
         return
-    (width, height), margin = frame.size, round(LEGEND_MARGIN * frame.scale)
-    middle, half_line = round(frame.state.ordering.wipe * width), max(round(frame.scale), 1)
-    draw_image(
-        device, _BLACK if is_light(frame.state.background) else _WHITE, (middle - half_line, 0, 2 * half_line, height)
-    )
+    width, height = frame.size
+    margin = round(LEGEND_MARGIN * frame.scale)
+    middle = round(frame.state.ordering.wipe * width)
+    half_line = max(round(frame.scale), 1)
+    line = _BLACK if is_light(frame.state.background) else _WHITE
+    draw_image(device, line, (middle - half_line, 0, 2 * half_line, height))
     for label, on_left in zip(frame.wipe_labels, (True, False), strict=True):
-        tall, wide = label.pixels.shape[:2]
-        draw_image(
-            device,
-            themed(label, frame.state.background),
-            (middle - margin - wide if on_left else middle + margin, height - margin - tall, wide, tall),
-        )
+        label_height, label_width = label.pixels.shape[:2]
+        left = middle - margin - label_width if on_left else middle + margin
+        viewport = (left, height - margin - label_height, label_width, label_height)
+        draw_image(device, themed(label, frame.state.background), viewport)

@@ -21,7 +21,9 @@ class Picked(NamedTuple):
 
 def pick(device: Device, frame: Frame, x: float, y: float) -> Picked | None:
     """The position runs from -1 to 1 each way, with y upwards."""
-    context, (width, height) = device.context, frame.size
+    context = device.context
+    width, height = frame.size
+    # This stretches the pixel over the whole of a viewport that is one pixel wide.
     onto_pixel = np.diag([width, height, 1.0, 1.0])
     onto_pixel[3, :2] = -x * width, -y * height
     batches = BatchRenderer(device, frame, frame.camera.projection(frame.aspect) @ onto_pixel)

@@ -24,6 +24,7 @@ def tone_map(device: Device, frame: Frame, scene: Target, screen: moderngl.Frame
     device.context.enable_only(moderngl.NOTHING)
     scene.light.use(Unit.LIGHT)
     defines = {"SAMPLES": scene.samples, "TONE_MAP": frame.state.tonemap != "none"}
-    dimming, floor = DIMMING * frame.dim_scene, PALE * is_light(frame.state.background)
+    dimming = DIMMING if frame.dim_scene else 0.0
+    floor = PALE if is_light(frame.state.background) else 0.0
     device.fill_viewport(TONE_MAP, defines, u_dimming=dimming, u_dimmed_floor=floor)
     screen.scissor = (0, 0, width, height)

@@ -114,3 +114,8 @@ class Canvas:
         self.behind.use(Unit.BEHIND)
         self._device.fill_viewport(OCCLUDE_BLENDED, MARGINS)
         context.depth_func = ">="
+
+
+def canvas_for(device: Device, scene: Target) -> Canvas:
+    """It is made when it is first needed, and lives as long as the scene's target."""
+    return device.cached_resource(scene, "canvas", lambda: Canvas(device, scene.light.size))

@@ -60,7 +60,7 @@ class Footprints:
     def __init__(self, frame: Frame, draws: Sequence[Primitives], grid: CellGrid) -> None:
         self._draws = draws
         self._starts = offsets([len(each.faces) for each in draws])
-        bounds = [_screen_bounds(frame, each) for each in draws]
+        bounds = [screen_bounds(frame, each) for each in draws]
         low = np.concatenate([low for low, _ in bounds], axis=1)
         high = np.concatenate([high for _, high in bounds], axis=1)
 
@@ -138,7 +138,7 @@ def _floor_log2(counts: Array) -> Array:
     return np.asarray(np.frexp(counts.astype(np.float32))[1] - 1)
 
 
-def _screen_bounds(frame: Frame, primitives: Primitives) -> tuple[Array, Array]:
+def screen_bounds(frame: Frame, primitives: Primitives) -> tuple[Array, Array]:
     """The least and the greatest x, y and depth of each primitive after the perspective divide, each (3, n)."""
     projection = frame.camera.projection(frame.aspect)
     x, y, z, w = primitives.batch.projected(frame.pose, frame.camera.eye, projection).T

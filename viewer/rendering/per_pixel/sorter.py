@@ -20,7 +20,7 @@ from viewer.rendering.frame import Frame, Order, TransparentDrawList
 from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.framebuffers import Target
 from viewer.rendering.per_pixel import depth_peeling, fragment_lists
-from viewer.rendering.per_pixel.canvas import Canvas
+from viewer.rendering.per_pixel.canvas import canvas_for
 from viewer.rendering.per_pixel.footprints import Footprints
 from viewer.rendering.per_pixel.occlusion import not_occluded, occlude_by_opaque_texels, occlude_by_saturation
 from viewer.rendering.per_pixel.sample_pass import BEFORE_NEAR_PLANE, SamplePass, Slab
@@ -34,7 +34,7 @@ LARGEST_HALF = 0.8
 
 
 def blend_per_pixel(device: Device, frame: Frame, transparent: TransparentDrawList, scene: Target) -> Iterator[None]:
-    canvas = device.cached_resource(scene, "canvas", lambda: Canvas(device, frame.size))
+    canvas = canvas_for(device, scene)
     footprints = Footprints(frame, transparent.draws, canvas.grid)
     if not len(footprints.in_view):
         return
