@@ -1,4 +1,8 @@
-"""Short runs of an index buffer, each with a sphere round it and a cone round its normals, to be culled whole."""
+"""Short runs of an index buffer, each with a sphere round it and a cone round its normals, to be culled whole.
+
+A cluster is culled when it is outside the frustum, when all its faces point away from the eye, or when it lies behind
+what is already in the depth buffer. A *piece* is a range of the index buffer that has a transform of its own.
+"""
 
 from typing import NamedTuple
 
@@ -7,9 +11,14 @@ import numpy as np
 from viewer.base.arrays import Array, ranges
 from viewer.base.jit import inline, kernel, unsigned
 
-TRIANGLES_PER_CLUSTER, CLUSTERS_PER_RUN = 64, 32
+TRIANGLES_PER_CLUSTER = 64
+#: Neighbouring clusters are drawn as one range, up to this many, so that the ranges can still be sorted by depth.
+CLUSTERS_PER_RUN = 32
 TILE = 8  # pixels along a side, for occlusion
 DEPTH_SLACK = 1e-6
+#: Bounds are made this much too large, so that rounding never culls what is visible.
+_MARGIN = 1.001
+_X, _Y, _Z, _W = range(4)
 #: `spread` is the sine of the cone's half angle, and infinite where the normals fill more than a hemisphere.
 _BOUNDS = np.dtype([("centre", "f4", 3), ("radius", "f4"), ("axis", "f4", 3), ("spread", "f4")])
 
@@ -29,8 +38,10 @@ class Clusters(NamedTuple):
     def runs(self, depths: Array) -> tuple[Array, Array]:
         """The starts and lengths of the indices to draw: near ones first, so that they hide the rest unshaded."""
         shown = np.flatnonzero(depths != np.inf)
-        opens = (np.diff(shown, prepend=-2) > 1) | (shown % CLUSTERS_PER_RUN == 0)
-        first, last = shown[opens], shown[np.roll(opens, -1)]
+        after_gap = np.diff(shown, prepend=-2) > 1
+        opens_run = after_gap | (shown % CLUSTERS_PER_RUN == 0)
+        first = shown[opens_run]
+        last = shown[np.roll(opens_run, -1)]
         order = np.argsort(depths[first])
         return self.starts[first[order]], (self.starts[last + 1] - self.starts[first])[order]
 
@@ -41,11 +52,15 @@ class Clusters(NamedTuple):
 
 def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clusters:
     """Vertices start with their position. Vertex-cache order already keeps a short run close together."""
-    counts = -(-np.diff(piece_starts) // (3 * TRIANGLES_PER_CLUSTER))
+    cluster_indices = 3 * TRIANGLES_PER_CLUSTER
+    counts = -(-np.diff(piece_starts) // cluster_indices)  # of clusters in each piece, rounded up
     pieces = np.repeat(np.arange(len(counts)), counts)
-    starts = np.append(piece_starts[pieces] + 3 * TRIANGLES_PER_CLUSTER * ranges(0 * counts, counts), len(indices))
+    place_in_piece = ranges(np.zeros_like(counts), counts)
+    starts = np.append(piece_starts[pieces] + cluster_indices * place_in_piece, len(indices))
     clusters = Clusters(starts, pieces, _bound(vertices, indices, starts))
-    none = np.zeros(len(counts), bool)  # loads the kernels now, and not during a frame
+
+    # Culling nothing loads the kernels now, and not during a frame.
+    none = np.zeros(len(counts), bool)
     clusters.depths(none, np.zeros((len(counts), 6, 4)), np.zeros((len(counts), 4)), cull_backs=True)
     clusters.hidden(np.flatnonzero(none), np.zeros((len(counts), 4, 4)), np.zeros((1, 1), np.float32))
     return clusters
@@ -53,74 +68,118 @@ def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clust
 
 @kernel
 def _bound(vertices: Array, indices: Array, starts: Array) -> Array:
-    bounds, normals = np.empty(len(starts) - 1, _BOUNDS), np.empty((TRIANGLES_PER_CLUSTER, 3))
+    bounds = np.empty(len(starts) - 1, _BOUNDS)
+    normals = np.empty((TRIANGLES_PER_CLUSTER, 3))
     for cluster in range(len(bounds)):
-        own, start, end, reach = bounds[cluster], starts[cluster], starts[cluster + 1], 0.0
-        for axis in range(3):
-            low, high = np.inf, -np.inf
-            for place in range(start, end):
-                low, high = min(low, vertices[indices[place], axis]), max(high, vertices[indices[place], axis])
-            own["centre"][axis] = (low + high) / 2
-            reach += max(high - own["centre"][axis], own["centre"][axis] - low) ** 2
-        own["radius"] = 1.001 * np.sqrt(reach)
-        count, x, y, z = 0, 0.0, 0.0, 0.0
-        for place in range(start, end, 3):
+        _bounding_sphere(vertices, indices, starts[cluster], starts[cluster + 1], bounds, cluster)
+        count = 0
+        for place in range(starts[cluster], starts[cluster + 1], 3):
             if _unit_normal(vertices, indices, place, normals, count):
-                x, y, z, count = x + normals[count, 0], y + normals[count, 1], z + normals[count, 2], count + 1
-        length, cosine = np.sqrt(x * x + y * y + z * z) + 1e-30, 1.0
-        own["axis"][0], own["axis"][1], own["axis"][2] = x / length, y / length, z / length
-        for face in range(count):
-            cosine = min(cosine, (x * normals[face, 0] + y * normals[face, 1] + z * normals[face, 2]) / length)
-        own["spread"] = np.sqrt(1.001 - cosine * cosine) if cosine > 0 else np.inf
+                count += 1
+        _normal_cone(normals, count, bounds, cluster)
     return bounds
 
 
 @inline
+def _bounding_sphere(vertices: Array, indices: Array, start: int, end: int, bounds: Array, cluster: int) -> None:
+    """Write the sphere round the AABB of a range of indices."""
+    centre = bounds[cluster]["centre"]
+    radius_squared = 0.0
+    for axis in range(3):
+        low = np.inf
+        high = -np.inf
+        for place in range(start, end):
+            coordinate = vertices[indices[place], axis]
+            low = min(low, coordinate)
+            high = max(high, coordinate)
+        centre[axis] = (low + high) / 2
+        radius_squared += max(high - centre[axis], centre[axis] - low) ** 2
+    bounds[cluster]["radius"] = _MARGIN * np.sqrt(radius_squared)
+
+
+@inline
+def _normal_cone(normals: Array, count: int, bounds: Array, cluster: int) -> None:
+    """Write the cone about the mean of the first `count` normals that holds them all."""
+    x = y = z = 0.0
+    for face in range(count):
+        x += normals[face, _X]
+        y += normals[face, _Y]
+        z += normals[face, _Z]
+    length = np.sqrt(x * x + y * y + z * z) + 1e-30
+    axis = bounds[cluster]["axis"]
+    axis[_X] = x / length
+    axis[_Y] = y / length
+    axis[_Z] = z / length
+
+    cosine = 1.0
+    for face in range(count):
+        cosine = min(cosine, (x * normals[face, _X] + y * normals[face, _Y] + z * normals[face, _Z]) / length)
+    bounds[cluster]["spread"] = np.sqrt(_MARGIN - cosine * cosine) if cosine > 0 else np.inf
+
+
+@inline
 def _unit_normal(vertices: Array, indices: Array, place: int, normals: Array, row: int) -> bool:
-    """Writes it, and returns whether the triangle has one."""
-    a, b, c, squared = indices[place], indices[place + 1], indices[place + 2], 0.0
+    """Write a triangle's normal to a row of `normals`. Returns whether it has one, which takes some area."""
+    a = indices[place]
+    b = indices[place + 1]
+    c = indices[place + 2]
+    length_squared = 0.0
     for axis in range(3):
-        u, v = (axis + 1) % 3, (axis + 2) % 3
-        a_u, a_v = np.float64(vertices[a, u]), np.float64(vertices[a, v])
-        normals[row, axis] = (vertices[b, u] - a_u) * (vertices[c, v] - a_v) - (vertices[b, v] - a_v) * (
-            vertices[c, u] - a_u
-        )
-        squared += normals[row, axis] ** 2
+        u = (axis + 1) % 3
+        v = (axis + 2) % 3
+        ab_u = vertices[b, u] - np.float64(vertices[a, u])
+        ab_v = vertices[b, v] - np.float64(vertices[a, v])
+        ac_u = vertices[c, u] - np.float64(vertices[a, u])
+        ac_v = vertices[c, v] - np.float64(vertices[a, v])
+        normals[row, axis] = ab_u * ac_v - ab_v * ac_u
+        length_squared += normals[row, axis] ** 2
     for axis in range(3):
-        normals[row, axis] /= np.sqrt(squared)
-    return squared > 0
+        normals[row, axis] /= np.sqrt(length_squared)
+    return length_squared > 0
 
 
 @kernel
 def _depths(clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull_backs: bool) -> Array:
     depths = np.empty(len(clusters.bounds))
-    for cluster, own in enumerate(clusters.bounds):
-        piece, skipped, along, squared = clusters.pieces[cluster], False, 0.0, 0.0
-        for side in range(6):
-            rise = frusta[piece, side, 3]
+    for cluster, bound in enumerate(clusters.bounds):
+        piece = clusters.pieces[cluster]
+        culled = not wanted[piece]
+
+        # The near plane comes last, so this loop leaves the centre's depth in `distance`.
+        for plane in range(6):
+            distance = frusta[piece, plane, _W]
             for axis in range(3):
-                rise += frusta[piece, side, axis] * own["centre"][axis]
-            skipped |= rise < -own["radius"]
+                distance += frusta[piece, plane, axis] * bound["centre"][axis]
+            culled |= distance < -bound["radius"]
+
+        along_cone = 0.0
+        length_squared = 0.0
         for axis in range(3):
-            from_eye = own["centre"][axis] * eyes[piece, 3] - eyes[piece, axis]
-            along, squared = along + from_eye * own["axis"][axis], squared + from_eye * from_eye
-        # From anywhere in the sphere, the eye is behind every face whose normal is in the cone.
-        skipped |= cull_backs and along > own["spread"] * np.sqrt(squared) + 2 * own["radius"] * eyes[piece, 3]
-        depths[cluster] = np.inf if skipped or not wanted[piece] else rise if rise < np.inf else 0.0
+            from_eye = bound["centre"][axis] * eyes[piece, _W] - eyes[piece, axis]
+            along_cone += from_eye * bound["axis"][axis]
+            length_squared += from_eye * from_eye
+        # Past this limit the eye is behind every face whose normal is in the cone, wherever in the sphere it lies.
+        limit = bound["spread"] * np.sqrt(length_squared) + 2 * bound["radius"] * eyes[piece, _W]
+        culled |= cull_backs and along_cone > limit
+
+        depth = distance if distance < np.inf else 0.0  # an overflow must not read as culled
+        depths[cluster] = np.inf if culled else depth
     return depths
 
 
 @kernel
 def _farthest_in_tiles(depth_buffer: Array) -> Array:
+    """One coarse level of a hierarchical Z buffer. Depth is reversed, so the farthest is the least."""
     height, width = depth_buffer.shape
-    tiles, band = np.ones((-(-height // TILE), -(-width // TILE)), np.float32), np.empty(width, np.float32)
+    tiles = np.ones((-(-height // TILE), -(-width // TILE)), np.float32)
+    column_minima = np.empty(width, np.float32)
     for row in range(len(tiles)):
-        band[:] = 1
+        column_minima[:] = 1
         for y in range(TILE * row, min(TILE * (row + 1), height)):
             for x in range(width):
-                band[x] = min(band[x], depth_buffer[y, x])
+                column_minima[x] = min(column_minima[x], depth_buffer[y, x])
         for x in range(width):
-            tiles[row, x // TILE] = min(tiles[row, x // TILE], band[x])
+            tiles[row, x // TILE] = min(tiles[row, x // TILE], column_minima[x])
     return tiles
 
 
@@ -128,16 +187,20 @@ def _farthest_in_tiles(depth_buffer: Array) -> Array:
 def _hidden(clusters: Clusters, among: Array, to_clip: Array, farthest: Array, height: int, width: int) -> Array:
     hidden = np.zeros(len(among), np.bool_)
     for place, cluster in enumerate(among):
-        near, far = _clip_range(clusters, to_clip, cluster, 3)
-        if not near > 0:
+        w_min, w_max = _clip_range(clusters, to_clip, cluster, _W)
+        if not w_min > 0:  # the sphere reaches behind the eye
             continue
-        left, right = _tile_range(_clip_range(clusters, to_clip, cluster, 0), near, far, width)
-        bottom, top = _tile_range(_clip_range(clusters, to_clip, cluster, 1), near, far, height)
-        behind, depth = True, _clip_range(clusters, to_clip, cluster, 2)[1] / near + DEPTH_SLACK
-        while behind and bottom <= top:
+        left, right = _tile_range(_clip_range(clusters, to_clip, cluster, _X), w_min, w_max, width)
+        bottom, top = _tile_range(_clip_range(clusters, to_clip, cluster, _Y), w_min, w_max, height)
+        _, z_max = _clip_range(clusters, to_clip, cluster, _Z)
+        nearest_depth = z_max / w_min + DEPTH_SLACK
+
+        behind = True
+        row = bottom
+        while behind and row <= top:
             for column in range(left, right + 1):
-                behind &= depth < farthest[unsigned(bottom), unsigned(column)]
-            bottom += 1
+                behind &= nearest_depth < farthest[unsigned(row), unsigned(column)]
+            row += 1
         hidden[place] = behind
     return hidden
 
@@ -145,16 +208,23 @@ def _hidden(clusters: Clusters, among: Array, to_clip: Array, farthest: Array, h
 @inline
 def _clip_range(clusters: Clusters, to_clip: Array, cluster: int, coordinate: int) -> tuple[float, float]:
     """The least and the most that x, y, z or w can be in a cluster's sphere."""
-    own, piece = clusters.bounds[cluster], clusters.pieces[cluster]
-    middle, squared = to_clip[piece, 3, coordinate], 0.0
+    bound = clusters.bounds[cluster]
+    piece = clusters.pieces[cluster]
+    middle = to_clip[piece, _W, coordinate]
+    gradient_squared = 0.0
     for axis in range(3):
-        middle += own["centre"][axis] * to_clip[piece, axis, coordinate]
-        squared += to_clip[piece, axis, coordinate] ** 2
-    return middle - own["radius"] * np.sqrt(squared), middle + own["radius"] * np.sqrt(squared)
+        middle += bound["centre"][axis] * to_clip[piece, axis, coordinate]
+        gradient_squared += to_clip[piece, axis, coordinate] ** 2
+    half_range = bound["radius"] * np.sqrt(gradient_squared)
+    return middle - half_range, middle + half_range
 
 
 @inline
-def _tile_range(span: tuple[float, float], near: float, far: float, pixels: int) -> tuple[int, int]:
-    low, high = min(span[0] / near, span[0] / far), max(span[1] / near, span[1] / far)
-    first, last = (low + 1) / 2 * pixels - 1, (high + 1) / 2 * pixels + 1
+def _tile_range(clip_range: tuple[float, float], w_min: float, w_max: float, pixels: int) -> tuple[int, int]:
+    """The first and the last tile that a range of clip-space x or y can touch, with a pixel to spare."""
+    clip_min, clip_max = clip_range
+    ndc_min = min(clip_min / w_min, clip_min / w_max)
+    ndc_max = max(clip_max / w_min, clip_max / w_max)
+    first = (ndc_min + 1) / 2 * pixels - 1
+    last = (ndc_max + 1) / 2 * pixels + 1
     return int(min(max(first, 0), pixels - 1)) // TILE, int(min(max(last, 0), pixels - 1)) // TILE

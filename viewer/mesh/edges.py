@@ -36,7 +36,10 @@ def at_next_corner(values: Array) -> Array:
 
 def find_edges(indices: Array, vertex_count: int) -> Edges:
     ends = at_next_corner(indices)
-    return Edges(*_match_sides(indices, np.maximum(indices, ends), *group_by(np.minimum(indices, ends), vertex_count)))
+    lower = np.minimum(indices, ends)
+    upper = np.maximum(indices, ends)
+    sides, starts = group_by(lower, vertex_count)
+    return Edges(*_match_sides(indices, upper, sides, starts))
 
 
 def find_fans(indices: Array, sides: Array, partners: Array) -> Array:
@@ -47,22 +50,29 @@ def find_fans(indices: Array, sides: Array, partners: Array) -> Array:
 @kernel
 def _match_sides(indices: Array, upper: Array, sides: Array, starts: Array) -> tuple[Array, Array, Array, Array]:
     """The sides come grouped by their lower vertex, so within a group the upper vertex alone names the edge."""
-    of_side, opposite = np.empty_like(sides), np.full(len(sides), -1, np.int32)
-    first, uses = np.empty_like(sides), np.zeros(len(sides), np.int32)
-    edge_to, count = np.full(len(starts), -1, np.int32), 0
+    of_side = np.empty_like(sides)
+    opposite = np.full(len(sides), -1, np.int32)
+    first = np.empty_like(sides)
+    uses = np.zeros(len(sides), np.int32)
+    edge_to = np.full(len(starts), -1, np.int32)  # for each upper vertex, the latest edge that ends there
+    count = 0
     for lower in range(len(starts) - 1):
-        earlier = count
+        group_first_edge = count
         for place in range(starts[lower], starts[lower + 1]):
             side = sides[place]
-            if edge_to[upper[side]] < earlier:
-                edge_to[upper[side]], first[count] = count, side
+            if edge_to[upper[side]] < group_first_edge:  # left over from an earlier group, so this edge is new
+                edge_to[upper[side]] = count
+                first[count] = side
                 count += 1
-            edge = of_side[side] = edge_to[upper[side]]
+            edge = edge_to[upper[side]]
+            of_side[side] = edge
             uses[edge] += 1
+
             other = first[edge]
             if uses[edge] == 2 and indices[side] != indices[other]:
-                opposite[side], opposite[other] = other, side
-            elif uses[edge] == 3 and opposite[other] >= 0:
+                opposite[side] = other
+                opposite[other] = side
+            elif uses[edge] == 3 and opposite[other] >= 0:  # a third side parts the pair
                 opposite[opposite[other]] = -1
                 opposite[other] = -1
     return of_side, first[:count].copy(), uses[:count].copy(), opposite
@@ -70,42 +80,46 @@ def _match_sides(indices: Array, upper: Array, sides: Array, starts: Array) -> t
 
 @kernel
 def _fans(indices: Array, sides: Array, partners: Array) -> Array:
-    leaders = np.arange(len(indices), dtype=np.int32)
+    parents = np.arange(len(indices), dtype=np.int32)
     for pair in range(len(sides)):
-        side, start, end = sides[pair], int(partners[pair]), next_corner(partners[pair])
-        if indices[side] != indices[start]:
+        side = sides[pair]
+        start = int(partners[pair])
+        end = next_corner(partners[pair])
+        if indices[side] != indices[start]:  # the partner runs the other way
             start, end = end, start
-        _join(leaders, side, start)
-        _join(leaders, next_corner(side), end)
-    _flatten(leaders)
-    return leaders
+        _union(parents, side, start)
+        _union(parents, next_corner(side), end)
+    _flatten(parents)
+    return parents
 
 
 @kernel
 def connected(count: int, ones: Array, others: Array) -> Array:
     """For each of some things that are linked in pairs, the lowest one that it is connected to. This is union-find."""
-    leaders = np.arange(count, dtype=np.int32)
+    parents = np.arange(count, dtype=np.int32)
     for pair in range(len(ones)):
-        _join(leaders, ones[pair], others[pair])
-    _flatten(leaders)
-    return leaders
+        _union(parents, ones[pair], others[pair])
+    _flatten(parents)
+    return parents
 
 
 @inline
-def _join(leaders: Array, one: int, other: int) -> None:
-    one, other = _leader(leaders, one), _leader(leaders, other)
-    leaders[max(one, other)] = min(one, other)
+def _union(parents: Array, one: int, other: int) -> None:
+    one = _find(parents, one)
+    other = _find(parents, other)
+    parents[max(one, other)] = min(one, other)
 
 
 @inline
-def _leader(leaders: Array, member: int) -> int:
-    while leaders[member] != member:
-        leaders[member] = leaders[leaders[member]]
-        member = leaders[member]
+def _find(parents: Array, member: int) -> int:
+    """The root of a member's set, found with path halving."""
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
     return member
 
 
 @inline
-def _flatten(leaders: Array) -> None:
-    for member in range(len(leaders)):  # a leader is never higher than its member, so it is already final
-        leaders[member] = leaders[leaders[member]]
+def _flatten(parents: Array) -> None:
+    for member in range(len(parents)):  # a parent is never higher than its child, so it is already final
+        parents[member] = parents[parents[member]]

@@ -11,11 +11,8 @@ MAX_VERTICES = 2**30
 
 def checked_faces(faces: ArrayLike) -> Array:
     given = np.asarray(faces)
-    if (
-        given.shape[1:] != (3,)
-        or given.dtype.kind not in "iu"
-        or (given.dtype.kind == "i" and given.min(initial=0) < 0)
-    ):
+    is_integer_table = given.shape[1:] == (3,) and given.dtype.kind in "iu"
+    if not is_integer_table or (given.dtype.kind == "i" and given.min(initial=0) < 0):
         raise SettingError("faces must be an (n, 3) array of vertex numbers")
     return given
 
@@ -23,8 +20,10 @@ def checked_faces(faces: ArrayLike) -> Array:
 def flat_indices(faces: ArrayLike) -> tuple[Array, int]:
     """The faces end to end, as kernels take them, and the number of vertices."""
     given = checked_faces(faces)
-    if (highest := int(given.max(initial=0))) >= MAX_VERTICES:
+    highest = int(given.max(initial=0))
+    if highest >= MAX_VERTICES:
         raise SettingError(f"vertex {highest:,} is past the limit of {MAX_VERTICES:,}")
+    # Numba would compile each kernel a second time for a read-only array, so it must be writable.
     return np.require(given.ravel(), np.uint32, "W"), highest + 1
 
 

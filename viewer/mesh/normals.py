@@ -11,11 +11,17 @@ def face_normals(triangles: Array) -> Array:
 
 
 def smooth_normals(points: Array, faces: Array) -> Array:
-    """For each point, the mean normal of its faces. They are weighted by angle, so triangulation makes no odds."""
+    """For each point, the mean normal of its faces, weighted by angle so that the triangulation does not matter."""
     triangles = np.asarray(points, float).take(faces, axis=0)
-    sides = unit(np.roll(triangles, -1, axis=1) - triangles)
-    angles = np.arccos(-np.einsum("nci,nci->nc", sides, np.roll(sides, 1, axis=1)).clip(-1, 1))
+    leaving = unit(np.roll(triangles, -1, axis=1) - triangles)  # along the side that starts at each corner
+    arriving = np.roll(leaving, 1, axis=1)
+    angles = np.arccos(-np.einsum("nci,nci->nc", leaving, arriving).clip(-1, 1))
+
     corners = faces.ravel().astype(np.intp)
-    sums = [np.bincount(corners, (angles * axis[:, None]).ravel(), len(points)) for axis in face_normals(triangles).T]
+    normals = face_normals(triangles)
+    sums = [np.bincount(corners, (angles * normals[:, axis, None]).ravel(), len(points)) for axis in range(3)]
     total = np.stack(sums, axis=1)
-    return unit(total * (np.abs(total).max(axis=1, keepdims=True) > 1e-6))  # faces back to back leave only noise
+
+    # Faces that lie back to back cancel, and what is left is only rounding noise.
+    significant = np.abs(total).max(axis=1, keepdims=True) > 1e-6
+    return unit(total * significant)

@@ -1,4 +1,4 @@
-"""Index and vertex order for fast drawing."""
+"""Triangle order for the post-transform vertex cache, and vertex order for fetching."""
 
 from functools import partial
 
@@ -15,7 +15,10 @@ from viewer.mesh.forsyth import forsyth
 from viewer.mesh.tipsify import tipsify
 
 #: The number of blocks is fixed, so that the order does not depend on the machine.
-BLOCKS, THREADED_TRIANGLES = 4, 200_000
+BLOCKS = 4
+THREADED_TRIANGLES = 200_000
+#: A vertex that two blocks share misses in both, so a mesh is only split if at most this share of them does.
+MAX_SHARED_VERTICES = 0.005
 ORDERS = ("best", "file", "shuffled", "forsyth", "tipsify")
 
 
@@ -24,14 +27,13 @@ def reorder(faces: ArrayLike, order: str = "best", cache_size: int = CACHE_SIZE)
     given = checked_faces(faces)
     if order not in ORDERS or cache_size < 1:
         raise SettingError(f"the order must be one of {', '.join(ORDERS)}, and the cache must hold 1 or more")
-    numbers, dense = None, given
     if given.max(initial=0) > 4 * given.size:  # the tables grow with the highest number, so close the gaps
         numbers, dense = np.unique(given, return_inverse=True)
-    indices, vertex_count = flat_indices(dense.reshape(-1, 3))
+        return numbers.take(reorder(dense.reshape(-1, 3), order, cache_size))
+    indices, vertex_count = flat_indices(given)
     ordered = order_triangles(indices, vertex_count, order, cache_size=min(int(cache_size), vertex_count))
-    return (ordered.astype(given.dtype, copy=ordered is indices) if numbers is None else numbers[ordered]).reshape(
-        -1, 3
-    )
+    unchanged = ordered is indices  # which may be the caller's own array
+    return ordered.astype(given.dtype, copy=unchanged).reshape(-1, 3)
 
 
 def order_triangles(
@@ -48,25 +50,31 @@ def order_triangles(
             places = places[np.argsort(starts.searchsorted(3 * places, "right"), kind="stable")]
         return indices.reshape(-1, 3).take(places, axis=0).ravel()
     misses = partial(count_misses, vertex_count=vertex_count, size=cache_size)
-    if blocks := _separate_blocks(indices, vertex_count):
+    blocks = _separate_blocks(indices, vertex_count)
+    if blocks:
         tipsified = np.concatenate(parallel_map(lambda block: tipsify(block, vertex_count, cache_size)[0], blocks))
         before, after = parallel_map(misses, (indices, tipsified))
     else:
-        before, (tipsified, after) = misses(indices), tipsify(indices, vertex_count, cache_size)
+        before = misses(indices)
+        tipsified, after = tipsify(indices, vertex_count, cache_size)
     return tipsified if order == "tipsify" or after < before else indices
 
 
 def _separate_blocks(indices: Array, vertex_count: int) -> list[Array]:
     """A large mesh in blocks to order on several cores, provided that they share few vertices."""
-    step = 3 * -(-len(indices) // (3 * BLOCKS))
-    if len(indices) < 3 * THREADED_TRIANGLES or _shared_vertices(indices, vertex_count, step) > 0.005 * vertex_count:
+    if len(indices) < 3 * THREADED_TRIANGLES:
+        return []
+    step = 3 * -(-len(indices) // (3 * BLOCKS))  # whole triangles, rounded up
+    if _shared_vertices(indices, vertex_count, step) > MAX_SHARED_VERTICES * vertex_count:
         return []
     return np.split(indices, step * np.arange(1, BLOCKS))
 
 
 @kernel
 def _shared_vertices(indices: Array, vertex_count: int, step: int) -> int:
-    last_block, shared = np.zeros(vertex_count, np.uint8), 0
+    """How often a block of `step` indices uses a vertex that an earlier block did."""
+    last_block = np.zeros(vertex_count, np.uint8)  # blocks count from 1
+    shared = 0
     for block in range(1, BLOCKS + 1):
         for vertex in indices[(block - 1) * step : block * step]:
             shared += 0 < last_block[vertex] < block
@@ -78,11 +86,14 @@ def _shared_vertices(indices: Array, vertex_count: int, step: int) -> int:
 def order_for_fetch(indices: Array, vertex_count: int) -> tuple[Array, Array]:
     """Renumber vertices in order of first use. Returns the new indices, and the old number of each new vertex."""
     new_number = np.full(vertex_count, -1, np.int32)
-    old_number, renumbered, count = np.empty(vertex_count, np.int32), np.empty_like(indices), 0
+    old_number = np.empty(vertex_count, np.int32)
+    renumbered = np.empty_like(indices)
+    count = 0
     for place in range(len(indices)):
         vertex = indices[place]
         if new_number[vertex] < 0:
-            new_number[vertex], old_number[count] = count, vertex
+            new_number[vertex] = count
+            old_number[count] = vertex
             count += 1
         renumbered[place] = new_number[vertex]
     return renumbered, old_number[:count]

@@ -16,44 +16,67 @@ from viewer.base.tables import group_by
 def tipsify(indices: Array, vertex_count: int, cache_size: int) -> tuple[Array, int]:
     """The indices with their triangles reordered, and the misses. Separate meshes keep the order of their vertices."""
     corners, starts = group_by(indices, vertex_count)
-    unfinished = starts[1:] - starts[:-1]  # the triangles still to emit at each vertex
-    entered = np.full(vertex_count, -cache_size - 1, np.int32)  # by the clock, which counts misses
+    live = starts[1:] - starts[:-1]  # the triangles still to emit at each vertex
+    time_stamps = np.full(vertex_count, -cache_size - 1, np.int32)  # when each vertex entered the cache
     emitted = np.zeros(len(indices) // 3, np.bool_)
-    result, trail = np.empty_like(indices), np.empty_like(indices)
-    written = trail_length = clock = unvisited = hub = 0
+    result = np.empty_like(indices)
+    dead_end_stack = np.empty_like(indices)
+    stack_size = 0
+    written = 0
+    clock = 0  # counts misses
+    cursor = 0
+    fanning_vertex = 0
     while written < len(indices):
         fan_start = written
-        for place in range(starts[hub], starts[hub + 1]):
+        for place in range(starts[fanning_vertex], starts[fanning_vertex + 1]):
             triangle = unsigned(corners[unsigned(place)]) // unsigned(3)
             if emitted[triangle]:
                 continue
             emitted[triangle] = True
             for corner in range(3):
                 vertex = indices[unsigned(3 * triangle + corner)]
-                result[unsigned(written)] = trail[unsigned(trail_length)] = vertex
-                unfinished[vertex] -= 1
-                missed = clock - entered[vertex] > cache_size  # unpredictable, so nothing branches on it
-                entered[vertex] += (clock - entered[vertex]) * missed
-                written, trail_length, clock = written + 1, trail_length + missed, clock + missed
-        hub = _best_neighbour(result, fan_start, written, unfinished, entered, clock, cache_size)
-        while hub < 0 and trail_length:  # a dead end: go back along the way we came
-            trail_length -= 1
-            hub = trail[trail_length] if unfinished[trail[trail_length]] else -1
-        while hub < 0 and unvisited < vertex_count:
-            hub = unvisited if unfinished[unvisited] else -1
-            unvisited += 1
+                result[unsigned(written)] = vertex
+                written += 1
+                live[vertex] -= 1
+
+                # A miss stamps the vertex, pushes it and ticks the clock. Misses are unpredictable, so this is
+                # arithmetic on 0 or 1, and not a branch.
+                dead_end_stack[unsigned(stack_size)] = vertex
+                age = clock - time_stamps[vertex]
+                missed = age > cache_size
+                time_stamps[vertex] += age * missed
+                stack_size += missed
+                clock += missed
+
+        fanning_vertex = _best_neighbour(result, fan_start, written, live, time_stamps, clock, cache_size)
+        # At a dead end, go back to a recent vertex with triangles left, or else on to the next in the input.
+        while fanning_vertex < 0 and stack_size:
+            stack_size -= 1
+            if live[dead_end_stack[stack_size]]:
+                fanning_vertex = dead_end_stack[stack_size]
+        while fanning_vertex < 0 and cursor < vertex_count:
+            if live[cursor]:
+                fanning_vertex = cursor
+            cursor += 1
     return result, clock
 
 
 @inline
 def _best_neighbour(
-    fans: Array, start: int, end: int, unfinished: Array, entered: Array, clock: int, cache_size: int
+    result: Array, start: int, end: int, live: Array, time_stamps: Array, clock: int, cache_size: int
 ) -> int:
-    best, best_score = -1, 0
+    """The next fanning vertex, from among those of the fan just emitted; -1 if none has triangles left."""
+    best = -1
+    best_score = 0
     for place in range(start, end):
-        vertex = fans[unsigned(place)]
-        age, left = clock - entered[vertex], unfinished[vertex]
-        stays = age + left <= cache_size  # or it would drop out halfway round its fan
-        score = (1 + stays * (2 * cache_size + age - 2 * left)) * (left > 0)
-        best, best_score = vertex if score > best_score else best, max(score, best_score)
+        vertex = result[unsigned(place)]
+        age = clock - time_stamps[vertex]
+        triangles_left = live[vertex]
+        stays_cached = age + triangles_left <= cache_size  # until the end of its own fan
+        priority = 2 * cache_size + age - 2 * triangles_left
+
+        # Without branches: 0 if it is finished, 1 if it would drop out of the cache, and otherwise more.
+        score = (1 + stays_cached * priority) * (triangles_left > 0)
+        best = vertex if score > best_score else best
+        best_score = max(score, best_score)
     return best

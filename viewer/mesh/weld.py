@@ -25,9 +25,12 @@ def number_places(points: Array, counts: Array) -> tuple[Array, Array]:
     """As `number_rows`, for the points of several meshes laid end to end. Different meshes share nothing."""
     counts = counts[counts > 0]
     starts = np.cumsum(counts) - counts
-    sizes = np.max([np.maximum.reduceat(axis, starts) - np.minimum.reduceat(axis, starts) for axis in points.T], axis=0)
+    extents = [np.maximum.reduceat(axis, starts) - np.minimum.reduceat(axis, starts) for axis in points.T]
+    noise_level = np.repeat(ROUNDING * np.max(extents, axis=0), counts)
+
+    # The fourth column is the mesh's number, which keeps the points of different meshes apart.
     rows = np.empty((len(points), 4), points.dtype)
-    rows[:, :3] = np.where(np.abs(points) < np.repeat(ROUNDING * sizes, counts)[:, None], 0, points)
+    rows[:, :3] = np.where(np.abs(points) < noise_level[:, None], 0, points)
     rows[:, 3] = np.repeat(np.arange(len(counts)), counts)
     numbers, firsts = number_rows(rows)
     return numbers.view(np.uint32), firsts

@@ -15,7 +15,7 @@ import numpy as np
 from viewer.base.arrays import Array, finite
 from viewer.scene.components import Primitive, Skin
 
-BLOCK_VERTICES = 4096
+BLOCK_VERTICES = 8192
 
 Attributes = dict[str, Array]
 

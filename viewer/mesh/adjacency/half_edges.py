@@ -15,34 +15,54 @@ class HalfEdges(Adjacency):
 
     def _build(self, links: Links) -> None:
         indices, edges, arrivals = links
-        halves = 2 * edges.of_side + 1  # of each side
-        halves[edges.first] -= 1
-        self.head, self.next = np.empty(2 * self.edge_count, np.int32), np.empty(2 * self.edge_count, np.int32)
-        self.head[0::2], self.head[1::2] = at_next_corner(indices)[edges.first], indices[edges.first]
-        self.face = np.full_like(self.head, NONE)  # on its left
-        self.face[halves] = np.arange(len(halves), dtype=np.int32) // 3
-        self.vertex_half, self.face_half = arrivals.copy(), halves[::3].copy()  # a vertex's points away from it
-        self.vertex_half[arrivals >= 0] = halves[arrivals[arrivals >= 0]] ^ 1
-        self.next[halves] = at_next_corner(halves)
-        self.next[self.face == NONE] = self.vertex_half[self.head[self.face == NONE]]
+        half_count = 2 * self.edge_count
+
+        # The first side on edge e is half-edge 2e, and the side opposite it is 2e + 1.
+        half_of_side = 2 * edges.of_side + 1
+        half_of_side[edges.first] -= 1
+
+        self.head = np.empty(half_count, np.int32)  # the vertex that it points to
+        self.head[0::2] = at_next_corner(indices)[edges.first]
+        self.head[1::2] = indices[edges.first]
+
+        self.face = np.full(half_count, NONE, np.int32)  # on its left
+        self.face[half_of_side] = np.arange(len(indices), dtype=np.int32) // 3
+        self.face_half = half_of_side[::3].copy()
+
+        # A vertex's half-edge points away from it. On the boundary it is the one outside.
+        used = arrivals >= 0
+        self.vertex_half = arrivals.copy()
+        self.vertex_half[used] = half_of_side[arrivals[used]] ^ 1
+
+        outside = self.face == NONE
+        self.next = np.empty(half_count, np.int32)
+        self.next[half_of_side] = at_next_corner(half_of_side)
+        self.next[outside] = self.vertex_half[self.head[outside]]
 
     def _walk(self, first: int, end: int, visited: Array, ring: Array) -> int:
         return _walk(self.head, self.next, self.vertex_half, first, end, visited, ring)
 
     def _steps(self, vertex: int, visited: list[int]) -> list[Step]:
         steps = [Step(vertex_element(vertex), {"half-edge": self._half(visited[0])}, "half-edge")]
-        for half, followed in (each for out in visited for each in ((out, "pair"), (out ^ 1, "next"))):
-            corners = self.head[[half ^ 1, half, self.next[half]]]
-            pointers = {
-                "pair": self._half(half ^ 1),
-                "next": self._half(int(self.next[half])),
-                "vertex": vertex_element(self.head[half]),
-                "face": None
-                if self.face[half] == NONE
-                else Element("face", int(self.face[half]), (*corners.tolist(),)),
-            }
-            steps.append(Step(self._half(half), pointers, followed))
+        for outgoing in visited:
+            steps.append(self._step(outgoing, "pair"))
+            steps.append(self._step(outgoing ^ 1, "next"))
         return steps
+
+    def _step(self, half: int, followed: str) -> Step:
+        pointers = {
+            "pair": self._half(half ^ 1),
+            "next": self._half(int(self.next[half])),
+            "vertex": vertex_element(self.head[half]),
+            "face": self._face(half),
+        }
+        return Step(self._half(half), pointers, followed)
+
+    def _face(self, half: int) -> Element | None:
+        if self.face[half] == NONE:
+            return None
+        corners = self.head[[half ^ 1, half, self.next[half]]]
+        return Element("face", int(self.face[half]), tuple(corners.tolist()))
 
     def _half(self, half: int) -> Element:
         return Element("half-edge", half, (int(self.head[half ^ 1]), int(self.head[half])))
@@ -51,12 +71,13 @@ class HalfEdges(Adjacency):
 @kernel
 def _walk(head: Array, following: Array, starts: Array, first: int, end: int, visited: Array, ring: Array) -> int:
     count = 0
-    for hub in range(first, end):
-        half = starts[hub]
+    for vertex in range(first, end):
+        half = starts[vertex]
         while half != NONE:
-            visited[count], ring[count] = half, head[half]
+            visited[count] = half
+            ring[count] = head[half]
             count += 1
             half = following[half ^ 1]
-            if half == starts[hub]:
+            if half == starts[vertex]:
                 break
     return count

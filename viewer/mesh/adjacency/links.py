@@ -50,7 +50,8 @@ class Adjacency(ABC):
 
     def __init__(self, faces: ArrayLike | Links) -> None:
         links = faces if isinstance(faces, Links) else link(faces)
-        self.vertex_count, self.edge_count = len(links.arrivals), len(links.edges.first)
+        self.vertex_count = len(links.arrivals)
+        self.edge_count = len(links.edges.first)
         self._build(links)
 
     @property
@@ -78,7 +79,9 @@ class Adjacency(ABC):
     def _walked(self, first: int, end: int) -> tuple[Array, Array]:
         visited, ring = np.empty((2, 2 * self.edge_count), np.int32)  # pages that stay untouched cost nothing
         count = self._walk(first, end, visited, ring)
-        return (visited[:count].copy(), ring[:count].copy()) if end == first + 1 else (visited[:count], ring[:count])
+        if end == first + 1:  # one short ring must not keep the large arrays alive
+            return visited[:count].copy(), ring[:count].copy()
+        return visited[:count], ring[:count]
 
     @abstractmethod
     def _build(self, links: Links) -> None: ...
@@ -92,16 +95,20 @@ class Adjacency(ABC):
 
 
 def link(faces: ArrayLike) -> Links:
+    """What all three structures are built from. Raises `NotManifold` unless the faces make an oriented manifold."""
     indices, vertex_count = flat_indices(faces)
-    edges, heads = find_edges(indices, vertex_count), at_next_corner(indices)
-    arrivals, unpaired = np.full(vertex_count, NONE, np.int32), np.flatnonzero(edges.opposite < 0)
+    edges = find_edges(indices, vertex_count)
+    heads = at_next_corner(indices)
+    unpaired = np.flatnonzero(edges.opposite < 0)
+    arrivals = np.full(vertex_count, NONE, np.int32)
     arrivals[heads] = np.arange(len(heads), dtype=np.int32)
     arrivals[heads[unpaired]] = unpaired
-    if (
-        not proper_faces(indices.reshape(-1, 3)).all()
-        or (edges.uses[edges.of_side[unpaired]] > 1).any()
-        or np.count_nonzero(manifold_fans(indices, edges) == np.arange(len(indices))) > np.count_nonzero(arrivals >= 0)
-    ):
+
+    has_degenerate_face = not proper_faces(indices.reshape(-1, 3)).all()
+    has_bad_edge = (edges.uses[edges.of_side[unpaired]] > 1).any()  # only a boundary side may be unpaired
+    fan_count = np.count_nonzero(manifold_fans(indices, edges) == np.arange(len(indices)))
+    has_bow_tie = fan_count > np.count_nonzero(arrivals >= 0)
+    if has_degenerate_face or has_bad_edge or has_bow_tie:
         raise NotManifold(_obstacles(faces))
     return Links(indices, edges, arrivals)
 

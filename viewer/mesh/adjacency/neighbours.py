@@ -17,7 +17,8 @@ class TriangleNeighbours(Adjacency):
         arrivals = links.arrivals
         self.vertex = links.indices.astype(np.int32)  # at each corner
         self.neighbour = links.edges.opposite.copy()  # across each side
-        self.vertex_corner = np.where(arrivals < 0, NONE, arrivals - arrivals % 3 + (arrivals + 1) % 3)
+        corner_after_arrival = arrivals - arrivals % 3 + (arrivals + 1) % 3
+        self.vertex_corner = np.where(arrivals < 0, NONE, corner_after_arrival)
 
     def _walk(self, first: int, end: int, visited: Array, ring: Array) -> int:
         return _walk(self.vertex, self.neighbour, self.vertex_corner, first, end, visited, ring)
@@ -32,23 +33,27 @@ class TriangleNeighbours(Adjacency):
         return steps
 
     def _face(self, corner: int) -> Element | None:
+        if corner == NONE:
+            return None
         face = int(corner) // 3
-        return None if corner == NONE else Element("face", face, tuple(self.vertex[3 * face : 3 * face + 3].tolist()))
+        return Element("face", face, tuple(self.vertex[3 * face : 3 * face + 3].tolist()))
 
 
 @kernel
 def _walk(vertex: Array, neighbour: Array, starts: Array, first: int, end: int, visited: Array, ring: Array) -> int:
     count = 0
-    for hub in range(first, end):
-        corner = starts[hub]
+    for centre in range(first, end):
+        corner = starts[centre]
         while corner != NONE:
-            visited[count], ring[count] = corner, vertex[previous_corner(corner)]
+            visited[count] = corner
+            ring[count] = vertex[previous_corner(corner)]
             count += 1
             if neighbour[corner] == NONE:  # the last face before the boundary gives two neighbours
-                visited[count], ring[count] = NONE, vertex[next_corner(corner)]
+                visited[count] = NONE
+                ring[count] = vertex[next_corner(corner)]
                 count += 1
                 break
             corner = next_corner(neighbour[corner])
-            if corner == starts[hub]:
+            if corner == starts[centre]:
                 break
     return count
