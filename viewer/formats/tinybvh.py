@@ -8,10 +8,19 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 
 _NODE = np.dtype([("low", "<f4", 3), ("left_or_first", "<u4"), ("high", "<f4", 3), ("count", "<u4")])
-#: Words of the file. After the first two comes a dump of the C++ object, whose size depends on how it was compiled.
-_HEADER, _TRIANGLE_COUNT, _NODE_COUNT, _INDEX_COUNT, _WORDS_READ = 0, 1, 12, 14, 15
+# The places of some 32-bit words in a tree's file. After the first two comes a dump of the C++ object, whose size
+# depends on how it was compiled. So the nodes and then the indices are found by counting back from the end.
+_HEADER = 0
+_TRIANGLE_COUNT = 1
+_NODE_COUNT = 12
+_INDEX_COUNT = 14
+_WORDS_READ = 15
+_LARGEST_DUMP = 4096
+#: The header's top byte is the layout of the nodes, and the next is the major version.
 _LAYOUT_AND_MAJOR = (0x0100, 0x0101)
-_BINARY_LAYOUT, _LARGEST_DUMP, _BYTES_A_TRIANGLE = 1, 4096, 48
+_BINARY_LAYOUT = 1
+#: A mesh is a count of triangles, and then three vertices of four float32 for each.
+_BYTES_A_TRIANGLE = 48
 
 
 def is_tree(path: Path) -> bool:
@@ -31,10 +40,10 @@ def read_mesh(path: Path) -> Array:
 
 def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
     """The arrays of `Tree.from_arrays`. The file holds no triangles, so unless given they are looked for beside it."""
-    words, size = np.fromfile(path, "<u4", _WORDS_READ).tolist(), path.stat().st_size
+    words = np.fromfile(path, "<u4", _WORDS_READ).tolist()
     if len(words) < _WORDS_READ or words[_HEADER] >> 24 != _BINARY_LAYOUT:
         raise SapwoodError("not a tree that tinybvh's BVH::Save wrote; its other layouts are not read")
-    indices_at = size - 4 * words[_INDEX_COUNT]
+    indices_at = path.stat().st_size - 4 * words[_INDEX_COUNT]
     nodes_at = indices_at - _NODE.itemsize * words[_NODE_COUNT]
     if not (words[_NODE_COUNT] and 4 * _WORDS_READ <= nodes_at <= _LARGEST_DUMP):
         raise SapwoodError("it is cut short, or from a version of tinybvh that saves differently from 1.6")
@@ -45,7 +54,8 @@ def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
             f"it was built over {words[_TRIANGLE_COUNT]:,} triangles, and the mesh has {len(triangles):,}"
         )
     nodes = np.fromfile(path, _NODE, words[_NODE_COUNT], offset=nodes_at)
-    is_leaf, link = nodes["count"] > 0, nodes["left_or_first"].astype(np.int64)
+    is_leaf = nodes["count"] > 0
+    link = nodes["left_or_first"].astype(np.int64)
     return {
         "triangles": triangles,
         "bounds": np.stack([nodes["low"], nodes["high"]], axis=1),
@@ -68,7 +78,7 @@ def mesh_beside(path: Path) -> Path:
 
 
 def _first_words(path: Path, count: int) -> list[int]:
-    """None of what cannot be read; the reader that is tried next says why."""
+    """Empty for a file that cannot be read. The reader that is tried next says why."""
     try:
         return list(np.fromfile(path, "<u4", count).tolist()) if path.is_file() else []
     except (OSError, ValueError):

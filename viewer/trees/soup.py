@@ -1,4 +1,4 @@
-"""What a builder is given."""
+"""The triangle soup that a builder is given: triangles with no shared vertices or other structure."""
 
 from typing import NamedTuple
 
@@ -26,14 +26,15 @@ class Soup(NamedTuple):
 
     triangles: Array
     origin: Array
-    usable: Array  # the numbers of the finite ones
-    box: Array  # round those
+    usable: Array  # the numbers of the triangles whose coordinates are all within MAX_COORDINATE
+    box: Array  # the AABB of the usable triangles
     objects: Objects | None = None  # without them, each triangle is a static object
 
     @classmethod
     def of(cls, given: ArrayLike, objects: Objects | None = None) -> "Soup":
         triangles = as_triangles(given)
-        usable, box = np.arange(len(triangles), dtype=np.int32), enclosing_box(triangles)
+        usable = np.arange(len(triangles), dtype=np.int32)
+        box = enclosing_box(triangles)
         if not (np.abs(box) < MAX_COORDINATE).all():
             usable = usable[(np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2))]
             box = enclosing_box(triangles[usable])
@@ -51,7 +52,8 @@ class Soup(NamedTuple):
 
 
 def _checked(objects: Objects, triangle_count: int) -> Objects:
-    starts, loose = np.asarray(objects.starts, np.int64), np.asarray(objects.loose, bool)
+    starts = np.asarray(objects.starts, np.int64)
+    loose = np.asarray(objects.loose, bool)
     if loose.ndim != 1 or starts.shape != (len(loose) + 1,):
         raise SettingError("objects need one more start than they have `loose` flags")
     if starts[0] or starts[-1] != triangle_count or (np.diff(starts) < 0).any():

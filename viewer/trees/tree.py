@@ -87,8 +87,8 @@ class Tree(Hierarchy):
         return self
 
     def indexed(self) -> Self:
-        """Compute the indexes that the views need now, so that no frame has to, and return the tree."""
-        _ = self.depth, self.parent, self.depth_first, self.figures
+        """Find the depths, parents and figures now, so that no frame has to, and return the tree."""
+        _ = self.depth, self.parent, self.figures
         return self
 
     @property

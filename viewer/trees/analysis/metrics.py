@@ -9,70 +9,87 @@ from viewer.base.arrays import Array, unit
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import group_by
 from viewer.base.threads import parallel_map
-from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.geometry.polygons import area_of, minus
 from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.soup import Soup
 
 #: What a step through an inner node and a triangle test cost, the same for every tree so that they can be compared.
-NODE_COST, TRIANGLE_COST = 1.0, 1.0
-EPO_POINTS, POINTS_PER_TASK = 1 << 17, 1 << 12
-#: Work that an estimate may do, in nodes visited. A broken tree can send everything everywhere.
+NODE_COST = 1.0
+TRIANGLE_COST = 1.0
+#: The end-point overlap (EPO) is estimated from this many points of the surface.
+EPO_POINTS = 1 << 17
+POINTS_PER_TASK = 1 << 12
+#: The work that the estimate may do, in nodes visited. A broken tree can send every point to every node.
 MOST_VISITS = 1 << 28
-MOST_RAYS, TIMED_SECONDS = 1 << 18, 0.1
+#: Rays are timed in growing batches, until one is this large or takes this long.
+MOST_RAYS = 1 << 18
+TIMED_SECONDS = 0.1
+#: Larger leaves share the last bar of the histogram of sizes.
+LARGEST_COUNTED_SIZE = 64
 
 
 def quality(tree: Hierarchy) -> dict[str, Any]:
     """A figure is None where it means nothing, as in a tree whose boxes are not finite."""
     dfs = tree.depth_first
-    costs = _costs(tree, dfs)
-    leaves, distinct = np.flatnonzero(dfs.is_leaf), int(np.count_nonzero(np.bincount(dfs.references)))
-    with np.errstate(all="ignore"):
-        figures = {
-            "sah_cost": sah_cost(tree),
-            "epo": _end_point_overlap(tree, dfs, costs) if tree.overlaps else None,
-            "sibling_overlap": _chances(tree, dfs) @ tree.sibling_overlap if tree.overlaps else None,
-        }
+    epo = None
+    sibling_overlap = None
+    if tree.overlaps:
+        with np.errstate(all="ignore"):
+            epo = _if_finite(_end_point_overlap(tree))
+            sibling_overlap = _if_finite(_visit_probabilities(tree) @ tree.sibling_overlap)
+
+    leaves = np.flatnonzero(dfs.is_leaf)
+    distinct_triangles = int(np.count_nonzero(np.bincount(dfs.references)))
     return {
-        name: None if value is None or not np.isfinite(value) else float(value) for name, value in figures.items()
-    } | {
+        "sah_cost": _if_finite(sah_cost(tree)),
+        "epo": epo,
+        "sibling_overlap": sibling_overlap,
         "sah_node_cost": NODE_COST,
         "sah_triangle_cost": TRIANGLE_COST,
-        "duplicates": len(dfs.references) - distinct,
+        "duplicates": len(dfs.references) - distinct_triangles,
         "memory_bytes": tree.memory_bytes,
         "leaves_by_depth": np.bincount(tree.depth[leaves]).tolist(),
-        "leaves_by_size": np.bincount(np.minimum(tree.count[leaves], 64)).tolist(),
+        "leaves_by_size": np.bincount(np.minimum(tree.count[leaves], LARGEST_COUNTED_SIZE)).tolist(),
     }
+
+
+def _if_finite(value: Any) -> float | None:
+    return float(value) if np.isfinite(value) else None
 
 
 def sah_cost(tree: Hierarchy) -> float:
     """The expected cost of a random ray through the root, by the surface area heuristic."""
-    dfs = tree.depth_first
     with np.errstate(all="ignore"):
-        return float(_chances(tree, dfs) @ _costs(tree, dfs))
+        return float(_visit_probabilities(tree) @ _visit_costs(tree))
 
 
-def _costs(tree: Hierarchy, dfs: DepthFirstIndex) -> Array:
+def _visit_costs(tree: Hierarchy) -> Array:
     """What a visit to each node costs. It is nothing for a node that the root does not reach."""
-    costs: Array = NODE_COST * (dfs.size > 1) + TRIANGLE_COST * tree.count
+    is_inner = tree.depth_first.size > 1
+    costs: Array = NODE_COST * is_inner + TRIANGLE_COST * tree.count
     return costs
 
 
-def _chances(tree: Hierarchy, dfs: DepthFirstIndex) -> Array:
+def _visit_probabilities(tree: Hierarchy) -> Array:
     """The chance that a ray through the root meets each node. Nodes that cost nothing may have any box, and get 0."""
-    chances: Array = np.where(_costs(tree, dfs) > 0, tree.areas, 0) / tree.areas[0]
-    return chances
+    probabilities: Array = np.where(_visit_costs(tree) > 0, tree.areas, 0) / tree.areas[0]
+    return probabilities
 
 
 def rays_per_second(tree: Hierarchy) -> float:
-    """Measured on all cores, with rays between random points in the scene's box."""
-    random, (low, high), count = np.random.default_rng(0), tree.soup.box + tree.soup.origin, 16
+    """Measured on all cores, with rays in random directions from random points in the scene's box."""
+    random = np.random.default_rng(0)
+    low, high = tree.soup.box + tree.soup.origin
+    first_count = 16
+    count = first_count
     while True:
-        origins, directions = random.uniform(low, high, (count, 3)), unit(random.normal(size=(count, 3)))
+        origins = random.uniform(low, high, (count, 3))
+        directions = unit(random.normal(size=(count, 3)))
         started = time.perf_counter()
         tree.intersect(origins, directions)
         seconds = time.perf_counter() - started
-        if count >= MOST_RAYS or (seconds > TIMED_SECONDS and count > 16):  # the first may have loaded the kernel
+        # The time of the first batch never counts, because it may include loading the kernel.
+        if count >= MOST_RAYS or (seconds > TIMED_SECONDS and count > first_count):
             return count / seconds
         count *= 4
 
@@ -84,39 +101,51 @@ def triangle_areas(soup: Soup) -> Array:
 
 
 def points_on(soup: Soup, weights: Array, count: int) -> tuple[Array, Array]:
-    """Points shared out among the triangles by weight, always the same: the triangle of each, and where it is."""
-    random, totals = np.random.default_rng(0), np.cumsum(weights)
-    numbers = totals.searchsorted((np.arange(count) + random.random(count)) / count * totals[-1]).clip(
-        max=len(weights) - 1
-    )
-    (a, b, c), shares = soup.triangles[numbers].transpose(1, 0, 2), random.dirichlet((1, 1, 1), count)
-    return numbers, a + shares[:, :1] * (b - a) + shares[:, 1:2] * (c - a)  # so a level triangle's stay in its flat box
+    """Stratified samples of the triangles, by weight and always the same. Returns each one's triangle and position."""
+    random = np.random.default_rng(0)
+    cumulative = np.cumsum(weights)
+    strata = (np.arange(count) + random.random(count)) / count
+    numbers = cumulative.searchsorted(strata * cumulative[-1]).clip(max=len(weights) - 1)
+    a, b, c = soup.triangles[numbers].transpose(1, 0, 2)
+    barycentric = random.dirichlet((1, 1, 1), count)
+    # Unlike a weighted sum of the corners, this keeps the points of an axis-aligned triangle exactly in its flat box.
+    return numbers, a + barycentric[:, :1] * (b - a) + barycentric[:, 1:2] * (c - a)
 
 
-def _end_point_overlap(tree: Hierarchy, dfs: DepthFirstIndex, costs: Array) -> float:
+def _end_point_overlap(tree: Hierarchy) -> float:
     """The cost of the nodes that contain a point of the surface without holding its triangle, on average.
 
     After Aila, Karras and Laine, "On Quality Metrics of Bounding Volume Hierarchies" (2013).
     """
-    if not (areas := triangle_areas(tree.soup)).any():
+    areas = triangle_areas(tree.soup)
+    if not areas.any():
         return 0.0
-    numbers, points = points_on(tree.soup, areas, EPO_POINTS)
+    dfs = tree.depth_first
+    costs = _visit_costs(tree)
+    triangles, points = points_on(tree.soup, areas, EPO_POINTS)
     order, starts = group_by(dfs.references, len(areas))
-    places = dfs.place[dfs.holders[order]]  # for each triangle, in rising order
+    holder_places = dfs.place[dfs.holders[order]]
     tasks = EPO_POINTS // POINTS_PER_TASK
 
-    def some(task: int) -> float:
-        chosen = numbers[task::tasks]
-        return _mean_foreign_cost(
-            tree.boxes, dfs.order, dfs.size, costs, points[task::tasks].copy(),
-            starts[chosen], starts[chosen + 1], places, MOST_VISITS // tasks,
-        )  # fmt: skip
+    def estimate(task: int) -> float:
+        chosen = triangles[task::tasks]
+        return _mean_overlap_cost(
+            tree.boxes,
+            dfs.order,
+            dfs.size,
+            costs,
+            points[task::tasks].copy(),
+            starts[chosen],
+            starts[chosen + 1],
+            holder_places,
+            MOST_VISITS // tasks,
+        )
 
-    return float(np.mean(parallel_map(some, range(tasks))))
+    return float(np.mean(parallel_map(estimate, range(tasks))))
 
 
 @kernel
-def _mean_foreign_cost(
+def _mean_overlap_cost(
     boxes: Array,
     order: Array,
     size: Array,
@@ -124,23 +153,31 @@ def _mean_foreign_cost(
     points: Array,
     starts: Array,
     ends: Array,
-    places: Array,
-    budget: int,
+    holder_places: Array,
+    visits_left: int,
 ) -> float:
+    """Walk the tree in depth-first order for each point. Returns NaN if that takes too many visits.
+
+    The nodes that hold the triangle of point p stand at `holder_places[starts[p] : ends[p]]` in that order, rising.
+    """
     total = 0.0
     for point in range(len(points)):
-        place, holder = 0, starts[point]
+        place = 0
+        holder = starts[point]
         while place < len(order):
-            node, budget = order[place], budget - 1
+            node = order[place]
+            visits_left -= 1
+            subtree_end = place + size[node]
             if not _contains(boxes, node, points, point):
-                place += size[node]
+                place = subtree_end
                 continue
-            while holder < ends[point] and places[holder] < place:
+            while holder < ends[point] and holder_places[holder] < place:
                 holder += 1
-            if holder == ends[point] or places[holder] >= place + size[node]:
+            subtree_holds_triangle = holder < ends[point] and holder_places[holder] < subtree_end
+            if not subtree_holds_triangle:
                 total += costs[node]
             place += 1
-        if budget < 0:
+        if visits_left < 0:
             return np.nan
     return total / len(points)
 
@@ -155,11 +192,13 @@ def _contains(boxes: Array, node: int, points: Array, point: int) -> bool:
 
 @kernel
 def _fill_areas(triangles: Array, numbers: Array, areas: Array) -> None:
-    for at in numbers:
-        a, b, c = _corner(triangles, at, 0), _corner(triangles, at, 1), _corner(triangles, at, 2)
-        areas[at] = area_of(minus(b, a), minus(c, a))
+    for triangle in numbers:
+        a = _corner(triangles, triangle, 0)
+        b = _corner(triangles, triangle, 1)
+        c = _corner(triangles, triangle, 2)
+        areas[triangle] = area_of(minus(b, a), minus(c, a))
 
 
 @inline
-def _corner(triangles: Array, at: int, corner: int) -> tuple[float, float, float]:
-    return triangles[at, corner, 0], triangles[at, corner, 1], triangles[at, corner, 2]
+def _corner(triangles: Array, triangle: int, corner: int) -> tuple[float, float, float]:
+    return triangles[triangle, corner, 0], triangles[triangle, corner, 1], triangles[triangle, corner, 2]

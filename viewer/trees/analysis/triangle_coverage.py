@@ -9,18 +9,25 @@ from viewer.base.threads import parallel_map
 from viewer.trees.geometry.polygons import BACK, CORNER, FRONT, clip, point_of, set_corner
 
 TRIANGLES_PER_TASK = 32_768
-_ROOM = 16  # corners for a piece: a triangle within a box has nine at most
+#: Piece k on the stack has its corners from `k * _MAX_CORNERS` on. A triangle within a box has nine at most.
+_MAX_CORNERS = 16
+#: A convex part of a triangle that no box has covered yet, and the first of the triangle's holders not yet tried on it.
 _PIECE = np.dtype([("corners", np.int64), ("next_box", np.int64)])
+#: Taking a box from a piece leaves up to six. Two of the slots above those serve as scratch space.
+_SLOTS_TO_SUBTRACT = 9
+#: What `_corners_outside` returns for a piece that a box does not touch.
+_DISJOINT = -1
 
 
 def uncovered_points(triangles: Array, tolerances: Array, references: Array, holders: Array, boxes: Array) -> Array:
-    """For each triangle, a point of it that is in none of its holders' boxes; not a number if there is none.
+    """For each triangle, a point of it that is in none of its holders' boxes, or NaN if there is none.
 
     A box counts as wider, on every side, by the tolerance of the triangle in hand.
     """
     order, starts = group_by(references, len(triangles))
-    holders, points = holders[order], np.full((len(triangles), 3), np.nan)
+    holders = holders[order]
     boxes = np.asarray(boxes, float)
+    points = np.full((len(triangles), 3), np.nan)
 
     def search_from(start: int) -> None:
         end = min(start + TRIANGLES_PER_TASK, len(triangles))
@@ -42,31 +49,43 @@ def _search(
     points: Array,
 ) -> None:
     """Take box after box away from a triangle, keeping the convex pieces that are left on a stack."""
-    corners, pieces = np.empty(16 * _ROOM, CORNER), np.empty(16, _PIECE)
+    pieces = np.empty(16, _PIECE)
+    corners = np.empty(len(pieces) * _MAX_CORNERS, CORNER)
     box = np.empty((2, 3))
     for triangle in range(start, end):
-        last, height = starts[triangle + 1], int(starts[triangle] < starts[triangle + 1])
+        holders_end = starts[triangle + 1]
+        if starts[triangle] == holders_end:  # a triangle that nothing holds is a fault of another kind
+            continue
         for corner in range(3):
-            x, y, z = triangles[triangle, corner, 0], triangles[triangle, corner, 1], triangles[triangle, corner, 2]
-            set_corner(corners, corner, (x, y, z), 0)
-        pieces[0]["corners"], pieces[0]["next_box"] = 3, starts[triangle]
-        while height:
-            height -= 1
-            count, at = pieces[height]["corners"], pieces[height]["next_box"]
+            point = (triangles[triangle, corner, 0], triangles[triangle, corner, 1], triangles[triangle, corner, 2])
+            set_corner(corners, corner, point, 0)
+        pieces[0]["corners"] = 3
+        pieces[0]["next_box"] = starts[triangle]
+        stack_size = 1
+
+        while stack_size:
+            stack_size -= 1
+            first = stack_size * _MAX_CORNERS
+            count = pieces[stack_size]["corners"]
+            holder = pieces[stack_size]["next_box"]
+
+            # Find the next box that touches the piece. If there is none, the piece is not covered.
             outside = 0
-            while at < last:
-                _write_widened(boxes, holders[at], tolerances[triangle], box)
-                outside = _corners_outside(corners, height * _ROOM, count, box)
-                if outside >= 0:
+            while holder < holders_end:
+                _write_widened(boxes, holders[holder], tolerances[triangle], box)
+                outside = _corners_outside(corners, first, count, box)
+                if outside != _DISJOINT:
                     break
-                at += 1
-            if at == last:
-                _write_middle(corners, height * _ROOM, count, points, triangle)
+                holder += 1
+            if holder == holders_end:
+                _write_centroid(corners, first, count, points, triangle)
                 break
+
             if outside:
-                if height + 9 > len(pieces):
-                    corners, pieces = enlarged(corners, len(corners)), enlarged(pieces, len(pieces))
-                height = _subtract(corners, pieces, height, box, at + 1)
+                if stack_size + _SLOTS_TO_SUBTRACT > len(pieces):
+                    corners = enlarged(corners, len(corners))
+                    pieces = enlarged(pieces, len(pieces))
+                stack_size = _subtract(corners, pieces, stack_size, box, holder + 1)
 
 
 @inline
@@ -78,41 +97,55 @@ def _write_widened(boxes: Array, node: int, margin: float, box: Array) -> None:
 
 @inline
 def _corners_outside(corners: Array, first: int, count: int, box: Array) -> int:
-    """How often a corner is beyond a wall, or -1 if all are beyond the same one."""
+    """How often a corner is beyond a wall of a box, or _DISJOINT if all are beyond the same one."""
     total = 0
     for axis in range(3):
-        below = above = 0
+        below = 0
+        above = 0
         for corner in range(first, first + count):
-            place = point_of(corners[corner])[axis]
-            below, above = below + (not place >= box[0, axis]), above + (not place <= box[1, axis])
+            coordinate = point_of(corners[corner])[axis]
+            # The tests are negated so that a wall at NaN holds nothing.
+            below += not coordinate >= box[0, axis]
+            above += not coordinate <= box[1, axis]
         if below == count or above == count:
-            return -1
+            return _DISJOINT
         total += below + above
     return total
 
 
 @helper
-def _subtract(corners: Array, pieces: Array, height: int, box: Array, next_box: int) -> int:
-    """Replace the top piece by its parts beyond each wall of a box. Returns the stack's new height."""
-    count, rest, spare = pieces[height]["corners"], (height + 7) * _ROOM, (height + 8) * _ROOM
+def _subtract(corners: Array, pieces: Array, stack_size: int, box: Array, next_box: int) -> int:
+    """Push the parts that the piece just popped has beyond each wall of a box. Returns the stack's new size."""
+    count = pieces[stack_size]["corners"]
+    # What is left of the piece is clipped back and forth between the two scratch slots.
+    rest = (stack_size + _SLOTS_TO_SUBTRACT - 2) * _MAX_CORNERS
+    spare = rest + _MAX_CORNERS
     for corner in range(count):
-        corners[rest + corner] = corners[height * _ROOM + corner]
+        corners[rest + corner] = corners[stack_size * _MAX_CORNERS + corner]
+
     for wall in range(6):
-        axis, inwards = wall // 2, BACK if wall % 2 else FRONT
-        plane = (1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), -box[wall % 2, axis])
-        beyond = False
+        axis = wall // 2
+        is_high = wall % 2
+        inwards = BACK if is_high else FRONT
+        plane = (1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), -box[is_high, axis])
+        any_beyond = False
         for corner in range(rest, rest + count):
-            beyond |= (point_of(corners[corner])[axis] + plane[3]) * inwards < 0
-        if beyond and 3 <= count < _ROOM - 2:
-            pieces[height]["corners"] = clip(corners, rest, count, plane, -inwards, 0.0, 0, height * _ROOM)
-            pieces[height]["next_box"] = next_box
-            height += pieces[height]["corners"] >= 3
-            count, rest, spare = clip(corners, rest, count, plane, inwards, 0.0, 0, spare), spare, rest
-    return height
+            any_beyond |= (point_of(corners[corner])[axis] + plane[3]) * inwards < 0
+        if not (any_beyond and 3 <= count < _MAX_CORNERS - 2):
+            continue
+
+        count_beyond = clip(corners, rest, count, plane, -inwards, 0.0, 0, stack_size * _MAX_CORNERS)
+        if count_beyond >= 3:
+            pieces[stack_size]["corners"] = count_beyond
+            pieces[stack_size]["next_box"] = next_box
+            stack_size += 1
+        count = clip(corners, rest, count, plane, inwards, 0.0, 0, spare)
+        rest, spare = spare, rest
+    return stack_size
 
 
 @inline
-def _write_middle(corners: Array, first: int, count: int, points: Array, row: int) -> None:
+def _write_centroid(corners: Array, first: int, count: int, points: Array, row: int) -> None:
     for axis in range(3):
         points[row, axis] = 0
         for corner in range(first, first + count):

@@ -14,19 +14,28 @@ from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.trace.brute_force import brute_force
 
 #: A box may fall short of what it holds by a share of that thing's own size, or of the scene's if that is less.
-OWN_SHARE, SCENE_SHARE = 1e-3, 4e-6
+OWN_SHARE = 1e-3
+SCENE_SHARE = 4e-6
 #: It may also fall short by this share of the coordinates there, which is two roundings to float32.
 ROUNDING = 2 * float(np.finfo(np.float32).eps)
 #: Brute force gets as many rays as this many triangle tests allow, within these bounds.
-TESTS, FEWEST_RAYS, MOST_RAYS = 60_000_000, 32, 4096
+TESTS = 60_000_000
+FEWEST_RAYS = 32
+MOST_RAYS = 4096
+#: This many of the rays that go wrong are traced again, to find the node at fault.
 RAYS_EXPLAINED = 10
 
 
 def find_faults(tree: Hierarchy) -> list[Fault]:
-    """Causes come before their effects."""
+    """Causes come before their effects.
+
+    The checks of the boxes also yield *suspects*: triangles that a ray is likely to miss, each with the point where it
+    would. Rays are aimed at those, so that a fault in a box comes with a ray that shows it.
+    """
     dfs = tree.depth_first
     with np.errstate(all="ignore"):
-        areas, tolerances = triangle_areas(tree.soup), _tolerances(tree, tree.soup.triangles)
+        areas = triangle_areas(tree.soup)
+        tolerances = _tolerances(tree, tree.soup.triangles)
         misplaced, suspects, points = _misplaced_triangles(tree, dfs, areas, tolerances)
         escaped = _escaped_children(tree, dfs)
         below_escaped = [_outermost(tree, dfs, fault.node) for fault in escaped if fault.node is not None]
@@ -42,7 +51,9 @@ def _tolerances(tree: Hierarchy, shapes: Array) -> Array:
     Each has its own, so that a small model on wide ground is judged by its own measure.
     """
     corners = shapes.transpose(1, 0, 2)
-    low, high = reduce(np.minimum, corners), reduce(np.maximum, corners)
+    # NumPy is slow to reduce along a short axis, so here and below the few slices are combined in turn.
+    low = reduce(np.minimum, corners)
+    high = reduce(np.maximum, corners)
     sizes = reduce(np.maximum, (high - low).T)
     magnitudes = reduce(np.maximum, np.maximum(-low, high).T)
 
@@ -54,9 +65,10 @@ def _tolerances(tree: Hierarchy, shapes: Array) -> Array:
 
 def _unsound_boxes(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
     """A node that holds nothing may have the empty box that builders start from, inside out and infinite."""
-    low, high, holding = tree.boxes[:, 0], tree.boxes[:, 1], dfs.held > 0
-    inside_out = (low > high).any(axis=1)
-    unsound = ~np.isfinite(tree.boxes).all(axis=(1, 2)) & (dfs.size > 0) & (holding | ~inside_out)
+    holding = dfs.held > 0
+    reachable = dfs.size > 0
+    inside_out = (tree.boxes[:, 0] > tree.boxes[:, 1]).any(axis=1)
+    unsound = ~np.isfinite(tree.boxes).all(axis=(1, 2)) & reachable & (holding | ~inside_out)
     return [
         *listed(np.flatnonzero(unsound), lambda n: Fault("non-finite bounds", f"node {n}'s box is not finite", n)),
         *listed(
@@ -67,8 +79,10 @@ def _unsound_boxes(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
 
 
 def _escaped_children(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
+    """The nodes whose boxes stick out of their parents' by more than they may."""
     nodes = np.flatnonzero((tree.parent >= 0) & (dfs.held > 0))
-    own, above = tree.boxes[nodes], tree.boxes[tree.parent[nodes]]
+    own = tree.boxes[nodes]
+    above = tree.boxes[tree.parent[nodes]]
     is_finite = np.isfinite(own[:, 0]) & np.isfinite(own[:, 1])
     overhangs = np.where(is_finite, np.fmax(above[:, 0] - own[:, 0], own[:, 1] - above[:, 1]), 0)
     overhang = reduce(np.fmax, overhangs.T)
@@ -88,7 +102,7 @@ def _escaped_children(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
 def _misplaced_triangles(
     tree: Hierarchy, dfs: DepthFirstIndex, areas: Array, tolerances: Array
 ) -> tuple[list[Fault], Array, Array]:
-    """The faults, and for some of them the triangle and a point on it. A triangle with no area cannot be missed."""
+    """Returns the faults, the suspects and their points. A triangle with no area cannot be missed."""
     triangles = tree.soup.triangles
     points = uncovered_points(triangles, tolerances, dfs.references, dfs.holders, tree.boxes)
     uncovered = np.flatnonzero(~np.isnan(points[:, 0]) & (areas > 0))
@@ -96,21 +110,25 @@ def _misplaced_triangles(
 
     def not_covered(triangle: int) -> Fault:
         node, *holders = tree.holders_near(triangle, points[triangle] + tree.soup.origin)
-        others = f" and its {len(holders)} other leaves" * bool(holders)
+        others = f" and its {len(holders)} other leaves" if holders else ""
         return Fault("triangle not covered", f"triangle {triangle} reaches outside node {node}{others}", node, triangle)
 
     faults = listed(uncovered, not_covered)
     faults += listed(
         lost, lambda triangle: Fault("lost triangle", f"no leaf holds triangle {triangle}", None, triangle)
     )
-    uncovered, lost = uncovered[:LISTED_OF_A_KIND], lost[:LISTED_OF_A_KIND]
-    return faults, np.concatenate([uncovered, lost]), np.concatenate([points[uncovered], triangles[lost].mean(axis=1)])
+    uncovered = uncovered[:LISTED_OF_A_KIND]
+    lost = lost[:LISTED_OF_A_KIND]
+    suspects = np.concatenate([uncovered, lost])
+    suspect_points = np.concatenate([points[uncovered], triangles[lost].mean(axis=1)])
+    return faults, suspects, suspect_points
 
 
 def _outermost(tree: Hierarchy, dfs: DepthFirstIndex, node: int) -> tuple[Array, Array]:
     """The triangle below a node that reaches farthest out of its parent's box, and a point near that corner."""
     numbers = dfs.triangles_below(node)[:100_000]
-    corners, (low, high) = tree.soup.triangles[numbers], tree.boxes[tree.parent[node]]
+    corners = tree.soup.triangles[numbers]
+    low, high = tree.boxes[tree.parent[node]]
     beyond = np.nan_to_num(np.maximum(low - corners, corners - high)).max(axis=2)
     row, corner = np.unravel_index(np.argmax(beyond), beyond.shape)
     return numbers[row, None], 0.97 * corners[row, corner, None] + 0.03 * corners[row].mean(axis=0)
@@ -118,15 +136,18 @@ def _outermost(tree: Hierarchy, dfs: DepthFirstIndex, node: int) -> tuple[Array,
 
 def _test_rays(tree: Hierarchy, areas: Array, suspects: Array, suspect_points: Array) -> tuple[Array, Array]:
     """Origins and directions, always the same. Up to half go to the suspects, and the rest all over the surface."""
-    count, random = int(np.clip(TESTS // len(areas), FEWEST_RAYS, MOST_RAYS)), np.random.default_rng(0)
-    aimed = random.permutation(len(suspects))[: count // 6].repeat(3)
+    random = np.random.default_rng(0)
+    count = int(np.clip(TESTS // len(areas), FEWEST_RAYS, MOST_RAYS))
+    aimed = random.permutation(len(suspects))[: count // 6].repeat(3)  # three rays for each suspect
     # By area alone, every ray would go to the ground and none to the model that stands on it.
     weights = areas / areas.sum() + (areas > 0) / np.count_nonzero(areas)
     targets, points = points_on(tree.soup, weights, count - len(aimed))
-    targets, points = np.concatenate([suspects[aimed], targets]), np.concatenate([suspect_points[aimed], points])
+    targets = np.concatenate([suspects[aimed], targets])
+    points = np.concatenate([suspect_points[aimed], points])
 
     directions = random.normal(size=(count, 3))
-    # A ray that runs along a wall of a box stays outside it, if it starts there.
+    # A ray that runs along a wall of a box stays outside it, if it starts there. So each of a suspect's three rays
+    # is made parallel to one pair of walls.
     directions[: len(aimed)] *= np.resize(1 - np.eye(3), (len(aimed), 3))
     directions = unit(directions)
 
@@ -141,8 +162,10 @@ def _distances_outside(tree: Hierarchy, triangles: Array, points: Array) -> Arra
     """How far a point on each triangle lies outside any box on the way to its nearest holder; infinite without one."""
     holders = [tree.holders_near(triangle, point) for triangle, point in zip(triangles, points, strict=True)]
     nodes = np.array([each[0] if each else -1 for each in holders], int)
-    distances, local = np.where(nodes < 0, np.inf, 0.0), points - tree.soup.origin
-    while len(rows := np.flatnonzero(nodes >= 0)):
+    distances = np.where(nodes < 0, np.inf, 0.0)
+    local = points - tree.soup.origin
+    while (nodes >= 0).any():
+        rows = np.flatnonzero(nodes >= 0)
         low, high = tree.boxes[nodes[rows]].transpose(1, 0, 2)
         outside = np.maximum(low - local[rows], local[rows] - high).max(axis=1)
         distances[rows] = np.maximum(distances[rows], outside)
@@ -153,16 +176,19 @@ def _distances_outside(tree: Hierarchy, triangles: Array, points: Array) -> Arra
 def _wrong_hits(
     tree: Hierarchy, areas: Array, tolerances: Array, suspects: Array, suspect_points: Array
 ) -> list[Fault]:
+    """The rays for which the tree and brute force disagree."""
     if not areas.any():
         return []
     origins, directions = _test_rays(tree, areas, suspects, suspect_points)
-    (truth, true_t), hits = brute_force(tree.soup, origins, directions), tree.intersect(origins, directions)
+    truth, true_t = brute_force(tree.soup, origins, directions)
+    hits = tree.intersect(origins, directions)
     wrong = np.flatnonzero(~np.isclose(hits.t, true_t, rtol=1e-9, atol=tolerances[truth]))
     if not tree.clips:
         # A box that falls short by no more than it may is sound, though a ray can slip past it.
         points = origins[wrong] + directions[wrong] * true_t[wrong, None]
         outside = _distances_outside(tree, truth[wrong], points)
-        wrong = wrong[~((outside > 0) & (outside <= tolerances[truth[wrong]]))]
+        excused = (outside > 0) & (outside <= tolerances[truth[wrong]])
+        wrong = wrong[~excused]
 
     def describe(at: int) -> Fault:
         log = RayLog.of(tree, origins[at], directions[at])
@@ -170,5 +196,6 @@ def _wrong_hits(
         ray = (*origins[at].tolist(), *directions[at].tolist())
         return Fault("wrong hit", verdict.text, verdict.faulty_node, int(truth[at]), ray, len(wrong))
 
-    for_each_triangle = np.sort(np.unique(truth[wrong], return_index=True)[1])
-    return [describe(at) for at in wrong[for_each_triangle[:RAYS_EXPLAINED]].tolist()]
+    _, first_of_each_triangle = np.unique(truth[wrong], return_index=True)
+    explained = wrong[np.sort(first_of_each_triangle)[:RAYS_EXPLAINED]]
+    return [describe(at) for at in explained.tolist()]

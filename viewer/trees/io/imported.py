@@ -18,13 +18,19 @@ from viewer.trees.io.imported_schema import checked_tables
 from viewer.trees.kinds import FILE_KIND
 from viewer.trees.soup import Soup
 
-#: What became of a link.
+#: What became of a link from a node to a child. All but the first sort are cut.
 KEPT, OUT_OF_RANGE, CYCLE, SHARED = range(4)
 #: Spatial splits stay far below this many references a triangle. Past it, counts are wrong, and the largest are cut.
-REFERENCES_A_TRIANGLE, SPARE_REFERENCES = 32, 1 << 20
+REFERENCES_A_TRIANGLE = 32
+SPARE_REFERENCES = 1 << 20
+#: Telling cycles from shared nodes may take this many steps up the tree in all. After that, all count as shared.
+MOST_CLIMBS = 1 << 27
+_NOT_REACHED = -2
 
 
 class _Holdings(NamedTuple):
+    """The items that the nodes hold once all that is unsafe is cut, and the faults for what was cut."""
+
     first: Array
     counts: Array
     items: Array
@@ -38,8 +44,9 @@ class ImportedTree(BoxTree):
 
     def __init__(self, tables: Mapping[str, Any]) -> None:
         """`tables` has the keys of `Tree.from_arrays`."""
-        self._given = given = checked_tables(tables)
-        soup, links = Soup.of(given["triangles"]), given["children"]
+        given = checked_tables(tables)
+        soup = Soup.of(given["triangles"])
+        links = given["children"]
         fates, reached = _follow_links(links)
         children = np.where((fates == KEPT) & reached[:, None], links, -1).astype(np.int32)
         held = _holdings(given, reached)
@@ -48,6 +55,7 @@ class ImportedTree(BoxTree):
             axis = _sort_children(children, bounds)
             self.slack = _rounding_at(soup.origin, given["bounds"][reached])
         super().__init__(soup, bounds, children, held.first, held.counts, held.items, axis)
+        self._given = given
         self._reached = reached
 
         lost = lost_nodes(given, reached, _held_triangles(held, len(soup.triangles)))
@@ -95,9 +103,13 @@ def _structural_faults(links: Array, fates: Array, lost: Array, held: _Holdings)
 
 
 def _holdings(given: Mapping[str, Array], reached: Array) -> _Holdings:
-    first, count, items, total = given["first"], given["count"] * reached, given["items"], len(given["triangles"])
-    count[_only_bookkeeping(given)] = 0
-    astray = (count < 0) | (count > 0) & ((first < 0) | (first + count > len(items)))
+    first = given["first"]
+    items = given["items"]
+    triangle_count = len(given["triangles"])
+    count = np.where(reached & ~_only_bookkeeping(given), given["count"], 0)
+
+    # Cut each node's slice down to the items that there are.
+    astray = (count < 0) | ((count > 0) & ((first < 0) | (first + count > len(items))))
     bad_slices = listed(
         np.flatnonzero(astray),
         lambda node: Fault(
@@ -106,21 +118,27 @@ def _holdings(given: Mapping[str, Array], reached: Array) -> _Holdings:
             node,
         ),
     )
-    first, ends = first.clip(0, len(items)), (first + count.clip(0)).clip(0, len(items))
-    most = _most_to_hold(ends - first, REFERENCES_A_TRIANGLE * total + SPARE_REFERENCES)
+    ends = (first + count.clip(0)).clip(0, len(items))
+    first = first.clip(0, len(items))
+
+    # Cut the largest slices, if there are absurdly many references in all.
+    most = _most_to_hold(ends - first, REFERENCES_A_TRIANGLE * triangle_count + SPARE_REFERENCES)
     oversized = listed(
         np.flatnonzero(ends - first > most),
         lambda node: Fault("oversized leaf", f"node {node} holds {count[node]:,} items; {most:,} are used", node),
     )
     ends = np.minimum(ends, first + most)
 
-    sound = (items >= 0) & (items < total)
+    # Drop the items that are not the number of a triangle.
+    sound = (items >= 0) & (items < triangle_count)
     sound_before = offsets(sound)
     kept = sound_before[ends] - sound_before[first]
 
     def bad_triangle(node: int) -> Fault:
         number = items[first[node] + np.argmin(sound[first[node] : ends[node]])]
-        return Fault("index out of range", f"node {node} holds triangle {number}, and there are {total:,}", node)
+        return Fault(
+            "index out of range", f"node {node} holds triangle {number}, and there are {triangle_count:,}", node
+        )
 
     out_of_range = merged(bad_slices, listed(np.flatnonzero(kept < ends - first), bad_triangle))
     return _Holdings(
@@ -139,10 +157,13 @@ def _held_triangles(held: _Holdings, total: int) -> Array:
 
 def _only_bookkeeping(given: Mapping[str, Array]) -> Array:
     """Inner nodes whose slice covers a child's. Many builders leave there the range that they went on to split."""
-    first, ends, covers = given["first"], given["first"] + given["count"], np.zeros(len(given["first"]), bool)
+    first = given["first"]
+    ends = first + given["count"]
+    covers = np.zeros(len(first), bool)
     for column in given["children"].T:
         child = column.clip(0, len(first) - 1)
-        covers |= (child == column) & (first <= first[child]) & (first[child] < ends[child]) & (ends[child] <= ends)
+        has_items = (child == column) & (first[child] < ends[child])
+        covers |= has_items & (first <= first[child]) & (ends[child] <= ends)
     return covers
 
 
@@ -155,17 +176,22 @@ def _most_to_hold(counts: Array, budget: int) -> int:
 
 
 def _rounded_outwards(bounds: Array) -> Array:
-    single, outwards = bounds.astype(np.float32), np.array([[-np.inf], [np.inf]], np.float32)
-    return np.where((single - bounds) * outwards < 0, np.nextafter(single, outwards), single)
+    """The boxes as float32, none of them smaller than before."""
+    single = bounds.astype(np.float32)
+    outwards = np.array([[-np.inf], [np.inf]], np.float32)
+    moved_inwards = (single - bounds) * outwards < 0
+    return np.where(moved_inwards, np.nextafter(single, outwards), single)
 
 
 def _sort_children(children: Array, bounds: Array) -> Array:
     """Put each node's children in order along the axis on which they spread most. Returns those axes."""
-    inner, axes = np.flatnonzero((children >= 0).any(axis=1)), np.zeros(len(children), np.int32)
+    inner = np.flatnonzero((children >= 0).any(axis=1))
+    axes = np.zeros(len(children), np.int32)
     below = children[inner]
-    centres = np.nan_to_num(bounds[:, 0] + bounds[:, 1])[below]
+    centres = np.nan_to_num(bounds[:, 0] + bounds[:, 1])[below]  # doubled, which does not change their order
     centres[below < 0] = np.nan
-    axes[inner] = np.argmax(np.fmax.reduce(centres, axis=1) - np.fmin.reduce(centres, axis=1), axis=1)
+    spread = np.fmax.reduce(centres, axis=1) - np.fmin.reduce(centres, axis=1)
+    axes[inner] = np.argmax(spread, axis=1)
     along = np.take_along_axis(centres, axes[inner, None, None], axis=2)[..., 0]
     children[inner] = np.take_along_axis(below, np.argsort(along, axis=1, kind="stable"), axis=1)
     return axes
@@ -173,21 +199,36 @@ def _sort_children(children: Array, bounds: Array) -> Array:
 
 @kernel
 def _follow_links(links: Array) -> tuple[Array, Array]:
-    """Breadth first, so that of two links to a node the higher stands. Also says which nodes it reached."""
-    total = len(links)
-    fates, parent, queue = np.zeros(links.shape, np.int8), np.full(total, -2, np.int64), np.zeros(total, np.int64)
-    parent[0], done, queued, climbs_left = -1, 0, 1, 1 << 27
-    while done < queued:
-        node, done = queue[done], done + 1
-        for slot in range(links.shape[1]):
+    """Returns what becomes of each link, and whether the root reaches each node.
+
+    The search is breadth first, so that of two links to one node, the one nearer the root is kept.
+    """
+    node_count, width = links.shape
+    fates = np.zeros(links.shape, np.int8)  # KEPT
+    parent = np.full(node_count, _NOT_REACHED, np.int64)
+    parent[0] = -1
+    queue = np.zeros(node_count, np.int64)  # it starts with the root in it
+    head = 0
+    tail = 1
+    climbs_left = MOST_CLIMBS
+    while head < tail:
+        node = queue[head]
+        head += 1
+        for slot in range(width):
             child = links[node, slot]
-            if child < -1 or child >= total:
+            if child == -1:
+                continue
+            if child < 0 or child >= node_count:
                 fates[node, slot] = OUT_OF_RANGE
-            elif child >= 0 and parent[child] == -2:
-                parent[child], queue[queued], queued = node, child, queued + 1
-            elif child >= 0:
-                above = node
-                while above > 0 and above != child and climbs_left:
-                    above, climbs_left = parent[above], climbs_left - 1
-                fates[node, slot] = CYCLE if above == child or child == 0 else SHARED
-    return fates, parent != -2
+            elif parent[child] == _NOT_REACHED:
+                parent[child] = node
+                queue[tail] = child
+                tail += 1
+            else:
+                # The child has been reached before. The link closes a cycle if that child is an ancestor.
+                ancestor = node
+                while ancestor > 0 and ancestor != child and climbs_left:
+                    ancestor = parent[ancestor]
+                    climbs_left -= 1
+                fates[node, slot] = CYCLE if ancestor == child or child == 0 else SHARED
+    return fates, parent != _NOT_REACHED

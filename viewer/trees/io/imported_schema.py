@@ -1,6 +1,6 @@
 """The shapes that the arrays of an imported tree must have. What is in them is for validation to judge."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 
-#: A letter stands for a length that all who name it share.
-FORMS = {
+#: A letter stands for one length: of the triangles (n), the nodes (m), a node's children (k) or the items (r).
+SHAPES: dict[str, tuple[str | int, ...]] = {
     "triangles": ("n", 3, 3),
     "bounds": ("m", 2, 3),
     "children": ("m", "k"),
@@ -23,19 +23,17 @@ _ABSURD = 2**40
 
 
 def checked_tables(tables: Mapping[str, Any]) -> dict[str, Array]:
-    """Copies, as float64 and int64."""
-    lengths: dict[str | int, int] = {2: 2, 3: 3}
+    """Copies of the arrays, with coordinates as float64 and indices as int64."""
+    lengths: dict[str, int] = {}
     checked = {}
-    for name, form in FORMS.items():
+    for name, shape in SHAPES.items():
         if name not in tables:
             raise SettingError(f"the tree has no `{name}`")
-        table = _numbers(name, tables[name])
-        if table.shape == (0,):  # as an empty list comes
-            table = table.reshape(0, *(side if isinstance(side, int) else 0 for side in form[1:]))
-        if table.ndim != len(form) or table.shape != tuple(map(lengths.setdefault, form, table.shape)):
-            wanted = ", ".join(str(lengths.get(side, side) if side == "m" else side) for side in form)
-            raise SettingError(f"`{name}` must have the shape ({wanted}), not {table.shape}")
-        checked[name] = table.astype(float) if name in ("triangles", "bounds") else _indices(table, name == "children")
+        table = _with_shape(name, _numbers(name, tables[name]), shape, lengths)
+        if name in ("triangles", "bounds"):
+            checked[name] = table.astype(float)
+        else:
+            checked[name] = _indices(table, are_links=name == "children")
     if not lengths["m"] or lengths["k"] > MAX_CHILDREN:
         raise SettingError(f"a tree needs a root, and at most {MAX_CHILDREN} children to a node")
     if not lengths["k"]:
@@ -43,13 +41,27 @@ def checked_tables(tables: Mapping[str, Any]) -> dict[str, Array]:
     return checked
 
 
+def _with_shape(name: str, table: Array, shape: Sequence[str | int], lengths: dict[str, int]) -> Array:
+    """Check a table's shape. The first table to use a letter enters its length in `lengths`, for the rest to match."""
+    if table.shape == (0,):  # an empty list does not show the shape of its rows
+        table = table.reshape(0, *(side if isinstance(side, int) else 0 for side in shape[1:]))
+    if table.ndim == len(shape):
+        sides = zip(shape, table.shape, strict=True)
+        expected = tuple(side if isinstance(side, int) else lengths.setdefault(side, found) for side, found in sides)
+        if table.shape == expected:
+            return table
+    wanted = ", ".join(str(lengths.get("m", "m") if side == "m" else side) for side in shape)
+    raise SettingError(f"`{name}` must have the shape ({wanted}), not {table.shape}")
+
+
 def _numbers(name: str, given: Any) -> Array:
     try:
         if name == "children" and isinstance(given, list) and all(isinstance(row, list) for row in given):
-            width = min(max(map(len, given), default=0), MAX_CHILDREN + 1)  # a leaf may simply list none
+            # Nodes may list different numbers of children, so short rows are padded.
+            width = min(max(map(len, given), default=0), MAX_CHILDREN + 1)
             given = [row if len(row) == width else row + [-1] * (width - len(row)) for row in given]
         table = np.asarray(given)
-        return table if table.dtype.kind in "iuf" else np.asarray(given, float)  # JSON's null is not a number
+        return table if table.dtype.kind in "iuf" else np.asarray(given, float)  # JSON's null becomes NaN
     except (ValueError, TypeError, OverflowError):
         raise SettingError(f"`{name}` is not an array of numbers with rows of one length") from None
 
@@ -58,8 +70,10 @@ def _indices(table: Array, are_links: bool) -> Array:
     if table.dtype.kind == "i" and table.itemsize < 8:
         return table.astype(np.int64, order="C")
     wide = table.astype(float)
-    indices = np.where((np.abs(wide) < _ABSURD) & (wide == np.floor(wide)), wide, _ABSURD).astype(np.int64, order="C")
-    if are_links:  # what -1 becomes in an unsigned type
+    is_index = (np.abs(wide) < _ABSURD) & (wide == np.floor(wide))
+    indices = np.where(is_index, wide, _ABSURD).astype(np.int64, order="C")
+    if are_links:
+        # A builder that uses an unsigned type marks a missing child by what -1 wraps round to.
         wrapped = np.iinfo(table.dtype).max if table.dtype.kind == "u" else 2**32 - 1
         indices[(wide == float(wrapped)) & (indices >= len(table))] = -1
     return indices

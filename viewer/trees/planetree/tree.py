@@ -33,15 +33,15 @@ class PlaneTree(Tree):
 
     def __init__(self, soup: Soup, nodes: Array, planes: Array, items: Array, slack: float) -> None:
         super().__init__(soup, child_pairs(nodes), nodes["first"], nodes["count"], items)
-        self.nodes, self.planes, self.slack = nodes, planes, slack
+        self.nodes = nodes
+        self.planes = planes
+        self.slack = slack
 
     @classmethod
     def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "PlaneTree":
-        nodes, planes, items = (
-            table(tables, "nodes", NODE),
-            table(tables, "planes", PLANE),
-            table(tables, "items", np.int32),
-        )
+        nodes = table(tables, "nodes", NODE)
+        planes = table(tables, "planes", PLANE)
+        items = table(tables, "items", np.int32)
         check_structure(soup, child_pairs(nodes), nodes["first"], nodes["count"], items)
         require(((nodes["split"] >= 0) == (nodes["child"] >= 0)).all(), "a node has a plane or children, but not both")
         require(nodes["split"].max() < len(planes), "a plane is out of range")
@@ -51,7 +51,7 @@ class PlaneTree(Tree):
         return {"nodes": self.nodes, "planes": self.planes, "items": self.items}
 
     def local(self, viewpoint: Array) -> Plane:
-        """A homogeneous point, measured as the planes are."""
+        """A homogeneous point, measured from the soup's origin as the planes are."""
         return measured_from(self.soup.origin, viewpoint)
 
     @cached_property
@@ -60,7 +60,9 @@ class PlaneTree(Tree):
 
     @cached_property
     def areas(self) -> Array:
-        if np.count_nonzero(self.planes.view(float).reshape(-1, 4)[:, :3]) == len(self.planes):  # all follow the axes
+        normals = self.planes.view(float).reshape(-1, 4)[:, :3]
+        all_axis_aligned = np.count_nonzero(normals) == len(normals)
+        if all_axis_aligned:
             return box_areas(self.boxes)
         return cell_areas(self.nodes, self.planes, self.soup.box, len(self.levels))
 
@@ -81,14 +83,17 @@ class PlaneTree(Tree):
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         # Each plane stays within its cell, so painter's order holds for the planes themselves. Going up from a node,
         # every ancestor halves its place in that order, and moves it to the half that its side is drawn in.
-        place, at = np.full(len(nodes), 0.5), nodes
-        while (climbing := at > 0).any():
-            above = np.maximum(self.parent[at], 0)
-            eye_in_front = (
-                self.planes[self.nodes["split"][above]].view(float).reshape(-1, 4) @ self.local(viewpoint) > 0
-            )
-            near = (at != self.nodes["child"][above]) == eye_in_front
-            place, at = np.where(climbing, (place + near) / 2, place), above
+        eye = self.local(viewpoint)
+        place = np.full(len(nodes), 0.5)
+        current = nodes
+        while (current > 0).any():
+            above = np.maximum(self.parent[current], 0)
+            planes = self.planes[self.nodes["split"][above]].view(float).reshape(-1, 4)
+            eye_in_front = planes @ eye > 0
+            is_front_child = current != self.nodes["child"][above]
+            is_near = is_front_child == eye_in_front
+            place = np.where(current > 0, (place + is_near) / 2, place)
+            current = above
         return np.argsort(place, kind="stable")
 
     def tracer(self) -> Trace:
