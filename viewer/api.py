@@ -1,4 +1,8 @@
-"""The Python API."""
+"""The Python API. The package exports these functions, so they are called as `viewer.load(...)`.
+
+The window and the mesh optimiser are imported where they are used, since they are slow to load and most calls need
+neither.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +24,8 @@ from viewer.scene.model import Scene
 from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState, checked_size
 from viewer.trees import registry
-from viewer.trees.tree import Tree, as_triangles
+from viewer.trees.soup import as_triangles
+from viewer.trees.tree import Tree
 from viewer.views.tree.source import objects_for
 
 #: Anything that has triangles: a file, a scene, a tree or an (n, 3, 3) array.
@@ -76,7 +81,13 @@ def show(what: Showable = None, size: ArrayLike | None = None, **view: Any) -> N
     from viewer.ui.window import run_window
 
     headless.claim_driver()
-    source = DEMO if what is None else Path(what) if isinstance(what, str | PathLike) else _scene(what)
+    source: Path | Scene
+    if what is None:
+        source = DEMO
+    elif isinstance(what, str | PathLike):
+        source = Path(what)  # the window loads it in the background
+    else:
+        source = _scene(what)
     window_size = None if size is None else checked_size(size)
     with _trees_as_files(view) as settings:
         run_window(source, _opening_settings(what, settings), window_size)
@@ -94,13 +105,17 @@ def _scene(what: Showable, level: str | None = None) -> Scene:
         return load(what, level)
     if isinstance(what, Scene):
         return what
-    return tree_files.scene_of(what) if isinstance(what, Tree) else Scene.from_triangles(as_triangles(what))
+    if isinstance(what, Tree):
+        return tree_files.scene_of(what)
+    return Scene.from_triangles(as_triangles(what))
 
 
 def _triangles(what: Triangles) -> Array:
     if isinstance(what, Tree):
         return what.triangles
-    return _scene(what).triangles() if isinstance(what, str | PathLike | Scene) else as_triangles(what)
+    if isinstance(what, str | PathLike | Scene):
+        return _scene(what).triangles()
+    return as_triangles(what)
 
 
 @contextmanager
@@ -121,8 +136,16 @@ def _trees_as_files(view: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _opening_settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
     """A tree that is handed over is there to be seen, unless another is asked for by its kind."""
-    path = what.path if isinstance(what, Scene) else Path(what) if isinstance(what, str | PathLike) else None
-    if not (isinstance(what, Tree) or (path and holds_tree(path))):
+    if not _is_tree(what):
         return view
     overlay = view.get("heatmap") is None and view.get("ray") is None
     return {"tree": OWN_TREE, "overlay": overlay} | view
+
+
+def _is_tree(what: Showable) -> bool:
+    """Whether it is a tree, a tree's file, or a scene that was read from one."""
+    if isinstance(what, Scene):
+        return what.path is not None and holds_tree(what.path)
+    if isinstance(what, str | PathLike):
+        return holds_tree(Path(what))
+    return isinstance(what, Tree)

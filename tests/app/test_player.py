@@ -78,7 +78,7 @@ def test_each_step_finds_its_trees_built_and_the_tour_plays_to_its_end(playing):
     while playing.playing:
         tick(playing, 0.5)
         view = playing.session.view
-        assert view.ordered.mode == "bsp"
+        assert view.transparency.mode == "bsp"
         assert view.tree.current == view.frame.state.trees.overlay
         seen.append(playing.current)
     assert seen == [0] * 3 + [1] * 4 + [2] * 4 + [3] * 5

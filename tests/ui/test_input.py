@@ -155,3 +155,18 @@ def test_a_wait_that_seems_short_is_not_taken_for_input(monkeypatch):
     assert not waiting.listen(patience=0.5)
     glfw.wait_events_timeout.side_effect = lambda _: waiting.wake()
     assert waiting.listen(patience=0.5)
+
+
+def test_the_ways_of_examining_an_order_replace_each_other(user):
+    def shown():
+        ordering = user.session.state.ordering
+        return [name for name in ("compare", "difference", "layers") if getattr(ordering, name)]
+
+    user.press(Key.v)
+    user.press(Key.l, ctrl=True)
+    assert shown() == ["layers"]
+    user.press(Key.m)
+    assert shown() == ["difference"]
+    user.press(Key.l, ctrl=True)
+    user.press(Key.v)
+    assert shown() == ["compare"]

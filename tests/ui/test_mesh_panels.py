@@ -69,5 +69,5 @@ def test_a_click_picks_the_nearest_vertex():
     with user_of(scene, "Mesh", explain="adjacency", eye=(0, 0, 4), target=(0, 0, 0)) as user:
         session, wanted = user.session, (0, 1, 0.4)
         user.click(user.place_of(wanted) + 3)
-        walk = session.document.geometry.explainer.shown.value
+        walk = session.view.mesh.lesson.value
         assert_allclose(walk.merged.points(session.view.frame.pose)[session.state.mesh.vertex], wanted, atol=1e-6)

@@ -120,7 +120,7 @@ class Session:
     def animating(self) -> bool:
         """Whether the picture will change with no input and no job finishing."""
         drawing = self.live.unfinished or self._screenshot is not None
-        return self.playback.playing or self.painting.playing or self.view.ordered.settling or drawing
+        return self.playback.playing or self.painting.playing or self.view.transparency.settling or drawing
 
     @property
     def last_frame_seconds(self) -> float:
@@ -150,7 +150,7 @@ class Session:
         """As `look_from`, but a walker goes only as far as the walls allow, and waits for the tree that has them."""
         if not self.state.walk:
             self.look_from(camera)
-        elif tree := self.view.walk_tree.value:
+        elif tree := self.view.walk.tree.value:
             from viewer.views.walk import walked  # it loads Numba, which the first frame should not wait for
 
             self.look_from(walked(tree, self.camera, camera, self.state.walk))
@@ -229,7 +229,7 @@ class Session:
 
         request = _Request(self.document, self.state, size, scale)
         same_inputs = self._drawn == _ViewInputs(request, self.document.jobs.finished)
-        same_picture = same_inputs and not self.view.ordered.settling
+        same_picture = same_inputs and not self.view.transparency.settling
         if not same_picture or self.live.polish_is_due:
             self._draw(request, same_picture)
         elif self.live.unfinished:
@@ -266,7 +266,7 @@ class Session:
         painted_share = self.state.ordering.painter
         if painted_share is None:
             self.painting.playing = False
-        elif self.painting.playing and self.view.order.painted:
+        elif self.painting.playing and self.view.order.progress:
             self.edit(painter=self.painting.advanced(painted_share, seconds / PAINTING_SECONDS, 1.0))
 
     def _draw(self, request: _Request, same_picture: bool) -> None:
@@ -309,7 +309,7 @@ class Session:
             self.view = self._view_or_last_good(request.size, request.scale)
             self._viewed = inputs
             # Asking for the same view twice would tell moving transparent surfaces that they have come to rest.
-            if rounds_left == 0 or self.view.ordered.settling or not jobs.finish_quick():
+            if rounds_left == 0 or self.view.transparency.settling or not jobs.finish_quick():
                 break
 
     def _view_or_last_good(self, size: tuple[int, int], scale: float) -> View:

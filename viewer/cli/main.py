@@ -1,4 +1,4 @@
-"""Arguments in; results, one-line errors and exit codes out."""
+"""The `sapwood` command: its subcommands, and how an error becomes one line of text and an exit status."""
 
 import io
 import sys
@@ -15,16 +15,21 @@ from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_path, refuse_to_overwrite
 from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
-from viewer.cli.shared import FILE, json_option, load_aloud, print_report
+from viewer.cli.shared import FILE, json_option, load_with_notes, print_report
 from viewer.cli.tour import tour
 from viewer.cli.tree import tree
 from viewer.formats.registry import is_tour
 from viewer.settings.view_state import ViewState
 
-BAD_FILE, BAD_ARGUMENTS, INTERRUPTED = 1, 2, 130
+# Exit statuses
+BAD_FILE = 1
+BAD_ARGUMENTS = 2
+INTERRUPTED = 130
 
 
 class _WindowByDefault(click.Group):
+    """Runs `view` when the first argument is not the name of a subcommand."""
+
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         named = arguments and arguments[0] in (*self.commands, "-h", "--help", "--version")
         return super().parse_args(context, arguments if named else ["view", *arguments])
@@ -50,8 +55,10 @@ def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> No
     except NoDisplay as reason:
         if file and is_tour(file):
             raise NoDisplay(f"{reason}; `sapwood tour` renders a tour without one") from None
-        pixels = api.render(load_aloud(file, settings["map"]), size or headless.DEFAULT_SIZE, **given(settings))
-        save_png(pixels, path := new_path(Path.cwd()))
+        scene = load_with_notes(file, settings["map"])
+        pixels = api.render(scene, size or headless.DEFAULT_SIZE, **given(settings))
+        path = new_path(Path.cwd())
+        save_png(pixels, path)
         click.echo(printable(f"{reason}, so the picture went to {path}"))
 
 
@@ -66,7 +73,7 @@ def render(file: Path | None, output: Path, size: tuple[int, int], ui: bool, **s
     if output.suffix.lower() != ".png":  # also keeps a slip of the keyboard from writing over a model
         raise SettingError(f"the output must end in .png, and {output} does not")
     state = ViewState().edit(**given(settings))  # a mistyped flag should not have to wait for a large file
-    scene = load_aloud(file, state.map)
+    scene = load_with_notes(file, state.map)
     refuse_to_overwrite(output, input_files(scene, state))
     save_png(api.render(scene, size, ui, **given(settings)), output)
 
@@ -80,7 +87,7 @@ def render(file: Path | None, output: Path, size: tuple[int, int], ui: bool, **s
 def bench(file: Path, frames: int, as_json: bool, size: tuple[int, int], **settings: Any) -> None:
     """Time the first frame of FILE and an orbit round it. It needs no display."""
     state = ViewState().edit(**given(settings))
-    print_report(headless.bench(load_aloud(file, settings["map"]), state, size, frames), as_json)
+    print_report(headless.bench(load_with_notes(file, settings["map"]), state, size, frames), as_json)
 
 
 for command in (info, tree, tour):

@@ -14,14 +14,14 @@ FILE = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
 
-def load_aloud(file: Path | None, level: str | None = None) -> Scene:
+def load_with_notes(file: Path | None, level: str | None = None) -> Scene:
     scene = api.load(file, level)
     print_notes(scene)
     return scene
 
 
 def print_notes(scene: Scene) -> None:
-    """Says what was left out."""
+    """Say on standard error what the loader left out."""
     for note in scene.notes:
         click.echo(printable(f"sapwood: {scene.path}: {note}"), err=True)
 
@@ -31,14 +31,19 @@ def print_report(report: dict[str, Any], as_json: bool) -> None:
         click.echo(json.dumps(report))
         return
     for name, value in report.items():
-        for number, item in enumerate(value if isinstance(value, list) else [value]):
+        items = value if isinstance(value, list) else [value]
+        for number, item in enumerate(items):
+            label = name if number == 0 else ""
             if item not in ("", None):
-                click.echo(printable(f"{'' if number else name:<22} {readable(item)}"))
+                click.echo(printable(f"{label:<22} {readable(item)}"))
 
 
 def print_table(rows: list[dict[str, Any]]) -> None:
-    for cells in (list(rows[0]), *(list(row.values()) for row in rows)):
-        click.echo("".join(f"{'gave up' if cell is None else readable(cell, digits=3):>12}" for cell in cells))
+    """The rows have the same keys, which make the heading. A cell is None where a build was given up."""
+    heading = list(rows[0])
+    for cells in (heading, *(row.values() for row in rows)):
+        texts = ["gave up" if cell is None else readable(cell, digits=3) for cell in cells]
+        click.echo("".join(f"{text:>12}" for text in texts))
 
 
 def readable(value: object, digits: int = 8) -> str:
@@ -48,4 +53,8 @@ def readable(value: object, digits: int = 8) -> str:
         return ", ".join(map(readable, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.{digits}g}" if isinstance(value, float) else str(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    return str(value)

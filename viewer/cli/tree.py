@@ -1,4 +1,4 @@
-"""`sapwood tree`."""
+"""`sapwood tree`: build or read a tree, then measure, validate and save it."""
 
 import sys
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from viewer.app.output.scene_info import compare_methods, compare_planes
 from viewer.base.errors import SettingError, printable
 from viewer.base.files import refuse_to_overwrite
 from viewer.cli.options import given, view_options
-from viewer.cli.shared import FILE, json_option, load_aloud, print_report, print_table, readable
+from viewer.cli.shared import FILE, json_option, load_with_notes, print_report, print_table, readable
 from viewer.formats.registry import holds_tree
 from viewer.formats.tree_files import scene_of
 from viewer.jobs.scheduler import Jobs
@@ -64,24 +64,31 @@ def tree(
     for path, suffix in ((output, ".npz"), (nodes, ".csv")):
         if path and (compare or path.suffix.lower() != suffix):
             raise SettingError(f"{path} must end in {suffix}, and goes with one tree, not with --compare")
-    state = ViewState().edit(**({"tree": OWN_TREE} if mesh or holds_tree(file) else {}) | given(settings))
+    defaults = {"tree": OWN_TREE} if mesh or holds_tree(file) else {}
+    state = ViewState().edit(**defaults | given(settings))
     if state.trees.tree == OWN_TREE and any(settings[name] for name in ("method", *TREE_PARAMETERS)):
         raise SettingError("the file's own tree is built already; to build another over its triangles, add --tree KIND")
-    scene = scene_of(api.load_tree(file, mesh)) if mesh else load_aloud(file, state.map)
-    for path in filter(None, (output, nodes)):
-        refuse_to_overwrite(path, [file, *filter(None, [mesh]), *input_files(scene, state)])
-    pose, source = (
-        scene.pose(Choice(state.scene, state.variant, state.clip), state.time),
-        TreeSource(scene, Jobs(wait=True)),
-    )
+    scene = scene_of(api.load_tree(file, mesh)) if mesh else load_with_notes(file, state.map)
+    inputs = [file, *input_files(scene, state)]
+    if mesh:
+        inputs.append(mesh)
+    for path in (output, nodes):
+        if path:
+            refuse_to_overwrite(path, inputs)
+
+    pose = scene.pose(Choice(state.scene, state.variant, state.clip), state.time)
+    source = TreeSource(scene, Jobs(wait=True))
     if compare:
-        if settings["tree"] in (None, "bsp"):
+        if settings["tree"] is None or state.trees.orders_transparency:
             trials = [trial._asdict() for trial in compare_planes(pose, state.trees.scope == "transparent")]
         else:
             trials = [trial._asdict() for trial in compare_methods(source, pose, state)]
         _print_trials(trials, as_json, as_csv)
         return
-    found = [source.first(pose, state), *([source.second(pose, state)] if state.trees.versus else [])]
+
+    found = [source.first(pose, state)]
+    if state.trees.versus:
+        found.append(source.second(pose, state))
     trees = [each.value for each in found if each.value]
     if output:
         trees[0].save(output)
@@ -90,8 +97,10 @@ def tree(
     measured = [reports.with_faults(each, reports.measure(each)) for each in trees]
     if as_json:
         print_report(reports.joined(measured), as_json)
+    elif as_csv:
+        click.echo(reports.as_csv(measured), nl=False)
     else:
-        click.echo(reports.as_csv(measured) if as_csv else "\n".join(map(_in_words, measured)), nl=False)
+        click.echo("\n".join(map(_in_words, measured)), nl=False)
     if any(report["faults"] for report in measured):
         sys.exit(1)
 

@@ -2,17 +2,15 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from viewer.settings.fields import Share, always, doc
-from viewer.trees.parameters import PARAMETER_RANGES, Parameters
+from viewer.settings.tree import parameter_range
+from viewer.trees.parameters import Parameters
 
 Transparency = Literal["auto", "bsp", "pixel", "object", "triangle", "peel", "none"]
 PlaneChoice = Literal["cost", "axis", "random", "input"]
 BspVariant = Literal["plain", "lazy", "quantised"]
-
-_MIN_SLIVER, _MAX_SLIVER = PARAMETER_RANGES["sliver"]
-Sliver = Annotated[float, Meta(ge=_MIN_SLIVER, le=_MAX_SLIVER)]
 
 
 class TransparencySettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,7 +18,8 @@ class TransparencySettings(Struct, frozen=True, forbid_unknown_fields=True):
     transparency: Annotated[Transparency, doc("How transparent surfaces are ordered.", rebuilds=True)] = "auto"
     planes: Annotated[PlaneChoice, doc("How the ordering BSP chooses planes.", rebuilds=True)] = "cost"
     sliver: Annotated[
-        Sliver,
+        float,
+        parameter_range("sliver"),
         doc(
             "Do not cut what crosses a plane by less than this share of the scene. Near fine detail the limit is less.",
             "SHARE",
@@ -37,6 +36,7 @@ class TransparencySettings(Struct, frozen=True, forbid_unknown_fields=True):
     compare: Annotated[Transparency | None, doc("Show this order to the right of a wipe.", rebuilds=True)] = None
     wipe: Annotated[Share, always, doc("Where the wipe stands.", "0..1")] = 0.5
     difference: Annotated[bool, doc("Mark the pixels that differ from depth peeling.")] = False
+    layers: Annotated[bool, doc("Colour each pixel by its number of transparent layers.")] = False
 
     # The painter's algorithm, shown at work
     painter: Annotated[

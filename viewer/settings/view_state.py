@@ -126,7 +126,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
             return ""
         if self.trees.method:
             return self.trees.method
-        if self.trees.tree == "bsp":
+        if self.trees.orders_transparency:
             return self.ordering.planes
         return choose_method(self.trees.tree, None)
 

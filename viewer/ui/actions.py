@@ -11,11 +11,14 @@ from viewer.ui import tree_actions
 from viewer.views.cameras import with_file_camera
 
 WALKING_FOV = 60.0
+EYE_HEIGHT_IN_METRES = 1.6
 
 
 def cycle(session: Session, setting: str, values: Sequence[Any]) -> None:
+    """Give a setting the next of some values, or the first if it has none of them."""
     current = session.state.get(setting)
-    session.edit(**{setting: values[(values.index(current) + 1) % len(values) if current in values else 0]})
+    following = values.index(current) + 1 if current in values else 0
+    session.edit(**{setting: values[following % len(values)]})
 
 
 def toggle(session: Session, setting: str) -> None:
@@ -34,8 +37,9 @@ def frame_selection(session: Session) -> None:
     """The selection, or without one everything."""
     if tree_actions.frame_node(session):
         return
-    parts, frame = session.document.selected_parts(session.state), session.view.frame
-    points = frame.pose.outline if parts is None or not len(parts) else frame.pose.landmarks(parts)
+    parts = session.document.selected_parts(session.state)
+    pose = session.view.frame.pose
+    points = pose.outline if parts is None or not len(parts) else pose.landmarks(parts)
     session.look_from(session.camera.framing(points, session.view.ray_generator.aspect))
 
 
@@ -58,7 +62,8 @@ def toggle_orthographic(session: Session) -> None:
 
 
 def toggle_playing(session: Session) -> None:
-    scene, playback = session.document.scene, session.playback
+    scene = session.document.scene
+    playback = session.playback
     playback.playing = bool(scene.clips) and not playback.playing
     if playback.playing and (session.state.time or 0) >= scene.clip(session.state.clip).duration:
         session.set_time(0.0)
@@ -71,7 +76,15 @@ def choose_clip(session: Session, clip: str | int) -> None:
 
 def toggle_wipe(session: Session) -> None:
     comparison_order = "object" if uses_bsp(session) else "auto"
-    session.edit(compare=None if session.state.ordering.compare else comparison_order, difference=False)
+    session.edit(compare=None if session.state.ordering.compare else comparison_order, difference=False, layers=False)
+
+
+def toggle_errors(session: Session) -> None:
+    session.edit(difference=not session.state.ordering.difference, layers=False)
+
+
+def toggle_layers(session: Session) -> None:
+    session.edit(layers=not session.state.ordering.layers, difference=False, compare=None)
 
 
 def toggle_painting(session: Session) -> None:
@@ -83,7 +96,8 @@ def toggle_painting(session: Session) -> None:
 
 def toggle_frozen(session: Session) -> None:
     """On freezing, step back and aside to where the frustum can be seen. On thawing, go back to the frozen eye."""
-    state, camera = session.state, session.camera
+    state = session.state
+    camera = session.camera
     if state.frozen_eye:
         session.edit(eye=state.frozen_eye, target=state.frozen_target, frozen_eye=None, frozen_target=None)
         session.edit(order_colors=False)
@@ -101,5 +115,5 @@ def toggle_walking(session: Session) -> None:
     low, high = session.view.frame.pose.box
     tall = float(high[1] - low[1]) or float((high - low).max()) / 10 or 1.0
     session.look_from(replace(session.camera, orthographic=False, fov=max(session.camera.fov, WALKING_FOV)))
-    session.edit(walk=1.6 if 2 < tall < 500 else tall / 3)
+    session.edit(walk=EYE_HEIGHT_IN_METRES if 2 < tall < 500 else tall / 3)
     session.notify("Walk with W A S D and drag to look. Double-click a floor to stand on it.")

@@ -47,7 +47,8 @@ def _draw_recent(context: UiContext) -> None:
 
 
 def draw_status_bar(context: UiContext) -> None:
-    session, flags = context.session, imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.menu_bar
+    session = context.session
+    flags = imgui.WindowFlags_.no_scrollbar | imgui.WindowFlags_.menu_bar
     shown = imgui.internal.begin_viewport_side_bar(
         "##status", imgui.get_main_viewport(), imgui.Dir.down, imgui.get_frame_height(), flags
     )

@@ -51,7 +51,8 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
         "Order": [
             Command("BSP order", Key.b, "B", act(actions.toggle_bsp), actions.uses_bsp(session)),
             Command("Wipe between two orders", Key.v, "V", act(actions.toggle_wipe), bool(state.ordering.compare)),
-            Command("Mark the wrong pixels", Key.m, "M", act(actions.toggle, "difference"), state.ordering.difference),
+            Command("Mark the wrong pixels", Key.m, "M", act(actions.toggle_errors), state.ordering.difference),
+            Command("Count the layers", CTRL + Key.l, "Ctrl+L", act(actions.toggle_layers), state.ordering.layers),
             Command("Play the painter", Key.r, "R", act(actions.toggle_painting), session.painting.playing),
             Command("Freeze the eye", Key.z, "Z", act(actions.toggle_frozen), bool(state.frozen_eye)),
             Command("Cut edges", Key.k, "K", act(actions.toggle, "cuts"), state.ordering.cuts),

@@ -53,10 +53,12 @@ class _Event:
 class InputQueue:
     def __init__(self) -> None:
         self._events: deque[_Event] = deque()
-        self._position, self._modifiers = NOWHERE, Modifiers()
+        self._position = NOWHERE
+        self._modifiers = Modifiers()
         self._buttons_down: set[int] = set()
         self._click_position: Point | None = None  # of the last press, until the mouse leaves it
-        self._last_button, self._press_time = 0, -math.inf
+        self._last_button = 0
+        self._press_time = -math.inf
         self._is_first_click = False
         self._frames_since_press = self._frames_since_move = FRAMES_TO_SETTLE
 
@@ -86,7 +88,9 @@ class InputQueue:
         if down:
             event.follows_quickly = button == self._last_button and earliest - self._press_time < DOUBLE_CLICK_SECONDS
             self._is_first_click = not event.follows_quickly or self._click_position is None
-            self._last_button, self._click_position, self._press_time = button, self._position, latest
+            self._last_button = button
+            self._click_position = self._position
+            self._press_time = latest
             self._buttons_down.add(button)
         else:
             self._buttons_down.discard(button)

@@ -37,7 +37,8 @@ class Listener:
     def __init__(self, handle: Any) -> None:
         self.queue = InputQueue()
         self._handle = handle
-        self._woken, self._closed = threading.Event(), threading.Event()
+        self._woken = threading.Event()
+        self._closed = threading.Event()
         self._deaf_since: float | None = time.perf_counter()  # None while it waits, and so hears events at once
         glfw.set_key_callback(handle, self._on_key)
         glfw.set_char_callback(handle, lambda _, code: self.queue.add_text(chr(code)))

@@ -14,12 +14,15 @@ from viewer.scene.camera import Y_UP, Camera
 from viewer.ui.input_queue import CLICK_SLOP
 from viewer.ui.widgets import controls
 
-Key, Button = imgui.Key, imgui.MouseButton_
+Key = imgui.Key
+Button = imgui.MouseButton_
 
 TURN_PER_HEIGHT = 1.1 * math.pi  # radians for a drag as long as the picture is high
 ZOOM_PER_NOTCH = 0.85
-FLY_SPEED, HURRY = 0.6, 4.0  # distances to the target a second
+FLY_SPEED = 0.6  # distances to the target a second
+SHIFT_SPEEDUP = 4.0
 WALKING_PACE = 2.5
+#: Each key's direction, as right, up and forward.
 FLY_KEYS = {
     Key.d: (1, 0, 0),
     Key.a: (-1, 0, 0),
@@ -42,7 +45,8 @@ GESTURES = {
 class Navigation:
     def __init__(self) -> None:
         self.flying = False
-        self._dragged, self._pressed_at = False, (0.0, 0.0)
+        self._dragged = False  # whether the button that is down has moved too far for a click
+        self._pressed_at = (0.0, 0.0)
         self._selected_before: int | None = None
         self._anchor: tuple[object, Array] | None = None  # a point under the cursor, and what it was found for
 
@@ -51,40 +55,56 @@ class Navigation:
     ) -> None:
         """Call right after the item that covers the picture. A click that is not taken selects a node."""
         io = imgui.get_io()
-        x, y = (io.mouse_pos.x - corner.x + 0.5) / size.x, (io.mouse_pos.y - corner.y + 0.5) / size.y
-        hovered = imgui.is_item_hovered()
-        session.pointer = (x, y) if hovered and 0 <= x < 1 and 0 <= y < 1 else None
+        x = (io.mouse_pos.x - corner.x + 0.5) / size.x
+        y = (io.mouse_pos.y - corner.y + 0.5) / size.y
+        is_over_picture = imgui.is_item_hovered() and 0 <= x < 1 and 0 <= y < 1
+        session.pointer = (x, y) if is_over_picture else None
         self._fly(session)
-        if imgui.is_item_activated():
-            self._dragged, self._pressed_at = False, (io.mouse_pos.x, io.mouse_pos.y)
-        elif controls.held():
-            self._dragged |= math.dist(self._pressed_at, (io.mouse_pos.x, io.mouse_pos.y)) > CLICK_SLOP
-            if self._dragged and (io.mouse_delta.x or io.mouse_delta.y):
-                session.move_to(self._dragged_to(session, io.mouse_delta.x / size.y, io.mouse_delta.y / size.y))
-        if not session.pointer:
+        self._drag(session, size.y)
+        if not is_over_picture:
             return
         if io.mouse_wheel and session.state.walk:
             _step(session, np.array([0, 0, 0.3 * io.mouse_wheel]))
         elif io.mouse_wheel:
             self._zoom(session, ZOOM_PER_NOTCH**io.mouse_wheel)
         elif imgui.is_mouse_double_clicked(Button.left):
-            self._dragged = True  # so that letting go selects nothing
-            if self._selected_before is None:  # and the first click is taken back
-                session.edit(selection=None)
-            if picked := _under_pointer(session):
-                _go_to(session, picked.point)
+            self._double_click(session)
         elif imgui.is_item_deactivated() and imgui.is_mouse_released(Button.left) and not self._dragged:
             self._selected_before = session.state.selection
             if session.state.ordering.probe:
-                session.edit(probe=session.pointer)
-            elif not take_click(*session.pointer):
-                session.edit(selection=picked.node if (picked := _under_pointer(session)) else None)
+                session.edit(probe=(x, y))
+            elif not take_click(x, y):
+                picked = _under_pointer(session)
+                session.edit(selection=picked.node if picked else None)
+
+    def _drag(self, session: Session, picture_height: float) -> None:
+        io = imgui.get_io()
+        position = io.mouse_pos.x, io.mouse_pos.y
+        if imgui.is_item_activated():
+            self._dragged = False
+            self._pressed_at = position
+        elif controls.held():
+            self._dragged |= math.dist(self._pressed_at, position) > CLICK_SLOP
+            right = io.mouse_delta.x / picture_height
+            down = io.mouse_delta.y / picture_height
+            if self._dragged and (right or down):
+                session.move_to(self._dragged_to(session, right, down))
+
+    def _double_click(self, session: Session) -> None:
+        self._dragged = True  # so that letting go selects nothing
+        if self._selected_before is None:  # and the first click is taken back
+            session.edit(selection=None)
+        if picked := _under_pointer(session):
+            _go_to(session, picked.point)
 
     def _dragged_to(self, session: Session, right: float, down: float) -> Camera:
-        io, camera = imgui.get_io(), session.camera
+        """The camera after looking around, panning or orbiting. The drag is measured in heights of the picture."""
+        io = imgui.get_io()
+        camera = session.camera
         if self.flying or io.key_ctrl or session.state.walk:
             return camera.turned(-right * 3 * camera.slope, -down * 3 * camera.slope)
-        if io.key_shift or not (imgui.is_mouse_down(Button.left) or imgui.is_mouse_released(Button.left)):
+        with_left_button = imgui.is_mouse_down(Button.left) or imgui.is_mouse_released(Button.left)
+        if io.key_shift or not with_left_button:
             height = 2 * camera.slope * camera.distance
             return camera.moved(-right * height, down * height, 0)
         return camera.orbited(-right * TURN_PER_HEIGHT, -down * TURN_PER_HEIGHT)
@@ -109,18 +129,20 @@ class Navigation:
         seconds = min(io.delta_time, 0.25) if self.flying else 1 / 60  # the first frame's time was spent idle
         self.flying = bool(held)
         if held:
-            _step(session, np.sum(held, axis=0) * seconds * FLY_SPEED * (HURRY if io.key_shift else 1))
+            _step(session, np.sum(held, axis=0) * seconds * FLY_SPEED * (SHIFT_SPEEDUP if io.key_shift else 1))
 
 
 def _step(session: Session, step: Array) -> None:
     """Right, up and forward, in distances to the target or in the walker's heights."""
-    camera, (right, up, forward) = session.camera, step
+    camera = session.camera
+    right, up, forward = step
     if height := session.state.walk:
         shift = (camera.axes[0] * right + np.cross(Y_UP, camera.axes[0]) * forward) * height * WALKING_PACE
         session.move_to(replace(camera, eye=camera.eye + shift, target=camera.target + shift))
         return
     if camera.orthographic:  # going forward would change nothing
-        camera, forward = camera.zoomed(math.exp(-forward), camera.target), 0
+        camera = camera.zoomed(math.exp(-forward), camera.target)
+        forward = 0
     session.look_from(camera.moved(*(camera.distance * each for each in (right, up, forward))))
 
 

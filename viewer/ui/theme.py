@@ -69,14 +69,23 @@ def apply_style(scale: float) -> None:
     def pair(x: float, y: float) -> ImVec2:
         return ImVec2(round(x * scale), round(y * scale))
 
-    style.font_size_base, style.font_scale_dpi = FONT_SIZE, scale
-    style.window_padding, style.frame_padding, style.cell_padding = pair(12, 10), pair(8, 4), pair(4, 2)
-    style.item_spacing, style.item_inner_spacing = pair(8, 6), pair(6, 4)
-    style.indent_spacing, style.scrollbar_size, style.grab_min_size = 14 * scale, 11 * scale, 10 * scale
+    style.font_size_base = FONT_SIZE
+    style.font_scale_dpi = scale
+    style.window_padding = pair(12, 10)
+    style.frame_padding = pair(8, 4)
+    style.cell_padding = pair(4, 2)
+    style.item_spacing = pair(8, 6)
+    style.item_inner_spacing = pair(6, 4)
+    style.indent_spacing = 14 * scale
+    style.scrollbar_size = 11 * scale
+    style.grab_min_size = 10 * scale
     style.frame_rounding = style.grab_rounding = style.tab_rounding = 4 * scale
     style.popup_rounding = style.window_rounding = 6 * scale
-    style.window_border_size, style.tab_bar_border_size, style.separator_text_border_size = 0, 0, 1
-    style.separator_text_padding, style.window_menu_button_position = pair(0, 4), imgui.Dir.none
+    style.window_border_size = 0
+    style.tab_bar_border_size = 0
+    style.separator_text_border_size = 1
+    style.separator_text_padding = pair(0, 4)
+    style.window_menu_button_position = imgui.Dir.none
     for value, names in _COLORS:
         for name in names:
             style.set_color_(name, value)

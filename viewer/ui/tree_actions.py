@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from viewer.scene.camera import Y_UP
 from viewer.scene.pose import MAX_COORDINATE
 from viewer.settings.tree import OWN_TREE
 from viewer.trees.analysis.faults import Fault
-from viewer.trees.registry import KINDS
+from viewer.trees.kinds import KINDS
 from viewer.trees.tree import Tree
 from viewer.views.tree.rays.ray_generation import RayBatch, RayGenerator
+
+Way = Literal["parent", "child", "previous", "next"]
 
 #: A framed node takes up about this share of the picture, so that its surroundings show.
 NODE_SHARE = 0.6
@@ -45,55 +48,82 @@ def next_tree(session: Session) -> None:
 
 def shift_depth(session: Session, first: int, last: int) -> None:
     """Move the ends of the overlay's range of levels."""
-    overlay, tree = session.view.overlay, session.view.tree.value
+    overlay = session.view.overlay
+    tree = session.view.tree.value
     if overlay and tree:
         low, high = session.state.trees.depth or overlay.depth
         high = min(max(high + last, 0), len(tree.levels) - 1)
-        session.edit(depth=(min(max(low + first, 0), high), high))
+        low = min(max(low + first, 0), high)
+        session.edit(depth=(low, high))
 
 
 def select(session: Session, node: int | None) -> None:
     """An isolated subtree follows the selection, and starts with the levels that suit it."""
-    session.edit(node=node, **({"depth": None} if session.state.trees.isolate else {}))
+    if session.state.trees.isolate:
+        session.edit(node=node, depth=None)
+    else:
+        session.edit(node=node)
 
 
 def toggle_isolation(session: Session) -> None:
     session.edit(isolate=not session.state.trees.isolate, depth=None)
 
 
-def walk(session: Session, way: str) -> None:
-    """To the parent, a child, or the previous or next sibling. The way down leads back to the marked triangle."""
-    if not (tree := session.view.tree.value):
+def walk(session: Session, way: Way) -> None:
+    """Select the parent, a child, or the previous or next sibling. With no node selected, select the root."""
+    tree = session.view.tree.value
+    if not tree:
         return
-    from viewer.trees.analysis.dfs_index import children_of, depth_first_index
-
-    node, triangle = session.state.trees.node, session.state.trees.triangle
+    node = session.state.trees.node
     if node is None or node >= len(tree.children):
         select(session, 0)
-    elif way == "child" and (below := children_of(tree, node)):
-        dfs = depth_first_index(tree)
-        holders = np.empty(0, int) if triangle is None else dfs.holders_of(triangle)
-        select(session, next((child for child in below if dfs.within(holders, child).any()), below[0]))
-    elif way != "child" and (parent := int(tree.parent[node])) >= 0:
-        siblings = children_of(tree, parent)
-        select(
-            session,
-            parent if way == "parent" else siblings[(siblings.index(node) + (way == "next") * 2 - 1) % len(siblings)],
-        )
+        return
+    if way == "child":
+        if tree.children_of(node):
+            select(session, _child_towards(tree, node, session.state.trees.triangle))
+        return
+
+    parent = int(tree.parent[node])
+    if parent < 0:
+        return
+    if way == "parent":
+        select(session, parent)
+    else:
+        siblings = tree.children_of(parent)
+        offset = 1 if way == "next" else -1
+        select(session, siblings[(siblings.index(node) + offset) % len(siblings)])
+
+
+def _child_towards(tree: Tree, node: int, triangle: int | None) -> int:
+    """The child on the way down to the marked triangle, or else the first."""
+    children = tree.children_of(node)
+    if triangle is not None:
+        holders = tree.depth_first.holders_of(triangle)
+        for child in children:
+            if tree.depth_first.within(holders, child).any():
+                return child
+    return children[0]
 
 
 def frame_node(session: Session) -> bool:
-    """The selected node, and with a leaf the marked triangle. Returns whether there was either."""
-    if not (tree := session.view.tree.value):
+    """Frame the selected node, and with a leaf the marked triangle. Returns whether there was either."""
+    tree = session.view.tree.value
+    if not tree:
         return False
-    node, triangle = session.state.trees.node, session.state.trees.triangle
-    parts = [] if node is None else list(tree.boxes[node : node + 1])
-    if triangle is not None and not (parts and tree.children[node].max() >= 0):
-        parts += list(tree.soup.triangles[triangle : triangle + 1])
-    if not (parts := [points for points in parts if np.abs(points).max() < MAX_COORDINATE]):
+    node = session.state.trees.node
+    triangle = session.state.trees.triangle
+    # A slice is empty if the number is past the end, as it may be in a broken tree.
+    point_sets = [] if node is None else list(tree.boxes[node : node + 1])
+    is_inner_node = bool(point_sets) and tree.children[node].max() >= 0
+    if triangle is not None and not is_inner_node:
+        point_sets += list(tree.soup.triangles[triangle : triangle + 1])
+    point_sets = [points for points in point_sets if np.abs(points).max() < MAX_COORDINATE]
+    if not point_sets:
         return False
-    box = enclosing_box(np.concatenate(parts)) + tree.soup.origin
-    widened = box.mean(axis=0) + (box - box.mean(axis=0)) / NODE_SHARE
+
+    box = enclosing_box(np.concatenate(point_sets)) + tree.soup.origin
+    centre = box.mean(axis=0)
+    widened = centre + (box - centre) / NODE_SHARE
     session.look_from(session.camera.framing(box_corners(widened), session.view.ray_generator.aspect))
     return True
 
@@ -112,7 +142,8 @@ def show_fault(session: Session, fault: Fault) -> None:
 
 def click(session: Session, x: float, y: float) -> bool:
     """While rays are on show a click casts one; otherwise it picks a triangle. Returns whether there is a tree."""
-    tree, state = session.view.tree.value, session.state
+    tree = session.view.tree.value
+    state = session.state
     if not tree:
         return False
     if state.tracing.heatmap or state.tracing.ray:
@@ -132,11 +163,13 @@ def toggle_ray(session: Session) -> None:
 
 def cast_ray(session: Session, x: float, y: float) -> None:
     """The ray that the heatmap counts at a pixel; of several, the one that does the most work."""
-    tree, state = session.view.tree.value, session.state
+    tree = session.view.tree.value
+    state = session.state
     ray_generator, pixel = _ray_generator_at(session, x, y)
-    batches = (
-        ray_generator.batches(tree, *pixel) if tree and state.tracing.heatmap else [ray_generator.from_eye(*pixel)]
-    )
+    if tree and state.tracing.heatmap:
+        batches = ray_generator.batches(tree, *pixel)
+    else:
+        batches = [ray_generator.from_eye(*pixel)]
     batches = [each for each in batches if len(each.origins) and np.isfinite(each.origins).all()]
     if not batches:
         session.notify("That pixel casts no such ray.")
@@ -153,17 +186,23 @@ def cast_ray(session: Session, x: float, y: float) -> None:
 
 def look_at_ray(session: Session) -> None:
     """From the side, and without the heatmap that would hide it."""
-    if not ((tree_view := session.view.tree_view) and tree_view.ray_step):
+    tree_view = session.view.tree_view
+    if not (tree_view and tree_view.ray_step):
         return
-    from viewer.views.tree.rays.inspector_draw import visible_span
+    from viewer.views.tree.rays.inspector_draw import visible_span  # it loads Numba
 
-    log, camera = tree_view.ray_step.log, session.camera
-    start, end = visible_span(tree_view.tree, log)
-    ends = log.origin + log.direction * np.array([[start], [min(end, log.hit()[1] * 1.05)]])
-    heading = unit(np.cross(unit(log.direction) + (1e-3, 0, 0), Y_UP)) + 0.45 * unit(log.direction) - 0.3 * Y_UP
-    ui_jobs = replace(camera, eye=camera.target - heading * camera.distance, up=Y_UP)
-    reach = 0.25 * np.linalg.norm(ends[1] - ends[0])
-    session.look_from(ui_jobs.framing(np.vstack([ends - reach, ends + reach]), session.view.ray_generator.aspect))
+    log = tree_view.ray_step.log
+    t_start, t_end = visible_span(tree_view.tree, log)
+    _, t_hit = log.hit()
+    ends = log.origin + log.direction * np.array([[t_start], [min(t_end, t_hit * 1.05)]])
+
+    along = unit(log.direction)
+    across = unit(np.cross(along + (1e-3, 0, 0), Y_UP))  # the nudge gives a vertical ray a side too
+    heading = across + 0.45 * along - 0.3 * Y_UP
+    camera = session.camera
+    side_view = replace(camera, eye=camera.target - heading * camera.distance, up=Y_UP)
+    margin = 0.25 * np.linalg.norm(ends[1] - ends[0])
+    session.look_from(side_view.framing(np.vstack([ends - margin, ends + margin]), session.view.ray_generator.aspect))
     session.edit(heatmap=None)
 
 
@@ -172,7 +211,8 @@ def take_steps(session: Session, count: int, setting: str = "replay") -> None:
 
     From its end, a ray starts again.
     """
-    tree_view, state = session.view.tree_view, session.state
+    tree_view = session.view.tree_view
+    state = session.state
     if tree_view and tree_view.build_step and state.trees.replay is not None and setting == "replay":
         session.edit(replay=min(max(state.trees.replay + count, 0), tree_view.build_step.total - 1))
     elif tree_view and tree_view.ray_step and state.tracing.ray:
@@ -190,34 +230,44 @@ def _ray_generator_at(
 ) -> tuple[RayGenerator, tuple[tuple[int, int], Array, Array]]:
     """For a place in the picture, or in the half or the map that lies there: the view, its size, and the pixel."""
     frame, x, y = session.view.frame.innermost(x, y)
-    column, row = np.array([int(x * frame.size[0])]), np.array([int(y * frame.size[1])])
-    return RayGenerator(frame.camera, frame.aspect, session.state.tracing.rays, frame.section), (
-        frame.size,
-        column,
-        row,
-    )
+    width, height = frame.size
+    columns = np.array([int(x * width)])
+    rows = np.array([int(y * height)])
+    ray_generator = RayGenerator(frame.camera, frame.aspect, session.state.tracing.rays, frame.section)
+    return ray_generator, (frame.size, columns, rows)
 
 
 def _pick_triangle(session: Session, tree: Tree, x: float, y: float) -> None:
     """By brute force, since the tree may be broken. Picking a triangle again goes on to its next leaf."""
-    from viewer.trees.analysis.dfs_index import depth_first_index, holders_near
-    from viewer.trees.trace.brute_force import brute_force
+    from viewer.trees.trace.brute_force import brute_force  # it loads Numba
 
-    state, dfs, (ray_generator, pixel) = session.state, depth_first_index(tree), _ray_generator_at(session, x, y)
-    origin, direction = ray_generator.from_eye(*pixel)[:2]
-    isolated = (
-        state.trees.node if state.trees.isolate and state.trees.node and state.trees.node < len(tree.children) else None
-    )
-    as_drawn = not (isolated or state.trees.leaf_colors or state.trees.scope != "scene")
-    if as_drawn and (picked := session.renderer.pick(session.view.frame, 2 * x - 1, 1 - 2 * y)):
-        # Start just before it, or the ray would stop at back faces that are not drawn.
-        origin = origin + direction * (0.99 * (picked.point - origin[0]) @ direction[0] / (direction[0] @ direction[0]))
-    triangles, ts = brute_force(tree.soup, origin, direction, dfs.triangles_below(isolated) if isolated else None)
-    if (triangle := int(triangles[0])) < 0:
+    settings = session.state.trees
+    isolated = None
+    if settings.isolate and settings.node and settings.node < len(tree.children):
+        isolated = settings.node
+
+    ray_generator, pixel = _ray_generator_at(session, x, y)
+    ray = ray_generator.from_eye(*pixel)
+    origins = ray.origins
+    direction = ray.directions[0]
+    shows_plain_scene = not (isolated or settings.leaf_colors or settings.scope != "scene")
+    if shows_plain_scene and (picked := session.renderer.pick(session.view.frame, 2 * x - 1, 1 - 2 * y)):
+        # Start just before the surface that is seen, or the ray would stop at back faces that are not drawn.
+        t_start = 0.99 * (picked.point - origins[0]) @ direction / (direction @ direction)
+        origins = origins + ray.directions * t_start
+
+    candidates = tree.depth_first.triangles_below(isolated) if isolated else None
+    triangles, ts = brute_force(tree.soup, origins, ray.directions, candidates)
+    triangle = int(triangles[0])
+    if triangle < 0:
         session.edit(triangle=None, node=isolated)
         return
-    holders = holders_near(tree, triangle, origin[0] + direction[0] * ts[0])
-    following = (
-        holders.index(state.trees.node) + 1 if triangle == state.trees.triangle and state.trees.node in holders else 0
-    )
-    session.edit(triangle=triangle, node=isolated or (holders[following % len(holders)] if holders else None))
+
+    leaves = tree.holders_near(triangle, origins[0] + direction * ts[0])
+    if isolated or not leaves:
+        node = isolated
+    elif triangle == settings.triangle and settings.node in leaves:
+        node = leaves[(leaves.index(settings.node) + 1) % len(leaves)]
+    else:
+        node = leaves[0]
+    session.edit(triangle=triangle, node=node)

@@ -106,7 +106,8 @@ def _draw_heatmap_tooltip(session: Session) -> None:
 
 def _take_click(context: UiContext, x: float, y: float) -> bool:
     """Returns whether a click on the picture was used. If not, it selects a node of the scene."""
-    session, state = context.session, context.session.state
+    session = context.session
+    state = context.session.state
     if mesh.click(context, x, y):
         return True
     if context.selects_in_trees or state.tracing.heatmap or state.tracing.ray:

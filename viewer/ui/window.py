@@ -57,7 +57,7 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
     if state.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
-        threading.Thread(target=import_module, args=("viewer.trees.analysis.dfs_index",)).start()
+        threading.Thread(target=import_module, args=("viewer.trees.analysis.depth_first",)).start()
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):
         handle = window._window
         listener = Listener(handle)

@@ -164,7 +164,8 @@ def _lay_out(space: int, name: str, size: ImVec2) -> None:
     _docking.dock_builder_remove_node(space)
     _docking.dock_builder_add_node(space, _docking.DockNodeFlagsPrivate_.dock_space)
     _docking.dock_builder_set_node_size(space, ImVec2(max(size.x, 1), max(size.y, 1)))
-    middle, width = space, max(size.x, 1)
+    middle = space
+    width = max(size.x, 1)
     workspace = WORKSPACES[name]
     for panels, side, wanted in (
         (workspace.left, imgui.Dir.left, LEFT_WIDTH),

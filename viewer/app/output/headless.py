@@ -26,7 +26,8 @@ from viewer.scene.model import Scene
 from viewer.settings.view_state import ViewState
 from viewer.views.cameras import with_camera
 
-DEFAULT_SIZE, LARGEST = (1280, 720), (8192, 4608)
+DEFAULT_SIZE = (1280, 720)
+LARGEST = (8192, 4608)
 ORBIT_STEP = radians(3)
 
 #: For each system's OpenGL, the call that leaves a thread with no context when all its arguments are null.
@@ -71,22 +72,26 @@ def claim_driver() -> None:
 def headless_renderer() -> Iterator[Renderer]:
     """One for the whole process, so that shaders are compiled once."""
     claim_driver()
-    with _one_at_a_time, (renderer := _shared_renderer()).device.context:
-        yield renderer
+    with _one_at_a_time:
+        renderer = _shared_renderer()
+        with renderer.device.context:
+            yield renderer
 
 
 def render(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
     if size[0] * size[1] > LARGEST[0] * LARGEST[1]:
         raise SettingError("size must have no more pixels than {}x{}".format(*LARGEST))
     state.talk.check_text()
+    usual_scale = max(size[1] / 900, 1.0)  # lines and legends grow with a picture that is taller than a screen
+    scale = state.talk.scale(size, usual_scale)
     with headless_renderer() as renderer:
-        return still(renderer, document.view(state, size, state.talk.scale(size, max(size[1] / 900, 1.0))).frame)
+        return still(renderer, document.view(state, size, scale).frame)
 
 
 def settled_view(document: Document, state: ViewState, size: tuple[int, int], done: float | None = None) -> View:
     """The view once all the background work that it asks for is in. `done` is the progress to report meanwhile."""
     view = document.view(state, size)
-    while document.jobs.in_progress or view.ordered.settling:
+    while document.jobs.in_progress or view.transparency.settling:
         finished = document.jobs.finished
         document.jobs.dispatch()
         while document.jobs.in_progress and document.jobs.finished == finished:
@@ -118,7 +123,8 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
         first_exact_frame = seconds_since_start()
         settled_view(document, state, size)
         view = draw(state)
-        document.jobs.wait, times = True, []  # from here on, a frame includes all the work that its view needs
+        document.jobs.wait = True  # from here on, a frame includes all the work that its view needs
+        times = []
         for _ in range(frames):
             started = time.perf_counter()
             view = draw(with_camera(state, view.frame.camera.orbited(ORBIT_STEP, 0)))
@@ -129,14 +135,15 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
             "frame_ms": round(1000 * statistics.median(times), 2),
             "peak_rss_mb": round(_peak_memory() / 2**20),
             "draw_calls": renderer.device.draw_calls,
-            "transparency": view.ordered.mode,
+            "transparency": view.transparency.mode,
             "renderer": renderer.device.context.info["GL_RENDERER"],
         }
 
 
 def seconds_since_start() -> float:
     """The age of this process, so that the interpreter's own start counts."""
-    now, boot_clock = time.time(), time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else None
+    now = time.time()
+    boot_clock = time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else None
     import psutil
 
     born: float = psutil.Process().create_time()

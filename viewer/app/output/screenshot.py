@@ -37,7 +37,7 @@ def save_png(pixels: Array, path: Path) -> None:
 
 def _over(frame: Frame, color: str) -> Frame:
     """A map has a colour of its own, and stays opaque."""
-    insets = [inset._replace(frame=_over(inset.frame, color)) for inset in frame.insets]
+    insets = tuple(inset._replace(frame=_over(inset.frame, color)) for inset in frame.insets)
     return replace(frame, clear_color=frame.clear_color or color, insets=insets)
 
 
@@ -45,7 +45,7 @@ def _matte(on_black: Array, on_white: Array) -> Array:
     """Triangulation matting (Smith and Blinn, 1996): what the two pictures differ by is what shows through.
 
     Slides blend encoded values, so alpha is found in those. The result is the first picture when laid over black. One
-    alpha cannot tint what is behind it, so over white it is the second only where the glass dims all colours alike.
+    alpha cannot tint what is behind it, so over white it is the second only where all colours are dimmed alike.
     """
     black = on_black.astype(np.float32)
     alpha = np.maximum(255 - (on_white - black).mean(axis=2, keepdims=True), black.max(axis=2, keepdims=True))

@@ -99,11 +99,14 @@ def write_pngs(pictures: Iterable[Array], folder: Path) -> None:
 
 def _held(pictures: Iterable[Array]) -> Iterator[tuple[Array, int, int]]:
     """Each picture once, with the frame at which it appears and the one at which it goes."""
-    held, first, count = None, 0, 0
+    held = None
+    first = 0
+    count = 0
     for pixels in pictures:
         if held is not None and pixels is not held:
             yield held, first, count
             first = count
-        held, count = pixels, count + 1
+        held = pixels
+        count = count + 1
     if held is not None:
         yield held, first, count

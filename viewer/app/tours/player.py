@@ -1,4 +1,10 @@
-"""Plays a tour in the window. The speaker can take any setting, or the camera, away from the step at any moment."""
+"""Plays a tour in the window.
+
+A tour goes through three phases. It is *preloaded* in the background, which loads its scenes and builds its trees. Its
+shaders are then *warmed up*, a few in each frame of the window. After that it *plays*: each frame sets the session's
+state from the current step. Whatever the speaker changes meanwhile, a setting or the camera, stays as they left it
+until the next step.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -7,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app.session import Session
-from viewer.app.tours.preload import TourPreloader, directed
+from viewer.app.tours.preload import TourPreloader, with_step_camera
 from viewer.app.tours.script import Script
 from viewer.app.tours.tour import Step, Tour
 from viewer.base.errors import SapwoodError
@@ -16,6 +22,7 @@ from viewer.rendering.frame import Frame
 from viewer.scene.camera import Camera
 from viewer.settings.view_state import SETTINGS, ViewState
 
+#: The speaker who changes one of these takes over all of them.
 CAMERA = {"camera", "eye", "target", "up", "fov", "orthographic"}
 #: Shaders are warmed up for this long in each frame of the window.
 WARMING_SECONDS = 0.1
@@ -23,20 +30,29 @@ WARMING_SECONDS = 0.1
 
 class Player:
     def __init__(self, session: Session) -> None:
-        self.session, self.script = session, Script()
-        self.current: int | None = None
+        self.session = session
+        self.script = Script()
+        self.current: int | None = None  # the number of the step on show, from 0
         self.playing = False  # whether each step gives way to the next when its time is up
         self.overrides: dict[str, Any] = {}  # settings that hold through every step
-        self._preloader, self._prepared = self._new_backstage(), self.script.tour
-        self._coming: Script | None = None  # being prepared
-        self._must_open, self._attempt = False, object()
-        self._then: Callable[[], None] = lambda: None
-        self._cold: list[Frame] = []
-        self._clock, self._running = 0.0, False
-        self._start: Camera | None = None
-        self._shown = session.document, session.state  # as the step left them
-        self._taken: dict[str, Any] = {}  # what the speaker has changed since the step began
-        self._aspect: float | None = None  # of the picture that the step last composed
+
+        # Preparing
+        self._preloader = self._new_preloader()
+        self._prepared = self.script.tour  # the version of the tour that the preloader holds
+        self._pending: Script | None = None  # the script that is being preloaded
+        self._attempt = object()  # part of the job's key, so that a tour that failed can be tried again
+        self._must_open = False  # whether a fault is raised, rather than reported in the window
+        self._frames_to_warm: list[Frame] = []
+        self._when_ready: Callable[[], None] = lambda: None
+
+        # Playing the current step
+        self._clock = 0.0  # seconds since it began
+        self._running = False  # whether its camera or its sweeps are still moving
+        self._start_camera: Camera | None = None  # where the camera flies in from
+        self._shown_document = session.document  # as the step last left the session
+        self._shown_state = session.state
+        self._speaker_edits: dict[str, Any] = {}  # what the speaker has changed since it began
+        self._aspect: float | None = None  # of the picture that it was last fitted to
 
     @property
     def steps(self) -> list[Step]:
@@ -44,17 +60,17 @@ class Player:
 
     @property
     def preparing(self) -> bool:
-        return bool(self._coming or self._cold)
+        return bool(self._pending or self._frames_to_warm)
 
     @property
     def animating(self) -> bool:
         """Whether the picture will change with no input."""
-        return bool(self._cold) or self._running
+        return bool(self._frames_to_warm) or self._running
 
     @property
     def outdated(self) -> bool:
         """Whether the tour's file has changed, and can be read again with nothing lost."""
-        return not (self.script.unsaved or self._coming) and self.script.changed_on_disk
+        return not (self.script.unsaved or self._pending) and self.script.changed_on_disk
 
     def open(self, path: Path | None, first: bool = False) -> None:
         """Prepare a tour and play it. The open one stays if that fails; the `first` raises its faults."""
@@ -66,21 +82,25 @@ class Player:
 
     def prepare(self) -> None:
         """Build what recorded steps need, unless that has been done."""
-        if self.script.tour is not self._prepared and not self._coming:
+        if self.script.tour is not self._prepared and not self._pending:
             self._prepare(self.script, lambda: None)
 
     def cancel(self) -> None:
-        self._coming = None
+        self._pending = None
 
     def play(self) -> None:
-        self.go(0 if self.current in (None, len(self.steps) - 1) else self.current or 0)
+        """Play on from the current step, or from the start if that is the last."""
+        if self.current is None or self.current == len(self.steps) - 1:
+            self.go(0)
+        else:
+            self.go(self.current)
         self.playing = self.current is not None
 
     def pause(self) -> None:
         """Wait for the speaker from here on, in a tour that is about to start too."""
         self.playing = False
-        if self._then == self.play:
-            self._then = lambda: self.go(0)
+        if self._when_ready == self.play:
+            self._when_ready = lambda: self.go(0)
 
     def advance(self, steps: int) -> None:
         wanted = 0 if self.current is None else self.current + steps
@@ -89,27 +109,31 @@ class Player:
             self.go(wanted)
 
     def go(self, number: int) -> None:
+        """Begin a step, once its scenes are loaded."""
         number = min(number, len(self.steps) - 1)
         if not self.steps:
             self._stop()
         elif not self._preloader.has(self.steps[number]):
-            self._prepare(self._coming or self.script, lambda: self.go(number))
+            self._prepare(self._pending or self.script, lambda: self.go(number))
         else:
-            session = self.session
-            session.cancel_opening()
-            session.playback.playing = session.painting.playing = False
-            self.current, self._clock, self._running, self._taken = number, 0.0, True, {}
-            self._start, self._shown = session.camera, (session.document, session.state)
+            self._begin_step(number)
 
     def override(self, **settings: Any) -> None:
+        """Change settings for every step. It does not count as an edit by the speaker, which would pause the tour."""
         self.overrides |= settings
         self.session.state = self.session.state.edit(**settings)
-        self._shown = self._shown[0], self._shown[1].edit(**settings)
+        self._shown_state = self._shown_state.edit(**settings)
 
     def record(self, state: ViewState, replacing: bool = False) -> None:
-        """As a step after the current one, or in its place."""
-        document, aspect = self.session.document, self.session.view.frame.aspect
-        number = len(self.steps) if self.current is None else self.current + (not replacing)
+        """Keep a view as a step after the current one, or in its place."""
+        document = self.session.document
+        aspect = self.session.view.frame.aspect
+        if self.current is None:
+            number = len(self.steps)
+        elif replacing:
+            number = self.current
+        else:
+            number = self.current + 1
         with self.editing(number):
             if not document.scene.path:
                 raise SapwoodError("this scene has no file for a step to come back to")
@@ -119,7 +143,7 @@ class Player:
 
     @contextmanager
     def editing(self, current: int | None) -> Iterator[None]:
-        """Round a change to the script, after which a given step is the current one."""
+        """Wrap a change to the script in this. If the tour did change, the given step becomes the current one."""
         before = self.script.tour
         with self.reporting():
             yield
@@ -129,11 +153,12 @@ class Player:
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
+        """An error inside this stops the tour, and is shown in the window."""
         try:
             yield
         except SapwoodError as error:
-            self._coming = None
-            self._let_go()
+            self._pending = None
+            self._release_view()
             if self._must_open:
                 raise
             self.session.notify(str(error), is_error=True)
@@ -145,36 +170,43 @@ class Player:
                 self.script.note_stamp()
                 number = self.current or 0
                 self._prepare(Script(self.script.path), lambda: self.go(number))
-            if self._coming:
-                self._receive(self._coming)
+            if self._pending:
+                self._poll_preload(self._pending)
             reshaped = self._aspect not in (None, self.session.view.frame.aspect)
-            if self._cold:
+            if self._frames_to_warm:
                 self._warm_up()
             elif self.current is not None and (self._running or self.playing or reshaped):
-                self._perform(self.current, seconds)
+                self._show_step(self.current, seconds)
 
     def _clear(self) -> None:
         self.session.edit(title="", caption="", labels="")
 
     def _stop(self) -> None:
         self.current = None
-        self._let_go()
+        self._release_view()
 
-    def _let_go(self) -> None:
-        self._running, self.playing, self._aspect = False, False, None
+    def _release_view(self) -> None:
+        """Stop setting the session's state."""
+        self._running = False
+        self.playing = False
+        self._aspect = None
 
-    def _new_backstage(self) -> TourPreloader:
+    def _new_preloader(self) -> TourPreloader:
         return TourPreloader(lambda: Jobs(wake=self.session.wake))
 
-    def _prepare(self, script: Script, then: Callable[[], None]) -> None:
-        self._coming, self._then, self._attempt = script, then, object()
+    def _prepare(self, script: Script, when_ready: Callable[[], None]) -> None:
+        self._pending = script
+        self._when_ready = when_ready
+        self._attempt = object()
 
-    def _receive(self, script: Script) -> None:
-        tour, overrides = script.tour, dict(self.overrides)
+    def _poll_preload(self, script: Script) -> None:
+        """The first call starts the background job, and a later one takes its result."""
+        tour = script.tour
+        overrides = dict(self.overrides)
         loaded = dict(self._preloader.scenes) if script is self.script else {}
 
         def work() -> tuple[Tour, TourPreloader, list[Frame]]:
-            preloader = self._new_backstage()
+            preloader = self._new_preloader()
             preloader.scenes = loaded
             try:
                 return tour, preloader, preloader.prepare(tour, overrides, range(len(tour.steps)))
@@ -189,39 +221,69 @@ class Player:
                 self._stop()
                 if script.path and not script.built_in:
                     self.session.preferences.add_recent(script.path)
-            self.script, self._coming, self._must_open = script, None, False
-            self._prepared, self._preloader, self._cold = made.value
+            self.script = script
+            self._pending = None
+            self._must_open = False
+            self._prepared, self._preloader, self._frames_to_warm = made.value
             self._warm_up()
 
     def _warm_up(self) -> None:
         deadline = time.monotonic() + WARMING_SECONDS
-        while self._cold and time.monotonic() < deadline:
-            self.session.prewarm_frame(self._cold.pop())
-        if not self._cold:
-            self._then()
+        while self._frames_to_warm and time.monotonic() < deadline:
+            self.session.prewarm_frame(self._frames_to_warm.pop())
+        if not self._frames_to_warm:
+            self._when_ready()
 
-    def _perform(self, number: int, seconds: float) -> None:
-        session, step, (document, left) = self.session, self.steps[number], self._shown
-        if session.document is not document or session.opening:
-            self._let_go()
+    def _begin_step(self, number: int) -> None:
+        session = self.session
+        session.cancel_opening()
+        session.playback.playing = False
+        session.painting.playing = False
+        self.current = number
+        self._clock = 0.0
+        self._running = True
+        self._speaker_edits = {}
+        self._start_camera = session.camera
+        self._shown_document = session.document
+        self._shown_state = session.state
+
+    def _show_step(self, number: int, seconds: float) -> None:
+        """Move the step's clock on, and give the session the view for that time."""
+        session = self.session
+        step = self.steps[number]
+        if session.document is not self._shown_document or session.opening:
+            self._release_view()  # the speaker has opened another file
             return
-        if session.state != left:
-            changed = {name for name in SETTINGS if session.state.get(name) != left.get(name)}
-            self._taken |= {
-                name: session.state.get(name) for name in (changed | CAMERA if changed & CAMERA else changed)
-            }
-            self.playing = False
-        self._clock, self._aspect = self._clock + seconds, session.view.frame.aspect
-        scripted = step.state(step.progress(self._clock), self.overrides)
-        document, state = self._preloader.document(step, scripted), scripted
-        if document.scene.path != session.document.scene.path or scripted.map != left.map:
-            self._start = None
-        if "eye" not in self._taken:
-            state = directed(step, document, scripted, self._aspect, self._clock, self._start)
-        session.show(document, state.edit(**self._taken) if self._taken else state)
-        self._shown = document, session.state
-        self._running = self._clock < (step.seconds if step.sweeps or step.orbit else step.ease)
+        self._note_speaker_edits()
+        self._clock += seconds
+        self._aspect = session.view.frame.aspect
+
+        state = step.state(step.progress(self._clock), self.overrides)
+        document = self._preloader.document(step, state)
+        if document.scene.path != session.document.scene.path or state.map != self._shown_state.map:
+            self._start_camera = None  # the camera does not fly from one scene to another
+        if "eye" not in self._speaker_edits:
+            state = with_step_camera(step, document, state, self._aspect, self._clock, self._start_camera)
+        if self._speaker_edits:
+            state = state.edit(**self._speaker_edits)
+        session.show(document, state)
+        self._shown_document = document
+        self._shown_state = state
+
+        moves_until = step.seconds if step.sweeps or step.orbit else step.ease
+        self._running = self._clock < moves_until
         if self.playing and self._clock >= step.seconds:
             self.playing = number + 1 < len(self.steps)
             if self.playing:
                 self.go(number + 1)
+
+    def _note_speaker_edits(self) -> None:
+        """Whatever differs from the state that the step last set is the speaker's doing. It pauses the tour."""
+        state = self.session.state
+        if state == self._shown_state:
+            return
+        changed = {name for name in SETTINGS if state.get(name) != self._shown_state.get(name)}
+        if changed & CAMERA:
+            changed |= CAMERA
+        self._speaker_edits |= {name: state.get(name) for name in changed}
+        self.playing = False

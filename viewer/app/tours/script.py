@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from viewer.app.tours.tour import BUILT_IN, STAGING, VERSION, built_in, locate, parse_tour, read_text
+from viewer.app.tours.tour import BUILT_IN, STEP_OPTIONS, VERSION, built_in, locate, parse_tour, read_text
 from viewer.app.view_to_flags import written
 from viewer.base.errors import SapwoodError
 from viewer.base.files import atomic_write, refuse_to_overwrite
@@ -39,15 +39,20 @@ def drafts() -> list[Path]:
 
 
 class Script:
+    """A tour's text, and the `Tour` that it parses to. Without a path it is a new tour with no steps."""
+
     def __init__(self, path: Path | None = None) -> None:
         self.draft = path if path and path.parent == drafts_folder() else None
-        self.path = None if self.draft else path
+        self.path = None if self.draft else path  # a draft is opened as an unsaved tour
         self.note_stamp()
-        self._folder = path.absolute().parent if path else drafts_folder()
-        self.text = self._on_disk = read_text(path) if path else f"version = {VERSION}\n"
-        self._drafted, self._inherited = self.text, self.draft is not None  # another window may be using that draft
+        self._folder = path.absolute().parent if path else drafts_folder()  # paths in the text start here
+        self.text = read_text(path) if path else f"version = {VERSION}\n"
+        self._on_disk = self.text  # as `path` had it when it was last read or saved
+        self._drafted = self.text  # the latest text that some file holds
+        # A draft that was opened is never written over, since another window may still be using it.
+        self._inherited = self.draft is not None
         self.tour = parse_tour(self.text, str(path or "untitled"), self._folder)
-        self.history: list[str] = []
+        self.history: list[str] = []  # the earlier texts, for undoing
 
     @property
     def name(self) -> str:
@@ -89,14 +94,11 @@ class Script:
             import tomlkit
 
             defaults = document.unwrap().get("defaults", {})
-            wanted = {"file": False if path.resolve() == DEMO else str(path.absolute())} | written(state)
-            wanted |= {"aspect": round(aspect, 2)}
-            wanted |= {name: DEFAULTS[name] or False for name in defaults if name in DEFAULTS and name not in wanted}
-            wanted |= {"background": state.background} if "theme" in defaults else {}
+            wanted = _step_keys(path, state, aspect, defaults)
             if not replacing:
                 steps.insert(number, tomlkit.table())
             step = steps[number]
-            for name in [name for name in step if name not in wanted and name not in STAGING]:
+            for name in [name for name in step if name not in wanted and name not in STEP_OPTIONS]:
                 del step[name]
             for name in sorted(wanted, key=lambda name: (name != "title", name != "caption")):
                 value = _moved(name, wanted[name], self._folder, self._folder if self.path else None)
@@ -115,7 +117,7 @@ class Script:
         self._edit(lambda _, steps: steps.pop(number))
 
     def undo(self) -> None:
-        self._take(self.history.pop())
+        self._set_text(self.history.pop())
 
     def save(self, path: Path) -> None:
         refuse_to_overwrite(path, self.tour.files())
@@ -125,9 +127,11 @@ class Script:
             file.write(text.encode())
         if folder != self._folder:
             self.history.clear()
-        self.path, self._folder, self._on_disk = path, folder, text
+        self.path = path
+        self._folder = folder
+        self._on_disk = text
         self.note_stamp()
-        self._take(text)
+        self._set_text(text)
 
     def _edit(self, change: Callable[["TOMLDocument", list[Table]], object]) -> None:
         import tomlkit
@@ -137,19 +141,24 @@ class Script:
         change(document, steps)
         document.pop("step", None)
         parts = [document.as_string(), *(tomlkit.dumps({"step": tomlkit.items.AoT([step])}) for step in steps)]
-        before, text = self.text, "\n\n".join(part.strip("\n") for part in parts) + "\n"
+        before = self.text
+        text = "\n\n".join(part.strip("\n") for part in parts) + "\n"
         try:
-            self._take(text)
+            self._set_text(text)
         finally:
             if self.text != before:
                 self.history.append(before)
 
-    def _take(self, text: str) -> None:
+    def _set_text(self, text: str) -> None:
+        """Make a text the current one, if it parses, and keep a draft of it for as long as it is unsaved."""
         if text.encode(errors="replace").decode() != text:
             raise SapwoodError("a tour cannot name a file whose name is not valid UTF-8")
-        self.tour, self.text = parse_tour(text, self.name, self._folder), text
-        old, old_text = self.draft, self._drafted
-        self.draft, self._drafted = self._write_draft() if self.unsaved else None, text
+        self.tour = parse_tour(text, self.name, self._folder)
+        self.text = text
+        old = self.draft
+        old_text = self._drafted
+        self.draft = self._write_draft() if self.unsaved else None
+        self._drafted = text
         if old and old != self.draft:
             with suppress(OSError, SapwoodError):
                 if not self._inherited or read_text(old) == old_text:
@@ -177,6 +186,19 @@ class Script:
                 if (moved := _moved(name, value, self._folder, folder)) != value:
                     table[name] = moved
         return document.as_string()
+
+
+def _step_keys(path: Path, state: ViewState, aspect: float, defaults: dict[str, Any]) -> dict[str, Any]:
+    """The keys that give a view, whatever the tour's `[defaults]` say. `false` stands for a key's own default."""
+    keys: dict[str, Any] = {"file": False if path.resolve() == DEMO else str(path.absolute())}
+    keys |= written(state)
+    keys["aspect"] = round(aspect, 2)
+    for name in defaults:
+        if name in DEFAULTS and name not in keys:
+            keys[name] = DEFAULTS[name] or False
+    if "theme" in defaults:
+        keys["background"] = state.background
+    return keys
 
 
 def _tables(document: Any) -> Iterator[Table]:

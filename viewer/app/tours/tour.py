@@ -29,12 +29,15 @@ BUILT_IN = {
     "meshes": "How meshes are stored and drawn",
     "scene-graph": "The scene graph",
 }
-MAX_BYTES, MAX_STEPS = 2**20, 1000
+MAX_BYTES = 2**20
+MAX_STEPS = 1000
 #: A sweep is over this far into its step, so that its end can be seen.
 SWEEP_END = 0.88
 
+Degrees = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
-class Staging(Struct, frozen=True):
+
+class StepOptions(Struct, frozen=True):
     """The keys of a step that are not view settings."""
 
     file: str | None = None
@@ -45,11 +48,13 @@ class Staging(Struct, frozen=True):
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
 
 
-STAGING = Staging.__struct_fields__
+STEP_OPTIONS = StepOptions.__struct_fields__
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One view of a file, shown for some seconds. A *sweep* takes a setting through some values meanwhile."""
+
     path: Path
     settings: dict[str, Any]
     sweeps: dict[str, list[Any]]
@@ -57,13 +62,14 @@ class Step:
     seconds: float
     ease: float  # the seconds that the camera takes to arrive
     aspect: float  # the shape of picture that it was composed for; zero for any
-    stops: int | None  # if given, the sweeps jump between so many moments
+    stops: int | None  # if given, the sweeps jump between so many evenly spaced points
 
     def progress(self, clock: float) -> float:
         """Of the sweeps, from 0 to 1. They start once the camera has arrived."""
         return min(max((clock - self.ease) / (SWEEP_END * self.seconds - self.ease), 0.0), 1.0)
 
     def state(self, progress: float, overrides: dict[str, Any]) -> ViewState:
+        """The view state at a progress of the sweeps. The overrides win over the step's own settings."""
         if self.stops:
             progress = value_at([0, self.stops - 1], progress) / (self.stops - 1)
         swept = {name: value_at(values, progress) for name, values in self.sweeps.items()}
@@ -114,7 +120,8 @@ def locate(folder: Path, name: str) -> Path:
 def read_text(path: Path) -> str:
     check_content(path, Content.TOUR)
     with blaming(path):
-        if len(data := read_file(path)) > MAX_BYTES:
+        data = read_file(path)
+        if len(data) > MAX_BYTES:
             raise SapwoodError(f"it is past the limit of {MAX_BYTES:,} bytes for a tour")
         try:
             return str(data, "utf-8-sig").replace("\r\n", "\n")
@@ -145,33 +152,50 @@ def parse_tour(text: str, name: str, folder: Path) -> Tour:
 
 
 def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
+    """Check one `[[step]]` table, with the `[defaults]` beneath it."""
     table = without_theme(defaults) | without_theme(own)
-    _check_keys(table, [*SETTINGS, *STAGING, "theme"])
-    table = {name: _unset(name, value) for name, value in table.items() if name in SETTINGS or value is not False}
-    hints = {field.name: field.type for field in msgspec.structs.fields(Staging)}
-    staging = Staging(**{name: _converted(name, table.pop(name), hints[name]) for name in STAGING if name in table})
+    _check_keys(table, [*SETTINGS, *STEP_OPTIONS, "theme"])
+    options = _step_options(table)
+    settings = {name: _located(folder, name, _unset(name, value)) for name, value in table.items() if name in SETTINGS}
 
-    def placed(name: str, value: Any) -> Any:
-        return str(locate(folder, value)) if names_file(name, value) else value
+    swept = dict(options.sweep)
+    _check_keys(swept, [*SETTINGS, "orbit"], "sweep.")
+    orbit = _converted("sweep.orbit", swept.pop("orbit", []), list[Degrees])
+    ViewState().edit(**settings)  # first, so that a mistake among these is not blamed on a sweep
+    sweeps = {name: _checked_sweep(name, values, settings, folder) for name, values in swept.items()}
 
-    settings, lists = {name: placed(name, value) for name, value in table.items()}, dict(staging.sweep)
-    _check_keys(lists, [*SETTINGS, "orbit"], "sweep.")
-    degrees = list[Annotated[float, Meta(ge=-1e6, le=1e6)]]
-    orbit = _converted("sweep.orbit", lists.pop("orbit", []), degrees)
-    lists = {name: [placed(name, value) for value in values] for name, values in lists.items()}
-    ViewState().edit(**settings)
-    sweeps: dict[str, list[Any]] = {name: [] for name in lists}
-    for name, values in lists.items():
-        with blaming(f"sweep.{name}"):
-            for value in values:
-                state = ViewState().edit(**settings | {name: _unset(name, value)})
-                state.talk.check_text()
-                sweeps[name].append(state.get(name))
-    path = locate(folder, staging.file) if staging.file else DEMO
-    ease = min(staging.ease, staging.seconds / 2)
-    step = Step(path, settings, sweeps, orbit, staging.seconds, ease, staging.aspect, staging.stops)
+    path = locate(folder, options.file) if options.file else DEMO
+    ease = min(options.ease, options.seconds / 2)
+    step = Step(path, settings, sweeps, orbit, options.seconds, ease, options.aspect, options.stops)
     step.state(0, {}).talk.check_text()
     return step
+
+
+def _step_options(table: dict[str, Any]) -> StepOptions:
+    """A key that is absent or `false` has its default."""
+    values = {}
+    for field in msgspec.structs.fields(StepOptions):
+        value = table.get(field.name, False)
+        if value is not False:
+            values[field.name] = _converted(field.name, value, field.type)
+    return StepOptions(**values)
+
+
+def _checked_sweep(name: str, values: list[Any], settings: dict[str, Any], folder: Path) -> list[Any]:
+    """The values in the setting's own type. Each is checked together with the step's other settings."""
+    checked = []
+    with blaming(f"sweep.{name}"):
+        for written in values:
+            value = _unset(name, _located(folder, name, written))
+            state = ViewState().edit(**settings | {name: value})
+            state.talk.check_text()
+            checked.append(state.get(name))
+    return checked
+
+
+def _located(folder: Path, name: str, value: Any) -> Any:
+    """A setting's value, taken from the tour's folder if it is a path."""
+    return str(locate(folder, value)) if names_file(name, value) else value
 
 
 def _unset(name: str, value: Any) -> Any:

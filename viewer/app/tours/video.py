@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from viewer.app.output import headless
-from viewer.app.tours.preload import TourPreloader, directed
+from viewer.app.tours.preload import TourPreloader, with_step_camera
 from viewer.app.tours.tour import Step, Tour
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
@@ -25,7 +25,10 @@ class Film:
     ) -> None:
         if not tour.steps:
             raise SapwoodError(f"{tour.name}: it has no [[step]]")
-        self._tour, self._size, self._fps, self._overrides = tour, size, fps, overrides
+        self._tour = tour
+        self._size = size
+        self._fps = fps
+        self._overrides = overrides
         self._numbers = numbers or range(len(tour.steps))
         self.preloader = TourPreloader(lambda: Jobs(wait=True))
         self.preloader.prepare(tour, overrides, self._numbers)
@@ -35,22 +38,28 @@ class Film:
 
     def __iter__(self) -> Iterator[Array]:
         """A picture that is held comes again as the same array."""
-        aspect, scene, drawn = self._size[0] / self._size[1], None, None
-        camera: Camera | None = None
+        aspect = self._size[0] / self._size[1]
+        scene = None
+        drawn = None  # the document and state of the last picture
+        camera: Camera | None = None  # where the last step left it
         for number in self._numbers:
-            step, start = self._tour.steps[number], camera
+            step = self._tour.steps[number]
+            start = camera
             for clock in self._clocks(step):
                 with self._tour.blaming(number):
                     state = step.state(step.progress(clock), self._overrides)
                     document = self.preloader.document(step, state)
                     if document.scene is not scene:
-                        scene, start = document.scene, None
-                    state = directed(step, document, state, aspect, clock, start)
+                        scene = document.scene
+                        start = None  # the camera does not fly from one scene to another
+                    state = with_step_camera(step, document, state, aspect, clock, start)
                     if (document, state) != drawn:
-                        pixels, drawn = headless.render(document, state, self._size), (document, state)
+                        pixels = headless.render(document, state, self._size)
+                        drawn = document, state
                 yield pixels
             camera = document.camera(state, aspect)
 
     def _clocks(self, step: Step) -> list[float]:
+        """The time of each of a step's pictures, in seconds from its start."""
         count = max(round(step.seconds * self._fps), 1) if self._fps else 1
         return [step.seconds * (frame + 1) / count for frame in range(count)]

@@ -107,7 +107,8 @@ def row_of_text(key: object, text: str, selected: bool = False, flags: int = 0, 
 
 def pick_one(name: str, current: Value, options: Sequence[tuple[Value, str]], choose: Callable[[Value], Any]) -> None:
     """A drop-down list. `name` is an id, as `label` gives."""
-    canvas, corner = imgui.get_window_draw_list(), imgui.get_cursor_screen_pos()
+    canvas = imgui.get_window_draw_list()
+    corner = imgui.get_cursor_screen_pos()
     far_corner = corner + ImVec2(imgui.calc_item_width() - imgui.get_frame_height(), imgui.get_frame_height())
     if imgui.begin_combo(name, ""):
         for number, (value, text) in enumerate(options):

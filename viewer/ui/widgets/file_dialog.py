@@ -18,8 +18,11 @@ class FileDialog:
         self, title: str, suffixes: tuple[str, ...], folder: Path, chosen: Callable[[Path], None], save_as: str = ""
     ) -> None:
         """With a name to `save_as`, it chooses a file to write."""
-        self._title, self._suffixes, self._chosen = title, suffixes, chosen
-        self._done, self._wants_focus = False, True
+        self._title = title
+        self._suffixes = suffixes
+        self._chosen = chosen
+        self._done = False
+        self._wants_focus = True
         self._typed = self._problem = ""
         self._entries: list[tuple[bool, Path]] = []  # whether each is a file; folders come first
         self._save_as = save_as
@@ -87,18 +90,23 @@ class FileDialog:
         elif self._save_as and path.suffix.lower() not in self._suffixes:
             self._take(path.with_name(path.name + self._suffixes[0]))
         elif self._save_as and os.path.lexists(path) and path != self._to_replace:
-            self._to_replace, self._wants_focus = path, True
+            self._to_replace = path
+            self._wants_focus = True
         else:
             self._chosen(path)
             self._done = True
 
     def _enter(self, folder: Path) -> None:
-        self._folder, self._typed, self._problem, self._wants_focus = folder.resolve(), self._save_as, "", True
+        self._folder = folder.resolve()
+        self._typed = self._save_as
+        self._problem = ""
+        self._wants_focus = True
         self._to_replace = None
         try:
             with os.scandir(self._folder) as listing:
                 found = [(not entry.is_dir(), Path(entry)) for entry in listing if not entry.name.startswith(".")]
         except OSError as error:
-            found, self._problem = [], error.strerror or "This folder cannot be read."
+            found = []
+            self._problem = error.strerror or "This folder cannot be read."
         wanted = [(is_file, path) for is_file, path in found if not is_file or path.suffix.lower() in self._suffixes]
         self._entries = sorted(wanted, key=lambda entry: (entry[0], entry[1].name.casefold()))

@@ -13,7 +13,8 @@ PANEL_BACKGROUND = "1a1d23"
 
 def show(session: Session, image: Image, size: ImVec2 | None = None) -> None:
     """By default, pixel for pixel. It is uploaded once, for as long as the same object is given."""
-    device, (height, width) = session.renderer.device, image.pixels.shape[:2]
+    device = session.renderer.device
+    (height, width) = image.pixels.shape[:2]
     texture = device.cached_resource(
         image, "panel", lambda: device.context.texture((width, height), 4, np.ascontiguousarray(image.pixels))
     )
@@ -30,5 +31,6 @@ def room(context: UiContext) -> tuple[tuple[float, float], float]:
 
 def pointer_on_item() -> tuple[float, float]:
     """From 0 to 1 across and down the last item."""
-    offset, size = imgui.get_mouse_pos() - imgui.get_item_rect_min(), imgui.get_item_rect_size()
+    offset = imgui.get_mouse_pos() - imgui.get_item_rect_min()
+    size = imgui.get_item_rect_size()
     return offset.x / max(size.x, 1), offset.y / max(size.y, 1)

@@ -9,11 +9,11 @@ from viewer.ui.widgets import controls
 def range_slider(name: str, span: tuple[int, int], last: int) -> tuple[int, int]:
     """A span of whole numbers from 0 to `last`. A press takes hold of the nearer end."""
     low, high = (min(end, last) for end in span)
-    corner, size = (
-        imgui.get_cursor_screen_pos(),
-        ImVec2(max(imgui.get_content_region_avail().x, 1), imgui.get_frame_height()),
-    )
-    step, storage, end_held = size.x / (last + 1), imgui.get_state_storage(), imgui.get_id(f"{name} end")
+    corner = imgui.get_cursor_screen_pos()
+    size = ImVec2(max(imgui.get_content_region_avail().x, 1), imgui.get_frame_height())
+    step = size.x / (last + 1)
+    storage = imgui.get_state_storage()
+    end_held = imgui.get_id(f"{name} end")
     imgui.invisible_button(name, size)
     pointed = (imgui.get_mouse_pos().x - corner.x) / step
     if imgui.is_item_activated():
@@ -22,10 +22,12 @@ def range_slider(name: str, span: tuple[int, int], last: int) -> tuple[int, int]
         value = min(max(int(pointed), 0), last)
         span = low, high = (min(low, value), value) if storage.get_bool(end_held) else (value, max(high, value))
 
-    canvas, rounding = imgui.get_window_draw_list(), imgui.get_style().frame_rounding
+    canvas = imgui.get_window_draw_list()
+    rounding = imgui.get_style().frame_rounding
     track = imgui.Col_.frame_bg_hovered if imgui.is_item_hovered() else imgui.Col_.frame_bg
     canvas.add_rect_filled(corner, corner + size, imgui.get_color_u32(track), rounding)
-    start, end = corner + ImVec2(low * step, 0), corner + ImVec2((high + 1) * step, size.y)
+    start = corner + ImVec2(low * step, 0)
+    end = corner + ImVec2((high + 1) * step, size.y)
     canvas.add_rect_filled(start, end, imgui.get_color_u32(imgui.Col_.header), rounding)
     grip = ImVec2(size.y / 8, size.y)
     for left in (start, end - grip):

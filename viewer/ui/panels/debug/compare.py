@@ -6,24 +6,42 @@ from imgui_bundle import imgui
 
 from viewer.formats.registry import Content, suffixes_of
 from viewer.settings.tree import OWN_TREE
-from viewer.trees.registry import KINDS
+from viewer.trees.kinds import KINDS
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.metrics import FIGURES, measured
 from viewer.ui.widgets import controls
 from viewer.views.tree.rays.heatmap import name_of
+from viewer.views.tree.reports import Report
 
 _FROM_FILE = "..."
 
 
 def draw(context: UiContext) -> None:
-    session, state = context.session, context.session.state
+    session = context.session
+    _draw_choice(context)
+    if not session.state.trees.versus:
+        controls.note("Shows a second tree beside the first, under the same camera and the same scale.")
+        return
+    tracing = session.state.tracing
+    changed, difference = imgui.checkbox("Difference heatmap", tracing.heat_difference and bool(tracing.heatmap))
+    if changed:
+        session.edit(heat_difference=difference, heatmap=tracing.heatmap or "nodes")
+    if session.view.versus.error:
+        controls.note(str(session.view.versus.error), theme.ERROR)
+    if len(session.view.tree_views) == 2 and (reports := measured(session, 2)):
+        _draw_table(context, reports)
+
+
+def _draw_choice(context: UiContext) -> None:
+    session = context.session
     options: list[tuple[str | None, str]] = [(None, "Nothing")]
-    options += [(OWN_TREE, "The file's own")] * bool(session.document.scene.own_tree)
-    options += [
-        (f"{name}:{method}", f"{kind.title} ({method})") for name, kind in KINDS.items() for method in kind.methods
-    ]
+    if session.document.scene.own_tree:
+        options.append((OWN_TREE, "The file's own"))
+    for name, kind in KINDS.items():
+        options += [(f"{name}:{method}", f"{kind.title} ({method})") for method in kind.methods]
+    options.append((_FROM_FILE, "A tree from a file..."))
 
     def choose(versus: str | Path | None) -> None:
         if versus == _FROM_FILE:
@@ -31,36 +49,26 @@ def draw(context: UiContext) -> None:
         else:
             tree_actions.edit_visibly(session, versus=versus)
 
-    current = (
-        f"{state.trees.versus}:{next(iter(KINDS[state.trees.versus].methods))}"
-        if state.trees.versus in KINDS
-        else state.trees.versus
-    )
-    controls.pick_one(
-        controls.label("Compare with"), current, [*options, (_FROM_FILE, "A tree from a file...")], choose
-    )
-    if not state.trees.versus:
-        controls.note("Shows a second tree beside the first, under the same camera and the same scale.")
-        return
-    changed, difference = imgui.checkbox(
-        "Difference heatmap", state.tracing.heat_difference and bool(state.tracing.heatmap)
-    )
-    if changed:
-        session.edit(heat_difference=difference, heatmap=state.tracing.heatmap or "nodes")
-    if session.view.versus.error:
-        controls.note(str(session.view.versus.error), theme.ERROR)
-    if len(session.view.tree_views) < 2 or not (found := measured(session, 2)):
-        return
-    rows = [("", *(name_of(tree_view.tree) for tree_view in session.view.tree_views))]
-    if (heatmap := session.view.heatmap) and len(heatmap.means) == 2:
+    current = session.state.trees.versus
+    if current in KINDS:
+        default_method = next(iter(KINDS[current].methods))
+        current = f"{current}:{default_method}"
+    controls.pick_one(controls.label("Compare with"), current, options, choose)
+
+
+def _draw_table(context: UiContext, reports: list[Report]) -> None:
+    """A column for each tree. A heatmap's means go into the table, and into what is exported."""
+    view = context.session.view
+    rows = [("", *(name_of(tree_view.tree) for tree_view in view.tree_views))]
+    if view.heatmap and len(view.heatmap.means) == 2:
+        reports = [dict(report) for report in reports]
         for column, name in enumerate(("nodes", "tests")):
-            rows.append((f"{name.capitalize()} a pixel", *(f"{means[column]:,.1f}" for means in heatmap.means)))
-            found = [
-                each | {f"{name}_per_pixel": means[column]} for each, means in zip(found, heatmap.means, strict=True)
-            ]
-    rows += [
-        (each.title, *("-" if one[each.key] is None else each.words(one[each.key]) for one in found))
-        for each in FIGURES
-    ]
+            means = [of_tree[column] for of_tree in view.heatmap.means]
+            rows.append((f"{name.capitalize()} a pixel", *(f"{mean:,.1f}" for mean in means)))
+            for report, mean in zip(reports, means, strict=True):
+                report[f"{name}_per_pixel"] = mean
+    for figure in FIGURES:
+        values = [report[figure.key] for report in reports]
+        rows.append((figure.title, *("-" if value is None else figure.words(value) for value in values)))
     controls.table("figures", rows)
-    export.draw(context, found)
+    export.draw(context, reports)

@@ -1,7 +1,7 @@
 """Saving a tree and its figures from the window."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import platformdirs
@@ -15,18 +15,18 @@ from viewer.views.tree import reports
 
 @dataclass
 class _Saving:
-    under_way: list[tuple[Path, Callable[[Path], None]]] | None = None
+    under_way: list[tuple[Path, Callable[[Path], None]]] = field(default_factory=list)
 
 
 def draw(context: UiContext, figures: list[reports.Report]) -> None:
     tree_views = context.session.view.tree_views[: len(figures)]
-    tree, workload = tree_views[0].tree, tree_views[0].coloring.workload if tree_views[0].coloring else None
+    tree = tree_views[0].tree
+    coloring = tree_views[0].coloring
+    workload = coloring.workload if coloring else None
 
     def save_figures(path: Path) -> None:
-        reports.save_reports(
-            [reports.with_faults(tree_view.tree, each) for tree_view, each in zip(tree_views, figures, strict=True)],
-            path,
-        )
+        validated = [reports.with_faults(view.tree, each) for view, each in zip(tree_views, figures, strict=True)]
+        reports.save_reports(validated, path)
 
     options: dict[str, tuple[str, Callable[[Path], None]]] = {
         "Figures as CSV": (".csv", save_figures),
@@ -36,20 +36,19 @@ def draw(context: UiContext, figures: list[reports.Report]) -> None:
     }
 
     def start(title: str) -> None:
-        documents, (ending, save) = platformdirs.user_documents_path(), options[title]
-        saving = context.memory(_Saving)
-        saving.under_way = [
-            *(saving.under_way or ()),
-            (new_path(documents if documents.is_dir() else Path.cwd(), ending), save),
-        ]
+        ending, save = options[title]
+        documents = platformdirs.user_documents_path()
+        folder = documents if documents.is_dir() else Path.cwd()
+        context.memory(_Saving).under_way.append((new_path(folder, ending), save))
 
     imgui.set_next_item_width(-1)
     controls.pick_one("##export", "Export...", [(title, title) for title in options], start)
 
 
 def carry_on(context: UiContext) -> None:
-    """Call it every frame: a save goes on whether or not its panel is in sight."""
-    session, saving = context.session, context.memory(_Saving)
+    """Call it every frame: a save goes on whether or not its panel is shown."""
+    session = context.session
+    saving = context.memory(_Saving)
     if saving.under_way:
         path, save = saving.under_way[0]
         saved = session.ui_jobs.request("export", (path, save), lambda: save(path), "Saving")

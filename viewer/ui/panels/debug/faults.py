@@ -13,6 +13,7 @@ from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.panels.debug.common import in_background, tree_view_or_hint
 from viewer.ui.widgets import controls
+from viewer.views.tree.kernels import MEASURE
 
 #: Of each kind, so that one kind does not bury the next.
 SHOWN_AT_FIRST = 2
@@ -27,7 +28,7 @@ def draw(context: UiContext) -> None:
     session = context.session
     if not (tree_view := tree_view_or_hint(session)):
         return
-    found = in_background(session, "faults", tree_view.tree, Tree.validate, "measure", "Validating the tree")
+    found = in_background(session, "faults", tree_view.tree, Tree.validate, MEASURE, "Validating the tree")
     if found.value is None:
         controls.note(
             str(found.error or ("Pause the animation to validate." if session.playback.playing else "Validating..."))

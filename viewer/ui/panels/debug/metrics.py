@@ -13,6 +13,7 @@ from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.common import in_background, tree_view_or_hint
 from viewer.ui.widgets import controls
 from viewer.views.tree import reports
+from viewer.views.tree.kernels import MEASURE
 
 
 class Figure(NamedTuple):
@@ -66,11 +67,18 @@ def draw(context: UiContext) -> None:
             controls.figures({figure.title: figure.words(value)})
             imgui.end_group()
             controls.explain(figure.about)
-    for key, title in (("leaves_by_depth", "Leaves by depth"), ("leaves_by_size", "Leaves by triangles")):
-        bars = np.array(found[0][key], np.float32)
-        controls.plain(f"{title}, 0 to {len(bars) - 1}{'+' * (key == 'leaves_by_size' and len(bars) > 64)}", theme.DIM)
-        imgui.plot_histogram(f"##{key}", bars, scale_min=0, graph_size=ImVec2(-1, controls.em(2.4)))
+    by_depth = found[0]["leaves_by_depth"]
+    _draw_histogram("depth", f"Leaves by depth, 0 to {len(by_depth) - 1}", by_depth)
+    by_size = found[0]["leaves_by_size"]
+    and_more = "+" if len(by_size) > 64 else ""  # the last bar then holds all the larger leaves
+    _draw_histogram("size", f"Leaves by triangles, 0 to {len(by_size) - 1}{and_more}", by_size)
     export.draw(context, found)
+
+
+def _draw_histogram(name: str, title: str, counts: list[int]) -> None:
+    controls.plain(title, theme.DIM)
+    size = ImVec2(-1, controls.em(2.4))
+    imgui.plot_histogram(f"##{name}", np.array(counts, np.float32), scale_min=0, graph_size=size)
 
 
 def measured(session: Session, count: int) -> list[reports.Report]:
@@ -78,7 +86,7 @@ def measured(session: Session, count: int) -> list[reports.Report]:
     found = []
     for number, tree_view in enumerate(session.view.tree_views[:count]):
         figures = in_background(
-            session, ("metrics", number), tree_view.tree, reports.measure_and_retime, "measure", "Measuring the tree"
+            session, ("metrics", number), tree_view.tree, reports.measure_and_retime, MEASURE, "Measuring the tree"
         )
         if not figures.value:
             waiting = "Pause the animation to measure the tree." if session.playback.playing else "Measuring..."

@@ -1,6 +1,7 @@
 """The tree as a list that unfolds, and what is known of the selected node."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from imgui_bundle import ImVec2, ImVec4, imgui
@@ -22,127 +23,171 @@ HOLDERS_LISTED = 12
 
 @dataclass
 class _Listing:
+    """What the list shows of one tree."""
+
     tree: Tree | None = None
-    top: int = 0
+    top: int = 0  # the node in the first row
     unfolded: set[int] = field(default_factory=set)
     rows: list[int] | None = None  # None when they need listing again
     focus: int | None = None  # as last seen
-    holders: tuple[int | None, list[int]] = None, []
+    triangle: int | None = None  # the marked triangle, as last seen
+    holders: list[int] = field(default_factory=list)  # the nodes that hold it
     details_height: float = 0.0
+
+    def start(self, tree: Tree) -> None:
+        """Show the root, its children and theirs."""
+        self.tree = tree
+        self.top = 0
+        self.unfolded = {0, *tree.children[0].tolist()}
+        self.rows = None
+        self.focus = None
+        self.triangle = None
+
+    def reveal(self, tree: Tree, node: int) -> None:
+        path = tree.path_to(node)[-LEVELS_ABOVE - 1 :]
+        if self.top not in path[:-1]:
+            self.top = path[0]
+            self.unfolded = set()
+        self.unfolded.update(path)
+        self.rows = None
+
+
+class _Row(NamedTuple):
+    """A row that is scrolled into view, with its place on the screen."""
+
+    node: int
+    corner: ImVec2
+    right: float
 
 
 def draw(context: UiContext) -> None:
-    session, listing = context.session, context.memory(_Listing)
-    if not (tree_view := tree_view_or_hint(session)):
+    session = context.session
+    listing = context.memory(_Listing)
+    tree_view = tree_view_or_hint(session)
+    if not tree_view:
         listing.tree = None
         return
 
-    tree, focus = tree_view.tree, tree_view.focus
+    tree = tree_view.tree
     if listing.tree is not tree:
-        listing.tree, listing.top, listing.unfolded = tree, 0, {0, *tree.children[0].tolist()}
-        listing.rows, listing.focus, listing.holders = None, None, (None, [])
-    reveal = focus if focus != listing.focus else None
-    if reveal is not None:
-        path = tree.path_to(reveal)[-LEVELS_ABOVE - 1 :]
-        if listing.top not in path[:-1]:
-            listing.top, listing.unfolded = path[0], set()
-        listing.unfolded.update(path)
-        listing.rows = None
-    listing.focus = focus
+        listing.start(tree)
+    new_focus = tree_view.focus if tree_view.focus != listing.focus else None
+    if new_focus is not None:
+        listing.reveal(tree, new_focus)
+    listing.focus = tree_view.focus
     if listing.rows is None:
         listing.rows = _list_rows(tree, listing)
+
     imgui.begin_child("rows", ImVec2(0, -listing.details_height))
-    _draw_rows(session, tree_view, listing, listing.rows, reveal)
+    visible = _place_rows(session, tree, listing, listing.rows, new_focus)
+    _paint_rows(tree_view, listing, visible)
     imgui.end_child()
-    start = imgui.get_cursor_pos_y()
+    details_top = imgui.get_cursor_pos_y()
     _draw_details(session, tree_view, listing)
-    listing.details_height = imgui.get_cursor_pos_y() - start
+    listing.details_height = imgui.get_cursor_pos_y() - details_top
 
 
 def _list_rows(tree: Tree, listing: _Listing) -> list[int]:
-    rows, waiting = [], [listing.top]
-    while waiting:
-        rows.append(node := waiting.pop())
+    """The nodes in depth-first order, without those below a folded one."""
+    rows = []
+    stack = [listing.top]
+    while stack:
+        node = stack.pop()
+        rows.append(node)
         if node in listing.unfolded:
-            waiting += [child for child in tree.children[node, ::-1].tolist() if child >= 0]
+            stack += [child for child in tree.children[node, ::-1].tolist() if child >= 0]
     return rows
 
 
-def _draw_rows(session: Session, tree_view: TreeView, listing: _Listing, rows: list[int], reveal: int | None) -> None:
-    from viewer.trees.analysis.dfs_index import depth_first_index
-
-    tree, dfs = tree_view.tree, depth_first_index(tree_view.tree)
+def _place_rows(session: Session, tree: Tree, listing: _Listing, rows: list[int], scroll_to: int | None) -> list[_Row]:
+    """Lay out an empty, clickable item for each row in view."""
     if listing.top and imgui.selectable(f"{icons.ICON_FA_ARROW_TURN_UP}  up a level", False)[0]:
-        listing.top, listing.rows = max(int(tree.parent[listing.top]), 0), None
+        listing.top = max(int(tree.parent[listing.top]), 0)
         listing.unfolded.add(listing.top)
-    revealed = rows.index(reveal) if reveal in rows else None
-    visible, top_depth = [], int(tree.depth[listing.top])
-    for row in controls.visible_rows(len(rows), revealed):
+        listing.rows = None
+    wanted_row = rows.index(scroll_to) if scroll_to in rows else None
+    top_depth = int(tree.depth[listing.top])
+    window = imgui.get_window_pos()
+
+    visible = []
+    for row in controls.visible_rows(len(rows), wanted_row):
         node = rows[row]
-        left = imgui.get_cursor_pos_x() + em(0.6) * min(int(tree.depth[node]) - top_depth, 10)
-        if imgui.selectable(f"##{node}", node == listing.focus, imgui.SelectableFlags_.allow_double_click)[0]:
-            if imgui.get_mouse_pos().x - imgui.get_window_pos().x < left + em(1) and not dfs.is_leaf[node]:
+        indent = em(0.6) * min(int(tree.depth[node]) - top_depth, 10)
+        left = window.x + imgui.get_cursor_pos_x() + indent
+        clicked, _ = imgui.selectable(f"##{node}", node == listing.focus, imgui.SelectableFlags_.allow_double_click)
+        if clicked:
+            on_caret = imgui.get_mouse_pos().x < left + em(1) and not tree.depth_first.is_leaf[node]
+            if on_caret:
                 listing.unfolded ^= {node}
                 listing.rows = None
+            elif imgui.is_mouse_double_clicked(0):
+                tree_actions.jump_to(session, node)
             else:
-                (tree_actions.jump_to if imgui.is_mouse_double_clicked(0) else tree_actions.select)(session, node)
-        if row == revealed and not em(
-            1
-        ) < imgui.get_item_rect_min().y - imgui.get_window_pos().y < imgui.get_window_height() - em(7):
+                tree_actions.select(session, node)
+        top = imgui.get_item_rect_min().y
+        well_in_view = em(1) < top - window.y < imgui.get_window_height() - em(7)
+        if row == wanted_row and not well_in_view:
             imgui.set_scroll_here_y(0.4)
-        visible.append(
-            (
-                node,
-                ImVec2(imgui.get_window_pos().x + left, imgui.get_item_rect_min().y + em(0.2)),
-                imgui.get_item_rect_max().x,
-            )
-        )
-    nodes, canvas = np.array([node for node, *_ in visible], int), imgui.get_window_draw_list()
+        visible.append(_Row(node, ImVec2(left, top + em(0.2)), imgui.get_item_rect_max().x))
+    return visible
+
+
+def _paint_rows(tree_view: TreeView, listing: _Listing, rows: list[_Row]) -> None:
+    """A row has a caret, a swatch that is square for a leaf, the node's number, and its count of triangles."""
+    dfs = tree_view.tree.depth_first
+    nodes = np.array([row.node for row in rows], int)
     colors = tree_view.coloring.rgb(nodes, tree_view.levels) if tree_view.coloring else np.zeros((len(nodes), 3))
-    text, dim = imgui.get_color_u32(theme.TEXT), imgui.get_color_u32(theme.DIM)
-    for (node, corner, right), (red, green, blue) in zip(visible, colors.tolist(), strict=True):
+    canvas = imgui.get_window_draw_list()
+    text = imgui.get_color_u32(theme.TEXT)
+    dim = imgui.get_color_u32(theme.DIM)
+    for (node, corner, right), (red, green, blue) in zip(rows, colors.tolist(), strict=True):
         if not dfs.is_leaf[node]:
-            canvas.add_text(
-                corner, dim, icons.ICON_FA_CARET_DOWN if node in listing.unfolded else icons.ICON_FA_CARET_RIGHT
-            )
+            caret = icons.ICON_FA_CARET_DOWN if node in listing.unfolded else icons.ICON_FA_CARET_RIGHT
+            canvas.add_text(corner, dim, caret)
         swatch = corner + ImVec2(em(1), em(0.2))
-        ink = imgui.get_color_u32(ImVec4(red, green, blue, 1))
-        canvas.add_rect_filled(swatch, swatch + ImVec2(em(0.65), em(0.65)), ink, 0 if dfs.is_leaf[node] else em(1))
+        rounding = 0 if dfs.is_leaf[node] else em(1)
+        color = imgui.get_color_u32(ImVec4(red, green, blue, 1))
+        canvas.add_rect_filled(swatch, swatch + ImVec2(em(0.65), em(0.65)), color, rounding)
         canvas.add_text(corner + ImVec2(em(2), 0), text, str(node))
-        held = f"{dfs.held[node]:,}"
-        canvas.add_text(ImVec2(right - imgui.calc_text_size(held).x - em(0.5), corner.y), dim, held)
+        count = f"{dfs.held[node]:,}"
+        canvas.add_text(ImVec2(right - imgui.calc_text_size(count).x - em(0.5), corner.y), dim, count)
 
 
 def _draw_details(session: Session, tree_view: TreeView, listing: _Listing) -> None:
-    from viewer.trees.analysis.dfs_index import depth_first_index
-
-    state = session.state
+    triangle = session.state.trees.triangle
     imgui.separator()
-    if tree_view.node is None and state.trees.triangle is None:
+    if tree_view.node is None and triangle is None:
         controls.note("Click a triangle to reach its leaf. The arrow keys walk the tree.")
     if tree_view.node is not None:
-        rows = describe(tree_view, tree_view.node)
-        controls.figures({f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}", **rows})
-        box = tree_view.tree.boxes[tree_view.node] + tree_view.tree.soup.origin
-        controls.figures({"Size": " × ".join(f"{float(high) - float(low):.3g}" for low, high in box.T)})
-        controls.explain(
-            "\n".join(", ".join(f"{each:.8g}" for each in corner) for corner in box).replace("\n", "  to  ")
-        )
-        if imgui.button("Frame", ImVec2(em(5), 0)):
-            tree_actions.frame_node(session)
-        imgui.same_line()
-        if imgui.checkbox("Isolate", state.trees.isolate)[0]:
-            tree_actions.toggle_isolation(session)
-    if state.trees.triangle is not None:
-        if listing.holders[0] != state.trees.triangle:
-            listing.holders = (
-                state.trees.triangle,
-                depth_first_index(tree_view.tree).holders_of(state.trees.triangle).tolist(),
-            )
-        holders = listing.holders[1]
+        _draw_node(session, tree_view, tree_view.node)
+    if triangle is not None:
+        if listing.triangle != triangle:
+            listing.triangle = triangle
+            listing.holders = tree_view.tree.depth_first.holders_of(triangle).tolist()
+        _draw_triangle(session, triangle, listing.holders, tree_view.node)
+
+
+def _draw_node(session: Session, tree_view: TreeView, node: int) -> None:
+    rows = describe(tree_view, node)
+    heading = {f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}"}
+    controls.figures(heading | rows)
+    box = tree_view.tree.boxes[node] + tree_view.tree.soup.origin
+    controls.figures({"Size": " × ".join(f"{float(high) - float(low):.3g}" for low, high in box.T)})
+    corners = [", ".join(f"{coordinate:.8g}" for coordinate in corner) for corner in box]
+    controls.explain("  to  ".join(corners))
+    if imgui.button("Frame", ImVec2(em(5), 0)):
+        tree_actions.frame_node(session)
+    imgui.same_line()
+    toggled, _ = imgui.checkbox("Isolate", session.state.trees.isolate)
+    if toggled:
+        tree_actions.toggle_isolation(session)
+
+
+def _draw_triangle(session: Session, triangle: int, holders: list[int], selected: int | None) -> None:
+    noun = "node" if len(holders) == 1 else "nodes"
+    controls.figures({f"Triangle {triangle}": f"in {len(holders):,} {noun}"})
+    if holders and holders != [selected]:
         options = [(node, f"node {node}") for node in holders[:HOLDERS_LISTED]]
-        controls.figures({f"Triangle {state.trees.triangle}": f"in {len(holders):,} node{'s' * (len(holders) != 1)}"})
-        if holders and holders != [tree_view.node]:
-            imgui.set_next_item_width(-1)
-            current = tree_view.node if tree_view.node in holders else "Go to a leaf of it"
-            controls.pick_one("##holders", current, options, lambda node: tree_actions.select(session, int(node)))
+        current = selected if selected in holders else "Go to a leaf of it"
+        imgui.set_next_item_width(-1)
+        controls.pick_one("##holders", current, options, lambda node: tree_actions.select(session, int(node)))

@@ -28,7 +28,8 @@ class _Scroll:
 
 
 def draw(context: UiContext) -> None:
-    session, state = context.session, context.session.state
+    session = context.session
+    state = context.session.state
     if imgui.checkbox("Inspect a ray", bool(state.tracing.ray))[0]:
         tree_actions.toggle_ray(session)
     if not state.tracing.ray:
@@ -64,20 +65,19 @@ def _draw_fields(session: Session, ray: tuple[float, ...]) -> None:
 
 
 def _draw_state(session: Session, ray_step: RayStep) -> None:
-    log, taken, verdict = ray_step.log, ray_step.taken, ray_step.verdict
-    (triangle, t), stack = log.hit(taken), log.stack(taken)[::-1].tolist()
+    log = ray_step.log
+    taken = ray_step.taken
+    verdict = ray_step.verdict
+    triangle, t = log.hit(taken)
     rows = {"Work": "{:,} nodes, {:,} tests".format(*log.counts(taken))}
     rows["Any hit" if log.any_hit else "Nearest hit"] = f"triangle {triangle}, t = {t:.5g}" if triangle >= 0 else "none"
     if not ray_step.finished:
-        enter, leave = (log.steps[taken - 1][end] for end in ("enter", "leave")) if taken else (0, log.reach)
-        rows["Interval"] = f"{enter:.5g} to {leave:.5g}" if enter <= leave else "empty"
+        t_enter = log.steps[taken - 1]["enter"] if taken else 0
+        t_exit = log.steps[taken - 1]["leave"] if taken else log.reach
+        rows["Interval"] = f"{t_enter:.5g} to {t_exit:.5g}" if t_enter <= t_exit else "empty"
     controls.figures(rows)
     if not ray_step.finished:
-        controls.plain("Stack, next first", theme.DIM)
-        imgui.same_line()
-        controls.note(
-            " ".join(map(str, stack[:STACK_SHOWN])) + " ..." * (len(stack) > STACK_SHOWN) or "empty", theme.TEXT
-        )
+        _draw_stack(log.stack(taken)[::-1].tolist())
     elif verdict.right:
         controls.note("Brute force agrees.", theme.GOOD)
     if not verdict.right:
@@ -90,13 +90,25 @@ def _draw_state(session: Session, ray_step: RayStep) -> None:
             tree_actions.frame_node(session)
 
 
+def _draw_stack(nodes: list[int]) -> None:
+    text = " ".join(map(str, nodes[:STACK_SHOWN])) or "empty"
+    if len(nodes) > STACK_SHOWN:
+        text += " ..."
+    controls.plain("Stack, next first", theme.DIM)
+    imgui.same_line()
+    controls.note(text, theme.TEXT)
+
+
 def _draw_steps(session: Session, ray_step: RayStep, scroll: _Scroll) -> None:
-    log, current = ray_step.log, ray_step.taken - 1
-    moved, scroll.taken = scroll.taken != ray_step.taken, ray_step.taken
+    log = ray_step.log
+    current = ray_step.taken - 1
+    moved = scroll.taken != ray_step.taken
+    scroll.taken = ray_step.taken
     imgui.separator()
     imgui.begin_child("steps")
     for step in controls.visible_rows(len(log.steps), current if moved and current >= 0 else None):
-        words, color = log.words(step), _COLORS.get(log.steps["event"][step], theme.TEXT)
+        words = log.words(step)
+        color = _COLORS.get(log.steps["event"][step], theme.TEXT)
         if controls.row_of_text(step, f"{step + 1}  {words}", step == current, color=color):
             session.edit(step=step + 1)
         if moved and step == current:

@@ -7,8 +7,8 @@ from imgui_bundle import imgui
 from viewer.app.session import Session
 from viewer.settings.tree import TREE_PARAMETERS
 from viewer.settings.view_state import DECLARATIONS, choices
-from viewer.trees.registry import KINDS
-from viewer.trees.tree import PARAMETER_RANGES
+from viewer.trees.kinds import KINDS
+from viewer.trees.parameters import PARAMETER_RANGES
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
@@ -26,7 +26,8 @@ INSETS = {None: "None", "map": "Map", "diagram": "Diagram", "both": "Map and dia
 
 
 def draw(context: UiContext) -> None:
-    session, state = context.session, context.session.state
+    session = context.session
+    state = context.session.state
     draw_tree_choice(session)
     controls.dropdown(session, "Colour", "color", COLORS)
     controls.checkbox(session, "Triangles by leaf", "leaf_colors")
@@ -47,7 +48,8 @@ def draw(context: UiContext) -> None:
 
 
 def draw_tree_choice(session: Session) -> None:
-    state, view = session.state, session.view
+    state = session.state
+    view = session.view
     kinds = list(tree_actions.tree_names(session).items())
     controls.pick_one(controls.label("Tree"), state.trees.tree, kinds, partial(tree_actions.show_tree, session))
     if state.trees.tree in KINDS and len(methods := KINDS[state.trees.tree].about) > 1:
@@ -69,14 +71,17 @@ def draw_tree_choice(session: Session) -> None:
 
 
 def _draw_parameters(session: Session) -> None:
-    state, kind = session.state, KINDS[session.state.trees.tree]
-    for name in (name for name in TREE_PARAMETERS if name in kind.about[state.tree_method].parameters):
-        value = getattr(kind.defaults, name) if (given := getattr(state.trees, name)) is None else given
+    state = session.state
+    kind = KINDS[session.state.trees.tree]
+    for name in TREE_PARAMETERS:
+        if name not in kind.about[state.tree_method].parameters:
+            continue
+        value = state.get(name)
+        if value is None:
+            value = getattr(kind.defaults, name)
         low, high = PARAMETER_RANGES[name]
-        control, flags = (
-            controls.label(name.replace("_", " ").capitalize()),
-            imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp,
-        )
+        control = controls.label(name.replace("_", " ").capitalize())
+        flags = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
         if isinstance(low, int):
             changed, value = imgui.slider_int(
                 control, int(value), low, int(high), "%d" if value else "automatic", flags
@@ -88,7 +93,7 @@ def _draw_parameters(session: Session) -> None:
             session.edit(**{name: value})
     if session.view.frame.batches.transparent or state.trees.scope != "scene":
         controls.dropdown(session, "Over", "scope", {"scene": "The whole scene", "transparent": "The transparent part"})
-    if state.trees.tree == "bvh" and session.document.scene.clips:
+    if kind.can_refit and session.document.scene.clips:
         controls.checkbox(session, "Refit under animation", "refit")
     if any(getattr(state.trees, name) is not None for name in TREE_PARAMETERS) and imgui.button("Defaults"):
         session.edit(**dict.fromkeys(TREE_PARAMETERS))

@@ -46,7 +46,8 @@ def panels_for(state: ViewState) -> set[str]:
 
 
 def commands(context: UiContext) -> list[Command]:
-    session, state = context.session, context.session.state
+    session = context.session
+    state = context.session.state
 
     def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
         return partial(action, session, *arguments)

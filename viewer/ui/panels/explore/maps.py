@@ -15,7 +15,8 @@ _FROM_ABOVE = np.array([0.0, 1.0, 0.5])  # and from the south, so that north is 
 
 
 def draw(context: UiContext) -> None:
-    session, scene = context.session, context.session.document.scene
+    session = context.session
+    scene = context.session.document.scene
     current = scene.layouts[0].name
 
     def choose(name: str) -> None:

@@ -29,17 +29,23 @@ class _Outline:
 
 
 def draw(context: UiContext) -> None:
-    session, outline = context.session, context.memory(_Outline)
-    scene, draw_list = session.document.scene, session.view.frame.pose.draw_list
+    session = context.session
+    outline = context.memory(_Outline)
+    scene = session.document.scene
+    draw_list = session.view.frame.pose.draw_list
     _draw_choices(session, scene)
     if outline.draw_list is not draw_list:
         roots = [node for node in draw_list.placed if scene.graph.parent[node] < 0]
-        outline.draw_list, outline.unfolded, outline.rows = draw_list, set(roots if len(roots) < 8 else ()), None
-        outline.search, outline.selection = "", None
+        outline.draw_list = draw_list
+        outline.unfolded = set(roots if len(roots) < 8 else ())
+        outline.rows = None
+        outline.search = ""
+        outline.selection = None
     newly_selected = session.state.selection if session.state.selection != outline.selection else None
     if newly_selected is not None:
         outline.unfolded.update(scene.graph.ancestors(newly_selected))
-        outline.rows, outline.details = None, _details(scene, draw_list, newly_selected)
+        outline.rows = None
+        outline.details = _details(scene, draw_list, newly_selected)
     outline.selection = session.state.selection
 
     imgui.set_next_item_width(-1)

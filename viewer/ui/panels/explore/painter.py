@@ -26,14 +26,16 @@ def draw(context: UiContext) -> None:
     controls.explain("Click a pixel to see what was drawn there, in order.")
     if changed:
         session.edit(probe=(0.5, 0.5) if probing else None)
-    if painted := session.view.order.painted:
+    if painted := session.view.order.progress:
         controls.figures({"Polygons drawn": f"{painted.drawn:,} of {painted.total:,}", **painted.counts})
     if session.state.ordering.probe:
         _draw_layers(session)
 
 
 def draw_scrubber(session: Session) -> None:
-    state, order, square = session.state, session.view.order, ImVec2(em(2), 0)
+    state = session.state
+    order = session.view.order
+    square = ImVec2(em(2), 0)
     if imgui.button(f"{icons.ICON_FA_PAUSE if session.painting.playing else icons.ICON_FA_PLAY}###paint", square):
         actions.toggle_painting(session)
     controls.explain("Draw the whole scene in BSP order with no depth test, as Doom did. (R)")
@@ -42,11 +44,14 @@ def draw_scrubber(session: Session) -> None:
         session.edit(painter=None)
     imgui.same_line()
     imgui.set_next_item_width(-1)
-    node = order.painted.node if order.painted else None
-    form = "off" if state.ordering.painter is None else "%.1f%%" + (f", node {node}" if node is not None else "")
-    moved, percent = imgui.slider_float(
-        "##painter", 100 * (1 if state.ordering.painter is None else state.ordering.painter), 0, 100, form
-    )
+    node = order.progress.node if order.progress else None
+    if state.ordering.painter is None:
+        percent = 100.0
+        form = "off"
+    else:
+        percent = 100 * state.ordering.painter
+        form = "%.1f%%" if node is None else f"%.1f%%, node {node}"
+    moved, percent = imgui.slider_float("##painter", percent, 0, 100, form)
     if moved:
         session.painting.playing = False
         session.edit(painter=min(max(percent / 100, 0), 1), heatmap=None)
@@ -58,7 +63,8 @@ def draw_scrubber(session: Session) -> None:
 
 
 def _draw_layers(session: Session) -> None:
-    layers, scene = session.view.order.layers, session.document.scene
+    layers = session.view.order.layers
+    scene = session.document.scene
     imgui.separator_text("First drawn to last")
     if not layers:
         controls.note("Looking..." if layers is None else "Nothing that is drawn in order is here. Click elsewhere.")
@@ -67,4 +73,5 @@ def _draw_layers(session: Session) -> None:
         red, green, blue = (max(part, 0) ** 0.45 for part in material.base_color[:3])
         controls.plain(icons.ICON_FA_SQUARE, imgui.ImVec4(red, green, blue, 1))
         imgui.same_line()
-        controls.figures({scene.nodes[layer.node].name: f"{'out of order, ' * layer.out_of_order}{layer.depth:.5g}"})
+        remark = "out of order, " if layer.out_of_order else ""
+        controls.figures({scene.nodes[layer.node].name: f"{remark}{layer.depth:.5g}"})

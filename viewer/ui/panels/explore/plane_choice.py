@@ -10,6 +10,7 @@ from viewer.trees.bsp.comparison import Trial
 from viewer.ui import theme
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
+from viewer.views.transparency.kernels import BSP_ORDER_KERNELS
 
 METHODS = {"cost": "Cost heuristic", "axis": "Axis-aligned", "random": "Best of 5 random", "input": "Input order"}
 
@@ -20,13 +21,18 @@ class Table:
 
 
 def draw(context: UiContext) -> None:
-    table, session = context.memory(Table), context.session
+    table = context.memory(Table)
+    session = context.session
     if not table.shown:
         return
     pose = session.view.frame.pose
     transparent_only = bool(len(pose.draw_list.transparent_parts))
     trials = session.ui_jobs.request(
-        "planes", pose.draw_list, lambda: compare_planes(pose, transparent_only), "Comparing planes", kernels="order"
+        "planes",
+        pose.draw_list,
+        lambda: compare_planes(pose, transparent_only),
+        "Comparing planes",
+        kernels=BSP_ORDER_KERNELS,
     )
     imgui.set_next_window_pos(imgui.get_main_viewport().get_center(), imgui.Cond_.appearing, ImVec2(0.5, 0.5))
     flags = imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_docking | imgui.WindowFlags_.no_collapse
@@ -47,7 +53,8 @@ def draw(context: UiContext) -> None:
 
 
 def _draw_rows(session: Session, trials: list[Trial]) -> None:
-    headings, state = ("Planes", "Slivers", "Nodes", "Cuts", "Depth", "Time"), session.state
+    headings = ("Planes", "Slivers", "Nodes", "Cuts", "Depth", "Time")
+    state = session.state
     if not imgui.begin_table("trials", len(headings), imgui.TableFlags_.pad_outer_x):
         return
     for heading in headings:

@@ -68,7 +68,8 @@ def draw_background(session: Session) -> None:
 
 def _draw_walking(session: Session) -> None:
     controls.label("Move")
-    height, view = session.state.walk, session.view
+    height = session.state.walk
+    view = session.view
     controls.segmented(bool(height), {False: "Fly", True: "Walk"}, lambda _: actions.toggle_walking(session))
     if not height:
         return
@@ -77,19 +78,26 @@ def _draw_walking(session: Session) -> None:
         session.edit(walk=height)
     controls.label("")
     controls.checkbox(session, "Nodes touched", "touched")
-    if view.touched_nodes is not None:
+    if view.walk.touched_nodes is not None:
         imgui.same_line()
-        controls.plain(str(view.touched_nodes))
-    if not view.walk_tree.value:
-        controls.note(str(view.walk_tree.error or "Waiting for the scene's BSP..."))
+        controls.plain(str(view.walk.touched_nodes))
+    if not view.walk.tree.value:
+        controls.note(str(view.walk.tree.error or "Waiting for the scene's BSP..."))
 
 
 def _draw_lighting(context: UiContext) -> None:
-    session, current = context.session, context.session.state.environment
-    options = [(None, "Studio"), *([(current, Path(current).name)] if current else []), ("", "Open a panorama...")]
+    session = context.session
+    current = session.state.environment
+    options: list[tuple[str | None, str]] = [(None, "Studio")]
+    if current:
+        options.append((current, Path(current).name))
+    options.append(("", "Open a panorama..."))
 
     def choose(name: str | None) -> None:
-        context.choose_lighting() if name == "" else session.edit(environment=name)
+        if name == "":
+            context.choose_lighting()
+        else:
+            session.edit(environment=name)
 
     controls.pick_one(controls.label("Lighting"), current, options, choose)
     if session.document.scene.lights:

@@ -12,7 +12,8 @@ from viewer.ui.widgets import controls
 
 def draw(context: UiContext) -> None:
     session = context.session
-    frame, times = session.view.frame, list(session.frame_ms) or [0.0]
+    frame = session.view.frame
+    times = list(session.frame_ms) or [0.0]
     typical = statistics.median(times[-15:])
     controls.figures({"Frame": f"{typical:.1f} ms"})
     controls.explain("The median of the latest frames, until the GPU has finished. An unchanged view is not redrawn.")

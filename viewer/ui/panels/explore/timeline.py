@@ -13,8 +13,11 @@ SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 def draw(context: UiContext) -> None:
-    session, playback = context.session, context.session.playback
-    scene, state, square = session.document.scene, session.state, ImVec2(em(2), 0)
+    session = context.session
+    playback = context.session.playback
+    scene = session.document.scene
+    state = session.state
+    square = ImVec2(em(2), 0)
     if imgui.button(f"{icons.ICON_FA_PAUSE if playback.playing else icons.ICON_FA_PLAY}###play", square):
         actions.toggle_playing(session)
     controls.explain("Play or pause (Space)")

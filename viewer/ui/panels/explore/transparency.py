@@ -1,10 +1,13 @@
 """How transparent surfaces are ordered."""
 
 import math
+from enum import Enum
+from functools import partial
 
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
+from viewer.rendering.misordered import Culprit
 from viewer.settings.view_state import DECLARATIONS, ViewState
 from viewer.ui import actions, theme
 from viewer.ui.context import UiContext
@@ -20,6 +23,7 @@ MODES = {
     "object": "Sort objects",
     "none": "File order",
 }
+EXACT_MODES = ("auto", "bsp", "pixel", "peel")
 VARIANTS = {"plain": "Plain", "lazy": "Lazy subtrees", "quantised": "Quantised planes"}
 _IN_USE = {
     "bsp": ("In use: BSP order, exact", theme.GOOD),
@@ -30,58 +34,47 @@ _IN_USE = {
     "object": ("In use: objects by their centres, not exact", theme.WARNING),
     "none": ("In use: file order, not exact", theme.WARNING),
 }
+CULPRITS_LISTED = 8
+
+
+class _Display(Enum):
+    """What the picture shows of the order. The values are on the buttons."""
+
+    PICTURE = "Picture"
+    WIPE = "Wipe"
+    ERRORS = "Errors"
+    LAYERS = "Layers"
 
 
 def draw(context: UiContext) -> None:
     session = context.session
     draw_switch(session)
-    if session.view.frame.batches.transparent:
+    if _has_transparency(session):
         draw_comparison(session)
     if controls.folded():
-        controls.dropdown(session, "Order", "transparency", MODES)
-        controls.dropdown(session, "Planes", "planes", plane_choice.METHODS)
-        changed, sliver = imgui.slider_int(
-            controls.label("Slivers"), round(math.log10(session.state.ordering.sliver)), -7, -2, "1e%d"
-        )
-        controls.explain(DECLARATIONS["sliver"].text)
-        if changed:
-            session.edit(sliver=float(f"1e{sliver}"))
-        controls.dropdown(session, "Variant", "bsp_variant", VARIANTS)
-        if bsp := session.view.ordered.bsp:
-            controls.figures(bsp.figures)
-            if bsp.quantised:
-                controls.figures(
-                    {"Planes flipped from here": bsp.quantised.flipped(bsp.tree.local(session.camera.viewpoint))}
-                )
+        _draw_order_settings(session)
         if imgui.button("Compare ways of choosing planes", ImVec2(-1, 0)):
             context.memory(plane_choice.Table).shown = True
 
 
 def draw_comparison(session: Session) -> None:
-    state = session.state
-    views = {"one": "Picture", "wipe": "Wipe", "difference": "Errors"}
-
-    def choose(view: str) -> None:
-        session.edit(compare=None, difference=view == "difference")
-        if view == "wipe":
-            actions.toggle_wipe(session)
-
-    controls.segmented(
-        "difference" if state.ordering.difference else "wipe" if state.ordering.compare else "one", views, choose
-    )
-    if difference := session.live.picture and session.live.picture.difference:
-        controls.figures({"Unlike the exact order": f"{difference.wrong:,} pixels, {difference.share:.2%}"})
-    elif state.ordering.compare:
+    display = _display_of(session.state)
+    controls.segmented(display, {each: each.value for each in _Display}, partial(_choose_display, session))
+    if display is _Display.WIPE:
         controls.dropdown(session, "Left", "transparency", MODES)
         controls.dropdown(session, "Right", "compare", MODES)
+    elif display is _Display.ERRORS:
+        _draw_errors(session)
+    elif display is _Display.LAYERS:
+        _draw_layer_counts(session)
 
 
 def draw_switch(session: Session) -> None:
     if imgui.checkbox("BSP order", actions.uses_bsp(session))[0]:
         actions.toggle_bsp(session)
     controls.explain("Exact order at every pixel. Off, whole objects are sorted, as in most viewers. (B)")
-    ordered = session.view.ordered
-    if not (session.view.frame.batches.transparent or ordered.mode):
+    ordered = session.view.transparency
+    if not _has_transparency(session):
         controls.note("Nothing in this scene is transparent.")
     if ordered.bsp and (ordered.bsp.quantised or session.state.ordering.sliver > ViewState().ordering.sliver):
         controls.note("In use: BSP order, made approximate", theme.WARNING)
@@ -91,3 +84,71 @@ def draw_switch(session: Session) -> None:
         controls.note("The picture is a draft until that is done.", theme.WARNING)
     if ordered.reason:
         controls.note(f"{ordered.reason[0].upper()}{ordered.reason[1:]}.")
+
+
+def _has_transparency(session: Session) -> bool:
+    """Blended points and lines have no transparent batch, but they do have an order."""
+    return bool(session.view.frame.batches.transparent or session.view.transparency.mode)
+
+
+def _display_of(state: ViewState) -> _Display:
+    if state.ordering.layers:
+        return _Display.LAYERS
+    if state.ordering.difference:
+        return _Display.ERRORS
+    if state.ordering.compare:
+        return _Display.WIPE
+    return _Display.PICTURE
+
+
+def _choose_display(session: Session, display: _Display) -> None:
+    session.edit(compare=None, difference=display is _Display.ERRORS, layers=display is _Display.LAYERS)
+    if display is _Display.WIPE:
+        actions.toggle_wipe(session)
+
+
+def _draw_errors(session: Session) -> None:
+    picture = session.live.picture
+    if picture and picture.difference:
+        wrong = f"{picture.difference.wrong:,} pixels, {picture.difference.share:.2%}"
+        controls.figures({"Unlike the exact order": wrong})
+        for number, culprit in enumerate(picture.culprits[:CULPRITS_LISTED]):
+            _draw_culprit(session, number, culprit)
+    is_exact = session.state.ordering.transparency in EXACT_MODES
+    if is_exact and imgui.button("Show what the usual sort gets wrong", ImVec2(-1, 0)):
+        session.edit(transparency="object")
+
+
+def _draw_culprit(session: Session, number: int, culprit: Culprit) -> None:
+    """A click selects its node. The name comes from the file, so it is drawn as text and is not ImGui's label."""
+    start = imgui.get_cursor_pos()
+    clicked, _ = imgui.selectable(f"##culprit {number}", session.state.selection == culprit.node)
+    if clicked:
+        session.edit(selection=culprit.node)
+    imgui.set_cursor_pos(start)
+    controls.plain(f"{culprit.share:.0%}  {culprit.title}")
+    if culprit.alpha_use.value:
+        controls.note(culprit.alpha_use.value, theme.WARNING)
+
+
+def _draw_layer_counts(session: Session) -> None:
+    picture = session.live.picture
+    if picture and picture.layers:
+        mean = f"{picture.layers.mean:.1f}"
+        controls.figures({"Most layers at a pixel": picture.layers.most, "Mean, where there are any": mean})
+
+
+def _draw_order_settings(session: Session) -> None:
+    controls.dropdown(session, "Order", "transparency", MODES)
+    controls.dropdown(session, "Planes", "planes", plane_choice.METHODS)
+    exponent = round(math.log10(session.state.ordering.sliver))
+    changed, exponent = imgui.slider_int(controls.label("Slivers"), exponent, -7, -2, "1e%d")
+    controls.explain(DECLARATIONS["sliver"].text)
+    if changed:
+        session.edit(sliver=float(f"1e{exponent}"))
+    controls.dropdown(session, "Variant", "bsp_variant", VARIANTS)
+    if bsp := session.view.transparency.bsp:
+        controls.figures(bsp.figures)
+        if bsp.quantised:
+            eye = bsp.tree.local(session.camera.viewpoint)
+            controls.figures({"Planes flipped from here": bsp.quantised.flipped(eye)})

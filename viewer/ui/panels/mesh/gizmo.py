@@ -35,7 +35,9 @@ class History:
     def change(self, session: Session, moves: tuple[Row, ...]) -> None:
         if moves != session.state.mesh.moves:
             if not self.dragging:
-                self.past, self.future, self.dragging = [*self.past, session.state.mesh.moves], [], True
+                self.past = [*self.past, session.state.mesh.moves]
+                self.future = []
+                self.dragging = True
             _apply(session, moves)
 
     def undo(self, session: Session) -> None:
@@ -66,7 +68,9 @@ class _Hand:
 def history(context: UiContext) -> History:
     kept = context.memory(History)
     if kept.document is None or kept.document() is not context.session.document:
-        kept.document, kept.past, kept.future = ref(context.session.document), [], []
+        kept.document = ref(context.session.document)
+        kept.past = []
+        kept.future = []
     kept.dragging &= imgui.is_any_item_active() or _guizmo.is_using() or imgui.is_mouse_released(0)
     return kept
 
@@ -89,8 +93,10 @@ def next_tool(context: UiContext) -> None:
 
 
 def draw(context: UiContext, corner: ImVec2, size: ImVec2) -> bool:
-    session, hand = context.session, context.memory(_Hand)
-    state, node = session.state, session.state.selection
+    session = context.session
+    hand = context.memory(_Hand)
+    state = session.state
+    node = session.state.selection
     if state.mesh.explain != "stack" or node is None or state.side_by_side:
         return False
     if not (hand.grip and _guizmo.is_using()):
@@ -121,7 +127,8 @@ def _grip(session: Session, node: int, tool: str) -> _Grip | None:
     left, _, right = np.linalg.svd(world[node, :3, :3] if tool == "Scale" else parent)
     axes = left @ right * np.linalg.det(left @ right)
     handles = _matrix(_homogeneous(axes))
-    pivot, to_parent = _pivot(session, node), np.linalg.pinv(parent)
+    pivot = _pivot(session, node)
+    to_parent = np.linalg.pinv(parent)
     lever = (pivot - world[node, 3, :3]) @ to_parent
     move = move_of(session.state.mesh.moves, node)
     return _Grip(move, pivot, lever, world[node, :3, :3] @ to_parent, axes, parent, handles)
@@ -132,7 +139,8 @@ def _pivot(session: Session, node: int) -> Array:
 
     Many files have their vertices in world space, and so the origin of every node in one place.
     """
-    pose, parts = session.document.pose(session.state), session.document.selected_parts(session.state)
+    pose = session.document.pose(session.state)
+    parts = session.document.selected_parts(session.state)
     origin: Array = pose.world[node, 3, :3]
     if parts is None or not len(parts):
         return origin
@@ -145,7 +153,8 @@ def _pivot(session: Session, node: int) -> Array:
 
 
 def _dragged(grip: _Grip, tool: str, reach: float) -> Move:
-    now, move = np.array(grip.handles.values, float).reshape(4, 4), grip.move
+    now = np.array(grip.handles.values, float).reshape(4, 4)
+    move = grip.move
     if tool == "Move":
         shift = now[3, :3] * reach @ np.linalg.pinv(grip.parent)
         return move._replace(shift=move.shift + _tidied(shift))
@@ -171,7 +180,8 @@ def _lens(camera: Camera, origin: Array, reach: float, aspect: float) -> tuple[A
     """OpenGL's usual view and projection, for a space with the node at its origin and the eye one unit away."""
     view = _homogeneous(camera.axes.T * (1, 1, -1))
     view[3, :3] = (origin - camera.eye) / reach @ view[:3, :3]
-    near, far = 0.05, 100.0
+    near = 0.05
+    far = 100.0
     projection = np.diag([1 / (camera.slope * aspect), 1 / camera.slope, 0.0, 0.0])
     if camera.orthographic:
         view[3, 2] = -far / 2

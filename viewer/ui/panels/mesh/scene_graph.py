@@ -10,19 +10,22 @@ from viewer.ui.widgets import controls
 
 
 def draw(context: UiContext) -> None:
-    session, history = context.session, gizmo.history(context)
+    session = context.session
+    history = gizmo.history(context)
     scrubber.draw(session, "step")
     if session.state.mesh.scrub is not None and imgui.button("Draw everything again", ImVec2(-1, 0)):
         session.edit(scrub=None)
     imgui.separator_text("Move a node")
-    moves, node = session.state.mesh.moves, session.state.selection
+    moves = session.state.mesh.moves
+    node = session.state.selection
     if node is None:
         controls.note("Select one, in the picture or the list. All below it follows.")
     else:
         controls.segmented(
             gizmo.tool(context), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(context, name)
         )
-        move, stride = move_of(moves, node), float(np.ptp(session.view.frame.pose.box, axis=0).max()) / 500
+        move = move_of(moves, node)
+        stride = float(np.ptp(session.view.frame.pose.box, axis=0).max()) / 500
         numbers = np.array(move[1:])
         for row, (name, speed) in enumerate((("Shift", stride), ("Turn", 0.5), ("Scale", 0.005))):
             changed, values = imgui.drag_float3(controls.label(name), numbers[row].tolist(), speed, format="%.3g")

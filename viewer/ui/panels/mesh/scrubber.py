@@ -14,7 +14,7 @@ CLOSE_UPS = ("cache", "adjacency", "bricks")
 def lesson(session: Session) -> Lesson | None:
     """The one on screen, if it is the one that the state asks for."""
     same = session.view.frame.state.mesh.explain == session.state.mesh.explain
-    return session.document.geometry.explainer.shown.value if same else None
+    return session.view.mesh.lesson.value if same else None
 
 
 def show(session: Session, topic: str | None) -> None:
@@ -38,7 +38,8 @@ def step(session: Session, by: int) -> None:
 def draw(session: Session, name: str) -> None:
     if not (shown := lesson(session)):
         return
-    at, last = shown.step(session.state), shown.last_step(session.state.mesh)
+    at = shown.step(session.state)
+    last = shown.last_step(session.state.mesh)
     controls.stepper(
         at, last, f"{name} %d of {last}", "JL", partial(step, session), lambda place: session.edit(scrub=place)
     )

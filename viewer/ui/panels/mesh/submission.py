@@ -18,6 +18,7 @@ from viewer.settings.view_state import choices
 from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
 from viewer.ui.widgets import controls
+from viewer.views.mesh.kernels import TRIANGLE_ORDER_KERNELS
 
 STILL_SECONDS = 0.3
 WAYS = [Submission(*way) for way in product(*map(choices, Submission._fields))]
@@ -34,7 +35,8 @@ class _Timings:
 
 
 def draw(context: UiContext) -> None:
-    session, timings = context.session, context.memory(_Timings)
+    session = context.session
+    timings = context.memory(_Timings)
     frame = session.view.frame
     if session.state.mesh.explain == "strips":
         scrubber.draw(session, "triangle")
@@ -47,9 +49,12 @@ def draw(context: UiContext) -> None:
     controls.figures({"GPU time": f"{_time_in_use(session, timings):.2f} ms"})
     controls.explain("A timer query round the opaque surfaces, with one sample a pixel.")
     if not timings.draw_list or timings.draw_list() is not frame.pose.draw_list:
-        timings.frame, timings.draw_list, timings.rows = None, ref(frame.pose.draw_list), {}
+        timings.frame = None
+        timings.draw_list = ref(frame.pose.draw_list)
+        timings.rows = {}
     if imgui.button("Time every way", ImVec2(-1, 0)):
-        timings.frame, timings.rows = frame, {}
+        timings.frame = frame
+        timings.rows = {}
     if timings.frame:
         _time_the_next(session, timings, timings.frame)
     if timings.rows:
@@ -61,9 +66,11 @@ def _time_in_use(session: Session, timings: _Timings) -> float:
     """Timing draws the scene again, so it waits until the view is still."""
     frame = session.view.frame
     if (view := (frame.state, frame.size, id(frame.batches.solid))) != timings.view:
-        timings.view, timings.due = view, time.monotonic() + STILL_SECONDS * (not session.document.jobs.wait)
+        timings.view = view
+        timings.due = time.monotonic() + STILL_SECONDS * (not session.document.jobs.wait)
     if timings.in_use is None or time.monotonic() >= timings.due:
-        timings.in_use, timings.due = gpu_milliseconds(session.renderer.device, frame, frame.batches.solid, 1), math.inf
+        timings.in_use = gpu_milliseconds(session.renderer.device, frame, frame.batches.solid, 1)
+        timings.due = math.inf
     return timings.in_use
 
 
@@ -77,12 +84,16 @@ def _draw_table(timed: dict[Submission, tuple[int, float]]) -> None:
 
 
 def _time_the_next(session: Session, timings: _Timings, frame: Frame) -> None:
-    way, draw_list, order = WAYS[len(timings.rows)], frame.pose.draw_list, frame.state.mesh.triangle_order
+    way = WAYS[len(timings.rows)]
+    draw_list = frame.pose.draw_list
+    order = frame.state.mesh.triangle_order
 
     def prepare() -> Batches:
         batches = submitted(optimized(make_batches(draw_list), order), way)
         return batches._replace(solid=[replace(batch, clusters=None) for batch in batches.solid])
 
-    if batches := session.ui_jobs.request("ways", (draw_list, order, way), prepare, "Timing", kernels="orders").value:
+    if batches := session.ui_jobs.request(
+        "ways", (draw_list, order, way), prepare, "Timing", kernels=TRIANGLE_ORDER_KERNELS
+    ).value:
         timings.rows[way] = sum(batches.nbytes), gpu_milliseconds(session.renderer.device, frame, batches.solid)
         timings.frame = frame if len(timings.rows) < len(WAYS) else None

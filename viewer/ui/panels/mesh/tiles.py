@@ -15,8 +15,10 @@ class _Trial:
 
 
 def draw(context: UiContext) -> None:
-    session, trial = context.session, context.memory(_Trial)
-    tile, dimensions = session.state.mesh.tile, 3 if session.state.mesh.explain == "bricks" else 2
+    session = context.session
+    trial = context.memory(_Trial)
+    tile = session.state.mesh.tile
+    dimensions = 3 if session.state.mesh.explain == "bricks" else 2
     scrubber.draw(session, "cell")
     controls.label("Tile")
     controls.buttons(session, "tile", {1: "Rows", 2: "2", 4: "4", 8: "8"})

@@ -19,7 +19,7 @@ def draw(context: UiContext) -> None:
     controls.explain("Ctrl-click to type any size.")
     if changed:
         session.edit(cache_size=size)
-    if curves := session.document.geometry.explainer.plotted:
+    if curves := session.view.mesh.curves:
         imgui.separator()
         at = curves.sizes.tolist().index(curves.size)
         rows = [

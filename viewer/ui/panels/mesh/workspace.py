@@ -39,7 +39,8 @@ class _Open:
 
 
 def draw(context: UiContext) -> None:
-    session, opened = context.session, context.memory(_Open)
+    session = context.session
+    opened = context.memory(_Open)
     _forget_places_in_another_mesh(session, opened)
     opened.page = _page_of(session.state) or opened.page
     for first in range(0, len(PAGES), PAGES_IN_A_ROW):
@@ -50,7 +51,7 @@ def draw(context: UiContext) -> None:
     imgui.push_id("explain")
     controls.segmented(session.state.mesh.explain, {None: "Off", **page.topics}, partial(scrubber.show, session))
     imgui.pop_id()
-    if error := session.document.geometry.explainer.shown.error:
+    if error := session.view.mesh.lesson.error:
         controls.note(str(error), theme.ERROR)
     page.draw(context)
 
@@ -65,7 +66,9 @@ def panel_for(state: ViewState) -> str | None:
 
 
 def commands(context: UiContext) -> list[Command]:
-    session, key, history = context.session, imgui.Key, gizmo.history(context)
+    session = context.session
+    key = imgui.Key
+    history = gizmo.history(context)
     return [
         Command("Next subject", key.u, "U", partial(_next_page, context)),
         Command("Step back", key.j, "J", partial(scrubber.step, session, -1), repeats=True),
@@ -106,7 +109,8 @@ def _next_page(context: UiContext) -> None:
 
 
 def _forget_places_in_another_mesh(session: Session, opened: _Open) -> None:
-    before, now = opened.seen, session.state
+    before = opened.seen
+    now = session.state
     if before and before.selection != now.selection and before.mesh == now.mesh:
         session.edit(scrub=None, vertex=None)
     opened.seen = session.state

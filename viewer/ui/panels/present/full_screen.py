@@ -20,7 +20,8 @@ class FullScreen:
             left, top = (0, 0) if wayland else glfw.get_window_pos(self._handle)
             width, height = glfw.get_window_size(self._handle)
             monitor = min(monitors, key=lambda each: _distance(each, left + width / 2, top + height / 2))
-            mode, self._before = glfw.get_video_mode(monitor), (left, top, width, height)
+            mode = glfw.get_video_mode(monitor)
+            self._before = (left, top, width, height)
             glfw.set_window_monitor(self._handle, monitor, 0, 0, *mode.size, mode.refresh_rate)
 
 

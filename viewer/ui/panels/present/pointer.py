@@ -19,7 +19,8 @@ class Pointer:
 
 
 def draw(context: UiContext) -> None:
-    io, pointer = imgui.get_io(), context.memory(Pointer)
+    io = imgui.get_io()
+    pointer = context.memory(Pointer)
     if io.mouse_delta.x or io.mouse_delta.y or imgui.is_any_mouse_down():
         pointer.moved = time.monotonic()
     pointer.lit = time.monotonic() - pointer.moved < SECONDS
@@ -27,7 +28,8 @@ def draw(context: UiContext) -> None:
         imgui.set_mouse_cursor(imgui.MouseCursor_.none)
         context.session.pointer = None  # or a heatmap's tooltip would stay on screen
     elif imgui.is_mouse_pos_valid():
-        canvas, radius = imgui.get_foreground_draw_list(), RADIUS * io.display_size.y
+        canvas = imgui.get_foreground_draw_list()
+        radius = RADIUS * io.display_size.y
         canvas.add_circle_filled(io.mouse_pos, radius, imgui.get_color_u32(theme.color("ffd84a", 0.25)))
         for code, width in (("000000", 0.22), ("ffd84a", 0.13)):
             canvas.add_circle(io.mouse_pos, radius, imgui.get_color_u32(theme.color(code)), thickness=width * radius)

@@ -17,7 +17,8 @@ from viewer.ui.panels.present import actions
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 
-EDITOR_HEIGHT, LEAD_BUTTON = 17.6, 7.5  # in em
+EDITOR_HEIGHT = 17.6  # in em
+LEAD_BUTTON = 7.5  # in em
 DRAFTS_LISTED = 8
 
 
@@ -70,7 +71,8 @@ def _draw_shelf(context: UiContext) -> None:
 
 def _draw_steps(player: Player) -> None:
     for number in controls.visible_rows(len(player.steps), player.current):
-        step, is_current = player.steps[number], number == player.current
+        step = player.steps[number]
+        is_current = number == player.current
         name = str(step.settings.get("title") or step.settings.get("caption") or step.path.name).partition("\n")[0]
         if controls.row_of_text(number, f"{number + 1:>2}   {name}", is_current):
             player.pause()
@@ -80,7 +82,9 @@ def _draw_steps(player: Player) -> None:
 
 
 def _draw_tools(context: UiContext) -> None:
-    player, script, number = context.player, context.player.script, context.player.current
+    player = context.player
+    script = context.player.script
+    number = context.player.current
     if imgui.button(f"{icons.ICON_FA_BOOKMARK}  Bookmark", ImVec2(em(LEAD_BUTTON), 0)):
         actions.bookmark(context)
     controls.explain("Add this view as a step (Ctrl+B)")
@@ -130,7 +134,8 @@ def _draw_words(player: Player) -> None:
     if edited:
         session.edit(**edited)
     controls.checkbox(session, "Thick lines and large legends", "present")
-    number, path = player.current, session.document.scene.path
+    number = player.current
+    path = session.document.scene.path
     if number is None or not path or path.resolve() != player.steps[number].path.resolve():
         return
     if (dragged := imgui.drag_float(controls.label("Lasts"), player.steps[number].seconds, 0.1, 0.5, 600, "%.1f s"))[0]:
@@ -141,7 +146,8 @@ def _draw_words(player: Player) -> None:
 
 
 def _draw_file(context: UiContext) -> None:
-    player, script = context.player, context.player.script
+    player = context.player
+    script = context.player.script
     each = ImVec2((imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 3, 0)
     if imgui.button("Pause" if player.playing else "Play", each):
         actions.toggle_playing(context)
