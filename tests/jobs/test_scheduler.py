@@ -54,7 +54,7 @@ def test_work_that_is_no_longer_wanted_stops():
     assert jobs.peek("slot", "other").value == "other"
 
 
-def test_a_later_moment_is_served_the_earlier_value_and_told_so():
+def test_a_later_revision_is_served_the_earlier_value_and_told_so():
     jobs = Jobs()
     jobs.request("slot", "key", lambda: "early", revision=1)
     finish(jobs)
@@ -72,10 +72,10 @@ def test_a_failure_is_reported_and_not_tried_again():
 
 def test_peeling_stands_in_until_the_bsp_is_ready_and_trees_say_when_they_lag():
     document, state = Document(viewer.load(), Jobs()), ViewState().edit(overlay=True)
-    assert document.view(state, (32, 32)).ordered.mode == "peel"
+    assert document.view(state, (32, 32)).transparency.mode == "peel"
     finish(document.jobs)
     view = document.view(state, (32, 32))
-    assert (view.ordered.mode, view.tree.current) == ("bsp", True)
+    assert (view.transparency.mode, view.tree.current) == ("bsp", True)
     assert view.frame.batches.acmr[1] < view.frame.batches.acmr[0]
     moved = document.view(state.edit(time=2), (32, 32))
     assert (moved.tree.value, moved.tree.current) == (view.tree.value, False)

@@ -215,11 +215,11 @@ def test_a_changed_file_is_noticed_once_it_has_settled(monkeypatch):
     monkeypatch.setattr(file_watcher, "SECONDS_BETWEEN_LOOKS", -1)
     np.savez("t.npz", **builders.plain_arrays(TRIANGLES))
     scene = viewer.load("t.npz")
-    assert not file_watcher.changed(scene)
+    assert not watcher.changed()
     os.utime(Path("t.npz"), (0, time.time() + 5))
-    assert [file_watcher.changed(scene), file_watcher.changed(scene)] == [False, True]
-    file_watcher.acknowledge(scene)
-    assert not file_watcher.changed(scene)
+    assert [watcher.changed(), watcher.changed()] == [False, True]
+    watcher.acknowledge()
+    assert not watcher.changed()
 
 
 def test_epo_does_not_depend_on_how_a_level_floor_rounds():

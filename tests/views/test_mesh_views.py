@@ -78,8 +78,8 @@ def test_the_lessons_read_the_buffers_that_are_drawn(busy):
     document, state = busy
     acmr = {}
     for order in ("file", "shuffled", "forsyth", "tipsify"):
-        document.view(state.edit(explain="misses", triangle_order=order), SIZE)
-        lesson, curves = document.geometry.explainer.shown.value, document.geometry.explainer.plotted
+        mesh_view = document.view(state.edit(explain="misses", triangle_order=order), SIZE).mesh
+        lesson, curves = mesh_view.lesson.value, mesh_view.curves
         acmr[order] = lesson.cache.acmr
         assert curves.acmr[order][curves.sizes == 16] == pytest.approx(acmr[order])
         drawn = lesson.merged.points(document.pose(state))[lesson.merged.faces].sum(axis=1)

@@ -1,5 +1,7 @@
 """The views that explain an order."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -34,11 +36,11 @@ def view_of(document, **settings):
     return document.view(ViewState().edit(**settings), SIZE)
 
 
-def hide_scene(view):
+def scene_only(frame):
     """The picture without what is drawn over it."""
-    view.frame.highlights, view.frame.shapes, view.frame.legends = [], [], []
+    frame = replace(frame, highlights=(), shapes=(), legends=())
     with headless_renderer() as renderer:
-        return renderer.draw(view.frame).pixels()[::-1].astype(int)
+        return renderer.draw(frame).pixels()[::-1].astype(int)
 
 
 def test_a_wipe_has_one_order_on_each_side(crossed):
@@ -115,9 +117,8 @@ def test_a_pixels_layers_are_listed_as_drawn(crossed):
 def test_culling_skips_much_and_never_changes_the_picture(ferry, camera, samples):
     frozen = view_of(ferry, samples=samples, frozen_eye=camera["eye"], frozen_target=camera["target"], **camera)
     whole = view_of(ferry, samples=samples, painter=1, **camera)
-    assert frozen.order.painted.drawn < 0.7 * whole.order.painted.drawn
-    frozen.frame.camera = whole.frame.camera
-    assert_array_equal(hide_scene(frozen), hide_scene(whole))
+    assert frozen.order.progress.drawn < 0.7 * whole.order.progress.drawn
+    assert_array_equal(scene_only(replace(frozen.frame, camera=whole.frame.camera)), scene_only(whole.frame))
 
 
 @pytest.mark.parametrize(

@@ -209,9 +209,9 @@ def test_rigid_skinned_and_morphed_movers_are_exact_at_every_moment(model):
         for time in (0.1, 0.5, 0.8):
             view = document.view(ViewState().edit(clip="all", time=time, **EXACT | OUTSIDE), SIZE)
             seen = renderer.draw(view.frame).pixels()
-            assert view.ordered.mode == "bsp"
+            assert view.transparency.mode == "bsp"
             assert glass.wrong_share(seen, scene.triangles(time=time, clip="all"), **OUTSIDE) <= 0.001
-            trees.add(view.ordered.bsp.tree)
+            trees.add(view.transparency.bsp.tree)
     assert len(trees) == 1  # what stands still was built once
 
 
@@ -230,16 +230,16 @@ def test_a_small_mover_can_reach_few_leaves(model):
     glass = Glassware(model)
     glass.add(truth.torus(60, 30))
     model.animate(glass.add(truth.sphere(3) * 0.05), "translation", [0, 1], [[1.4, 0, 0], [1.4, 0.1, 0]])
-    figures = Document(model.load(), Jobs(wait=True)).view(ViewState().edit(time=0.5), SIZE).ordered.bsp.figures
+    figures = Document(model.load(), Jobs(wait=True)).view(ViewState().edit(time=0.5), SIZE).transparency.bsp.figures
     reached, leaves = (int(number.replace(",", "")) for number in figures["Leaves they can reach"].split(" of "))
     assert 0 < reached < leaves / 20
 
 
 def settled(document, state):
-    while (view := document.view(state, SIZE)).ordered.settling or document.jobs.in_progress:
+    while (view := document.view(state, SIZE)).transparency.settling or document.jobs.in_progress:
         document.jobs.dispatch()
         document.jobs.join()
-    return view.ordered
+    return view.transparency
 
 
 def test_the_sort_at_each_pixel_takes_over_while_too_much_moves(model, monkeypatch):
@@ -247,7 +247,7 @@ def test_the_sort_at_each_pixel_takes_over_while_too_much_moves(model, monkeypat
     moving_tangle(model)
     document, state = Document(model.load(), Jobs()), ViewState().edit(clip="all", time=0.1)
     assert settled(document, state).mode == "bsp"
-    hurried = document.view(state.edit(time=0.2), SIZE).ordered
+    hurried = document.view(state.edit(time=0.2), SIZE).transparency
     assert (hurried.mode, hurried.reason) == ("pixel", "too much is moving to rebuild the tree in time")
     assert settled(document, state.edit(time=0.2)).mode == "bsp"
 
@@ -294,7 +294,7 @@ def test_with_no_plane_flipped_quantising_changes_nothing():
     plain, small = (
         document.view(ViewState().edit(camera=1, bsp_variant=each), SIZE) for each in ("plain", "quantised")
     )
-    order = small.ordered.bsp
+    order = small.transparency.bsp
     assert order.quantised.flipped(order.tree.local(small.frame.camera.viewpoint)) == 0
     assert (plain.frame.transparent.triangles.faces == small.frame.transparent.triangles.faces).all()
 

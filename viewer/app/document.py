@@ -1,7 +1,11 @@
-"""The open scene. A frame is a function of a `Document` and a `ViewState`."""
+"""The open scene. A frame is a function of a `Document` and a `ViewState`.
+
+`Document.view` gathers a frame's inputs, asks each view what it draws, and adds the drawings up.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +14,7 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.registry import open_panorama
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
-from viewer.rendering.frame import Frame, Inset, Sprite
-from viewer.rendering.hud.legend import draw_label
+from viewer.rendering.frame import Frame, FrameInputs
 from viewer.rendering.lighting.ibl import Environment, prefilter, studio
 from viewer.rendering.lighting.punctual import light_block
 from viewer.scene.camera import Camera
@@ -19,38 +22,57 @@ from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.view_state import ViewState
 from viewer.trees.tree import Tree
-from viewer.views.annotations import add_annotations
+from viewer.views.annotations import Annotator
 from viewer.views.cameras import resolve_camera
-from viewer.views.painter.view import OrderResult, OrderView
-from viewer.views.transparency.view import Ordered
+from viewer.views.drawing import make_frame
+from viewer.views.mesh.view import MeshView
+from viewer.views.overlays import OVERLAYS, OverlayView
+from viewer.views.painter.view import OrderExplainer, OrderView
+from viewer.views.transparency.view import TransparencyOrder
 from viewer.views.tree.insets import Insets
+from viewer.views.tree.layout import lay_out_trees
 from viewer.views.tree.overlay import Overlay
-from viewer.views.tree.rays.heatmap import Heatmap, HeatmapOptions, name_of
-from viewer.views.tree.rays.heatmap_view import LiveHeat
+from viewer.views.tree.rays.heatmap import Heatmap
+from viewer.views.tree.rays.heatmap_view import LiveHeatmap
 from viewer.views.tree.rays.ray_generation import RayGenerator
 from viewer.views.tree.result import TreeView
-from viewer.views.tree.source import TreeKey, TreeSource
-from viewer.views.tree.view import Inspector
+from viewer.views.tree.source import TreeSource
+from viewer.views.tree.view import TreeInspector
+from viewer.views.walk import WalkView
+
+SomeOverlayView = TypeVar("SomeOverlayView", bound=OverlayView)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class View:
-    """A frame, and what the panels tell about it."""
+    """A frame, and what each view found while drawing it, for the panels to show."""
 
     frame: Frame
-    order: OrderResult
+    order: OrderView
+    mesh: MeshView
+    overlay_views: tuple[OverlayView, ...]
     tree: JobResult[Tree]
-    versus: JobResult[Tree]
-    tree_views: list[TreeView]  # one for each of those that is there
+    versus: JobResult[Tree]  # the tree that the first is compared with
+    tree_views: list[TreeView]  # one for each of those two trees that is ready
     ray_generator: RayGenerator
     heatmap: Heatmap | None
-    walk_tree: JobResult[Tree]
-    touched_nodes: int | None
     environment_error: SapwoodError | None
 
+    def overlay_view(self, view_type: type[SomeOverlayView]) -> SomeOverlayView:
+        """What one of the overlays in `OVERLAYS` returned."""
+        return next(view for view in self.overlay_views if isinstance(view, view_type))
+
     @property
-    def ordered(self) -> Ordered:
-        return self.order.ordered
+    def walk(self) -> WalkView:
+        return self.overlay_view(WalkView)
+
+    @property
+    def transparency(self) -> TransparencyOrder:
+        return self.order.transparency
+
+    @property
+    def ordered(self) -> TransparencyOrder:
+        return self.order.transparency
 
     @property
     def tree_view(self) -> TreeView | None:
@@ -58,14 +80,22 @@ class View:
 
     @property
     def overlay(self) -> Overlay | None:
+        """The first tree's."""
         return self.tree_views[0].overlay if self.tree_views else None
 
 
 class Document:
     def __init__(self, scene: Scene, jobs: Jobs) -> None:
-        self.scene, self.jobs = scene, jobs
-        self.geometry, self.trees, self.insets = Geometry(scene, jobs), TreeSource(scene, jobs), Insets(jobs)
-        self._order_view, self._heat, self._inspector = OrderView(scene, jobs), LiveHeat(jobs), Inspector(jobs)
+        self.scene = scene
+        self.jobs = jobs
+        self.geometry = Geometry(scene, jobs)
+        self.trees = TreeSource(scene, jobs)
+        self.insets = Insets(jobs)
+        self._order_explainer = OrderExplainer(scene, jobs)
+        self._overlays = [make_overlay(scene, jobs) for make_overlay in OVERLAYS]
+        self._heatmap = LiveHeatmap(jobs)
+        self._tree_inspector = TreeInspector(jobs)
+        self._annotator = Annotator()
         self._memo = Memo()
 
     def pose(self, state: ViewState) -> Pose:
@@ -73,128 +103,97 @@ class Document:
 
     def camera(self, state: ViewState, aspect: float) -> Camera:
         """`aspect` is that of the whole picture."""
-        aspect /= 1 + state.side_by_side
+        if state.side_by_side:
+            aspect /= 2
         return resolve_camera(self.scene, self.pose(state), self.geometry.aimed(state, aspect), aspect)
 
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
-        pose, state, scale = self.pose(state), state, scale * state.talk.magnification
-        part = (max(size[0] // 2, 1), size[1]) if state.side_by_side else size  # of the picture, that one tree gets
-        ray_generator = RayGenerator(
-            self.camera(state, size[0] / size[1]), part[0] / part[1], state.tracing.rays, _section(state, pose)
-        )
+        """Everything about one picture of `size` pixels, with `scale` pixels to a point."""
+        width, height = size
+        viewport_size = (max(width // 2, 1), height) if state.side_by_side else size
+        pose = self.pose(state)
+        camera = self.camera(state, width / height)
+        section = _section_plane(state, pose)
+        ray_generator = RayGenerator(camera, viewport_size[0] / viewport_size[1], state.tracing.rays, section)
+
         tree = self.trees.first(pose, state) if state.shows_tree else JobResult()
         versus = self.trees.second(pose, state) if state.trees.versus else JobResult()
         trees = [each for each in (tree.value, versus.value) if each] if tree.value else []
-        heatmap = self._heatmap(trees, state, ray_generator, part)
-        camera = heatmap.camera if heatmap else ray_generator.camera  # so that an overlay stays in register with it
+        heatmap = self._heatmap.update(trees, state, ray_generator, viewport_size)
+        if heatmap:
+            # A heatmap may be from a moment ago. Using its camera keeps an overlay in register with it.
+            camera = heatmap.camera
 
-        batches, environment = self.geometry.batches(state), self._environment(state.environment)
-        lights = light_block(self.scene.lights, pose, camera.eye) if state.lights else np.empty(0)
-        frame = Frame(state, part, scale, camera, pose, batches, environment.value or studio(), lights)
-        frame.selected_parts, frame.section = self.selected_parts(state), ray_generator.section
-        order = OrderResult() if heatmap else self._order_view.fill(frame, self.geometry.motion(state))
-        self.geometry.explain(frame)
-        walk_tree, touched = self._walking(frame)
+        environment = self._environment(state.environment)
+        inputs = FrameInputs(
+            state=state,
+            size=viewport_size,
+            scale=scale * state.talk.magnification,
+            camera=camera,
+            pose=pose,
+            batches=self.geometry.batches(state),
+            environment=environment.value or studio(),
+            lights=light_block(self.scene.lights, pose, camera.eye) if state.lights else np.empty(0),
+            section=section,
+            selected_parts=self.selected_parts(state),
+        )
 
-        tree_views = self._inspector.tree_views(trees, state, ray_generator, part) if trees else []
-        frame = self._with_trees(frame, size, tree_views, heatmap)
-        if not state.legend:
-            for each in (frame, *(inset.frame for inset in frame.insets)):
-                each.legends.clear()
-        add_annotations(frame)
+        # A heatmap covers the scene, so there is nothing to order.
+        order = OrderView(inputs) if heatmap else self._order_explainer.update(inputs, self.geometry.motion(state))
+        inputs = order.inputs  # The painter's algorithm brings batches, a pose and clipping planes of its own.
+        mesh = self.geometry.explainer.update(inputs, self.geometry.lesson(state))
+        overlay_views = tuple(overlay.update(inputs) for overlay in self._overlays)
+        tree_views = self._tree_inspector.update(inputs, trees, ray_generator)
+
+        scene_drawing = order.drawing + mesh.drawing
+        for overlay_view in overlay_views:
+            scene_drawing += overlay_view.drawing
+        drawing, first_viewport = lay_out_trees(inputs, width, scene_drawing, tree_views, heatmap)
+
+        whole_picture = replace(inputs, size=size)
+        if tree_views:
+            drawing += self.insets.update(whole_picture, tree_views[0], first_viewport)
+        drawing += self._annotator.update(whole_picture, drawing.insets)
+
         return View(
-            frame, order, tree, versus, tree_views, ray_generator, heatmap, walk_tree, touched, environment.error
+            frame=make_frame(whole_picture, drawing),
+            order=order,
+            mesh=mesh,
+            overlay_views=overlay_views,
+            tree=tree,
+            versus=versus,
+            tree_views=tree_views,
+            ray_generator=ray_generator,
+            heatmap=heatmap,
+            environment_error=environment.error,
         )
 
     def selected_parts(self, state: ViewState) -> Array | None:
-        if (node := state.selection) is None:
+        node = state.selection
+        if node is None:
             return None
         if node >= len(self.scene.nodes):
             raise SettingError(f"there is no node {node} to select; the file has {len(self.scene.nodes)}")
         draw_list = self.pose(state).draw_list
         return self._memo.get("selection", (draw_list, node), lambda: draw_list.parts_below(node))
 
-    def _heatmap(
-        self, trees: list[Tree], state: ViewState, ray_generator: RayGenerator, size: tuple[int, int]
-    ) -> Heatmap | None:
-        if not (trees and state.tracing.heatmap):
-            self._heat.stop()
-            return None
-        return self._heat.heatmap(
-            trees,
-            ray_generator,
-            size,
-            HeatmapOptions(
-                state.tracing.heatmap, state.tracing.heat_max, state.tracing.heat_difference and len(trees) == 2
-            ),
-        )
-
-    def _with_trees(
-        self, frame: Frame, size: tuple[int, int], tree_views: list[TreeView], heatmap: Heatmap | None
-    ) -> Frame:
-        """Side by side, each tree has a copy of the frame, and the result is one that holds the two."""
-        shown = [frame]
-        if frame.state.side_by_side:
-            shown = [
-                replace(frame, shapes=[*frame.shapes], face_colors=[*frame.face_colors], legends=[], sprites=[])
-                for _ in range(2)
-            ]
-            halves = [Inset(shown[0], 0, 0), Inset(shown[1], size[0] - frame.size[0], 0)]
-            frame = replace(
-                frame,
-                size=size,
-                insets=halves,
-                hide_scene=True,
-                shapes=[],
-                face_colors=[],
-                highlights=[],
-                comparison=None,
-                wipe_labels=None,
-            )
-        for each, image in zip(shown, heatmap.images if heatmap else (), strict=False):
-            each.fullscreen_image = image
-        frame.legends += [heatmap.legend(frame.scale)] if heatmap else []
-        for each, tree_view in zip(shown, tree_views, strict=False):
-            if tree_view.overlay:
-                each.legends.append(tree_view.overlay.legend(frame.scale))
-            elif tree_view.hide_scene and tree_view.coloring and tree_view.coloring.values is not None:
-                each.legends.append(tree_view.coloring.legend(tree_view.tree.title, (0, 0), frame.scale))
-            tree_view.draw_into(each)
-            if each is not frame:
-                label = draw_label(name_of(tree_view.tree), frame.scale)
-                each.sprites.append(Sprite(label, (each.size[0] - label.pixels.shape[1]) // 2, round(14 * frame.scale)))
-        if frame is not shown[0]:  # they would lie on top of each other
-            frame.legends += shown[0].legends
-            shown[0].legends = []
-        if tree_views:
-            self.insets.add(frame, shown[0], tree_views[0])
-        return frame
-
-    def _walking(self, frame: Frame) -> tuple[JobResult[Tree], int | None]:
-        if not (height := frame.state.walk):
-            return JobResult(), None
-        tree = self.trees.built("walls", frame.pose, TreeKey.of(ViewState().edit(tree="bsp")), kernels="walk")
-        if not (tree.value and frame.state.touched):
-            return tree, None
-        from viewer.views.walk import touched_shapes
-
-        shapes, count = touched_shapes(tree.value, frame.camera.eye, height)
-        frame.shapes += shapes
-        return tree, count
-
-    def _environment(self, name: str | None) -> JobResult[Environment]:
-        if name is None:
+    def _environment(self, path: str | None) -> JobResult[Environment]:
+        if path is None:
             return JobResult()
-        return self.jobs.request(
-            "environment", name, lambda: prefilter(open_panorama(Path(name))), "Reading the lighting"
-        )
+
+        def load() -> Environment:
+            return prefilter(open_panorama(Path(path)))
+
+        return self.jobs.request("environment", path, load, "Reading the lighting")
 
 
-def _section(state: ViewState, pose: Pose) -> Array | None:
-    """The plane, facing what is kept."""
-    if state.trees.section is None:
+def _section_plane(state: ViewState, pose: Pose) -> Array | None:
+    """The plane that cuts the scene open, as (normal, offset). Its normal faces what is kept."""
+    section = state.trees.section  # An axis such as "x" or "-z".
+    if section is None:
         return None
-    axis = "xyz".index(state.trees.section[-1])
-    normal = np.eye(3)[axis] * (1 if state.trees.section[0] == "-" else -1)
+    axis = "xyz".index(section[-1])
+    normal = np.eye(3)[axis] * (1 if section.startswith("-") else -1)
     low, high = pose.box[:, axis]
-    return np.append(normal, -normal[axis] * (low + (high - low) * state.trees.section_at))
+    position = low + (high - low) * state.trees.section_at
+    return np.append(normal, -normal[axis] * position)

@@ -12,16 +12,17 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from viewer.base.errors import SapwoodError
 from viewer.base.progress import Cancelled, Progress
-from viewer.jobs.precompile import compile_in_child
+from viewer.jobs.precompile import KernelGroup, compile_in_child
 
 Value = TypeVar("Value")
 
+#: A frame waits up to this long for jobs that should be quick.
 QUICK_SECONDS = 0.008
 
 
 class JobResult(NamedTuple, Generic[Value]):
     value: Value | None = None
-    current: bool = False  # false while the value is missing, or is from an earlier moment
+    current: bool = False  # false while the value is missing, or is from an earlier revision
     error: SapwoodError | None = None
 
 
@@ -31,7 +32,7 @@ class _Job:
     revision: Hashable
     work: Callable[[], Any] | None
     progress: Progress
-    kernels: str | None
+    kernels: KernelGroup | None
     thread: threading.Thread | None = None
     value: Any = None
     error: SapwoodError | None = None
@@ -57,7 +58,8 @@ class Jobs:
     """With `wait`, as for headless output, work runs at once and errors are raised."""
 
     def __init__(self, wait: bool = False, wake: Callable[[], None] = lambda: None) -> None:
-        self.wait, self._wake = wait, wake
+        self.wait = wait
+        self._wake = wake
         self.finished = 0  # rises whenever there is something new to draw
         self._lock = threading.Lock()
         self._done: dict[Hashable, _Job] = {}
@@ -71,11 +73,12 @@ class Jobs:
         work: Callable[[], Value],
         label: str = "",
         revision: Hashable = None,
-        kernels: str | None = None,
+        kernels: KernelGroup | None = None,
     ) -> JobResult[Value]:
         """The slot's value for a key. A new key cancels the old work.
 
-        A new `moment` does not, or nothing would finish during an animation: the last value is returned meanwhile.
+        A new `revision` does not, or nothing would finish during an animation: the last value is returned meanwhile.
+        The window shows `label` while the job runs. `kernels` are compiled in a child process before the work starts.
         """
         if self.wait:
             if not self.peek(slot, key, revision).current:
@@ -91,8 +94,11 @@ class Jobs:
         return result
 
     def peek(self, slot: Hashable, key: Hashable, revision: Hashable = None) -> JobResult[Any]:
+        """What `request` would return, without asking for any work."""
         done = self._done.get(slot)
-        return JobResult(done.value, done.revision == revision, done.error) if done and done.key == key else JobResult()
+        if not done or done.key != key:
+            return JobResult()
+        return JobResult(done.value, done.revision == revision, done.error)
 
     def dispatch(self) -> None:
         """Start what was asked for since the last call, and cancel the rest. Call it once the frame is on screen."""
@@ -110,18 +116,12 @@ class Jobs:
         Those are the jobs that show no progress, and were quick the last time.
         """
         with self._lock:
-            quick = [
-                (slot, job)
-                for slot, job in self._running.items()
-                if slot in self._asked
-                and not (job.thread or job.progress.label)
-                and (slot not in self._done or self._done[slot].seconds < QUICK_SECONDS)
-            ]
-            threads, before = [self._start(slot, job) for slot, job in quick], self.finished
+            finished_before = self.finished
+            threads = [self._start(slot, job) for slot, job in self._running.items() if self._is_quick(slot, job)]
         deadline = time.perf_counter() + QUICK_SECONDS
         for thread in threads:
             thread.join(max(deadline - time.perf_counter(), 0))
-        return self.finished != before
+        return self.finished != finished_before
 
     def cancel_all(self) -> None:
         self._asked.clear()
@@ -135,6 +135,11 @@ class Jobs:
     @property
     def in_progress(self) -> list[Progress]:
         return [job.progress for job in list(self._running.values())]
+
+    def _is_quick(self, slot: Hashable, job: _Job) -> bool:
+        if slot not in self._asked or job.thread or job.progress.label:
+            return False
+        return slot not in self._done or self._done[slot].seconds < QUICK_SECONDS
 
     def _start(self, slot: Hashable, job: _Job) -> threading.Thread:
         job.thread = threading.Thread(target=self._run, args=(slot, job), name=f"sapwood {slot}")
@@ -159,7 +164,8 @@ class Jobs:
             if not job.progress.cancelled:
                 logging.getLogger("sapwood").exception("%s failed", job.progress.label)
             job.error = SapwoodError(f"{job.progress.label} failed: {error!r}")
-        job.work, job.seconds = None, time.perf_counter() - started
+        job.work = None  # This frees what the work refers to.
+        job.seconds = time.perf_counter() - started
         with self._lock:
             if self._running.get(slot) is job:
                 self._done[slot] = self._running.pop(slot)

@@ -89,12 +89,13 @@ class DebugMesh:
     @classmethod
     def of(cls, triangles: Array) -> "DebugMesh":
         """A triangle that cannot be placed shrinks to a point."""
-        box, sound = enclosing_box(triangles), np.ones((1, 1, 1), bool)
+        box = enclosing_box(triangles)
+        valid = np.ones((1, 1, 1), bool)
         if not (np.abs(box) < MAX_COORDINATE).all():
-            sound = np.reshape((np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2)), (-1, 1, 1))
-            box = enclosing_box(triangles[sound.ravel()])
+            valid = np.reshape((np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2)), (-1, 1, 1))
+            box = enclosing_box(triangles[valid.ravel()])
         origin = box.mean(axis=0)
-        points = np.where(sound, triangles - origin, 0).astype(np.float32).reshape(-1, 3)
+        points = np.where(valid, triangles - origin, 0).astype(np.float32).reshape(-1, 3)
         return cls(origin, points, np.arange(len(points), dtype=np.uint32).reshape(-1, 3))
 
 
@@ -126,9 +127,16 @@ class Inset(NamedTuple):
     left: int
     top: int
 
+    def contains(self, column: float, row: float) -> bool:
+        """Whether it covers a position in the outer frame, in pixels."""
+        width, height = self.frame.size
+        return 0 <= column - self.left < width and 0 <= row - self.top < height
 
-@dataclass(eq=False)
-class Frame:
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FrameInputs:
+    """What is settled before any view draws: the scene, and how it is seen. Each view is given this."""
+
     state: ViewState
     size: tuple[int, int]
     scale: float  # pixels to a point: line widths and legends follow it
@@ -137,28 +145,40 @@ class Frame:
     batches: Batches
     environment: Environment
     lights: Array
-    transparent: TransparentDrawList = field(default_factory=TransparentDrawList)
-    comparison: TransparentDrawList | None = None  # another order, for the right of a wipe or to find errors by
-    highlights: list[GradientHighlight] = field(default_factory=list)
-    face_colors: list[FaceColorDraw] = field(default_factory=list)
-    hide_scene: bool = False  # if so the scene's own surfaces are left out, and the tints stand for them
     section: Array | None = None  # a plane; what lies behind it is cut away
     selected_parts: Array | None = None
+
+    @property
+    def aspect(self) -> float:
+        return self.size[0] / self.size[1]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Frame(FrameInputs):
+    """The inputs, and all that the views drew. `viewer.views.drawing.make_frame` puts one together."""
+
+    transparent: TransparentDrawList = field(default_factory=TransparentDrawList)
+    comparison: TransparentDrawList | None = None  # another order, for the right of a wipe or to find errors by
+    highlights: tuple[GradientHighlight, ...] = ()
+    face_colors: tuple[FaceColorDraw, ...] = ()
+    hide_scene: bool = False  # if so the scene's own surfaces are left out, and `face_colors` stand for them
     fullscreen_image: Image | None = None  # takes the place of the shaded scene
-    shapes: list[DebugDraw] = field(default_factory=list)
-    legends: list[Image] = field(default_factory=list)
+    shapes: tuple[DebugDraw, ...] = ()
+    legends: tuple[Image, ...] = ()
     wipe_labels: tuple[Image, Image] | None = None
-    insets: list[Inset] = field(default_factory=list)
-    sprites: list[Sprite] = field(default_factory=list)
-    dim_scene: bool = False  # the scene steps back, for what is drawn over it
+    insets: tuple[Inset, ...] = ()
+    sprites: tuple[Sprite, ...] = ()
+    dim_scene: bool = False  # so that what is drawn over the scene stands out
     clear_color: str | None = None  # in place of the background, for drawing a matte
 
     def innermost(self, x: float, y: float) -> "tuple[Frame, float, float]":
         """The frame that shows at a position from 0 to 1 from the top left, and the position in that one."""
-        for frame, left, top in reversed(self.insets):
-            across, down = (x * self.size[0] - left) / frame.size[0], (y * self.size[1] - top) / frame.size[1]
-            if 0 <= across < 1 and 0 <= down < 1:
-                return frame.innermost(across, down)
+        column = x * self.size[0]
+        row = y * self.size[1]
+        for inset in reversed(self.insets):
+            if inset.contains(column, row):
+                width, height = inset.frame.size
+                return inset.frame.innermost((column - inset.left) / width, (row - inset.top) / height)
         return self, x, y
 
     @property
@@ -178,7 +198,3 @@ class Frame:
         lists = (self.transparent, self.comparison)
         here = not self.hide_scene and any(each and each.sorted_per_pixel for each in lists)
         return here or any(inset.frame.sorts_per_pixel for inset in self.insets)
-
-    @property
-    def aspect(self) -> float:
-        return self.size[0] / self.size[1]

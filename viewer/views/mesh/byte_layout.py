@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.mesh.strips import RESTART
-from viewer.rendering.frame import Frame
+from viewer.rendering.frame import FrameInputs
 from viewer.rendering.geometry.batches import WIDTHS, Batch, Batches, optimized, submitted
 from viewer.rendering.geometry.submission import Submission, in_units
 from viewer.rendering.hud.canvas import Canvas
@@ -47,10 +47,10 @@ class ByteLayout(Lesson):
                 way = Submission(submit, primitive=primitive)
                 self.sizes[way] = submitted(listed, way).nbytes
 
-    def picture(self, frame: Frame) -> Picture:
+    def picture(self, inputs: FrameInputs) -> Picture:
         if not self._batch:
             return Picture()
-        style = Style.of(frame)
+        style = Style.of(inputs)
         return Picture(cards=[self._memory_card(self._batch.submission, style), _layout_card(self._batch, style)])
 
     def _memory_card(self, chosen: Submission, style: Style) -> Image:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from viewer.base.arrays import Array
 from viewer.base.text import Font
 from viewer.rendering.debug_draw import DebugDraw
-from viewer.rendering.frame import FaceColorDraw, Frame
+from viewer.rendering.frame import FaceColorDraw, FrameInputs
 from viewer.rendering.hud.canvas import Canvas, Ink, Spot
 from viewer.rendering.hud.legend import LIGHT, Theme, theme_for
 from viewer.scene.material import Image
@@ -37,8 +37,8 @@ class Style(NamedTuple):
     colors: Theme
 
     @classmethod
-    def of(cls, frame: Frame) -> "Style":
-        return cls(frame.scale, theme_for(frame.state.background))
+    def of(cls, inputs: FrameInputs) -> "Style":
+        return cls(inputs.scale, theme_for(inputs.state.background))
 
     def surface(self, on_dark: str) -> str:
         """A colour for plain faces. On a light background lines are dark, so the faces are pale."""
@@ -106,4 +106,4 @@ class Lesson(ABC):
         return Focus(pose.outline)
 
     @abstractmethod
-    def picture(self, frame: Frame) -> Picture: ...
+    def picture(self, inputs: FrameInputs) -> Picture: ...

@@ -5,7 +5,7 @@ import numpy as np
 from viewer.base.arrays import BOX_EDGES, Array, box_corners, unit
 from viewer.base.errors import printable
 from viewer.rendering.debug_draw import DebugDraw, line_shapes, rgba
-from viewer.rendering.frame import Frame
+from viewer.rendering.frame import FrameInputs
 from viewer.rendering.hud.canvas import Canvas
 from viewer.scene.camera import Y_UP
 from viewer.scene.material import Image
@@ -35,12 +35,12 @@ class StackLesson(Lesson):
             state.mesh, 0 if state.selection is None else int(self.traversal.pushed_at[state.selection])
         )
 
-    def picture(self, frame: Frame) -> Picture:
+    def picture(self, inputs: FrameInputs) -> Picture:
         if not self.traversal.steps:
             return Picture()
-        pose, style, step = frame.pose, Style.of(frame), self.step(frame.state)
+        pose, style, step = inputs.pose, Style.of(inputs), self.step(inputs.state)
         levels, picture = self.traversal.stack(step, pose), Picture()
-        if frame.state.mesh.scrub is not None:
+        if inputs.state.mesh.scrub is not None:
             drawn = self.traversal.pushed_at[pose.draw_list.part_node] <= step
             ends = box_corners(pose.boxes[~drawn][:MOST_GHOSTS])[:, BOX_EDGES].reshape(-1, 2, 3)
             picture.parts = np.flatnonzero(drawn)

@@ -13,7 +13,7 @@ from viewer.mesh.adjacency.links import Element, Step, link
 from viewer.mesh.normals import face_normals
 from viewer.mesh.topology import cut_to_manifold
 from viewer.rendering.debug_draw import DebugDraw, line_shapes, polygon_shapes, rgba
-from viewer.rendering.frame import Frame
+from viewer.rendering.frame import FrameInputs
 from viewer.scene.camera import DEFAULT_BEARING
 from viewer.scene.pose import Pose
 from viewer.settings.mesh import MeshSettings
@@ -88,14 +88,14 @@ class VertexWalk(Lesson):
         fan = self._fan(self.vertex(state.mesh))
         return self.merged.close_up(pose, fan, 1.35) if len(fan) else self.merged.whole(pose)
 
-    def picture(self, frame: Frame) -> Picture:
-        settings, style, pose = frame.state.mesh, Style.of(frame), frame.pose
-        focus, steps, hub = self.focus(pose, frame.state), self.steps(settings), self.vertex(settings)
+    def picture(self, inputs: FrameInputs) -> Picture:
+        settings, style, pose = inputs.state.mesh, Style.of(inputs), inputs.pose
+        focus, steps, hub = self.focus(pose, inputs.state), self.steps(settings), self.vertex(settings)
         picture = self.merged.painted(pose, self.merged.plain(style.surface("596273")), near=focus)
         if not steps:
             picture.cards.append(style.facts(f"Vertex {hub:,} is in no triangle", []))
             return picture
-        structure, taken = self.structures[settings.structure], self.step(frame.state)
+        structure, taken = self.structures[settings.structure], self.step(inputs.state)
         ring, fan = structure.ring(hub), self.merged.faces[self._fan(hub)]
         pen = _Pen(self.merged.points(pose), hub, ring, fan)
         picture.shapes += pen.backdrop(settings.structure == "half")

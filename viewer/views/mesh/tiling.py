@@ -5,7 +5,7 @@ import numpy as np
 from viewer.base.arrays import BOX_EDGES, Array, box_corners
 from viewer.base.tiled import TILES_ALONG_A_BRICK, Tiling, make_tiling
 from viewer.rendering.debug_draw import DebugDraw, rgba, segments
-from viewer.rendering.frame import Frame
+from viewer.rendering.frame import FrameInputs
 from viewer.rendering.hud import colormaps
 from viewer.scene.pose import Pose
 from viewer.settings.mesh import MeshSettings
@@ -35,9 +35,9 @@ class MemoryOrder(Lesson):
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
         return None if self.follows_camera else Focus(box_corners(_grid_box(pose)))
 
-    def picture(self, frame: Frame) -> Picture:
+    def picture(self, inputs: FrameInputs) -> Picture:
         """In 3D a path through every cell would be a thicket, so finished tiles are one point each."""
-        step, (origin, axes) = self.step(frame.state), self._placing(frame)
+        step, (origin, axes) = self.step(inputs.state), self._placing(inputs)
         cells, per_tile = self._cells[: step + 1], self._edges[0] ** len(axes) if self._edges else len(self._cells)
         colors = np.ones((len(cells), 4))
         colors[:, :3] = colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(cells)))
@@ -56,16 +56,16 @@ class MemoryOrder(Lesson):
         blocks = _outlines(self._cells[:: size.prod()], size) @ axes
         rows.insert(0, segments(blocks[:, 0], blocks[:, 1], rgba("8c96a8", 0.45), 1.4))
         shapes = DebugDraw(origin, np.concatenate(rows), hidden_opacity=1)
-        return Picture(shapes=[shapes], cards=[Style.of(frame).facts(*self._facts(step), width=360)], dim_scene=True)
+        return Picture(shapes=[shapes], cards=[Style.of(inputs).facts(*self._facts(step), width=360)], dim_scene=True)
 
-    def _placing(self, frame: Frame) -> tuple[Array, Array]:
+    def _placing(self, inputs: FrameInputs) -> tuple[Array, Array]:
         """The grid's first corner, and one cell's step along each of its axes."""
-        sides, camera = np.array(self.tiling.shape[::-1]), frame.camera
+        sides, camera = np.array(self.tiling.shape[::-1]), inputs.camera
         if not self.follows_camera:
-            low, high = _grid_box(frame.pose)
+            low, high = _grid_box(inputs.pose)
             return low, np.diag((high - low) / sides)
         depth = max(camera.distance, 1.01 * camera.near)
-        corner, right, below = (camera.point_at(x, y, depth, frame.aspect) for x, y in ((-1, 1), (1, 1), (-1, -1)))
+        corner, right, below = (camera.point_at(x, y, depth, inputs.aspect) for x, y in ((-1, 1), (1, 1), (-1, -1)))
         return corner, np.array([right - corner, below - corner]) / sides[:, None]
 
     def _facts(self, step: int) -> tuple[str, list[Fact], str]:

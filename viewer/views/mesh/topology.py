@@ -8,7 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array, box_corners, offsets
 from viewer.mesh.topology import analyse
 from viewer.rendering.debug_draw import DebugDraw, line_shapes, rgba
-from viewer.rendering.frame import FaceColors, Frame
+from viewer.rendering.frame import FaceColors, FrameInputs
 from viewer.rendering.hud import colormaps
 from viewer.scene.pose import Pose
 from viewer.settings.mesh import MeshSettings
@@ -98,11 +98,11 @@ class Flaws(Lesson):
         facing = -normal if kind == "flipped_faces" and normal is not None else normal
         return Focus(box_corners(np.array([middle - reach, middle + reach])), facing)
 
-    def picture(self, frame: Frame) -> Picture:
-        style, pose, chosen = Style.of(frame), frame.pose, self._chosen(frame.state)
+    def picture(self, inputs: FrameInputs) -> Picture:
+        style, pose, chosen = Style.of(inputs), inputs.pose, self._chosen(inputs.state)
         flipped = self.corners["flipped_faces"] // 3, PINK
         colors = self._component_colors or self.merged.plain(style.surface(GREY), flipped)
-        picture = self.merged.painted(pose, colors, near=self.focus(pose, frame.state) if chosen else None)
+        picture = self.merged.painted(pose, colors, near=self.focus(pose, inputs.state) if chosen else None)
         points, facts = self.merged.points(pose), self.facts
         found = {} if self._component_colors else {kind: each for kind, each in self.corners.items() if len(each)}
         picture.shapes += [self._marks(points, kind) for kind in reversed(found) if KINDS[kind].corners < 3]

@@ -5,7 +5,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.mesh.cache_model import simulate
 from viewer.rendering.debug_draw import line_shapes, polygon_shapes, rgba
-from viewer.rendering.frame import FaceColors, Frame
+from viewer.rendering.frame import FaceColors, FrameInputs
 from viewer.rendering.geometry.batches import Batches
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.legend import draw_legend, ramp
@@ -47,12 +47,12 @@ class DrawingOrder(Lesson):
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
         return self._latest_triangles(pose, state) or self.merged.whole(pose)
 
-    def picture(self, frame: Frame) -> Picture:
-        style, drawn = Style.of(frame), self.step(frame.state)
+    def picture(self, inputs: FrameInputs) -> Picture:
+        style, drawn = Style.of(inputs), self.step(inputs.state)
         colors = self.merged.plain(style.surface("7c8799")) if self.settings.explain == "cache" else self._colors
-        picture = self.merged.painted(frame.pose, colors, drawn, self._latest_triangles(frame.pose, frame.state))
+        picture = self.merged.painted(inputs.pose, colors, drawn, self._latest_triangles(inputs.pose, inputs.state))
         if self.settings.explain == "cache":
-            self._show_contents(picture, self.merged.points(frame.pose), drawn, style)
+            self._show_contents(picture, self.merged.points(inputs.pose), drawn, style)
         elif self.settings.explain == "strips":
             picture.cards.append(self._run_card(drawn, style))
         elif self.settings.explain == "order":

@@ -1,4 +1,4 @@
-"""The whole scene drawn by its BSP alone: part of the way, or as culled from a frozen eye."""
+"""The painter's algorithm at work: the whole scene drawn by its BSP alone, part of the way or from a frozen eye."""
 
 from typing import NamedTuple
 
@@ -6,136 +6,197 @@ import numpy as np
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.rendering.debug_draw import DebugDraw, Rgba, line_shapes, polygon_shapes
-from viewer.rendering.frame import Frame, GradientHighlight, Order, TransparentDrawList
+from viewer.rendering.frame import FrameInputs, GradientHighlight, Order, Primitives, TransparentDrawList
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.legend import as_colors, draw_legend, is_light, ramp
 from viewer.scene.camera import Camera
+from viewer.scene.material import Material
 from viewer.scene.pose import Pose
 from viewer.trees.bsp import culling
 from viewer.trees.bsp.fragments import cut_edges
 from viewer.trees.bsp.tree import Bsp
+from viewer.views.drawing import Drawing
 from viewer.views.transparency.bsp_order import BspOrder
 from viewer.views.transparency.view import points_and_lines_of
+
+Rgb = tuple[float, float, float]
 
 LIT: Rgba = (1.0, 0.8, 0.25, 1.0)
 INK_ON_DARK: Rgba = (1.0, 1.0, 1.0, 0.85)
 INK_ON_LIGHT: Rgba = (0.08, 0.09, 0.12, 0.85)
-FAR, NEAR = (0.05, 0.42, 0.4), (1.0, 0.95, 0.45)
-SKIPPED = {culling.OUTSIDE: (0.35, 0.62, 1.0), culling.HIDDEN: (1.0, 0.36, 0.36)}
-BOXES_SHOWN = 6  # of each kind, the largest
-FEW_CUT_EDGES, MAX_CUT_EDGES = 50, 200_000
+FAR: Rgb = (0.05, 0.42, 0.4)
+NEAR: Rgb = (1.0, 0.95, 0.45)
+#: Of the subtrees that are skipped for each reason, the boxes of this many of the largest are drawn.
+BOXES_SHOWN = 6
+#: Up to this many cut edges are drawn thick.
+FEW_CUT_EDGES = 50
+MAX_CUT_EDGES = 200_000
 
 
-class Painted(NamedTuple):
-    """What the panel tells of it."""
+class _Skipped(NamedTuple):
+    """A reason for which culling skips a subtree."""
 
-    drawn: int
+    fate: int
+    name: str
+    color: Rgb
+
+
+SKIPPED = (
+    _Skipped(culling.OUTSIDE, "Out of view", (0.35, 0.62, 1.0)),
+    _Skipped(culling.HIDDEN, "Hidden", (1.0, 0.36, 0.36)),
+)
+
+
+class PainterProgress(NamedTuple):
+    """How far the painter has got, for its panel."""
+
+    drawn: int  # polygons
     total: int
     node: int | None  # the one whose polygon was drawn last
-    counts: dict[str, object]
+    counts: dict[str, object]  # what culling kept and skipped
 
 
 def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int], samples: int) -> culling.Culled:
-    draw_list, parts = pose.draw_list, order.batch.parts
-    hiding = [
-        culling.SEE_THROUGH if each.transparent or each.alpha_mode == "MASK" else culling.ONE_SIDED + each.double_sided
-        for each in draw_list.materials
-    ]
-    faces = draw_list.face_counts(parts)
-    solidity = np.repeat(np.array(hiding, np.int8)[draw_list.part_material[parts]], faces)
-    fine = min(samples, 8)  # the standard patterns put n samples on the middles of an n by n grid
-    grid = fine * size[0], fine * size[1]
-    return culling.cull(order.tree, solidity, eye.viewpoint, eye.eye, eye.projection(size[0] / size[1]), grid)
+    """Which nodes and polygons can be seen from an eye, in a picture of this size."""
+    draw_list = pose.draw_list
+    parts = order.batch.parts
+    material_solidity = np.array([_solidity(material) for material in draw_list.materials], np.int8)
+    face_solidity = np.repeat(material_solidity[draw_list.part_material[parts]], draw_list.face_counts(parts))
+    # The standard multisample patterns put n samples on the middles of the cells of an n by n grid.
+    cells_per_pixel = min(samples, 8)
+    grid = (cells_per_pixel * size[0], cells_per_pixel * size[1])
+    return culling.cull(order.tree, face_solidity, eye.viewpoint, eye.eye, eye.projection(size[0] / size[1]), grid)
 
 
-def paint(frame: Frame, order: BspOrder, frozen: Camera | None, culled: culling.Culled | None) -> Painted:
-    """Fill in a frame. The frozen eye decides what is drawn and when; the camera still sees it in its own order."""
-    tree, state = order.tree, frame.state
-    seen_order = tree.back_to_front(frame.camera.viewpoint)
-    sequence = tree.back_to_front(frozen.viewpoint) if frozen else seen_order
+def paint(
+    inputs: FrameInputs, order: BspOrder, frozen: Camera | None, culled: culling.Culled | None
+) -> tuple[PainterProgress, Drawing]:
+    """A frozen eye decides which polygons are painted and when. The camera still sees them in its own order."""
+    tree = order.tree
+    settings = inputs.state.ordering
+    ink = ink_for(inputs.state.background)
+
+    camera_order = tree.back_to_front(inputs.camera.viewpoint)
+    sequence = tree.back_to_front(frozen.viewpoint) if frozen else camera_order
     if culled:
         sequence = sequence[culled.polygon_fates[sequence] == culling.KEPT]
-    count = len(sequence) if state.ordering.painter is None else round(state.ordering.painter * len(sequence))
-    # Painting near to far under a mask of what is covered gives the picture that the near end gives, far to near.
-    done = sequence[len(sequence) - count :] if state.ordering.front_to_back else sequence[:count]
-    shown = np.zeros(len(seen_order), bool)
-    shown[done] = True
-    triangles = order.only(seen_order[shown[seen_order]])
-    frame.transparent = TransparentDrawList(Order.PAINTED, triangles, points_and_lines_of(frame.batches))
+    count = len(sequence) if settings.painter is None else round(settings.painter * len(sequence))
+    # Painting near to far, under a mask of what is covered, gives the same picture as the near end does far to near.
+    painted = sequence[len(sequence) - count :] if settings.front_to_back else sequence[:count]
+    is_painted = np.zeros(len(camera_order), bool)
+    is_painted[painted] = True
+    triangles = order.only(camera_order[is_painted[camera_order]])
+    drawing = Drawing(transparent=TransparentDrawList(Order.PAINTED, triangles, points_and_lines_of(inputs.batches)))
 
-    if state.ordering.order_colors:
-        show_order(frame, order, done)
-    if state.ordering.cuts:
-        frame.shapes.append(cut_shapes(order, ink_for(frame), shown))
+    if settings.order_colors:
+        drawing += draw_order_colors(order.only(painted), inputs.scale)
+    if settings.cuts:
+        drawing += Drawing(shapes=(cut_shapes(order, ink, is_painted),))
     node = None
     if 0 < count < len(sequence):
-        latest = done[:1] if state.ordering.front_to_back else done[-1:]
+        latest = painted[:1] if settings.front_to_back else painted[-1:]
         node = int(tree.arrangement.owners[latest[0]])
-        frame.shapes += _lit_planes(tree, node)
-        frame.shapes.append(polygon_shapes(*tree.polygon_outlines(latest), ink_for(frame), 3.0, fill=0.9, hidden=1.0))
+        outline = polygon_shapes(*tree.polygon_outlines(latest), ink, 3.0, fill=0.9, hidden=1.0)
+        drawing += Drawing(shapes=(*_lit_planes(tree, node), outline))
     if frozen:
-        frame.shapes.append(_frustum(frozen, frame))
-    return Painted(count, len(sequence), node, _show_skipped(frame, order, culled, seen_order) if culled else {})
+        drawing += Drawing(shapes=(_frustum(frozen, inputs.aspect),))
+    counts: dict[str, object] = {}
+    if culled:
+        drawing += _draw_skipped(order, culled, camera_order, inputs.scale)
+        counts = _culling_counts(culled)
+    return PainterProgress(count, len(sequence), node, counts), drawing
 
 
-def show_order(frame: Frame, order: BspOrder, polygons: Array | None) -> None:
-    """Colour some polygons, or all the frame's layers, from far to near."""
-    if layers := frame.transparent.triangles if polygons is None else order.only(polygons):
-        frame.highlights.append(GradientHighlight(layers, _linear(FAR, 0.88), _linear(NEAR, 0.88)))
-        colors = ramp(np.array([FAR, NEAR]), 64)
-        frame.legends.append(draw_legend("Painter's order", colors, ((0.0, "far"), (1.0, "near")), frame.scale))
+def draw_order_colors(triangles: Primitives, scale: float) -> Drawing:
+    """Colours some triangles by their place in the order, from far to near."""
+    highlight = GradientHighlight(triangles, _linear(FAR, 0.88), _linear(NEAR, 0.88))
+    legend = draw_legend("Painter's order", ramp(np.array([FAR, NEAR]), 64), ((0.0, "far"), (1.0, "near")), scale)
+    return Drawing(highlights=(highlight,), legends=(legend,))
 
 
-def ink_for(frame: Frame) -> Rgba:
-    return INK_ON_LIGHT if is_light(frame.state.background) else INK_ON_DARK
+def ink_for(background: str) -> Rgba:
+    return INK_ON_LIGHT if is_light(background) else INK_ON_DARK
 
 
 def cut_shapes(order: BspOrder, ink: Rgba, shown: Array | None = None) -> DebugDraw:
-    edges = [[ends + origin for ends in cut_edges(fragments, shown)] for fragments, origin in order.fragments]
-    starts, ends = (np.concatenate(column) for column in zip(*edges, strict=True))
+    """The edges along which the BSP cut triangles. `shown` is a mask of the polygons to draw them for."""
+    all_starts = []
+    all_ends = []
+    for fragments, origin in order.fragments:
+        local_starts, local_ends = cut_edges(fragments, shown)
+        all_starts.append(local_starts + origin)
+        all_ends.append(local_ends + origin)
+    starts = np.concatenate(all_starts)
+    ends = np.concatenate(all_ends)
     if len(starts) > MAX_CUT_EDGES:
         longest = np.argsort(np.abs(ends - starts).sum(axis=1))[-MAX_CUT_EDGES:]
-        starts, ends = starts[longest], ends[longest]
-    return line_shapes(starts, ends, ink, 2.5 if len(starts) <= FEW_CUT_EDGES else 1.0, hidden=0.0)
+        starts = starts[longest]
+        ends = ends[longest]
+    width = 2.5 if len(starts) <= FEW_CUT_EDGES else 1.0
+    return line_shapes(starts, ends, ink, width, hidden=0.0)
+
+
+def _solidity(material: Material) -> int:
+    """From which sides a surface hides what is behind it."""
+    if material.transparent or material.alpha_mode == "MASK":
+        return culling.SEE_THROUGH
+    return culling.TWO_SIDED if material.double_sided else culling.ONE_SIDED
 
 
 def _lit_planes(tree: Bsp, node: int) -> list[DebugDraw]:
     """The plane being crossed. Deep down that is tiny, so the nearest ancestor that is easy to see is drawn too."""
+    scene_size = np.ptp(tree.soup.box, axis=0).max()
     shapes: list[DebugDraw] = []
     while node >= 0:
-        plane, node = tree.outlines(np.array([node])), int(tree.parent[node])
-        if len(plane.points):
-            easy_to_see = np.ptp(plane.points, axis=0).max() > 0.2 * np.ptp(tree.soup.box, axis=0).max()
-            if easy_to_see or not shapes:
-                fill = 0.2 if shapes else 0.45
-                shapes.append(polygon_shapes(plane.points, plane.counts, LIT, 2.0, fill, hidden=0.4))
-            if easy_to_see:
-                break
+        plane = tree.outlines(np.array([node]))
+        node = int(tree.parent[node])
+        if not len(plane.points):
+            continue
+        easy_to_see = np.ptp(plane.points, axis=0).max() > 0.2 * scene_size
+        if easy_to_see or not shapes:
+            fill = 0.2 if shapes else 0.45
+            shapes.append(polygon_shapes(plane.points, plane.counts, LIT, 2.0, fill, hidden=0.4))
+        if easy_to_see:
+            break
     return shapes[::-1]
 
 
-def _show_skipped(frame: Frame, order: BspOrder, culled: culling.Culled, seen_order: Array) -> dict[str, object]:
-    counts: dict[str, object] = {"Nodes kept": int((culled.fates == culling.KEPT).sum())}
-    for (fate, color), name in zip(SKIPPED.items(), ("Out of view", "Hidden"), strict=True):
-        polygons, boxes = seen_order[culled.polygon_fates[seen_order] == fate], culled.boxes[culled.fates == fate]
-        counts[name] = f"{len(polygons):,} polygons, {len(boxes):,} subtrees"
-        frame.highlights.append(GradientHighlight(order.only(polygons), _linear(color, 0.1), _linear(color, 0.1)))
-        largest = boxes[np.argsort(np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1))[-BOXES_SHOWN:]]
+def _draw_skipped(order: BspOrder, culled: culling.Culled, camera_order: Array, scale: float) -> Drawing:
+    """The polygons that culling skips are drawn faintly, with the boxes of the largest skipped subtrees."""
+    drawing = Drawing()
+    for fate, _, color in SKIPPED:
+        polygons = camera_order[culled.polygon_fates[camera_order] == fate]
+        faint = _linear(color, 0.1)
+        boxes = culled.boxes[culled.fates == fate]
+        diagonals = np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1)
+        largest = boxes[np.argsort(diagonals)[-BOXES_SHOWN:]]
         corners = box_corners(largest)[:, BOX_FACES].reshape(-1, 3)
-        frame.shapes.append(polygon_shapes(corners, np.full(len(corners) // 4, 4), (*color, 0.4), 1.0, 0, hidden=0.2))
-    swatches, names = as_colors(np.array([*SKIPPED.values()])), ((0.25, "out of view"), (0.75, "hidden"))
-    frame.legends.append(draw_legend("Subtrees that culling skips", swatches, names, frame.scale))
+        outlines = polygon_shapes(corners, np.full(len(corners) // 4, 4), (*color, 0.4), 1.0, 0, hidden=0.2)
+        drawing += Drawing(highlights=(GradientHighlight(order.only(polygons), faint, faint),), shapes=(outlines,))
+    swatches = as_colors(np.array([reason.color for reason in SKIPPED]))
+    ticks = tuple(((row + 0.5) / len(SKIPPED), reason.name.lower()) for row, reason in enumerate(SKIPPED))
+    return drawing + Drawing(legends=(draw_legend("Subtrees that culling skips", swatches, ticks, scale),))
+
+
+def _culling_counts(culled: culling.Culled) -> dict[str, object]:
+    counts: dict[str, object] = {"Nodes kept": int((culled.fates == culling.KEPT).sum())}
+    for fate, name, _ in SKIPPED:
+        polygons = np.count_nonzero(culled.polygon_fates == fate)
+        subtrees = np.count_nonzero(culled.fates == fate)
+        counts[name] = f"{polygons:,} polygons, {subtrees:,} subtrees"
     return counts
 
 
-def _frustum(eye: Camera, frame: Frame) -> DebugDraw:
-    """From the eye to the depth of its target."""
+def _frustum(eye: Camera, aspect: float) -> DebugDraw:
+    """Its edges, from the eye to the depth of its target."""
     corners = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-    near, far = (np.array([eye.point_at(x, y, depth, frame.aspect) for x, y in corners]) for depth in (0, eye.distance))
+    near = np.array([eye.point_at(x, y, 0, aspect) for x, y in corners])
+    far = np.array([eye.point_at(x, y, eye.distance, aspect) for x, y in corners])
+    starts = np.vstack([near, near, far])
     ends = np.vstack([far, np.roll(near, 1, axis=0), np.roll(far, 1, axis=0)])
-    return line_shapes(np.vstack([near, near, far]), ends, LIT, 2.0, hidden=0.35)
+    return line_shapes(starts, ends, LIT, 2.0, hidden=0.35)
 
 
-def _linear(srgb: tuple[float, float, float], alpha: float) -> Rgba:
+def _linear(srgb: Rgb, alpha: float) -> Rgba:
     red, green, blue = colormaps.to_linear(np.array(srgb)).tolist()
     return red, green, blue, alpha

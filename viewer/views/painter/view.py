@@ -1,5 +1,11 @@
-"""The views that explain an order: the painter's scrubber, the frozen eye, wipes, cuts and the layers at a pixel."""
+"""Orders a frame's transparent surfaces, and draws what explains the order.
 
+That is a wipe between two orders, the BSP's cuts, the layers at a pixel, or the painter's algorithm at work on the
+whole scene, perhaps from a frozen eye. Modules that load Numba are imported where they are used, so that the first
+frame need not wait for them.
+"""
+
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -7,24 +13,28 @@ import numpy as np
 from viewer.base.arrays import Array, box_corners
 from viewer.base.errors import SapwoodError
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
-from viewer.rendering.frame import Frame
+from viewer.rendering.frame import FrameInputs, TransparentDrawList
 from viewer.rendering.geometry.batches import Batches, make_batches
 from viewer.rendering.hud.legend import draw_label
 from viewer.scene.animation import Clip
 from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
+from viewer.scene.pose import Pose
 from viewer.settings.tree import OWN_TREE
 from viewer.views.cameras import resolve_camera
+from viewer.views.drawing import Drawing
+from viewer.views.kernels import FeatureKernels
 from viewer.views.transparency.bsp_config import OrderSettings
 from viewer.views.transparency.depth_sort import TransparentBatch
-from viewer.views.transparency.view import Ordered, Orderer
+from viewer.views.transparency.view import Method, TransparencyOrder, TransparencySorter
 
 if TYPE_CHECKING:
-    from viewer.views.painter.draw import Painted
+    from viewer.trees.bsp.culling import Culled
+    from viewer.views.painter.draw import PainterProgress
     from viewer.views.painter.pixel_layers import Layer
     from viewer.views.transparency.bsp_order import BspOrder
 
-NAMES = {
+NAMES: dict[Method, str] = {
     "bsp": "BSP order",
     "pixel": "Sorted at each pixel",
     "peel": "Depth peeling",
@@ -34,123 +44,160 @@ NAMES = {
     "none": "File order",
 }
 
-
-class OrderResult(NamedTuple):
-    ordered: Ordered = Ordered()
-    painted: "Painted | None" = None
-    layers: "list[Layer] | None" = None
-    error: SapwoodError | None = None
+PAINTER_KERNELS = FeatureKernels("painter", {"painter": 0.5, "frozen_eye": (2, 2, 2), "probe": (0.5, 0.5)})
 
 
-class OrderView:
+class OrderView(NamedTuple):
+    inputs: FrameInputs  # those that the rest of the frame must use, which the painter's algorithm changes
+    transparency: TransparencyOrder = TransparencyOrder()
+    drawing: Drawing = Drawing()
+    progress: "PainterProgress | None" = None  # if the whole scene is being painted
+    layers: "list[Layer] | None" = None  # at the probed pixel
+    error: SapwoodError | None = None  # why the whole scene cannot be painted
+
+    @property
+    def painted(self) -> "PainterProgress | None":
+        return self.progress
+
+
+class _SceneBsp(NamedTuple):
+    """A BSP of every triangle, opaque ones too, for the painter's algorithm."""
+
+    batches: Batches
+    pose: Pose  # the one that it was built in, which may be behind the frame's
+    order: "BspOrder"
+
+
+class OrderExplainer:
     def __init__(self, scene: Scene, jobs: Jobs) -> None:
-        self._scene, self._jobs, self._memo = scene, jobs, Memo()
-        self._orderer, self._rival = Orderer(jobs, "order"), Orderer(jobs, "rival order")
+        self._scene = scene
+        self._jobs = jobs
+        self._memo = Memo()
+        self._sorter = TransparencySorter(jobs, "order")
+        self._comparison_sorter = TransparencySorter(jobs, "comparison order")
 
-    def fill(self, frame: Frame, clip: Clip | None) -> OrderResult:
-        """Give a frame its layers, and whatever is drawn to explain them."""
-        state = frame.state
-        whole = self._whole_scene(frame) if state.ordering.painter is not None or state.frozen_eye else JobResult()
-        if whole.value:
-            ordered, painted = Ordered(mode="bsp"), self._paint(frame, *whole.value)
-        else:
-            ordered, painted = self._orderer.order(frame, state.ordering.transparency, clip), None
-            frame.transparent = ordered.draw_list
-            self._compare(frame, ordered, clip)
-            if ordered.bsp and (state.ordering.cuts or state.ordering.order_colors):
-                self._mark(frame, ordered.bsp)
-        return OrderResult(ordered, painted, self._probe(frame), whole.error)
+    def update(self, inputs: FrameInputs, clip: Clip | None) -> OrderView:
+        """`clip` is the animation that the pose comes from."""
+        wants_painter = inputs.state.ordering.painter is not None or inputs.state.frozen_eye
+        scene_bsp = self._scene_bsp(inputs) if wants_painter else JobResult()
+        view = self._paint(inputs, scene_bsp.value) if scene_bsp.value else self._sort(inputs, clip)
+        layers = self._probe(view.inputs, view.drawing.transparent)
+        return view._replace(layers=layers, error=scene_bsp.error)
 
-    def _compare(self, frame: Frame, ordered: Ordered, clip: Clip | None) -> None:
-        state = frame.state
-        if not (mode := "pixel" if state.ordering.difference else state.ordering.compare):
-            return
-        # The same tree serves both sides unless the left has none.
-        comparison_order = ordered if ordered.bsp and mode in ("auto", "bsp") else self._rival.order(frame, mode, clip)
-        frame.comparison = comparison_order.draw_list if comparison_order.draw_list.draws else None
-        if comparison_order.mode and ordered.mode and not state.ordering.difference:
-            frame.wipe_labels = (
-                draw_label(NAMES[ordered.mode], frame.scale),
-                draw_label(NAMES[comparison_order.mode], frame.scale),
-            )
+    def _sort(self, inputs: FrameInputs, clip: Clip | None) -> OrderView:
+        """The usual case, in which only the transparent surfaces are ordered."""
+        order = self._sorter.order(inputs, inputs.state.ordering.transparency, clip)
+        drawing = Drawing(transparent=order.draw_list) + self._draw_comparison(inputs, order, clip)
+        if order.bsp and (inputs.state.ordering.cuts or inputs.state.ordering.order_colors):
+            drawing += self._draw_bsp(inputs, order.bsp, order.draw_list)
+        return OrderView(inputs, order, drawing)
 
-    def _mark(self, frame: Frame, order: "BspOrder") -> None:
-        from viewer.views.painter.draw import cut_shapes, ink_for, show_order
+    def _draw_comparison(self, inputs: FrameInputs, order: TransparencyOrder, clip: Clip | None) -> Drawing:
+        """A second order, for the right of a wipe or to find the first one's errors by."""
+        settings = inputs.state.ordering
+        mode = "pixel" if settings.difference else settings.compare
+        if not mode:
+            return Drawing()
+        shares_the_tree = order.bsp and mode in ("auto", "bsp")
+        other = order if shares_the_tree else self._comparison_sorter.order(inputs, mode, clip)
 
-        if frame.state.ordering.order_colors:
-            show_order(frame, order, None)
-        if frame.state.ordering.cuts:
-            ink = ink_for(frame)
-            frame.shapes.append(self._memo.get("cuts", (order, ink), lambda: cut_shapes(order, ink)))
+        labels = None
+        if order.mode and other.mode and not settings.difference:
+            labels = (draw_label(NAMES[order.mode], inputs.scale), draw_label(NAMES[other.mode], inputs.scale))
+        return Drawing(comparison=other.draw_list if other.draw_list.draws else None, wipe_labels=labels)
 
-    def _whole_scene(self, frame: Frame) -> "JobResult[tuple[Batches, TransparentBatch, BspOrder] | None]":
-        pose, state = frame.pose, frame.state
-        settings = OrderSettings.of(state, budgeted=True, cached=pose.at_rest and not self._jobs.wait)
+    def _draw_bsp(self, inputs: FrameInputs, bsp: "BspOrder", draw_list: TransparentDrawList) -> Drawing:
+        from viewer.views.painter.draw import cut_shapes, draw_order_colors, ink_for
+
+        drawing = Drawing()
+        if inputs.state.ordering.order_colors and draw_list.triangles:
+            drawing += draw_order_colors(draw_list.triangles, inputs.scale)
+        if inputs.state.ordering.cuts:
+            ink = ink_for(inputs.state.background)
+            cuts = self._memo.get("cuts", (bsp, ink), lambda: cut_shapes(bsp, ink))
+            drawing += Drawing(shapes=(cuts,))
+        return drawing
+
+    def _scene_bsp(self, inputs: FrameInputs) -> JobResult[_SceneBsp | None]:
+        """The job's value is None if the scene has no triangles."""
+        pose = inputs.pose
+        tree_settings = inputs.state.trees
+        settings = OrderSettings.of(inputs.state, budgeted=True, cached=pose.at_rest and not self._jobs.wait)
         settings = settings._replace(variant="plain", saved=None)
-        if state.trees.tree == "bsp" and state.trees.leaf_size:  # so that it is the very tree on show
-            settings = settings._replace(parameters=settings.parameters._replace(leaf_size=state.trees.leaf_size))
-        own_tree = self._scene.own_tree if state.trees.tree == OWN_TREE else None
+        leaf_size = tree_settings.parameters.get("leaf_size")
+        if tree_settings.orders_transparency and leaf_size:  # Then it is the very tree that is on show.
+            settings = settings._replace(parameters=settings.parameters._replace(leaf_size=leaf_size))
+        load_own_tree = self._scene.own_tree if tree_settings.tree == OWN_TREE else None
 
-        def build() -> "tuple[Batches, TransparentBatch, BspOrder] | None":
+        def build() -> _SceneBsp | None:
             from viewer.views.transparency.bsp_jobs import build_still
 
-            if (count := pose.draw_list.triangle_count) > settings.parameters.max_fragments:
-                raise SapwoodError(
-                    f"{count:,} triangles are more than the {settings.parameters.max_fragments:,} that can be painted"
-                )
+            count = pose.draw_list.triangle_count
+            limit = settings.parameters.max_fragments
+            if count > limit:
+                raise SapwoodError(f"{count:,} triangles are more than the {limit:,} that can be painted")
             batches = make_batches(pose.draw_list, all_as_transparent=True)
             if not batches.transparent:
                 return None
-            transparent = TransparentBatch(batches.transparent, pose)
-            return batches, transparent, build_still(transparent, settings, own_tree() if own_tree else None)
+            own_tree = load_own_tree() if load_own_tree else None
+            order = build_still(TransparentBatch(batches.transparent, pose), settings, own_tree)
+            return _SceneBsp(batches, pose, order)
 
-        return self._jobs.request(
-            "whole scene", (pose.draw_list, settings, own_tree), build, "Building the scene's BSP", pose, "study"
-        )
+        key = (pose.draw_list, settings, load_own_tree)
+        label = "Building the scene's BSP"
+        return self._jobs.request("whole scene", key, build, label, revision=pose, kernels=PAINTER_KERNELS)
 
-    def _paint(self, frame: Frame, batches: Batches, transparent: TransparentBatch, order: "BspOrder") -> "Painted":
-        from viewer.views.painter.draw import cull_from, paint
+    def _paint(self, inputs: FrameInputs, bsp: _SceneBsp) -> OrderView:
+        """The whole scene by the painter's algorithm."""
+        from viewer.views.painter.draw import paint
 
-        frame.batches, frame.pose = (
-            batches._replace(acmr=frame.batches.acmr),
-            transparent.pose,
-        )  # the pose that the tree has
-        frozen, culled = self._frozen_camera(frame), None
-        if eye := frozen:
-            samples = frame.state.samples
-            key = order, frame.size, samples, eye.eye.tobytes(), eye.projection(frame.aspect).tobytes()
-            culled = self._jobs.request(
-                "culling", order, lambda: cull_from(order, transparent.pose, eye, frame.size, samples), revision=key
-            ).value
-            frame.camera = (
-                frame.camera.clipped_to(_box_with_frustum(frame, eye)) if frame.state.camera is None else frame.camera
-            )
-        return paint(frame, order, frozen, culled)
+        inputs = replace(inputs, batches=bsp.batches._replace(acmr=inputs.batches.acmr), pose=bsp.pose)
+        frozen = self._frozen_camera(inputs)
+        culled = None
+        if frozen:
+            culled = self._cull(inputs, bsp, frozen)
+            if inputs.state.camera is None:  # A camera from the file keeps its own clipping planes.
+                inputs = replace(inputs, camera=inputs.camera.clipped_to(_box_with_frustum(inputs, frozen)))
+        progress, drawing = paint(inputs, bsp.order, frozen, culled)
+        return OrderView(inputs, TransparencyOrder(mode="bsp"), drawing, progress)
 
-    def _frozen_camera(self, frame: Frame) -> Camera | None:
-        state = frame.state
+    def _frozen_camera(self, inputs: FrameInputs) -> Camera | None:
+        state = inputs.state
         if not state.frozen_eye:
             return None
-        placed = state.edit(camera=None, eye=state.frozen_eye, target=state.frozen_target, up=None)
-        return resolve_camera(self._scene, frame.pose, placed, frame.aspect)
+        at_frozen_eye = state.edit(camera=None, eye=state.frozen_eye, target=state.frozen_target, up=None)
+        return resolve_camera(self._scene, inputs.pose, at_frozen_eye, inputs.aspect)
 
-    def _probe(self, frame: Frame) -> "list[Layer] | None":
-        position, layers, pose, camera = frame.state.ordering.probe, frame.transparent, frame.pose, frame.camera
-        if not position or not layers.triangles:
-            return [] if position else None
+    def _cull(self, inputs: FrameInputs, bsp: _SceneBsp, frozen: Camera) -> "Culled | None":
+        from viewer.views.painter.draw import cull_from
+
+        samples = inputs.state.samples
+
+        def work() -> "Culled":
+            return cull_from(bsp.order, bsp.pose, frozen, inputs.size, samples)
+
+        revision = (inputs.size, samples, frozen.eye.tobytes(), frozen.projection(inputs.aspect).tobytes())
+        return self._jobs.request("culling", bsp.order, work, revision=revision).value
+
+    def _probe(self, inputs: FrameInputs, draw_list: TransparentDrawList | None) -> "list[Layer] | None":
+        position = inputs.state.ordering.probe
+        if not position:
+            return None
+        if not draw_list or not draw_list.triangles:
+            return []
 
         def work() -> "list[Layer]":
             from viewer.views.painter.pixel_layers import layers_at
 
-            return layers_at(layers, pose, camera, frame.aspect, *position)
+            return layers_at(draw_list, inputs.pose, inputs.camera, inputs.aspect, *position)
 
-        revision = frame.state, frame.size, layers.order, len(layers.triangles.faces)
-        return self._jobs.request("probe", pose.draw_list, work, revision=revision, kernels="study").value
+        revision = (inputs.state, inputs.size, draw_list.order, len(draw_list.triangles.faces))
+        key = inputs.pose.draw_list
+        return self._jobs.request("probe", key, work, revision=revision, kernels=PAINTER_KERNELS).value
 
 
-def _box_with_frustum(frame: Frame, frozen: Camera) -> Array:
+def _box_with_frustum(inputs: FrameInputs, frozen: Camera) -> Array:
     """A box round the scene and the frozen frustum, so that neither is clipped."""
-    reach = np.linalg.norm(box_corners(frame.pose.box) - frozen.eye, axis=1).max() * (
-        1 + frozen.slope * (1 + frame.aspect)
-    )
-    return np.array([frozen.eye - reach, frozen.eye + reach])
+    farthest = np.linalg.norm(box_corners(inputs.pose.box) - frozen.eye, axis=1).max()
+    half_width = farthest * (1 + frozen.slope * (1 + inputs.aspect))
+    return np.array([frozen.eye - half_width, frozen.eye + half_width])

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from viewer.settings.view_state import ViewState
-from viewer.trees.tree import Parameters
+from viewer.trees.parameters import Parameters
 
 #: The largest convex set that an ordering tree keeps whole. Nothing searches these leaves, so large is good.
 CONVEX_SET = 256
-#: Past this many polygons, `auto` gives up on the BSP and peels.
+#: Past this many polygons, the painter's algorithm gives up on a BSP of the whole scene.
 FRAGMENT_BUDGET = 4_000_000
 
 

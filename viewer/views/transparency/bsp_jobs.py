@@ -1,6 +1,7 @@
 """The background work behind an exact order. Importing this imports Numba, so only jobs do."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from viewer.views.transparency.bsp_order import BspOrder, MovingOrder, still_ord
 from viewer.views.transparency.depth_sort import TransparentBatch
 
 MOTION_SAMPLES = 12
+#: The bounds of the sampled motion are widened by this share, for what happens between the samples.
+MOTION_MARGIN = 0.05
 
 
 def build_tree(triangles: Array, settings: OrderSettings) -> Bsp:
@@ -40,28 +43,38 @@ def build_still(transparent: TransparentBatch, settings: OrderSettings, offered:
 
 def build_moving(transparent: TransparentBatch, moving: Array, clip: Clip, settings: OrderSettings) -> MovingOrder:
     """The motion is bounded by sampling the clip. A mover that strays past its bound has it widened then."""
-    parts, samples = transparent.batch.parts, []
+    parts = transparent.batch.parts
+    samples = []
     for time in np.linspace(0, clip.duration, MOTION_SAMPLES):
         progress.report(None)
         samples.append(Pose(transparent.pose.draw_list, clip.channels, time).boxes[parts[moving]])
-    low, high = np.min(samples, axis=0)[:, 0], np.max(samples, axis=0)[:, 1]
-    reach = np.stack([low - 0.05 * (high - low), high + 0.05 * (high - low)], axis=1)
+    low = np.min(samples, axis=0)[:, 0]
+    high = np.max(samples, axis=0)[:, 1]
+    margin = MOTION_MARGIN * (high - low)
+    motion_bounds = np.stack([low - margin, high + margin], axis=1)
     fixed = build_tree(transparent.pose.triangles(parts[~moving]), settings)
-    return MovingOrder(transparent, moving, reach, fixed, settings.parameters)
+    return MovingOrder(transparent, moving, motion_bounds, fixed, settings.parameters)
+
+
+class GrownOrder(NamedTuple):
+    order: BspOrder
+    unbuilt_boxes: Array  # round the subtrees that are not ordered yet
 
 
 class LazyOrder:
+    """An order whose BSP is built only where it has been seen."""
+
     def __init__(self, transparent: TransparentBatch, settings: OrderSettings) -> None:
-        self._glass = transparent
+        self._transparent = transparent
         self._lazy = LazyBsp(transparent.pose.triangles(transparent.batch.parts), settings.planes, settings.parameters)
         registry.loaded_builder("bsp", settings.planes)
 
-    def grown_for(self, is_visible: VisibilityTest) -> tuple[BspOrder, Array]:
-        """An order for what is in sight, and the boxes of what is not ordered yet."""
+    def grown_for(self, is_visible: VisibilityTest) -> GrownOrder:
+        """An order that is exact for what is in view."""
         tree, waiting = self._lazy.grown_for(is_visible)
-        order = still_order(self._glass, tree)
+        order = still_order(self._transparent, tree)
         order.figures["Subtrees not built yet"] = len(waiting)
-        return order, waiting
+        return GrownOrder(order, waiting)
 
 
 def _saved_tree(path: Path, triangles: Array) -> Bsp:

@@ -15,7 +15,7 @@ from viewer.trees.bsp.tree import Bsp
 from viewer.trees.bsp.triangulate import Triangulation, interpolated
 from viewer.trees.bsp.variants import QuantisedPlanes
 from viewer.trees.geometry.polygons import Plane
-from viewer.trees.tree import Parameters
+from viewer.trees.parameters import Parameters
 from viewer.views.transparency.depth_sort import TransparentBatch
 
 
@@ -43,7 +43,7 @@ class BspOrder:
 def still_order(
     transparent: TransparentBatch, tree: Bsp, faces: Array | None = None, quantise: bool = False
 ) -> BspOrder:
-    """The tree's triangles are the glass's faces, or just those given."""
+    """The tree's triangles are the transparent batch's faces, or just those given."""
     mesh, vertices = tree.triangulate(), transparent.batch.vertices_in(transparent.pose)
     made, drawn = _cut(vertices, transparent.faces if faces is None else faces, mesh, len(vertices))
     batch = replace(transparent.batch, vertices=np.concatenate([vertices, made]), sources=None)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from viewer.base.arrays import Array
 from viewer.base.errors import TooLarge
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
-from viewer.rendering.frame import Frame, Order, Primitives, TransparentDrawList
+from viewer.rendering.frame import FrameInputs, Order, Primitives, TransparentDrawList
 from viewer.rendering.geometry.batches import Batch, Batches
 from viewer.scene.animation import Clip
 from viewer.scene.camera import in_frustum
@@ -13,9 +13,11 @@ from viewer.settings.transparency import Transparency
 from viewer.views.transparency.bsp_config import OrderSettings
 from viewer.views.transparency.depth_sort import TransparentBatch
 from viewer.views.transparency.forecast import Forecast, forecast_for
+from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS
 
+# These load Numba, which the first frame does without, so only jobs import them.
 if TYPE_CHECKING:
-    from viewer.views.transparency.bsp_jobs import LazyOrder
+    from viewer.views.transparency.bsp_jobs import GrownOrder, LazyOrder
     from viewer.views.transparency.bsp_order import BspOrder, MovingOrder
 
 #: Up to this many moving triangles are placed in the tree within the frame. More are sorted per pixel while they move.
@@ -34,7 +36,9 @@ _ORDERS = {"auto": Order.PER_PIXEL, "pixel": Order.PER_PIXEL, "peel": Order.PEEL
 Method = Transparency | Literal["point"]
 
 
-class Ordered(NamedTuple):
+class TransparencyOrder(NamedTuple):
+    """The order that one frame's transparent surfaces got, and how it was found."""
+
     draw_list: TransparentDrawList = TransparentDrawList()
     mode: Method | None = None  # None where nothing is transparent
     reason: str = ""  # why that is not the BSP, if the BSP was wanted
@@ -42,8 +46,8 @@ class Ordered(NamedTuple):
     settling: bool = False  # the next frame may be better even if nothing changes
 
 
-class Orderer:
-    """`name` keeps its jobs apart from another orderer's."""
+class TransparencySorter:
+    """Orders the transparent surfaces of frame after frame. `name` keeps its jobs apart from another sorter's."""
 
     def __init__(self, jobs: Jobs, name: str) -> None:
         self._jobs = jobs
@@ -52,42 +56,44 @@ class Orderer:
         self._given_up: Batch | None = None  # whose tree grew past its budget
         self._last_seen: TransparentBatch | None = None
 
-    def order(self, frame: Frame, mode: Transparency, clip: Clip | None) -> Ordered:
+    def order(self, inputs: FrameInputs, mode: Transparency, clip: Clip | None) -> TransparencyOrder:
         """`clip` is the animation that the pose comes from."""
-        points_and_lines = points_and_lines_of(frame.batches)
-        if (batch := frame.batches.transparent) is None:
-            return _without_triangles(frame, mode, points_and_lines)
-        moving = self._memo.get("movers", (batch, clip), lambda: _movers(frame, batch, clip))
-        pose = frame.pose if moving is not None else None  # triangles that nothing moves are the same in every pose
-        transparent = self._memo.get("triangles", (batch, pose), lambda: TransparentBatch(batch, frame.pose))
+        points_and_lines = points_and_lines_of(inputs.batches)
+        if (batch := inputs.batches.transparent) is None:
+            return _without_triangles(inputs, mode, points_and_lines)
+        moving = self._memo.get("movers", (batch, clip), lambda: _movers(inputs, batch, clip))
+        pose = inputs.pose if moving is not None else None  # triangles that nothing moves are the same in every pose
+        transparent = self._memo.get("triangles", (batch, pose), lambda: TransparentBatch(batch, inputs.pose))
         in_motion = transparent is not self._last_seen
         self._last_seen = transparent
 
         if mode == "auto" and points_and_lines:
             in_file_order = TransparentDrawList(Order.PER_PIXEL, transparent.in_file_order(), points_and_lines)
-            return Ordered(in_file_order, "pixel", NO_PLANES)
+            return TransparencyOrder(in_file_order, "pixel", NO_PLANES)
         if mode in ("auto", "bsp"):
-            ordered = self._by_bsp(frame, mode, transparent, moving, clip, in_motion)
+            ordered = self._by_bsp(inputs, mode, transparent, moving, clip, in_motion)
             return ordered._replace(draw_list=ordered.draw_list._replace(points_and_lines=points_and_lines))
         if mode == "object":
-            triangles = transparent.by_object(frame.camera)
+            triangles = transparent.by_object(inputs.camera)
         elif mode == "triangle":
-            triangles = transparent.by_triangle(frame.camera)
+            triangles = transparent.by_triangle(inputs.camera)
         else:
             triangles = transparent.in_file_order()
-        return Ordered(TransparentDrawList(_ORDERS.get(mode, Order.AS_LISTED), triangles, points_and_lines), mode)
+        return TransparencyOrder(
+            TransparentDrawList(_ORDERS.get(mode, Order.AS_LISTED), triangles, points_and_lines), mode
+        )
 
     def _by_bsp(
         self,
-        frame: Frame,
+        inputs: FrameInputs,
         mode: Transparency,
         transparent: TransparentBatch,
         moving: Array | None,
         clip: Clip | None,
         in_motion: bool,
-    ) -> Ordered:
+    ) -> TransparencyOrder:
         """Under `auto`, the sort at each pixel stands in whenever there is no tree that is up to date."""
-        settings = OrderSettings.of(frame.state, budgeted=False, cached=not self._jobs.wait)
+        settings = OrderSettings.of(inputs.state, budgeted=False, cached=not self._jobs.wait)
         if mode == "auto" and not settings.saved:
             forecast = self._forecast(transparent)
             if forecast is None:
@@ -102,7 +108,7 @@ class Orderer:
                 hurried = in_motion and mode == "auto"
                 built, settling = self._moving(transparent, moving, clip, settings, hurried)
             elif settings.variant == "lazy":
-                built = self._lazy(transparent, settings, frame)
+                built = self._lazy(transparent, settings, inputs)
             else:
                 built = self._still(transparent, settings)
         except TooLarge as error:
@@ -111,10 +117,10 @@ class Orderer:
             built = JobResult(error=error)
 
         if built.value and (built.current or mode == "bsp"):
-            draw_list = TransparentDrawList(Order.AS_LISTED, built.value.back_to_front(frame.camera.viewpoint))
-            return Ordered(draw_list, "bsp", "" if built.current else "the tree lags behind", built.value)
+            draw_list = TransparentDrawList(Order.AS_LISTED, built.value.back_to_front(inputs.camera.viewpoint))
+            return TransparencyOrder(draw_list, "bsp", "" if built.current else "the tree lags behind", built.value)
         if mode == "bsp":
-            return Ordered(reason=str(built.error or BEING_BUILT))
+            return TransparencyOrder(reason=str(built.error or BEING_BUILT))
         if isinstance(built.error, TooLarge):
             self._given_up = transparent.batch
             return _per_pixel(transparent, TOO_MANY_PIECES)
@@ -137,12 +143,12 @@ class Orderer:
 
             return build_still(transparent, settings)
 
-        return self._jobs.request(self._name, (transparent, settings), build, LABEL, kernels="order")
+        return self._jobs.request(self._name, (transparent, settings), build, LABEL, kernels=BSP_ORDER_KERNELS)
 
     def _moving(
         self, transparent: TransparentBatch, moving: Array, clip: Clip, settings: OrderSettings, hurried: bool
     ) -> "tuple[JobResult[BspOrder], bool]":
-        """Also whether the work was put off until the motion stops."""
+        """Returns the order, and whether the work on it was put off until the motion stops."""
 
         def build() -> "MovingOrder":
             from viewer.views.transparency.bsp_jobs import build_moving
@@ -150,21 +156,25 @@ class Orderer:
             return build_moving(transparent, moving, clip, settings)
 
         key = transparent.batch, clip, settings
-        base = self._jobs.request((self._name, "fixed"), key, build, LABEL, kernels="moving")
+        base = self._jobs.request((self._name, "fixed"), key, build, LABEL, kernels=MOVING_ORDER_KERNELS)
         if not (kinetic := base.value):
             return JobResult(error=base.error), False
         if kinetic.triangles <= MOVING_BUDGET or self._jobs.wait:
-            return JobResult(
-                self._memo.get("posed", (kinetic, transparent), lambda: kinetic.at(transparent)), current=True
-            ), False
+            order = self._memo.get("posed", (kinetic, transparent), lambda: kinetic.at(transparent))
+            return JobResult(order, current=True), False
         if hurried:
             return JobResult(), True
-        return self._jobs.request(
-            (self._name, "posed"), key, lambda: kinetic.at(transparent), LABEL, revision=transparent
-        ), False
+        slot = (self._name, "posed")
+        posed = self._jobs.request(slot, key, lambda: kinetic.at(transparent), LABEL, revision=transparent)
+        return posed, False
 
-    def _lazy(self, transparent: TransparentBatch, settings: OrderSettings, frame: Frame) -> "JobResult[BspOrder]":
-        eye, projection, key = frame.camera.eye, frame.camera.projection(frame.aspect), (transparent, settings)
+    def _lazy(
+        self, transparent: TransparentBatch, settings: OrderSettings, inputs: FrameInputs
+    ) -> "JobResult[BspOrder]":
+        """The tree grows whenever a subtree that is not built yet comes into view."""
+        eye = inputs.camera.eye
+        projection = inputs.camera.projection(inputs.aspect)
+        key = (transparent, settings)
 
         def is_visible(boxes: Array) -> Array:
             return in_frustum(boxes - eye, projection)
@@ -174,15 +184,16 @@ class Orderer:
 
             return LazyOrder(transparent, settings)
 
-        start = self._jobs.request((self._name, "seed"), key, begin, LABEL, kernels="order")
+        start = self._jobs.request((self._name, "seed"), key, begin, LABEL, kernels=BSP_ORDER_KERNELS)
         if not (lazy := start.value):
             return JobResult(error=start.error)
-        grown, slot = self._jobs.peek((self._name, "lazy"), key), (self._name, "lazy")
-        if not grown.error and (not grown.value or is_visible(grown.value[1]).any()):
+        slot = (self._name, "lazy")
+        grown: JobResult[GrownOrder] = self._jobs.peek(slot, key)
+        if not grown.error and (not grown.value or is_visible(grown.value.unbuilt_boxes).any()):
             grown = self._jobs.request(slot, key, lambda: lazy.grown_for(is_visible), LABEL, revision=object())
         if not grown.value:
             return JobResult(error=grown.error)
-        return JobResult(grown.value[0], current=not is_visible(grown.value[1]).any())
+        return JobResult(grown.value.order, current=not is_visible(grown.value.unbuilt_boxes).any())
 
 
 def points_and_lines_of(batches: Batches) -> tuple[Primitives, ...]:
@@ -190,24 +201,26 @@ def points_and_lines_of(batches: Batches) -> tuple[Primitives, ...]:
     return tuple(Primitives(batch, batch.faces) for batch in batches.blended_points_and_lines)
 
 
-def _per_pixel(transparent: TransparentBatch, reason: str) -> Ordered:
-    return Ordered(TransparentDrawList(Order.PER_PIXEL, transparent.in_file_order()), "pixel", reason)
+def _per_pixel(transparent: TransparentBatch, reason: str) -> TransparencyOrder:
+    return TransparencyOrder(TransparentDrawList(Order.PER_PIXEL, transparent.in_file_order()), "pixel", reason)
 
 
-def _without_triangles(frame: Frame, mode: Transparency, points_and_lines: tuple[Primitives, ...]) -> Ordered:
+def _without_triangles(
+    inputs: FrameInputs, mode: Transparency, points_and_lines: tuple[Primitives, ...]
+) -> TransparencyOrder:
     if not points_and_lines:
-        return Ordered()
+        return TransparencyOrder()
     only_points = len(points_and_lines) == 1 and points_and_lines[0].batch.corners == 1
     if only_points and mode in ("auto", "pixel"):
-        points = points_and_lines[0].far_to_near(frame.pose, frame.camera)
-        return Ordered(TransparentDrawList(Order.AS_LISTED, None, (points,)), "point")
+        points = points_and_lines[0].far_to_near(inputs.pose, inputs.camera)
+        return TransparencyOrder(TransparentDrawList(Order.AS_LISTED, None, (points,)), "point")
     if mode not in _ORDERS:
-        return Ordered(TransparentDrawList(Order.AS_LISTED, None, points_and_lines), "none")
+        return TransparencyOrder(TransparentDrawList(Order.AS_LISTED, None, points_and_lines), "none")
     draw_list = TransparentDrawList(_ORDERS[mode], None, points_and_lines)
-    return Ordered(draw_list, "pixel", NO_PLANES) if mode == "auto" else Ordered(draw_list, mode)
+    return TransparencyOrder(draw_list, "pixel", NO_PLANES) if mode == "auto" else TransparencyOrder(draw_list, mode)
 
 
-def _movers(frame: Frame, batch: Batch, clip: Clip | None) -> Array | None:
+def _movers(inputs: FrameInputs, batch: Batch, clip: Clip | None) -> Array | None:
     """A mask over the batch's parts, or None if they all stand still."""
-    moving = frame.pose.draw_list.moved_by(clip.channels)[batch.parts] if clip else None
+    moving = inputs.pose.draw_list.moved_by(clip.channels)[batch.parts] if clip else None
     return moving if moving is not None and moving.any() else None

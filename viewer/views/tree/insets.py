@@ -1,165 +1,216 @@
-"""The small views in a corner of the picture: a map from above, a diagram of the tree, and a split's costs."""
+"""The small views in a corner of the picture: a map from above, a diagram of the tree, and a split's costs.
+
+The diagram and the cost curve are imported where they are used, so that the first frame need not load them.
+"""
 
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array, box_corners, offsets
 from viewer.jobs.scheduler import Jobs, Memo
-from viewer.rendering.frame import Frame, Inset, Sprite
+from viewer.rendering.frame import Frame, FrameInputs, Inset, Sprite
 from viewer.rendering.hud.canvas import Canvas, Spot
 from viewer.rendering.hud.captions import caption_height
 from viewer.rendering.hud.legend import theme_for
 from viewer.scene.camera import Y_UP, Camera
+from viewer.scene.draw_list import DrawList
 from viewer.scene.material import Image
 from viewer.trees.records import Event
-from viewer.views.transparency.view import Orderer
+from viewer.trees.tree import Tree
+from viewer.views.drawing import Drawing, make_frame
+from viewer.views.transparency.view import TransparencySorter
 from viewer.views.tree.minimap import wall_lines
 from viewer.views.tree.result import TreeView
 
 if TYPE_CHECKING:
     from viewer.views.tree.diagram import Diagram
 
-MARGIN, WIDTH = 14, 340  # in points
-#: Up to this many nodes, a diagram names them after the objects that they hold.
+MARGIN = 14  # in points
+WIDTH = 340  # in points
+SMALLEST = 32  # in pixels
+#: Up to this many nodes, a diagram names them after the objects that they hold, if the names are short enough.
 NAMED_NODES = 63
+LONGEST_NAME = 4
+#: The eye's marker is drawn only for headings that are multiples of this many degrees, so that each can be kept.
+HEADING_STEP = 3
+
+
+class _Place(NamedTuple):
+    """Where an inset goes, in pixels from the top left."""
+
+    left: int
+    top: int
+    size: tuple[int, int]
 
 
 class Insets:
     def __init__(self, jobs: Jobs) -> None:
-        self._memo, self._orderer = Memo(), Orderer(jobs, "map order")
+        self._memo = Memo()
+        self._sorter = TransparencySorter(jobs, "map order")
+        self._eye_marker = lru_cache(maxsize=360 // HEADING_STEP + 1)(_draw_eye_marker)
 
-    def add(self, frame: Frame, shown: Frame, tree_view: TreeView) -> None:
-        """`shown` is the frame that has the side's shapes: the same one, or its left half."""
-        wanted = {"both": ("map", "diagram"), None: ()}.get(frame.state.trees.inset, (frame.state.trees.inset,))
-        margin, (width, height) = round(MARGIN * frame.scale), frame.size
-        room = height - caption_height(frame) - margin * (len(wanted) + 1)
-        across = max(min(round(WIDTH * frame.scale), 2 * width // 5), 32)
-        size = across, max(min(round(0.8 * across), room // max(len(wanted), 1)), 32)
-        points = size[0] / frame.scale, size[1] / frame.scale
-        for number, name in enumerate(wanted):
-            left, top = width - margin - size[0], margin + number * (size[1] + margin)
-            if name == "map":
-                self._add_map(frame, shown, tree_view, Inset(frame, left, top), size)
-            elif name == "diagram" and (
-                diagram := self.diagram("inset", frame, tree_view, points, frame.scale, frame.state.background)
-            ):
-                frame.sprites.append(Sprite(diagram.image, left, top))
-            elif name == "cost" and (
-                curve := self.cost_curve("inset", tree_view, points, frame.scale, frame.state.background)
-            ):
-                frame.sprites.append(Sprite(curve, left, top))
+    def update(self, inputs: FrameInputs, tree_view: TreeView, viewport: Drawing) -> Drawing:
+        """`viewport` is what is drawn where the tree is shown. The map shows the same from above."""
+        inset = inputs.state.trees.inset
+        if inset is None:
+            return Drawing()
+        names = ("map", "diagram") if inset == "both" else (inset,)
+        painters = {"map": self._draw_map, "diagram": self._draw_diagram, "cost": self._draw_cost_curve}
+        drawing = Drawing()
+        for name, place in zip(names, _places(inputs, len(names)), strict=True):
+            drawing += painters[name](inputs, tree_view, viewport, place)
+        return drawing
 
     def diagram(
-        self, user: str, frame: Frame, tree_view: TreeView, size: Spot, scale: float, background: str
+        self, user: str, inputs: FrameInputs, tree_view: TreeView, size: Spot, scale: float, background: str
     ) -> "Diagram | None":
+        """`size` is in points. The latest diagram is kept for each `user`, such as the inset or a panel."""
         from viewer.views.tree.diagram import Focus, draw_diagram
 
-        if (coloring := tree_view.coloring) is None:
+        coloring = tree_view.coloring
+        if coloring is None:
             return None
-        focus = Focus(
-            tree_view.levels, tree_view.focus, splits=tree_view.build_step.number + 1 if tree_view.build_step else None
-        )
+        ray_step = tree_view.ray_step
+        splits_made = tree_view.build_step.number + 1 if tree_view.build_step else None
+        focus = Focus(tree_view.levels, tree_view.focus, splits=splits_made)
 
         def draw() -> "Diagram":
-            lit = tree_view.tree.path_to(tree_view.focus or 0)
-            if ray_step := tree_view.ray_step:
+            if ray_step:
                 steps = ray_step.log.steps[: ray_step.taken]
                 lit = steps["node"][steps["event"] < Event.TRIANGLE_MISS].tolist()
-            names = _object_names(frame, tree_view)
-            return draw_diagram(
-                coloring, focus._replace(lit=frozenset(lit)), size, scale, background, lambda n: names.get(n, "")
-            )
+            else:
+                lit = tree_view.tree.path_to(tree_view.focus or 0)
+            names = _object_names(tree_view.tree, inputs.pose.draw_list)
+            lit_focus = focus._replace(lit=frozenset(lit))
+            return draw_diagram(coloring, lit_focus, size, scale, background, lambda node: names.get(node, ""))
 
-        revision = tree_view.ray_step and (
-            tree_view.ray_step.log.origin.tobytes(),
-            tree_view.ray_step.log.direction.tobytes(),
-            tree_view.ray_step.taken,
-        )
-        return self._memo.get(f"{user} diagram", (coloring, focus, revision, size, scale, background), draw)
+        ray = ray_step and (ray_step.log.origin.tobytes(), ray_step.log.direction.tobytes(), ray_step.taken)
+        return self._memo.get(f"{user} diagram", (coloring, focus, ray, size, scale, background), draw)
 
     def cost_curve(self, user: str, tree_view: TreeView, size: Spot, scale: float, background: str) -> Image | None:
+        """The cost of each candidate for the split that is being replayed. It is kept as a diagram is."""
         from viewer.views.tree.cost_curve import draw_cost_curve
 
-        if not (tree_view.build_step and (split := tree_view.build_step.split)):
+        step = tree_view.build_step
+        if not step or not step.split:
             return None
-        key = tree_view.build_step.marks.shapes[0], size, scale, background
+        split = step.split
+        # A split holds arrays and so cannot be a key. Its first shape is made along with it, and stands for it.
+        key = (step.marks.shapes[0], size, scale, background)
         return self._memo.get(f"{user} curve", key, lambda: draw_cost_curve(split, size, scale, background))
 
-    def _add_map(self, frame: Frame, shown: Frame, tree_view: TreeView, place: Inset, size: tuple[int, int]) -> None:
-        """It is drawn again only when what it shows changes. The eye moves more often, and is laid over it."""
-        state, box = frame.state, shown.pose.box
-        if state.trees.isolate and tree_view.node and np.isfinite(around := tree_view.tree.boxes[tree_view.node]).all():
-            box = around + tree_view.tree.soup.origin
-        parts = (*shown.shapes, *((tint.mesh, tint.colors, tint.drawn) for tint in shown.face_colors), shown.hide_scene)
-        looks = state.edit(eye=None, target=None, up=None, camera=None, fov=None, painter=None)
+    def _draw_diagram(self, inputs: FrameInputs, tree_view: TreeView, _viewport: Drawing, place: _Place) -> Drawing:
+        size = _in_points(place, inputs.scale)
+        diagram = self.diagram("inset", inputs, tree_view, size, inputs.scale, inputs.state.background)
+        return Drawing(sprites=(Sprite(diagram.image, place.left, place.top),)) if diagram else Drawing()
+
+    def _draw_cost_curve(self, inputs: FrameInputs, tree_view: TreeView, _viewport: Drawing, place: _Place) -> Drawing:
+        size = _in_points(place, inputs.scale)
+        curve = self.cost_curve("inset", tree_view, size, inputs.scale, inputs.state.background)
+        return Drawing(sprites=(Sprite(curve, place.left, place.top),)) if curve else Drawing()
+
+    def _draw_map(self, inputs: FrameInputs, tree_view: TreeView, viewport: Drawing, place: _Place) -> Drawing:
+        """The map is drawn again only when what it shows changes. The eye moves more often, and is laid over it."""
+        state = inputs.state
+        map_state = state.edit(eye=None, target=None, up=None, camera=None, fov=None, painter=None)
 
         def from_above() -> Frame:
-            camera = Camera(Y_UP, np.zeros(3), np.array([0.0, 0.0, -1.0]), orthographic=True)
-            camera = camera.framing(box_corners(box), size[0] / size[1]).clipped_to(shown.pose.box)
-            lines = [replace(each, fill_faces=None, hidden_opacity=1.0) for each in shown.shapes]
-            walls = self._memo.get("walls", shown.pose, lambda: wall_lines(shown.pose))
-            above = Frame(
-                looks, size, frame.scale * 0.8, camera, shown.pose, shown.batches, shown.environment, np.empty(0)
+            map_inputs = replace(
+                inputs,
+                state=map_state,
+                size=place.size,
+                scale=0.8 * inputs.scale,
+                camera=_camera_above(inputs, tree_view, place.size),
+                lights=np.empty(0),
+                selected_parts=None,
             )
-            above.shapes, above.face_colors, above.hide_scene, above.section = (
-                walls + lines,
-                shown.face_colors,
-                shown.hide_scene,
-                shown.section,
+            walls = self._memo.get("walls", inputs.pose, lambda: wall_lines(inputs.pose))
+            outlines = [replace(shape, fill_faces=None, hidden_opacity=1.0) for shape in viewport.shapes]
+            drawing = Drawing(
+                transparent=self._sorter.order(map_inputs, "pixel", None).draw_list,
+                shapes=(*walls, *outlines),
+                face_colors=viewport.face_colors,
+                hide_scene=viewport.hide_scene,
+                only_parts=viewport.only_parts,
+                clear_color=bytes(theme_for(state.background).paper[:3]).hex(),
             )
-            above.transparent, above.dim_scene = self._orderer.order(above, "pixel", None).draw_list, False
-            above.clear_color = bytes(theme_for(state.background).paper[:3]).hex()
-            return above
+            return make_frame(map_inputs, drawing)
 
-        above = self._memo.get("map", (looks, size, frame.scale, shown.pose, parts), from_above)
-        frame.insets.append(place._replace(frame=above))
-        eye = np.array(state.frozen_eye or frame.camera.eye)
-        ahead = np.array(state.frozen_target or frame.camera.target) - eye
-        marker = _eye_marker(round(math.degrees(math.atan2(ahead[2], ahead[0])) / 3) * 3, frame.scale, state.background)
+        contents = (viewport.shapes, viewport.face_colors, viewport.hide_scene)
+        above = self._memo.get("map", (map_state, place.size, inputs.scale, inputs.pose, contents), from_above)
+
+        eye = np.array(state.frozen_eye or inputs.camera.eye)
+        forward = np.array(state.frozen_target or inputs.camera.target) - eye
+        heading = math.degrees(math.atan2(forward[2], forward[0]))
+        marker = self._eye_marker(round(heading / HEADING_STEP) * HEADING_STEP, inputs.scale, state.background)
         x, y = _on_map(above, eye)
         half = len(marker.pixels) // 2
-        frame.sprites.append(Sprite(marker, round(place.left + x) - half, round(place.top + y) - half))
+        sprite = Sprite(marker, round(place.left + x) - half, round(place.top + y) - half)
+        return Drawing(insets=(Inset(above, place.left, place.top),), sprites=(sprite,))
+
+
+def _places(inputs: FrameInputs, count: int) -> list[_Place]:
+    """A column down the right of the picture, which stays above the caption."""
+    margin = round(MARGIN * inputs.scale)
+    picture_width, picture_height = inputs.size
+    free_height = picture_height - caption_height(inputs) - margin * (count + 1)
+    width = max(min(round(WIDTH * inputs.scale), 2 * picture_width // 5), SMALLEST)
+    height = max(min(round(0.8 * width), free_height // count), SMALLEST)
+    left = picture_width - margin - width
+    return [_Place(left, margin + row * (height + margin), (width, height)) for row in range(count)]
+
+
+def _in_points(place: _Place, scale: float) -> Spot:
+    return place.size[0] / scale, place.size[1] / scale
+
+
+def _camera_above(inputs: FrameInputs, tree_view: TreeView, size: tuple[int, int]) -> Camera:
+    """It looks straight down at the isolated node, or else at the whole scene."""
+    box = inputs.pose.box
+    if inputs.state.trees.isolate and tree_view.node:
+        node_box = tree_view.tree.boxes[tree_view.node]
+        if np.isfinite(node_box).all():
+            box = node_box + tree_view.tree.soup.origin
+    camera = Camera(Y_UP, np.zeros(3), np.array([0.0, 0.0, -1.0]), orthographic=True)
+    return camera.framing(box_corners(box), size[0] / size[1]).clipped_to(inputs.pose.box)
 
 
 def _on_map(above: Frame, point: Array) -> Spot:
-    """In pixels. What is off the map is put at its edge."""
-    (offset,) = above.camera.on_screen(point[None], above.aspect) - 0.5
-    x, y = (0.5 + offset / max(np.abs(offset).max() / 0.46, 1)) * above.size
+    """In pixels. What is off the map is put just inside its edge."""
+    from_centre = above.camera.on_screen(point[None], above.aspect)[0] - 0.5
+    overshoot = max(np.abs(from_centre).max() / 0.46, 1)
+    x, y = (0.5 + from_centre / overshoot) * above.size
     return x, y
 
 
-@lru_cache(maxsize=128)
-def _eye_marker(heading: int, scale: float, background: str) -> Image:
-    colors, card = theme_for(background), Canvas((48, 48), scale, (0, 0, 0, 0))
-    rim = [
-        (24 + 23 * math.cos(angle), 24 + 23 * math.sin(angle))
-        for angle in np.radians(heading + np.linspace(-28, 28, 9))
-    ]
-    card.polygon([(24, 24), *rim], (*colors.ink[:3], 110))
-    card.disc((24, 24), 6.5, colors.ink, colors.paper)
-    return card.image()
+def _draw_eye_marker(heading: int, scale: float, background: str) -> Image:
+    """A dot, with a wedge that opens the way that the eye looks."""
+    theme = theme_for(background)
+    canvas = Canvas((48, 48), scale, (0, 0, 0, 0))
+    angles = np.radians(heading + np.linspace(-28, 28, 9))
+    rim = [(24 + 23 * math.cos(angle), 24 + 23 * math.sin(angle)) for angle in angles]
+    canvas.polygon([(24, 24), *rim], (*theme.ink[:3], 110))
+    canvas.disc((24, 24), 6.5, theme.ink, theme.paper)
+    return canvas.image()
 
 
-def _object_names(frame: Frame, tree_view: TreeView) -> dict[int, str]:
-    """For the nodes of a small tree whose triangles all come from one named object."""
-    tree, draw_list, names = tree_view.tree, frame.pose.draw_list, {}
-    if (
-        len(tree.children) > NAMED_NODES
-        or len(tree.soup.triangles) != draw_list.triangle_count
-        or len(draw_list.nodes) < 2
-    ):
+def _object_names(tree: Tree, draw_list: DrawList) -> dict[int, str]:
+    """Names for the nodes of a small tree whose triangles all come from one object."""
+    covers_the_scene = len(tree.soup.triangles) == draw_list.triangle_count
+    if len(tree.children) > NAMED_NODES or not covers_the_scene or len(draw_list.nodes) < 2:
         return {}
-    starts = offsets(draw_list.face_counts(draw_list.triangle_parts))
+    part_starts = offsets(draw_list.face_counts(draw_list.triangle_parts))
+    names = {}
     for node, (first, count) in enumerate(zip(tree.first.tolist(), tree.count.tolist(), strict=True)):
-        owners = set(
-            draw_list.part_node[
-                draw_list.triangle_parts[starts.searchsorted(tree.items[first : first + count], "right") - 1]
-            ]
-        )
-        if len(owners) == 1 and len(name := draw_list.nodes[owners.pop()].name) <= 4:
-            names[node] = name
+        triangles = tree.items[first : first + count]
+        parts = draw_list.triangle_parts[part_starts.searchsorted(triangles, "right") - 1]
+        objects = set(draw_list.part_node[parts])
+        if len(objects) == 1:
+            name = draw_list.nodes[objects.pop()].name
+            if len(name) <= LONGEST_NAME:
+                names[node] = name
     return names

@@ -1,14 +1,12 @@
 """What a view shows of one tree."""
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from viewer.rendering.debug_draw import DebugDraw
-from viewer.rendering.frame import FaceColorDraw, Frame
-from viewer.rendering.hud.legend import draw_label
 from viewer.trees.analysis.ray_log import RayLog, Verdict
 from viewer.trees.records import Split
 from viewer.trees.tree import Tree
+from viewer.views.drawing import Drawing
 from viewer.views.tree.node_colors import Coloring
 from viewer.views.tree.overlay import Overlay
 
@@ -17,11 +15,11 @@ if TYPE_CHECKING:
 
 
 class RayStep(NamedTuple):
-    """A ray at one moment."""
+    """The inspected ray, after some of its steps."""
 
     log: RayLog
     verdict: Verdict
-    taken: int
+    taken: int  # the number of steps
     shapes: list[DebugDraw]
 
     @property
@@ -30,6 +28,7 @@ class RayStep(NamedTuple):
 
     @property
     def node(self) -> int | None:
+        """The node of the latest step."""
         return int(self.log.steps[self.taken - 1]["node"]) if self.taken else None
 
     @property
@@ -37,14 +36,15 @@ class RayStep(NamedTuple):
         if not self.finished:
             what = self.log.words(self.taken - 1) if self.taken else "sets out"
             return f"Step {self.taken:,} of {len(self.log.steps):,}: the ray {what}"
-        (triangle, _), (nodes, tests) = self.log.hit(), self.log.counts()
+        triangle, _ = self.log.hit()
+        nodes, tests = self.log.counts()
         outcome = f"Hit triangle {triangle}" if triangle >= 0 else "No hit"
         doubt = "" if self.verdict.right else f"; {self.verdict.text}"
-        return f"{outcome}, after {nodes:,} node{'s' * (nodes != 1)} and {tests:,} triangle{'s' * (tests != 1)}{doubt}"
+        return f"{outcome}, after {_counted(nodes, 'node')} and {_counted(tests, 'triangle')}{doubt}"
 
 
 class BuildStep(NamedTuple):
-    """A build at one of its splits."""
+    """The replay of a build, at one of its splits."""
 
     number: int
     total: int
@@ -52,9 +52,12 @@ class BuildStep(NamedTuple):
     split: Split | None
     marks: "Marks"
 
+    @property
+    def words(self) -> str:
+        return f"Split {self.number + 1:,} of {self.total:,}: node {self.node}"
 
-@dataclass(eq=False)
-class TreeView:
+
+class TreeView(NamedTuple):
     """One tree's share of a view. In the window, what is derived from the tree may be a moment behind it."""
 
     tree: Tree
@@ -63,31 +66,25 @@ class TreeView:
     ray_step: RayStep | None = None
     build_step: BuildStep | None = None
     node: int | None = None  # the selected one, if this tree has it
-    shapes: list[DebugDraw] = field(default_factory=list)
-    face_colors: list[FaceColorDraw] = field(default_factory=list)
-    hide_scene: bool = False
+    drawing: Drawing = Drawing()
 
     @property
     def focus(self) -> int | None:
         """The node that the view is about just now."""
-        stepping = self.ray_step and not self.ray_step.finished
-        node = (
-            self.build_step.node if self.build_step else self.ray_step.node if self.ray_step and stepping else self.node
-        )
+        if self.build_step:
+            node: int | None = self.build_step.node
+        elif self.ray_step and not self.ray_step.finished:
+            node = self.ray_step.node
+        else:
+            node = self.node
+        # A step that was made for an earlier tree may name a node that this one lacks.
         return node if node is None or node < len(self.tree.children) else None
 
     @property
     def levels(self) -> tuple[int, int]:
-        """Those that the colours of depth are spread over."""
+        """The first and last of the levels that the colours of depth are spread over."""
         return self.overlay.depth if self.overlay else (0, len(self.tree.levels) - 1)
 
-    def draw_into(self, frame: Frame) -> None:
-        frame.shapes += self.shapes
-        frame.face_colors += self.face_colors
-        frame.hide_scene |= self.hide_scene
-        frame.dim_scene |= bool(self.shapes)
-        if self.ray_step:
-            frame.legends.append(draw_label(self.ray_step.words, frame.scale))
-        if build_step := self.build_step:
-            words = f"Split {build_step.number + 1:,} of {build_step.total:,}: node {build_step.node}"
-            frame.legends.append(draw_label(words, frame.scale))
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -1,4 +1,4 @@
-"""Where the trees on show come from: built, refitted, or read from a file."""
+"""Where the trees on show come from: they are built, refitted, or read from a file."""
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -10,19 +10,24 @@ from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SettingError
 from viewer.formats.file_watcher import stamp_of
 from viewer.formats.registry import open_tree
+from viewer.jobs.precompile import KernelGroup
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
 from viewer.scene.draw_list import DrawList
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
-from viewer.settings.tree import OWN_TREE, TREE_PARAMETERS
+from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState
 from viewer.trees import registry
+from viewer.trees.kinds import KINDS
 from viewer.trees.records import Objects
 from viewer.trees.tree import Tree
 from viewer.views.transparency.bsp_config import CONVEX_SET
+from viewer.views.tree.kernels import LIKE_DOOM, SHOW, Builder, TreeKernels
 
 
 class TreeKey(NamedTuple):
+    """Everything that decides which tree is built from a pose."""
+
     kind: str
     method: str
     parameters: tuple[tuple[str, float], ...]
@@ -30,23 +35,28 @@ class TreeKey(NamedTuple):
 
     @classmethod
     def of(cls, state: ViewState) -> "TreeKey":
-        """A BSP over the transparent part is built as the one that orders it is, and so is the same tree."""
-        transparent_only, parameters = state.trees.scope == "transparent", dict[str, float]()
-        if state.trees.tree == "bsp":
-            parameters = {"sliver": state.ordering.sliver} | ({"leaf_size": CONVEX_SET} if transparent_only else {})
-        parameters |= {name: value for name in TREE_PARAMETERS if (value := getattr(state.trees, name)) is not None}
+        transparent_only = state.trees.scope == "transparent"
+        parameters: dict[str, float] = {}
+        if state.trees.orders_transparency:
+            # With these parameters, a BSP of the transparent triangles is the very tree that orders them.
+            parameters["sliver"] = state.ordering.sliver
+            if transparent_only:
+                parameters["leaf_size"] = CONVEX_SET
+        parameters |= state.trees.parameters
         return cls(state.trees.tree, state.tree_method, tuple(parameters.items()), transparent_only)
 
 
-def kernels_of(tree: Tree, job: str) -> str:
-    """The group that a job on a tree needs compiled; see rehearsal.py."""
-    return f"{job}-{tree.kind}-{tree.method}"
+class _LastTree(NamedTuple):
+    family: Hashable  # all that decided it, apart from the builder's parameters
+    tree: Tree | None
 
 
 class TreeSource:
     def __init__(self, scene: Scene, jobs: Jobs) -> None:
-        self._scene, self._jobs, self._memo = scene, jobs, Memo()
-        self._last: dict[str, tuple[Hashable, Tree | None]] = {}
+        self._scene = scene
+        self._jobs = jobs
+        self._memo = Memo()
+        self._last: dict[str, _LastTree] = {}
 
     def first(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         if state.trees.tree == OWN_TREE:
@@ -54,66 +64,69 @@ class TreeSource:
         return self.built("tree", pose, TreeKey.of(state), state.trees.refit)
 
     def second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
-        """The one to compare with. It has the default parameters, and is never refitted."""
+        """The tree to compare with. It has the default parameters, and is never refitted."""
         wanted = state.trees.versus or ""
         if wanted == OWN_TREE:
             return self._own()
-        if Path(wanted).suffix:
-            return self._request(
-                "versus",
-                (wanted, stamp_of(Path(wanted))),
-                lambda: open_tree(Path(wanted)),
-                "Reading the tree",
-                "show-file-imported",
-            )
+        path = Path(wanted)
+        if path.suffix:
+            key = (wanted, stamp_of(path))
+            return self._request("versus", key, lambda: open_tree(path), "Reading the tree", TreeKernels(SHOW, None))
         kind, _, method = wanted.partition(":")
-        return self.built(
-            "versus", pose, TreeKey.of(ViewState().edit(tree=kind, method=method or None, scope=state.trees.scope))
-        )
+        defaults = ViewState().edit(tree=kind, method=method or None, scope=state.trees.scope)
+        return self.built("versus", pose, TreeKey.of(defaults))
 
-    def built(self, slot: str, pose: Pose, recipe: TreeKey, refit: bool = False, kernels: str = "") -> JobResult[Tree]:
-        draw_list, kind = pose.draw_list, recipe.kind
-        parts = draw_list.transparent_parts if recipe.transparent_only else draw_list.triangle_parts
-
-        def build(pose: Pose) -> Tree:
-            from viewer.trees.io.cache import cached_build
-
-            builder = cached_build if pose.at_rest and not self._jobs.wait else registry.build
-            if self._scene.own_tree and not self._scene.maps and pose.at_rest and not recipe.transparent_only:
-                # The scene has them only as float32, and without those that are not finite.
-                return builder(kind, self._scene.own_tree().triangles, recipe.method, None, **dict(recipe.parameters))
-            return builder(
-                kind,
-                pose.triangles(parts),
-                recipe.method,
-                objects_for(kind, self._scene, draw_list, parts),
-                **dict(recipe.parameters),
-            )
+    def built(
+        self, slot: str, pose: Pose, key: TreeKey, refit: bool = False, kernels: KernelGroup | None = None
+    ) -> JobResult[Tree]:
+        """With `refit`, the tree is built once for the rest pose and refitted to each other, if its kind can be."""
+        draw_list = pose.draw_list
+        kind = KINDS[key.kind]
 
         def work() -> Tree:
-            if refit and kind == "bvh" and not pose.at_rest:
-                at_rest = self._memo.get("at rest", (draw_list, recipe), lambda: build(Pose(draw_list, [], 0.0)))
-                return at_rest.refitted(pose.triangles(parts)) or build(pose)
-            return build(pose)
+            if not refit or not kind.can_refit or pose.at_rest:
+                return self._build(pose, key)
+            at_rest = self._memo.get("at rest", (draw_list, key), lambda: self._build(Pose(draw_list, [], 0.0), key))
+            return at_rest.refitted(pose.triangles(_parts_in_scope(draw_list, key))) or self._build(pose, key)
 
-        label, group = f"Building the {registry.KINDS[kind].title}", kernels or f"show-{kind}-{recipe.method}"
-        asked = self._request((slot, kind), (draw_list, recipe, refit), work, label, group, pose)
+        kernels = kernels or TreeKernels(SHOW, Builder(key.kind, key.method))
+        label = f"Building the {kind.title}"
+        result = self._request((slot, key.kind), (draw_list, key, refit), work, label, kernels, pose)
+
         # While a parameter's slider is dragged, the last tree stays on show.
-        family, (last_family, last) = (draw_list, recipe._replace(parameters=())), self._last.get(slot, (None, None))
-        if asked.value or asked.error or family != last_family:
-            self._last[slot] = family, asked.value
-            return asked
-        return JobResult(last)
+        family = (draw_list, key._replace(parameters=()))
+        last = self._last.get(slot)
+        if not result.value and not result.error and last and last.family == family:
+            return JobResult(last.tree)
+        self._last[slot] = _LastTree(family, result.value)
+        return result
+
+    def _build(self, pose: Pose, key: TreeKey) -> Tree:
+        from viewer.trees.io.cache import cached_build  # This loads Numba, so only a job imports it.
+
+        scene = self._scene
+        build = cached_build if pose.at_rest and not self._jobs.wait else registry.build
+        if scene.own_tree and not scene.maps and pose.at_rest and not key.transparent_only:
+            # The scene has a tree file's triangles only as float32, and without those that are not finite.
+            triangles = scene.own_tree().triangles
+            objects = None
+        else:
+            parts = _parts_in_scope(pose.draw_list, key)
+            triangles = pose.triangles(parts)
+            objects = objects_for(key.kind, scene, pose.draw_list, parts)
+        return build(key.kind, triangles, key.method, objects, **dict(key.parameters))
 
     def _own(self) -> JobResult[Tree]:
+        """The tree that came in the scene's file."""
+
         def work() -> Tree:
             if self._scene.own_tree is None:
                 raise SettingError(f"{self._scene.name} has no tree of its own")
             tree: Tree = self._scene.own_tree()
             return tree
 
-        group = "show-file-doom" if self._scene.maps else "show-file-imported"
-        return self._request("own tree", None, work, "Reading the tree", group)
+        kernels = TreeKernels(SHOW, LIKE_DOOM if self._scene.maps else None)
+        return self._request("own tree", None, work, "Reading the tree", kernels)
 
     def _request(
         self,
@@ -121,22 +134,27 @@ class TreeSource:
         key: Hashable,
         make: Callable[[], Tree],
         label: str,
-        kernels: str,
+        kernels: KernelGroup,
         pose: Pose | None = None,
     ) -> JobResult[Tree]:
         def work() -> Tree:
-            from viewer.trees.analysis.dfs_index import depth_first_index
-
-            depth_first_index(tree := make().indexed())  # now, so that no frame has to
+            # The tree's indexes are made now, so that no frame has to make them.
+            tree = make().indexed()
+            _ = tree.depth_first
             return tree
 
-        return self._jobs.request(slot, key, work, label, pose, kernels)
+        return self._jobs.request(slot, key, work, label, revision=pose, kernels=kernels)
 
 
 def objects_for(kind: str, scene: Scene, draw_list: DrawList, parts: Array) -> Objects | None:
-    """Each part is an object. It is loose if its mesh is repeated, or if any clip moves it."""
-    if kind not in registry.KINDS or not registry.KINDS[kind].uses_objects:
+    """For a kind of tree that groups triangles by object. Each part is one, and is loose if it is repeated or moves."""
+    if kind not in KINDS or not KINDS[kind].uses_objects:
         return None
     shapes = draw_list.part_shape[parts]
+    repeated = np.bincount(shapes)[shapes] > 1
     moving = draw_list.moved_by([channel for clip in scene.clips for channel in clip.channels])[parts]
-    return Objects(offsets(draw_list.face_counts(parts)), (np.bincount(shapes)[shapes] > 1) | moving)
+    return Objects(offsets(draw_list.face_counts(parts)), repeated | moving)
+
+
+def _parts_in_scope(draw_list: DrawList, key: TreeKey) -> Array:
+    return draw_list.transparent_parts if key.transparent_only else draw_list.triangle_parts

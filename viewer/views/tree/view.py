@@ -1,25 +1,29 @@
-"""Works out what a view shows of its tree, or of the two that it compares."""
+"""Works out what a view shows of its tree, or of the two trees that it compares.
+
+Modules that load Numba are imported inside the jobs that use them, so that no frame waits for that.
+"""
 
 import math
 from collections.abc import Callable, Hashable
-from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from viewer.base.errors import SettingError
 from viewer.jobs.scheduler import JobResult, Jobs
-from viewer.rendering.frame import DebugMesh, FaceColorDraw
+from viewer.rendering.frame import DebugMesh, FaceColorDraw, FrameInputs
+from viewer.rendering.hud.legend import draw_label
 from viewer.settings.view_state import ViewState
 from viewer.trees.analysis.ray_log import RayLog, Verdict
 from viewer.trees.tree import Tree
+from viewer.views.drawing import Drawing
+from viewer.views.tree.kernels import FOLLOW_RAY, SELECT, SHOW, TreeJob, kernels_of
 from viewer.views.tree.node_colors import TRACED, Coloring, color_trees
-from viewer.views.tree.overlay import Extent, make_overlays
+from viewer.views.tree.overlay import Extent, Overlay, make_overlays
 from viewer.views.tree.rays.heatmap import trace_workload
 from viewer.views.tree.rays.ray_generation import RayGenerator
 from viewer.views.tree.result import BuildStep, RayStep, TreeView
-from viewer.views.tree.source import kernels_of
 
 if TYPE_CHECKING:
     from viewer.views.tree.selection import Marks
@@ -27,162 +31,196 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 
-class Inspector:
+class _TracedRay(NamedTuple):
+    tree: Tree
+    log: RayLog
+    verdict: Verdict
+
+
+class TreeInspector:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
+        # A tree keeps one mesh for all its leaf colours, so that its triangles are uploaded once.
+        self._meshes: WeakKeyDictionary[Tree, DebugMesh] = WeakKeyDictionary()
 
-    def tree_views(
-        self, trees: list[Tree], state: ViewState, ray_generator: RayGenerator, size: tuple[int, int]
-    ) -> list[TreeView]:
-        """Only the first has a selection and a replay."""
-        colorings = self._colorings(trees, state, ray_generator, size)
-        tree_views = [TreeView(tree, next((each for each in colorings if each.tree is tree), None)) for tree in trees]
-        tree_views[0].node = self._within(state.trees.node, len(trees[0].children), "node")
-        self._replay(tree_views[0], state)
-        if colorings:
-            self._paint(tree_views, colorings, state)
-        for number, tree_view in enumerate(tree_views):
-            self._follow(number, tree_view, state)
-        self._select(tree_views[0], state)
-        return tree_views
+    def update(self, inputs: FrameInputs, trees: list[Tree], ray_generator: RayGenerator) -> list[TreeView]:
+        """A view of each tree. Only the first has a selection and a replay."""
+        if not trees:
+            return []
+        state = inputs.state
+        colorings = self._colorings(inputs, trees, ray_generator)
+        own_colorings = {coloring.tree: coloring for coloring in colorings}
+        node = self._checked(state.trees.node, len(trees[0].children), "node")
+        build_step = self._build_step(trees[0], state.trees.replay)
 
-    def _ask(
-        self, job: str, slot: Hashable, tree: Tree, revision: tuple[Hashable, ...], work: Callable[[], Value]
+        isolating = state.trees.isolate and trees[0] in own_colorings
+        root = node if isolating and node else 0
+        first_extent = Extent(state.trees.depth, root, build_step.number if build_step else None)
+        extents = [first_extent] + [Extent(state.trees.depth) for _ in trees[1:]]
+        wants_overlays = colorings and (state.trees.overlay or build_step)
+        overlays = self._overlays(trees[0], colorings, extents, state) if wants_overlays else []
+
+        views = []
+        for number, tree in enumerate(trees):
+            is_first = number == 0
+            view = TreeView(
+                tree=tree,
+                coloring=own_colorings.get(tree),
+                overlay=overlays[number] if number < len(overlays) else None,
+                ray_step=self._ray_step(number, tree, state),
+                build_step=build_step if is_first else None,
+                node=node if is_first else None,
+            )
+            leaf_colors = None
+            if colorings and (state.trees.leaf_colors or extents[number].root):
+                leaf_colors = self._leaf_colors(number, tree, colorings[number], extents[number].root)
+            selection = self._selection(tree, node, state) if is_first else None
+            views.append(view._replace(drawing=_draw(view, leaf_colors, selection, inputs.scale)))
+        return views
+
+    def _request(
+        self, job: TreeJob, slot: Hashable, tree: Tree, revision: tuple[Hashable, ...], work: Callable[[], Value]
     ) -> Value | None:
-        """The last answer stands until there is a new one, so that nothing flickers. `job` names its kernels."""
-        asked: JobResult[Value] = self._jobs.request(
-            slot,
-            (tree.kind, tree.method),
-            np.errstate(all="ignore")(work),
-            revision=(tree, *revision),
-            kernels=kernels_of(tree, job),
+        """The last answer for a tree of this sort stands until there is a new one, so that nothing flickers."""
+        kernels = kernels_of(tree, job)
+        quiet_work = np.errstate(all="ignore")(work)  # An imported tree may hold infinities and NaNs.
+        result: JobResult[Value] = self._jobs.request(
+            slot, kernels.builder, quiet_work, revision=(tree, *revision), kernels=kernels
         )
-        return asked.value
+        return result.value
 
-    def _within(self, number: int | None, count: int, what: str) -> int | None:
-        """In the window a tree can shrink under its selection, when its file is read again."""
-        if number is not None and number >= count and self._jobs.wait:
+    def _checked(self, number: int | None, count: int, what: str) -> int | None:
+        """A number past the end is an error, except in the window: there a tree can shrink under its selection."""
+        if number is None or number < count:
+            return number
+        if self._jobs.wait:
             raise SettingError(f"there is no {what} {number}; the tree has {count:,}")
-        return number if number is not None and number < count else None
+        return None
 
-    def _colorings(
-        self, trees: list[Tree], state: ViewState, ray_generator: RayGenerator, size: tuple[int, int]
-    ) -> list[Coloring]:
-        traced = state.trees.color in TRACED
+    def _colorings(self, inputs: FrameInputs, trees: list[Tree], ray_generator: RayGenerator) -> list[Coloring]:
+        """One for each tree, or none. While a tree is being replaced, they are still those of the old one."""
+        color = inputs.state.trees.color
+        traced = color in TRACED
 
         def work() -> list[Coloring]:
-            return color_trees(
-                state.trees.color,
-                trees,
-                [trace_workload(tree, ray_generator, size) if traced else None for tree in trees],
-            )
+            workloads = [trace_workload(tree, ray_generator, inputs.size) if traced else None for tree in trees]
+            return color_trees(color, trees, workloads)
 
-        job = "follow" if traced else "mark" if state.trees.color == "overlap" else "show"
-        found = (
-            self._ask(job, "colors", trees[0], (*trees, state.trees.color, traced and (ray_generator.key, size)), work)
-            or []
-        )
-        return found if len(found) == len(trees) else []
+        if traced:
+            job = FOLLOW_RAY
+        elif color == "overlap":
+            job = SELECT
+        else:
+            job = SHOW
+        rays = (ray_generator.key, inputs.size) if traced else None
+        colorings = self._request(job, "colors", trees[0], (*trees, color, rays), work) or []
+        return colorings if len(colorings) == len(trees) else []
 
-    def _paint(self, tree_views: list[TreeView], colorings: list[Coloring], state: ViewState) -> None:
-        """The overlays and the triangles' colours. While a tree is replaced, they are still those of the last one."""
-        first, build_step = tree_views[0], tree_views[0].build_step
-        root = (first.node or 0) if state.trees.isolate and first.coloring else 0
-        extents = [
-            Extent(state.trees.depth, root, build_step.number if build_step else None),
-            Extent(state.trees.depth),
-        ][: len(tree_views)]
-        if state.trees.overlay or build_step:
-            looks = (
-                state.trees.fade,
-                not (state.trees.leaf_colors or root),
-            )  # triangles take the colours of the whole scale
-            made = self._ask(
-                "show",
-                "overlays",
-                first.tree,
-                (*colorings, *extents, *looks),
-                lambda: make_overlays(colorings, extents, *looks),
-            )
-            for tree_view, overlay in zip(tree_views, made or (), strict=False):
-                tree_view.overlay, tree_view.shapes[:0] = overlay, [overlay.shapes]
-        for number, (tree_view, coloring, extent) in enumerate(zip(tree_views, colorings, extents, strict=True)):
-            if state.trees.leaf_colors or extent.root:
-                tint = self._ask(
-                    "show",
-                    ("leaf colors", number),
-                    tree_view.tree,
-                    (coloring, extent.root),
-                    partial(_tint, coloring, extent.root),
-                )
-                tree_view.face_colors[:0], tree_view.hide_scene = [tint] if tint else [], bool(tint)
+    def _overlays(
+        self, first: Tree, colorings: list[Coloring], extents: list[Extent], state: ViewState
+    ) -> list[Overlay]:
+        fade = state.trees.fade
+        # Coloured triangles use the whole colour scale, so the overlay must not fit it to the nodes on show.
+        fit_colors = not (state.trees.leaf_colors or extents[0].root)
 
-    def _select(self, tree_view: TreeView, state: ViewState) -> None:
-        tree, node, tinted = tree_view.tree, tree_view.node, not (state.trees.isolate or state.trees.leaf_colors)
-        triangle = self._within(state.trees.triangle, len(tree.soup.triangles), "triangle")
+        def work() -> list[Overlay]:
+            return make_overlays(colorings, extents, fade, fit_colors)
+
+        return self._request(SHOW, "overlays", first, (*colorings, *extents, fade, fit_colors), work) or []
+
+    def _leaf_colors(self, number: int, tree: Tree, coloring: Coloring, root: int) -> FaceColorDraw | None:
+        """The triangles below `root`, each in the colour of its leaf."""
+
+        def work() -> FaceColorDraw:
+            from viewer.views.tree.selection import leaf_colors
+
+            if coloring.tree not in self._meshes:
+                self._meshes[coloring.tree] = DebugMesh.of(coloring.tree.triangles)
+            return FaceColorDraw(self._meshes[coloring.tree], leaf_colors(coloring, root))
+
+        return self._request(SHOW, ("leaf colors", number), tree, (coloring, root), work)
+
+    def _selection(self, tree: Tree, node: int | None, state: ViewState) -> "Marks | None":
+        triangle = self._checked(state.trees.triangle, len(tree.soup.triangles), "triangle")
+        if node is None and triangle is None:
+            return None
+        color_triangles = not (state.trees.isolate or state.trees.leaf_colors)
 
         def work() -> "Marks":
             from viewer.views.tree.selection import Marks, mark_node, mark_triangle
 
-            shapes, face_colors = Marks([], []) if node is None else mark_node(tree, node, tinted)
-            return Marks(shapes if triangle is None else mark_triangle(tree, triangle) + shapes, face_colors)
+            marks = Marks([], []) if node is None else mark_node(tree, node, color_triangles)
+            if triangle is None:
+                return marks
+            return marks._replace(shapes=mark_triangle(tree, triangle) + marks.shapes)
 
-        if (node, triangle) != (None, None) and (
-            marks := self._ask("mark", "marks", tree, (node, triangle, tinted), work)
-        ):
-            tree_view.shapes += marks.shapes
-            tree_view.face_colors += marks.face_colors
+        return self._request(SELECT, "marks", tree, (node, triangle, color_triangles), work)
 
-    def _replay(self, tree_view: TreeView, state: ViewState) -> None:
-        tree, wanted = tree_view.tree, state.trees.replay
+    def _build_step(self, tree: Tree, wanted: int | None) -> BuildStep | None:
+        """The replay of the tree's build, at the wanted split or at the last."""
         if wanted is None:
-            return
+            return None
 
         def work() -> BuildStep | None:
-            from viewer.trees.analysis.dfs_index import depth_first_index
             from viewer.views.tree.selection import mark_node
 
-            if tree.method == "imported" or not len(splits := depth_first_index(tree).splits):
+            if not tree.can_replay:
                 return None
-            node = int(splits[number := min(wanted, len(splits) - 1)])
+            splits = tree.depth_first.splits
+            if not len(splits):
+                return None
+            number = min(wanted, len(splits) - 1)
+            node = int(splits[number])
             return BuildStep(number, len(splits), node, tree.split_of(node), mark_node(tree, node, tinted=True))
 
-        if build_step := self._ask("mark", "replay", tree, (wanted,), work):
-            tree_view.build_step = build_step
-            tree_view.shapes += build_step.marks.shapes
-            tree_view.face_colors += build_step.marks.face_colors
+        return self._request(SELECT, "replay", tree, (wanted,), work)
 
-    def _follow(self, number: int, tree_view: TreeView, state: ViewState) -> None:
-        tree, ray, reach = tree_view.tree, state.tracing.ray, state.tracing.reach
+    def _ray_step(self, number: int, tree: Tree, state: ViewState) -> RayStep | None:
+        """The inspected ray is traced once, and drawn again for each step."""
+        ray = state.tracing.ray
+        t_max = state.tracing.reach
         if ray is None:
-            return
+            return None
 
-        def traced() -> tuple[Tree, RayLog, Verdict]:
-            log = RayLog.of(tree, np.array(ray[:3]), np.array(ray[3:]), reach or math.inf, reach is not None)
-            return tree, log, log.verdict(tree)
+        def trace() -> _TracedRay:
+            any_hit = t_max is not None
+            log = RayLog.of(tree, np.array(ray[:3]), np.array(ray[3:]), t_max or math.inf, any_hit)
+            return _TracedRay(tree, log, log.verdict(tree))
 
-        if not (found := self._ask("follow", ("ray", number), tree, (ray, reach), traced)):
-            return
-        its_tree, log, verdict = found
+        traced = self._request(FOLLOW_RAY, ("ray", number), tree, (ray, t_max), trace)
+        if not traced:
+            return None
+        log = traced.log
         taken = len(log.steps) if state.tracing.step is None else min(state.tracing.step, len(log.steps))
 
-        def drawn() -> RayStep:
+        def draw() -> RayStep:
             from viewer.views.tree.rays.inspector_draw import ray_shapes
 
-            return RayStep(log, verdict, taken, ray_shapes(its_tree, log, taken))
+            return RayStep(log, traced.verdict, taken, ray_shapes(traced.tree, log, taken))
 
-        revision = log.origin.tobytes(), log.direction.tobytes(), log.reach, taken
-        if ray_step := self._ask("follow", ("ray step", number), its_tree, revision, drawn):
-            tree_view.ray_step = ray_step
-            tree_view.shapes += ray_step.shapes
+        revision = (log.origin.tobytes(), log.direction.tobytes(), log.reach, taken)
+        return self._request(FOLLOW_RAY, ("ray step", number), traced.tree, revision, draw)
 
 
-_tint_meshes: "WeakKeyDictionary[Tree, DebugMesh]" = WeakKeyDictionary()
+def _draw(view: TreeView, leaf_colors: FaceColorDraw | None, selection: "Marks | None", scale: float) -> Drawing:
+    drawing = Drawing()
+    if view.overlay:
+        drawing += Drawing(shapes=(view.overlay.shapes,), legends=(view.overlay.legend(scale),))
+    elif leaf_colors and view.coloring and view.coloring.values is not None:
+        drawing += Drawing(legends=(view.coloring.legend(view.tree.title, (0, 0), scale),))
+    if leaf_colors:
+        drawing += Drawing(face_colors=(leaf_colors,), hide_scene=True)
+    if view.build_step:
+        drawing += _draw_marks(view.build_step.marks)
+    if view.ray_step:
+        drawing += Drawing(shapes=tuple(view.ray_step.shapes))
+    if selection:
+        drawing += _draw_marks(selection)
+
+    steps = [step for step in (view.ray_step, view.build_step) if step]
+    labels = tuple(draw_label(step.words, scale) for step in steps)
+    return drawing + Drawing(legends=labels, dim_scene=bool(drawing.shapes))
 
 
-def _tint(coloring: Coloring, root: int) -> FaceColorDraw:
-    from viewer.views.tree.selection import leaf_colors
-
-    if (tree := coloring.tree) not in _tint_meshes:
-        _tint_meshes[tree] = DebugMesh.of(tree.triangles)
-    return FaceColorDraw(_tint_meshes[tree], leaf_colors(coloring, root))
+def _draw_marks(marks: "Marks") -> Drawing:
+    return Drawing(shapes=tuple(marks.shapes), face_colors=tuple(marks.face_colors))

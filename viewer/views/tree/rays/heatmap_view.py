@@ -4,48 +4,72 @@ import math
 import time
 
 from viewer.jobs.scheduler import Jobs
+from viewer.settings.view_state import ViewState
 from viewer.trees.tree import Tree
+from viewer.views.tree.kernels import TRACE, kernels_of
 from viewer.views.tree.rays.heatmap import Heatmap, HeatmapOptions, trace_heatmap
 from viewer.views.tree.rays.ray_generation import RayGenerator
-from viewer.views.tree.source import kernels_of
 
-MOVING_SECONDS = 0.02
+#: A coarse heatmap has as many rays as can be traced in this time.
+COARSE_SECONDS = 0.02
+#: In traversal steps a second: the speed that is assumed before any is measured, and the least that is believed.
+INITIAL_SPEED = 1e8
+LOWEST_SPEED = 1e7
 
 
-class LiveHeat:
+class LiveHeatmap:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
-        self._steps_a_second = 1e8  # of a whole heatmap, with the making of its rays and its picture
-        self._shown: Heatmap | None = None
-        self._run = object()  # new each time it is turned off, so that an old view does not flash up
+        self._steps_per_second = INITIAL_SPEED  # This includes making the rays and the picture.
+        self._latest_coarse: Heatmap | None = None
+        self._generation = 0  # It rises when the heatmap is turned off, so that an old one never flashes up.
 
-    def stop(self) -> None:
-        self._shown, self._run = None, object()
-
-    def heatmap(
-        self, trees: list[Tree], ray_generator: RayGenerator, size: tuple[int, int], reading: HeatmapOptions
+    def update(
+        self, trees: list[Tree], state: ViewState, ray_generator: RayGenerator, size: tuple[int, int]
     ) -> Heatmap | None:
-        """The latest there is, which may be from a moment ago. It carries the camera that it was traced with."""
-        jobs, view = self._jobs, (*trees, size, ray_generator.key, reading)
-        groups = [kernels_of(tree, "trace") for tree in trees]
-        if not all(jobs.request(each, None, lambda: True, "Tracing", kernels=each).value for each in groups):
+        """The latest heatmap, which may be from a moment ago. It carries the camera that it was traced with."""
+        if not trees or not state.tracing.heatmap:
+            self._forget()
             return None
-        if self._shown and (len(self._shown.heats), self._shown.difference) != (len(trees), reading.difference):
-            self.stop()
-        if not jobs.wait and not jobs.peek("exact heat", view).current:
-            key = len(trees), reading.difference, self._run
-            coarse = jobs.request("heat", key, lambda: self._coarse(trees, ray_generator, size, reading), revision=view)
-            self._shown = coarse.value or self._shown
-            if not coarse.current:
-                return self._shown
-        exact = jobs.request("exact heat", view, lambda: trace_heatmap(trees, ray_generator, size, reading))
-        return exact.value or self._shown
+        if not all(self._kernels_are_ready(tree) for tree in trees):
+            return None
+        difference = state.tracing.heat_difference and len(trees) == 2
+        options = HeatmapOptions(state.tracing.heatmap, state.tracing.heat_max, difference)
+        latest = self._latest_coarse
+        if latest and (len(latest.heats) != len(trees) or latest.difference != difference):
+            self._forget()
 
-    def _coarse(
-        self, trees: list[Tree], ray_generator: RayGenerator, size: tuple[int, int], reading: HeatmapOptions
+        jobs = self._jobs
+        view = (*trees, size, ray_generator.key, options)
+        if not jobs.wait and not jobs.peek("exact heatmap", view).current:
+            key = (len(trees), difference, self._generation)
+            coarse = jobs.request(
+                "coarse heatmap", key, lambda: self._trace_coarse(trees, ray_generator, size, options), revision=view
+            )
+            self._latest_coarse = coarse.value or self._latest_coarse
+            if not coarse.current:
+                return self._latest_coarse
+        exact = jobs.request("exact heatmap", view, lambda: trace_heatmap(trees, ray_generator, size, options))
+        return exact.value or self._latest_coarse
+
+    def _forget(self) -> None:
+        self._latest_coarse = None
+        self._generation += 1
+
+    def _kernels_are_ready(self, tree: Tree) -> bool:
+        """Compiling is a job of its own, because a moving camera would cancel a heatmap's job again and again."""
+        kernels = kernels_of(tree, TRACE)
+        return bool(self._jobs.request(kernels, None, lambda: True, "Tracing", kernels=kernels).value)
+
+    def _trace_coarse(
+        self, trees: list[Tree], ray_generator: RayGenerator, size: tuple[int, int], options: HeatmapOptions
     ) -> Heatmap:
         started = time.perf_counter()
-        heatmap = trace_heatmap(trees, ray_generator, size, reading, self._steps_a_second * MOVING_SECONDS)
-        steps = sum(1 + sum(means) for means in heatmap.means) * heatmap.heats[0].nodes.size
-        self._steps_a_second = max(math.sqrt(self._steps_a_second * steps / (time.perf_counter() - started)), 1e7)
+        heatmap = trace_heatmap(trees, ray_generator, size, options, self._steps_per_second * COARSE_SECONDS)
+        seconds = time.perf_counter() - started
+        steps_per_pixel = sum(1 + sum(means) for means in heatmap.means)
+        steps = steps_per_pixel * heatmap.heats[0].nodes.size
+        # The geometric mean of the old speed and the new one keeps the resolution from jumping about.
+        smoothed = math.sqrt(self._steps_per_second * steps / seconds)
+        self._steps_per_second = max(smoothed, LOWEST_SPEED)
         return heatmap

@@ -1,0 +1,31 @@
+"""The table of overlays: the views that only add to the picture, and need nothing from any other view.
+
+To add one, write a class like those in the table, in its feature's folder, and list it here.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from viewer.jobs.scheduler import Jobs
+from viewer.rendering.frame import FrameInputs
+from viewer.scene.model import Scene
+from viewer.views.drawing import Drawing
+from viewer.views.mesh.view import NormalsOverlay
+from viewer.views.walk import WalkOverlay
+
+
+class OverlayView(Protocol):
+    """What an overlay found for one frame. Besides the drawing, it may hold figures for a panel."""
+
+    @property
+    def drawing(self) -> Drawing: ...
+
+
+class SceneOverlay(Protocol):
+    """One is made for each open scene, and is updated for every frame, whether it is turned on or not."""
+
+    def update(self, inputs: FrameInputs) -> OverlayView: ...
+
+
+#: In the order in which they are drawn.
+OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (NormalsOverlay, WalkOverlay)

@@ -1,0 +1,93 @@
+"""The groups of kernels that work on trees. There is one for each job on each sort of tree."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from viewer.scene.model import Scene
+from viewer.scene.pose import Pose
+from viewer.settings.tree import OWN_TREE
+from viewer.settings.view_state import ViewState
+from viewer.trees.kinds import Source
+from viewer.trees.tree import Tree
+from viewer.views.kernels import SAMPLE_TRIANGLES, Sample, SampledKernels, SampleView, sample_scene
+
+
+@dataclass(frozen=True, eq=False)
+class TreeJob:
+    """Something that is done to a tree, and the view settings that do it.
+
+    Each job is compiled when it is first wanted, so that an overlay does not wait for the ray inspector's kernels.
+    """
+
+    name: str
+    settings: Mapping[str, object]
+    extra_calls: Callable[[Pose, Tree | None], None] | None = None
+    low_priority: bool = False
+
+
+def _measure_and_validate(_pose: Pose, tree: Tree | None) -> None:
+    from viewer.views.tree import reports
+
+    assert tree is not None
+    reports.with_faults(tree, reports.measure(tree))
+
+
+SHOW = TreeJob("show", {"overlay": True})
+TRACE = TreeJob("trace", {"heatmap": "nodes", "rays": "shadow"})
+SELECT = TreeJob("select", {"node": 0, "triangle": 0, "replay": 0, "color": "overlap"})
+FOLLOW_RAY = TreeJob("follow-ray", {"ray": (0, 0, 0, 1, 1, 1), "step": 1, "color": "visits"})
+MEASURE = TreeJob("measure", {"overlay": True}, _measure_and_validate, low_priority=True)
+
+
+class Builder(NamedTuple):
+    kind: str
+    method: str | None  # None for the kind's default
+
+
+#: A Doom map's stored tree has the node layout of a BSP that is built here, and so runs the same kernels.
+LIKE_DOOM = Builder("bsp", None)
+
+
+@dataclass(frozen=True)
+class TreeKernels(SampledKernels):
+    job: TreeJob
+    builder: Builder | None  # None for an imported tree
+
+    @property
+    def name(self) -> str:
+        builder = self.builder or ("imported",)
+        return "-".join([self.job.name, *filter(None, builder)])
+
+    def sample(self) -> Sample:
+        scene = sample_scene()
+        state = ViewState().edit(**self.job.settings)
+        if self.builder:
+            state = state.edit(tree=self.builder.kind, method=self.builder.method)
+        else:
+            scene.own_tree = partial(_import_one_leaf, scene)
+            state = state.edit(tree=OWN_TREE)
+        # Rays that run close together are traced in packets, by kernels of their own.
+        coherent_rays = SampleView(state.edit(fov=1), (16, 16))
+        return Sample(scene, [coherent_rays, SampleView(state)], self.job.extra_calls, self.job.low_priority)
+
+
+def kernels_of(tree: Tree, job: TreeJob) -> TreeKernels:
+    """The group that a job on this tree needs."""
+    if tree.source is Source.IMPORTED:
+        return TreeKernels(job, None)
+    if tree.source is Source.DOOM:
+        return TreeKernels(job, LIKE_DOOM)
+    return TreeKernels(job, Builder(tree.kind, tree.method))
+
+
+def _import_one_leaf(scene: Scene) -> Tree:
+    return Tree.from_arrays(
+        triangles=scene.triangles(),
+        bounds=[[[0, 0, 0], [1, 1, 1]]],
+        children=[[-1]],
+        first=[0],
+        count=[SAMPLE_TRIANGLES],
+        items=range(SAMPLE_TRIANGLES),
+    )
