@@ -1,5 +1,6 @@
 """What the colour of a tree's node tells. The overlay, the icicle plot and the diagram all ask here."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from viewer.settings.tree import NodeColor
 from viewer.trees.records import NodeWork
 from viewer.trees.tree import Tree
 
-#: Those that come from tracing the rays of the view.
+#: The colourings that need the rays of the view to be traced.
 TRACED = ("visits", "time")
 TITLES: dict[NodeColor, str] = {
     "depth": "depth",
@@ -83,11 +84,9 @@ class Coloring:
             return draw_legend(title, (), (), scale)
         if self.values is None:
             depths = np.arange(levels[0], levels[1] + 1)
-            labelled = depths[:: -(-len(depths) // 10)].tolist()
+            labelled = _thinned(depths, 10).tolist()
             ticks = tuple(((depth - levels[0] + 0.5) / len(depths), str(depth)) for depth in labelled)
-            return draw_legend(
-                title, as_colors(self._rgb_of_depths(depths[:: -(-len(depths) // 128)], levels)), ticks, scale
-            )
+            return draw_legend(title, as_colors(self._rgb_of_depths(_thinned(depths, 128), levels)), ticks, scale)
         marks = np.linspace(0, 1, 5)
         if self.name != "overlap":
             marks = 10 ** np.arange(np.log10(self.span[0]), np.log10(self.span[1]) + 0.5)
@@ -96,15 +95,21 @@ class Coloring:
         return draw_legend(title, ramp(colormaps.GLOW), ticks, scale)
 
     def _positions(self, values: Array) -> Array:
+        """Where values lie on the scale, from 0 to 1. It is logarithmic, except for overlap."""
+        if self.name == "overlap":
+            return values
         low, high = self.span
-        return np.asarray(
-            values if self.name == "overlap" else np.log(np.maximum(values, low) / low) / np.log(high / low)
-        )
+        return np.asarray(np.log(np.maximum(values, low) / low) / np.log(high / low))
 
     def _rgb_of_depths(self, depths: Array, levels: tuple[int, int]) -> Array:
         if codes := self.tree.traits.level_colors:
             return np.take([colormaps.from_hex(code) for code in codes], depths, axis=0, mode="wrap")
         return colormaps.sample(colormaps.DEPTH, (depths - levels[0]) / max(levels[1] - levels[0], 3))
+
+
+def _thinned(values: Array, most: int) -> Array:
+    """Evenly spaced values, and no more than `most` of them."""
+    return values[:: math.ceil(len(values) / most)]
 
 
 def color_trees(name: NodeColor, trees: list[Tree], workloads: list[Workload | None]) -> list[Coloring]:
@@ -124,21 +129,23 @@ def fitted(colorings: list[Coloring], nodes: list[Array]) -> list[Coloring]:
 
 
 def _span(name: NodeColor, values: list[Array]) -> tuple[float, float]:
-    """Whole powers of ten."""
-    high = float(10 ** np.ceil(np.log10(max(each.max(initial=0) for each in values) or 1)))
+    """The ends of a scale that holds the values. They are powers of ten, and at least one decade apart."""
+    greatest = max(each.max(initial=0) for each in values) or 1
+    high = float(10 ** np.ceil(np.log10(greatest)))
     least = min(each.min(initial=high, where=each > 0) for each in values)
-    high = max(high, 10) if name == "triangles" else high
-    return float(
-        np.clip(10 ** np.floor(np.log10(least)), 0 if name == "triangles" else high / 10**DECADES, high / 10)
-    ), high
+    lowest_allowed = high / 10**DECADES
+    if name == "triangles":  # counts start at 1, however many decades that takes
+        high = max(high, 10)
+        lowest_allowed = 0
+    low = np.clip(10 ** np.floor(np.log10(least)), lowest_allowed, high / 10)
+    return float(low), high
 
 
 def _values(name: NodeColor, tree: Tree, workload: Workload | None) -> Array:
-    from viewer.trees.analysis import metrics
-    from viewer.trees.analysis.dfs_index import depth_first_index
+    from viewer.trees.analysis import metrics  # the first frame must not wait for Numba
 
     if workload is None:
-        return np.asarray(tree.sibling_overlap if name == "overlap" else depth_first_index(tree).held, float)
+        return np.asarray(tree.sibling_overlap if name == "overlap" else tree.depth_first.held, float)
     if name == "visits":
         return np.asarray(workload.work.visits / max(workload.rays, 1))
     # A visit is over too soon for any clock, so time is shared out by what was counted.
@@ -147,9 +154,11 @@ def _values(name: NodeColor, tree: Tree, workload: Workload | None) -> Array:
 
 
 def _ranked(coloring: Coloring, workload: Workload) -> Coloring:
+    """Add the mean of each level, and the nodes that lie farthest above theirs."""
     assert coloring.values is not None
     reached = np.flatnonzero(coloring.values)
-    depths, levels = coloring.tree.depth[reached], len(coloring.tree.levels)
+    depths = coloring.tree.depth[reached]
+    levels = len(coloring.tree.levels)
     means = np.bincount(depths, coloring.values[reached], levels) / np.maximum(np.bincount(depths, minlength=levels), 1)
     coloring = replace(coloring, level_means=means, workload=workload)
     excess = np.asarray(coloring.excess(reached))

@@ -22,13 +22,13 @@ RETIMED_SECONDS = 2.0
 
 
 def measure(tree: Tree) -> Report:
-    from viewer.trees.analysis.metrics import rays_per_second
+    from viewer.trees.analysis.metrics import rays_per_second  # the first frame must not wait for Numba
 
     return tree.stats() | {"rays_per_second": round(rays_per_second(tree))}
 
 
 def measure_and_retime(tree: Tree) -> Report:
-    """The window builds a tree while it draws and loads kernels. A short build is timed again, and the less counts."""
+    """The window builds a tree while it draws and loads kernels. A short build is timed again, and the best counts."""
     figures = measure(tree)
     if tree.parameters and tree.source is Source.BUILT and tree.build_seconds < RETIMED_SECONDS:
         again = registry.build(tree.kind, tree.triangles, tree.method, tree.soup.objects, **tree.parameters._asdict())
@@ -65,9 +65,9 @@ def _as_row(report: Report) -> Report:
 
 
 def csv_table(rows: list[Report]) -> str:
-    writer = csv.DictWriter(
-        text := io.StringIO(), list(dict.fromkeys(name for row in rows for name in row)), lineterminator="\n"
-    )
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
@@ -80,11 +80,9 @@ def save_reports(reports: list[Report], path: Path) -> None:
 
 def save_nodes(tree: Tree, workload: Workload | None, path: Path) -> None:
     """A CSV row for each node."""
-    from viewer.trees.analysis.dfs_index import depth_first_index
-
     boxes = (tree.boxes + tree.soup.origin).reshape(-1, 6)
     columns = {"node": np.arange(len(boxes)), "parent": tree.parent, "depth": tree.depth, "own_triangles": tree.count}
-    columns |= {"triangles_below": depth_first_index(tree).held, "overlap": tree.sibling_overlap}
+    columns |= {"triangles_below": tree.depth_first.held, "overlap": tree.sibling_overlap}
     columns |= dict(zip(("low_x", "low_y", "low_z", "high_x", "high_y", "high_z"), boxes.T, strict=True))
     columns |= workload.work._asdict() if workload else {}
     with atomic_write(path) as file:

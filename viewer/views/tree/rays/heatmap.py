@@ -19,10 +19,13 @@ from viewer.views.tree.rays.ray_generation import OCCLUSION_RAYS, RayGenerator
 
 TITLES = {"nodes": "nodes visited", "tests": "triangles tested"}
 PER = {"camera": "per pixel", "shadow": "per shadow ray", "occlusion": f"per {OCCLUSION_RAYS} occlusion rays"}
-#: A band bounds the memory for large pictures, and the time until the work can be cancelled.
-PIXELS_PER_BAND, STEPS_PER_BAND = 1 << 20, 1 << 27
-#: A broken tree can take millions of steps a ray. Past this many a pixel, on average, there are fewer pixels.
-STEPS_A_PIXEL, STEPS_ANYWAY = 2000, 1 << 28
+#: A picture is traced in bands of rows. That bounds the memory for large pictures, and the time until the work can be cancelled.
+PIXELS_PER_BAND = 1 << 20
+STEPS_PER_BAND = 1 << 27
+#: A broken tree can take millions of steps a ray. Past both of these limits, fewer pixels are traced.
+STEPS_A_PIXEL = 2000
+STEPS_ANYWAY = 1 << 28
+#: A picture of this size is traced first, to estimate the steps for each pixel.
 PROBE = (6, 5)
 HISTOGRAM_BARS = 48
 _ROUND_TOPS = np.outer(10 ** np.arange(10), [4, 8, 12, 16, 20, 24, 32]).ravel()  # all divide into four whole steps
@@ -62,12 +65,13 @@ class Heatmap(NamedTuple):
     difference: bool
 
     def legend(self, scale: float) -> Image:
-        stops, labels = colormaps.HEAT, [f"{self.top * step // 4:,}{'+' * (step == 4)}" for step in range(5)]
         if self.difference:
-            stops, labels = (
-                colormaps.DIVERGING,
-                [f"{self.top * step // 2:+,}" if step else "0" for step in range(-2, 3)],
-            )
+            stops = colormaps.DIVERGING
+            labels = [f"{self.top * step // 2:+,}" if step else "0" for step in range(-2, 3)]
+        else:
+            stops = colormaps.HEAT
+            labels = [f"{self.top * step // 4:,}" for step in range(5)]
+            labels[-1] += "+"
         ticks = tuple((step / 4, label) for step, label in enumerate(labels))
         return draw_legend(self.title, ramp(stops), ticks, scale)
 
@@ -76,25 +80,27 @@ def trace_heatmap(
     trees: list[Tree],
     ray_generator: RayGenerator,
     size: tuple[int, int],
-    reading: HeatmapOptions,
+    options: HeatmapOptions,
     most_steps: float | None = None,
 ) -> Heatmap:
     """`size` pixels, or as many as `most_steps` pay for."""
-    wanted, steps = size, sum(_steps_a_pixel(tree, ray_generator) for tree in trees)
+    wanted = size
+    steps = sum(_steps_a_pixel(tree, ray_generator) for tree in trees)
     size = _affordable(size, steps, most_steps)
     heats = [_trace(tree, ray_generator, size, steps) for tree in trees]
-    counts = [heat.nodes if reading.metric == "nodes" else heat.tests for heat in heats]
+    counts = [heat.nodes if options.metric == "nodes" else heat.tests for heat in heats]
     tallies = [np.bincount(each.ravel()) for each in counts]
-    title = f"{TITLES[reading.metric]} {PER[ray_generator.rays]}"
+    title = f"{TITLES[options.metric]} {PER[ray_generator.rays]}"
     if size != wanted and most_steps is None:
         title += f" ({size[0]} × {size[1]} traced)"
-    if difference := reading.difference and len(trees) == 2:
+    difference = options.difference and len(trees) == 2
+    if difference:
         excess = counts[0] - counts[1]
-        top = reading.top or _top_of_scale(np.bincount(np.abs(excess).ravel()))
+        top = options.top or _top_of_scale(np.bincount(np.abs(excess).ravel()))
         images = [_painted(excess.clip(-top, top) + top, 2 * top, 2 * top, colormaps.DIVERGING)]
-        title = f"{name_of(trees[0])} less {name_of(trees[1])}: {title}"
+        title = f"{trees[0].full_title} less {trees[1].full_title}: {title}"
     else:
-        top = reading.top or max(map(_top_of_scale, tallies))
+        top = options.top or max(map(_top_of_scale, tallies))
         images = [
             _painted(each, len(tally) - 1, top, colormaps.HEAT) for each, tally in zip(counts, tallies, strict=True)
         ]
@@ -107,7 +113,8 @@ def trace_heatmap(
 
 def trace_workload(tree: Tree, ray_generator: RayGenerator, size: tuple[int, int]) -> Workload:
     """The same rays, counted by node."""
-    work, steps = NodeWork(*np.zeros((2, len(tree.children)), np.int64)), _steps_a_pixel(tree, ray_generator)
+    work = NodeWork(*np.zeros((2, len(tree.children)), np.int64))
+    steps = _steps_a_pixel(tree, ray_generator)
     heat = _trace(tree, ray_generator, _affordable(size, steps, None), steps, work)
     return Workload(work, heat.rays, heat.seconds)
 
@@ -124,14 +131,17 @@ def _steps_a_pixel(tree: Tree, ray_generator: RayGenerator) -> float:
 
 def _affordable(size: tuple[int, int], steps_a_pixel: float, most_steps: float | None) -> tuple[int, int]:
     pixels = size[0] * size[1]
-    shrink = max(math.sqrt(pixels * steps_a_pixel / (most_steps or max(STEPS_A_PIXEL * pixels, STEPS_ANYWAY))), 1)
+    budget = most_steps or max(STEPS_A_PIXEL * pixels, STEPS_ANYWAY)
+    shrink = max(math.sqrt(pixels * steps_a_pixel / budget), 1)
     return math.ceil(size[0] / shrink), math.ceil(size[1] / shrink)
 
 
 def _trace(
     tree: Tree, ray_generator: RayGenerator, size: tuple[int, int], steps_a_pixel: float, work: NodeWork | None = None
 ) -> TraversalCounts:
-    (width, height), rays, seconds = size, 0, 0.0
+    width, height = size
+    rays = 0
+    seconds = 0.0
     nodes, tests = np.zeros((2, height, width), np.int32)
     band = max(int(min(PIXELS_PER_BAND, STEPS_PER_BAND / steps_a_pixel) / width), 1)
     for top in range(0, height, band):
@@ -140,7 +150,8 @@ def _trace(
             if len(batch.origins):
                 started = time.perf_counter()
                 hits = tree.intersect(batch.origins, batch.directions, batch.reach, batch.reach < math.inf, work)
-                rays, seconds = rays + len(hits.t), seconds + time.perf_counter() - started
+                seconds += time.perf_counter() - started
+                rays += len(hits.t)
                 nodes[top : top + band].reshape(-1)[batch.pixels] += hits.nodes
                 tests[top : top + band].reshape(-1)[batch.pixels] += hits.tests
     return TraversalCounts(nodes, tests, rays, seconds)
@@ -152,7 +163,8 @@ def _painted(counts: Array, most: int, top: int, stops: Array) -> Image:
 
 
 def _bars(tally: Array, top: int) -> Array:
-    width = -(-top // HISTOGRAM_BARS)
+    """The share of the pixels in each bar of the histogram. `tally[k]` is the number of pixels with the count k."""
+    width = math.ceil(top / HISTOGRAM_BARS)
     last = top // width
     return np.asarray(np.bincount(np.minimum(np.arange(len(tally)) // width, last), tally, last + 1) / tally.sum())
 
