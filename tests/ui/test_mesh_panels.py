@@ -56,7 +56,7 @@ def test_the_gizmo_sits_on_a_mesh_that_lies_away_from_its_origin_and_turns_it_in
     model.node(children=[node], translation=[-4, 0, 0], scale=[0.5] * 3)
     middle = np.array([1, 1.5, 0])
     with user_of(model.load(), "Mesh", explain="stack", selection=node, eye=middle + (0, 0, 9), target=middle) as user:
-        gizmo.take_up(user.context, tool)
+        gizmo.choose_tool(user.context, tool)
         before, start = user.session.view.frame.pose.box, user.place_of(middle)
         user.drag(start + grab, start + drop)
         after = user.session.view.frame.pose.box

@@ -37,5 +37,6 @@ def _in_words(mesh: dict[str, object]) -> str:
     )
     facts = [f"{mesh['kind']}", f"Euler {mesh['euler']:,}"]
     facts += [f"{name.replace('_', ' ')} {mesh[name]:,}" for name in counts if mesh[name]]
-    facts += ["not orientable"] * (mesh["orientable"] is False)
+    if mesh["orientable"] is False:
+        facts.append("not orientable")
     return f"{mesh['name'] or mesh['mesh']}: {', '.join(facts)}"

@@ -23,11 +23,18 @@ class FileDialog:
         self._chosen = chosen
         self._done = False
         self._wants_focus = True
-        self._typed = self._problem = ""
+        self._typed = ""
+        self._problem = ""  # why the folder cannot be listed
         self._entries: list[tuple[bool, Path]] = []  # whether each is a file; folders come first
         self._save_as = save_as
         self._to_replace: Path | None = None  # it exists, so it has to be chosen twice
         self._enter(folder)
+
+    @property
+    def _verb(self) -> str:
+        if self._to_replace:
+            return "Replace"
+        return "Save" if self._save_as else "Open"
 
     def draw(self) -> bool:
         """Returns whether it is still open."""
@@ -65,7 +72,7 @@ class FileDialog:
             if controls.row_of_text(row, text, path.name == self._typed, flags):
                 self._typed = printable(path.name)
                 if imgui.is_mouse_double_clicked(0):
-                    self._take(path)
+                    self._choose(path)
         imgui.end_child()
 
         if self._wants_focus:
@@ -77,18 +84,17 @@ class FileDialog:
         imgui.same_line()
         if imgui.is_item_edited():
             self._to_replace = None
-        verb = "Replace" if self._to_replace else "Save" if self._save_as else "Open"
-        if (imgui.button(verb, ImVec2(em(5), 0)) or entered) and self._typed:
-            self._take(self._folder / os.path.expanduser(self._typed.strip('"')))  # noqa: PTH111 (Path's raises on ~nobody)
+        if (imgui.button(self._verb, ImVec2(em(5), 0)) or entered) and self._typed:
+            self._choose(self._folder / os.path.expanduser(self._typed.strip('"')))  # noqa: PTH111 (Path's raises on ~nobody)
         imgui.same_line()
         if imgui.button("Cancel", ImVec2(em(5), 0)) or imgui.is_key_pressed(imgui.Key.escape):
             self._done = True
 
-    def _take(self, path: Path) -> None:
+    def _choose(self, path: Path) -> None:
         if os.path.isdir(path):  # noqa: PTH112 (Path's raises where it has no permission)
             self._enter(path)
         elif self._save_as and path.suffix.lower() not in self._suffixes:
-            self._take(path.with_name(path.name + self._suffixes[0]))
+            self._choose(path.with_name(path.name + self._suffixes[0]))
         elif self._save_as and os.path.lexists(path) and path != self._to_replace:
             self._to_replace = path
             self._wants_focus = True

@@ -136,6 +136,8 @@ def _icon(node: Node) -> str:
 def _details(scene: Scene, draw_list: DrawList, node: int) -> dict[str, object]:
     parts = draw_list.parts_below(node)
     materials = set(draw_list.part_material[parts].tolist())
-    only = materials.pop() if len(materials) == 1 else None
-    material = len(materials) if only is None else scene.materials[only].name or f"material {only}"
+    material: int | str = len(materials)  # their count, or the name of the only one
+    if len(materials) == 1:
+        (only,) = materials
+        material = scene.materials[only].name or f"material {only}"
     return {"Node": str(node), "Triangles": draw_list.count_triangles(parts), "Materials": material}

@@ -43,7 +43,7 @@ def draw(context: UiContext) -> None:
         else pose.draw_list.triangle_count
     )
     controls.plain(
-        f"Over {count:,}{' transparent' * transparent_only} triangles. Click a row to order by it.", theme.DIM
+        f"Over {count:,}{' transparent' if transparent_only else ''} triangles. Click a row to order by it.", theme.DIM
     )
     if trials.value:
         _draw_rows(session, trials.value)

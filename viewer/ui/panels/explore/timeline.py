@@ -30,7 +30,8 @@ def draw(context: UiContext) -> None:
     imgui.same_line()
     imgui.set_next_item_width(em(9))
     clips: list[tuple[str | int, str]] = [(number, clip.name) for number, clip in enumerate(scene.clips)]
-    clips += [(ALL_CLIPS, "All at once")] * (len(clips) > 1)
+    if len(clips) > 1:
+        clips.append((ALL_CLIPS, "All at once"))
     controls.pick_one("##clip", state.clip or 0, clips, lambda clip: actions.choose_clip(session, clip))
 
     imgui.same_line()

@@ -120,13 +120,10 @@ def _draw_errors(session: Session) -> None:
 
 
 def _draw_culprit(session: Session, number: int, culprit: Culprit) -> None:
-    """A click selects its node. The name comes from the file, so it is drawn as text and is not ImGui's label."""
-    start = imgui.get_cursor_pos()
-    clicked, _ = imgui.selectable(f"##culprit {number}", session.state.selection == culprit.node)
-    if clicked:
+    """One object that the order gets wrong. A click selects its node."""
+    text = f"{culprit.share:.0%}  {culprit.title}"
+    if controls.row_of_text(f"culprit {number}", text, session.state.selection == culprit.node):
         session.edit(selection=culprit.node)
-    imgui.set_cursor_pos(start)
-    controls.plain(f"{culprit.share:.0%}  {culprit.title}")
     if culprit.alpha_use.value:
         controls.note(culprit.alpha_use.value, theme.WARNING)
 

@@ -47,7 +47,7 @@ class History:
         _swap(session, self.future, self.past)
 
 
-class _Grip(NamedTuple):
+class _DragStart(NamedTuple):
     """A node as it was when its handles were taken hold of. The gizmo is float32, so it works round the origin."""
 
     move: Move
@@ -60,9 +60,9 @@ class _Grip(NamedTuple):
 
 
 @dataclass
-class _Hand:
+class _GizmoState:
     tool: str = "Move"
-    grip: _Grip | None = None
+    start: _DragStart | None = None
 
 
 def history(context: UiContext) -> History:
@@ -76,54 +76,60 @@ def history(context: UiContext) -> History:
 
 
 def tool(context: UiContext) -> str:
-    return context.memory(_Hand).tool
+    return context.memory(_GizmoState).tool
 
 
-def take_up(context: UiContext, name: str) -> None:
-    context.memory(_Hand).tool = name
+def choose_tool(context: UiContext, name: str) -> None:
+    context.memory(_GizmoState).tool = name
     if context.session.state.mesh.explain != "stack":
         scrubber.show(context.session, "stack")
 
 
 def next_tool(context: UiContext) -> None:
+    """The first press brings up the handles with the tool that they last had, and later ones change the tool."""
     names = list(TOOLS)
-    take_up(context, names[(names.index(tool(context)) + (context.session.state.mesh.explain == "stack")) % len(names)])
+    number = names.index(tool(context))
+    if context.session.state.mesh.explain == "stack":
+        number = (number + 1) % len(names)
+    choose_tool(context, names[number])
     if context.session.state.selection is None:
         context.session.notify("Click a node to move it.")
 
 
 def draw(context: UiContext, corner: ImVec2, size: ImVec2) -> bool:
+    """Draw the handles over the picture, and apply any drag of them. Returns whether they have the mouse."""
     session = context.session
-    hand = context.memory(_Hand)
+    gizmo = context.memory(_GizmoState)
     state = session.state
     node = session.state.selection
     if state.mesh.explain != "stack" or node is None or state.side_by_side:
         return False
-    if not (hand.grip and _guizmo.is_using()):
-        hand.grip = _grip(session, node, hand.tool)
-    if not (grip := hand.grip):
+    if not (gizmo.start and _guizmo.is_using()):
+        gizmo.start = _drag_start(session, node, gizmo.tool)
+    start = gizmo.start
+    if not start:
         return False
     camera = session.camera
-    reach = camera.distance if camera.orthographic else float(np.linalg.norm(grip.origin - camera.eye)) or 1.0
+    eye_distance = camera.distance if camera.orthographic else float(np.linalg.norm(start.origin - camera.eye)) or 1.0
     _guizmo.begin_frame()
     _guizmo.set_drawlist()
     _guizmo.set_rect(corner.x, corner.y, size.x, size.y)
     _guizmo.set_orthographic(camera.orthographic)
     _guizmo.set_gizmo_size_clip_space(2 * controls.em(HANDLE_LENGTH) / max(size.x, size.y))
-    view, projection = _lens(camera, grip.origin, reach, size.x / size.y)
-    if _guizmo.manipulate(_matrix(view), _matrix(projection), TOOLS[hand.tool], _guizmo.MODE.local, grip.handles):
-        history(context).change(session, with_move(state.mesh.moves, _dragged(grip, hand.tool, reach)))
-    return _guizmo.is_using() or (
-        _guizmo.is_over() and not imgui.is_any_item_active() and not imgui.get_io().mouse_wheel
-    )
+    view, projection = _view_and_projection(camera, start.origin, eye_distance, size.x / size.y)
+    if _guizmo.manipulate(_matrix(view), _matrix(projection), TOOLS[gizmo.tool], _guizmo.MODE.local, start.handles):
+        history(context).change(session, with_move(state.mesh.moves, _dragged(start, gizmo.tool, eye_distance)))
+    is_hovered = _guizmo.is_over() and not imgui.is_any_item_active() and not imgui.get_io().mouse_wheel
+    return _guizmo.is_using() or is_hovered
 
 
-def _grip(session: Session, node: int, tool: str) -> _Grip | None:
+def _drag_start(session: Session, node: int, tool: str) -> _DragStart | None:
     world = session.document.pose(session.state).world
     above = session.document.scene.graph.parent[node]
     parent = world[above, :3, :3] if above >= 0 else np.eye(3)
     if not (np.abs(world[node]) < 1e18).all() or not np.isfinite(parent).all():
         return None
+    # The nearest rotation, by polar decomposition. The determinant takes out any mirroring.
     left, _, right = np.linalg.svd(world[node, :3, :3] if tool == "Scale" else parent)
     axes = left @ right * np.linalg.det(left @ right)
     handles = _matrix(_homogeneous(axes))
@@ -131,7 +137,7 @@ def _grip(session: Session, node: int, tool: str) -> _Grip | None:
     to_parent = np.linalg.pinv(parent)
     lever = (pivot - world[node, 3, :3]) @ to_parent
     move = move_of(session.state.mesh.moves, node)
-    return _Grip(move, pivot, lever, world[node, :3, :3] @ to_parent, axes, parent, handles)
+    return _DragStart(move, pivot, lever, world[node, :3, :3] @ to_parent, axes, parent, handles)
 
 
 def _pivot(session: Session, node: int) -> Array:
@@ -152,23 +158,23 @@ def _pivot(session: Session, node: int) -> Array:
     return middle
 
 
-def _dragged(grip: _Grip, tool: str, reach: float) -> Move:
-    now = np.array(grip.handles.values, float).reshape(4, 4)
-    move = grip.move
+def _dragged(start: _DragStart, tool: str, eye_distance: float) -> Move:
+    now = np.array(start.handles.values, float).reshape(4, 4)
+    move = start.move
     if tool == "Move":
-        shift = now[3, :3] * reach @ np.linalg.pinv(grip.parent)
+        shift = now[3, :3] * eye_distance @ np.linalg.pinv(start.parent)
         return move._replace(shift=move.shift + _tidied(shift))
     if tool == "Turn":
-        rotation = now[:3, :3] @ grip.axes.T
+        rotation = now[:3, :3] @ start.axes.T
         move = move.turned_by(rotation)
         move = move._replace(turn=move.turn.round(2))
-        lever = grip.lever @ rotation
+        lever = start.lever @ rotation
     else:
         factors = np.linalg.norm(now[:3, :3], axis=1).round(4)
         move = move._replace(scale=move.scale * factors)
-        lever = (grip.lever @ np.linalg.pinv(grip.local) * factors) @ grip.local
+        lever = (start.lever @ np.linalg.pinv(start.local) * factors) @ start.local
     # A move turns and scales about the node's origin, so a shift brings the pivot back to the handles.
-    return move._replace(shift=move.shift + _tidied(grip.lever - lever))
+    return move._replace(shift=move.shift + _tidied(start.lever - lever))
 
 
 def _tidied(vector: Array) -> Array:
@@ -176,10 +182,10 @@ def _tidied(vector: Array) -> Array:
     return np.where(np.abs(vector) < 1e-4 * np.abs(vector).max(), 0.0, vector)
 
 
-def _lens(camera: Camera, origin: Array, reach: float, aspect: float) -> tuple[Array, Array]:
+def _view_and_projection(camera: Camera, origin: Array, eye_distance: float, aspect: float) -> tuple[Array, Array]:
     """OpenGL's usual view and projection, for a space with the node at its origin and the eye one unit away."""
     view = _homogeneous(camera.axes.T * (1, 1, -1))
-    view[3, :3] = (origin - camera.eye) / reach @ view[:3, :3]
+    view[3, :3] = (origin - camera.eye) / eye_distance @ view[:3, :3]
     near = 0.05
     far = 100.0
     projection = np.diag([1 / (camera.slope * aspect), 1 / camera.slope, 0.0, 0.0])

@@ -22,7 +22,7 @@ def draw(context: UiContext) -> None:
         controls.note("Select one, in the picture or the list. All below it follows.")
     else:
         controls.segmented(
-            gizmo.tool(context), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.take_up(context, name)
+            gizmo.tool(context), {name: name for name in gizmo.TOOLS}, lambda name: gizmo.choose_tool(context, name)
         )
         move = move_of(moves, node)
         stride = float(np.ptp(session.view.frame.pose.box, axis=0).max()) / 500

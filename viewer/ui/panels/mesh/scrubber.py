@@ -20,7 +20,9 @@ def lesson(session: Session) -> Lesson | None:
 def show(session: Session, topic: str | None) -> None:
     if topic in CLOSE_UPS or session.state.mesh.explain in CLOSE_UPS:
         actions.use_camera(session, None)
-    session.edit(explain=topic, scrub=None, **{"heatmap": None} if topic else {})
+    session.edit(explain=topic, scrub=None)
+    if topic:
+        session.edit(heatmap=None)  # it would hide the lesson
     if topic == "strips" and session.state.mesh.primitive == "triangles":
         session.edit(primitive="strips")
 
@@ -31,7 +33,8 @@ def step(session: Session, by: int) -> None:
     settings = session.state.mesh
     if settings.explain == "topology":  # a step is a jump to the next flaw, and at first none is chosen
         actions.use_camera(session, None)
-        by *= settings.scrub is not None
+        if settings.scrub is None:
+            by = 0
     session.edit(scrub=min(max(shown.step(session.state) + by, 0), shown.last_step(settings)))
 
 

@@ -65,9 +65,11 @@ def draw(context: UiContext) -> None:
 def _time_in_use(session: Session, timings: _Timings) -> float:
     """Timing draws the scene again, so it waits until the view is still."""
     frame = session.view.frame
-    if (view := (frame.state, frame.size, id(frame.batches.solid))) != timings.view:
+    view = frame.state, frame.size, id(frame.batches.solid)
+    if view != timings.view:
+        delay = 0.0 if session.document.jobs.wait else STILL_SECONDS  # a headless picture cannot wait
         timings.view = view
-        timings.due = time.monotonic() + STILL_SECONDS * (not session.document.jobs.wait)
+        timings.due = time.monotonic() + delay
     if timings.in_use is None or time.monotonic() >= timings.due:
         timings.in_use = gpu_milliseconds(session.renderer.device, frame, frame.batches.solid, 1)
         timings.due = math.inf
@@ -92,8 +94,8 @@ def _time_the_next(session: Session, timings: _Timings, frame: Frame) -> None:
         batches = submitted(optimized(make_batches(draw_list), order), way)
         return batches._replace(solid=[replace(batch, clusters=None) for batch in batches.solid])
 
-    if batches := session.ui_jobs.request(
-        "ways", (draw_list, order, way), prepare, "Timing", kernels=TRIANGLE_ORDER_KERNELS
-    ).value:
+    key = draw_list, order, way
+    batches = session.ui_jobs.request("ways", key, prepare, "Timing", kernels=TRIANGLE_ORDER_KERNELS).value
+    if batches:
         timings.rows[way] = sum(batches.nbytes), gpu_milliseconds(session.renderer.device, frame, batches.solid)
         timings.frame = frame if len(timings.rows) < len(WAYS) else None

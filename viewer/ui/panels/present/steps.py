@@ -35,17 +35,19 @@ def draw(context: UiContext) -> None:
     imgui.separator()
     imgui.begin_child("steps", ImVec2(0, max(imgui.get_content_region_avail().y - em(EDITOR_HEIGHT), em(6))))
     imgui.indent(em(0.3))
-    _draw_steps(player) if player.steps else _draw_shelf(context)
+    if player.steps:
+        _draw_steps(player)
+    else:
+        _draw_tours_to_open(context)
     imgui.end_child()
     imgui.separator()
     _draw_tools(context)
-    _draw_words(player)
+    _draw_caption_editor(player)
     if player.steps:
         _draw_file(context)
 
 
-def _draw_shelf(context: UiContext) -> None:
-    """What there is to open."""
+def _draw_tours_to_open(context: UiContext) -> None:
     controls.note("Bookmark views to make a tour of your own, or open one.")
     imgui.separator_text("Built in")
     for name, subject in BUILT_IN.items():
@@ -114,8 +116,8 @@ def _draw_tools(context: UiContext) -> None:
         player.go(number or 0)
 
 
-def _draw_words(player: Player) -> None:
-    """They belong to the view, and to the current step if that is of the open file."""
+def _draw_caption_editor(player: Player) -> None:
+    """The title and caption belong to the view, and to the current step if that is of the open file."""
     session = player.session
     shown = session.state.talk
     edited: dict[str, object] = {}
@@ -138,8 +140,9 @@ def _draw_words(player: Player) -> None:
     path = session.document.scene.path
     if number is None or not path or path.resolve() != player.steps[number].path.resolve():
         return
-    if (dragged := imgui.drag_float(controls.label("Lasts"), player.steps[number].seconds, 0.1, 0.5, 600, "%.1f s"))[0]:
-        edited["seconds"] = round(dragged[1], 1)
+    changed, seconds = imgui.drag_float(controls.label("Lasts"), player.steps[number].seconds, 0.1, 0.5, 600, "%.1f s")
+    if changed:
+        edited["seconds"] = round(seconds, 1)
     for name, value in edited.items():
         with player.editing(number):
             player.script.put(number, name, value)
@@ -159,4 +162,5 @@ def _draw_file(context: UiContext) -> None:
     if imgui.button("Close", each):
         player.open(None)
     minutes, seconds = divmod(round(sum(step.seconds for step in player.steps)), 60)
-    controls.plain(f"{script.name}, {minutes}:{seconds:02}{', not saved' * script.unsaved}", theme.DIM)
+    remark = ", not saved" if script.unsaved else ""
+    controls.plain(f"{script.name}, {minutes}:{seconds:02}{remark}", theme.DIM)
