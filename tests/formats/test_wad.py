@@ -127,7 +127,7 @@ def test_a_walker_climbs_the_step_and_stops_at_the_far_wall():
     view = document.view(ViewState().edit(walk=1.6), (8, 8))
     camera = view.frame.camera
     for _ in range(80):
-        camera = walked(view.walk_tree.value, camera, camera.moved(0, 0, 0.2), 1.6)
+        camera = walked(view.walk.tree.value, camera, camera.moved(0, 0, 0.2), 1.6)
     assert_allclose(camera.eye, world(128, 512, 24) + (0, 1.6, 0.18 * 1.6), atol=0.02)
 
 
@@ -239,7 +239,7 @@ def test_the_stored_tree_is_the_files_and_the_painter_follows_it():
     assert tree.children.tolist() == [[1, 2], [-1, -1], [-1, -1]]
     assert tree.planes.tolist() == [(0, 0, 1, 8)]
     view = Document(scene, Jobs(wait=True)).view(ViewState().edit(tree="file", painter=0.3), (8, 8))
-    assert (view.order.painted.node, view.order.painted.total) == (1, len(scene.triangles()))
+    assert (view.order.progress.node, view.order.progress.total) == (1, len(scene.triangles()))
     assert len({use.image for material in scene.materials for use in material.textures.values()}) == 1
 
 

@@ -70,9 +70,11 @@ def test_a_failure_is_reported_and_not_tried_again():
     assert not jobs.in_progress
 
 
-def test_peeling_stands_in_until_the_bsp_is_ready_and_trees_say_when_they_lag():
+def test_a_sort_at_each_pixel_stands_in_until_the_bsp_is_ready_and_trees_say_when_they_lag():
     document, state = Document(viewer.load(), Jobs()), ViewState().edit(overlay=True)
-    assert document.view(state, (32, 32)).transparency.mode == "peel"
+    assert document.view(state, (32, 32)).transparency.mode == "pixel"
+    finish(document.jobs)  # This forecasts the BSP's cost, and the next frame asks for the BSP itself.
+    document.view(state, (32, 32))
     finish(document.jobs)
     view = document.view(state, (32, 32))
     assert (view.transparency.mode, view.tree.current) == ("bsp", True)

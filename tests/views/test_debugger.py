@@ -214,7 +214,7 @@ def test_refitting_keeps_the_links_and_follows_the_pose():
 def test_a_changed_file_is_noticed_once_it_has_settled(monkeypatch):
     monkeypatch.setattr(file_watcher, "SECONDS_BETWEEN_LOOKS", -1)
     np.savez("t.npz", **builders.plain_arrays(TRIANGLES))
-    scene = viewer.load("t.npz")
+    watcher = file_watcher.FileWatcher(viewer.load("t.npz"))
     assert not watcher.changed()
     os.utime(Path("t.npz"), (0, time.time() + 5))
     assert [watcher.changed(), watcher.changed()] == [False, True]

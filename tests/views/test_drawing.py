@@ -30,7 +30,7 @@ def test_a_sum_keeps_every_field_of_both_sides(field):
 
 
 def test_an_overlay_needs_only_its_row_in_the_table(monkeypatch):
-    line = line_shapes(np.zeros((1, 3)), np.ones((1, 3)), (1, 0, 0, 1), 1.0)
+    line = line_shapes(np.zeros((1, 3)), np.ones((1, 3)), (1, 0, 0, 1), 1.0, hidden=0.0)
 
     class LineView(NamedTuple):
         drawing: Drawing

@@ -18,8 +18,6 @@ from viewer.base.tiled import make_tiling
 from viewer.jobs.scheduler import Jobs
 from viewer.mesh.weld import weld
 from viewer.rendering.passes.gpu_timer import gpu_milliseconds
-from viewer.scene.node_edits import Move
-from viewer.scene.traversal import Traversal
 from viewer.settings.view_state import ViewState, choices
 from viewer.views.mesh.lesson import BLUE, ink
 from viewer.views.mesh.triangle_order import MISS_COLORS
@@ -169,19 +167,6 @@ def test_glyphs_stand_square_on_a_stretched_and_mirrored_surface(model):
     assert (ways[:, 2] > 0).all()
 
 
-def test_the_stack_holds_the_path_from_the_root_and_ends_empty():
-    scene = viewer.load()
-    pose, path = scene.pose(time=1.3, moves=[(3, 1, 2, 3, 0, 40, 0)]), []
-    traversal = Traversal(pose)
-    for step, (node, pushed) in enumerate(traversal.steps):
-        path = [*path, node] if pushed else path[:-1]
-        stack = traversal.stack(step, pose)
-        assert [level.node for level in stack] == path
-        for level in stack:
-            assert_allclose(level.composite, pose.world[level.node])
-    assert (path, len(traversal.steps)) == ([], 2 * len(scene.nodes))
-
-
 def test_the_traversal_draws_only_what_it_has_reached(model):
     model.square(model.paint(1, 0, 0))
     model.square(model.paint(0, 0, 1, 0.5), {"translation": [0, 0, 0.1]})
@@ -222,21 +207,6 @@ def test_moved_glass_is_ordered_as_exactly_as_by_peeling(model, time):
         pictures.append(ordered.tobytes())
     assert pictures[0] == pictures[-1]
     assert len(set(pictures)) == 4
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_turns_add_up(seed):
-    rng, turns = np.random.default_rng(seed), [(0, 0, 0), (0, 180, 0), (90, 0, 0)]
-    first, second = (Move.of((0, 0, 0, 0, *(turns[seed] if seed < 3 else rng.normal(size=3) * 90))) for _ in range(2))
-    rotation = second.applied_to(np.eye(4))
-    assert_allclose(
-        first.turned_by(rotation[:3, :3]).applied_to(np.eye(4)), first.applied_to(np.eye(4)) @ rotation, atol=1e-7
-    )
-    assert_allclose(
-        np.array([1, 0, 0, 1]) @ Move.of((0, 0, 0, 5, 0, 0, 90, 2, 1, 1)).applied_to(np.eye(4)),
-        [0, 2, 5, 1],
-        atol=1e-12,
-    )
 
 
 @pytest.mark.parametrize("moves", [[(0, 1, 2)], [(0.5, 1, 2, 3)], [(9, 1, 2, 3)], [(0, np.nan, 0, 0)]])

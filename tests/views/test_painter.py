@@ -65,7 +65,7 @@ def test_the_difference_marks_exactly_the_wrong_pixels(crossed, mode, share):
 
 @pytest.mark.parametrize("camera", range(4))
 def test_painting_everything_without_a_depth_test_gives_the_z_buffers_picture(ferry, camera):
-    painted, usual = (hide_scene(view_of(ferry, camera=camera, samples=1, painter=done)) for done in (1, None))
+    painted, usual = (scene_only(view_of(ferry, camera=camera, samples=1, painter=done).frame) for done in (1, None))
     assert (np.abs(painted - usual).max(axis=2) > 24).mean() < 0.004
 
 
@@ -79,7 +79,7 @@ def test_the_scrubber_paints_from_either_end_and_lights_its_plane(model, front_t
     *planes, polygon = view.frame.shapes
     assert planes
     assert_allclose(polygon.origin[2], 0.4 if front_to_back else 0.2, atol=1e-6)
-    assert (hide_scene(view)[80, 60:200:40, 2] == 255).tolist() == columns
+    assert (scene_only(view.frame)[80, 60:200:40, 2] == 255).tolist() == columns
 
 
 def test_cut_edges_are_drawn_where_panes_cross(crossed):

@@ -71,10 +71,6 @@ class View:
         return self.order.transparency
 
     @property
-    def ordered(self) -> TransparencyOrder:
-        return self.order.transparency
-
-    @property
     def tree_view(self) -> TreeView | None:
         return self.tree_views[0] if self.tree_views else None
 

@@ -27,7 +27,7 @@ class Annotator:
 
     def update(self, inputs: FrameInputs, insets: tuple[Inset, ...]) -> Drawing:
         """`insets` are the frames within this one. Nodes are labelled in those too."""
-        sprites = []
+        sprites: list[Sprite] = []
         if inputs.state.talk.labels:
             for name, point in _named_points(inputs.pose, inputs.state.talk.labels):
                 sprites.extend(self._labels_at(name, point, inputs, insets))

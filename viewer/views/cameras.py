@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from viewer.settings.view_state import ViewState
 
 def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) -> Camera:
     """One of the file's cameras, or one that frames the scene, with whatever the state sets laid over it."""
-    unplaced = state.camera is None and not (state.eye or state.target or state.orthographic)
-    if (number := scene.start_camera if unplaced else state.camera) is not None:
+    number = state.camera
+    if number is None and not (state.eye or state.target or state.orthographic):
+        number = scene.start_camera
+    if number is not None:
         camera = _file_camera(scene, pose, number, aspect)
         if state.fov and not camera.orthographic:
             camera = replace(camera, fov=state.fov)
@@ -23,16 +26,18 @@ def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) ->
         camera = Camera(DEFAULT_BEARING, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
         if not (state.eye and state.target):
             camera = camera.framing(pose.outline, aspect)
+
     target = np.array(state.target) if state.target else camera.target
     eye = np.array(state.eye) if state.eye else camera.eye
     if state.target and not state.eye and state.camera is None:
-        eye = eye + target - camera.target
+        eye = eye + target - camera.target  # The eye moves with the target, and keeps its bearing.
     if np.array_equal(eye, target):
         target = eye + camera.target - camera.eye
     camera = replace(camera, eye=eye, target=target, up=np.array(state.up) if state.up else camera.up)
     if state.orthographic and not camera.orthographic:
         camera = replace(camera, orthographic=True, near=0.0, far=math.inf)
-    return camera if camera.near or camera.far < math.inf else camera.clipped_to(pose.box)
+    has_clipping_planes = camera.near or camera.far < math.inf
+    return camera if has_clipping_planes else camera.clipped_to(pose.box)
 
 
 def with_camera(state: ViewState, camera: Camera) -> ViewState:
@@ -49,8 +54,9 @@ def with_file_camera(state: ViewState, number: int | None) -> ViewState:
 def _file_camera(scene: Scene, pose: Pose, number: int, aspect: float) -> Camera:
     if number >= len(scene.cameras):
         raise SettingError(f"there is no camera {number}; the file has {len(scene.cameras) or 'none'}")
-    holders = (node for nodes in (pose.draw_list.placed, range(len(scene.nodes))) for node in nodes)
-    world = next((pose.world[node] for node in holders if scene.nodes[node].camera == number), np.eye(4))
+    # A node of the scene on show comes before one that only the file's other scenes have.
+    nodes = chain(pose.draw_list.placed, range(len(scene.nodes)))
+    world = next((pose.world[node] for node in nodes if scene.nodes[node].camera == number), np.eye(4))
     if not (np.abs(world) < MAX_COORDINATE).all():
         world = np.eye(4)
     return Camera.from_projection(scene.cameras[number], world, pose.box, aspect)

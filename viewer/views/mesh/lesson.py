@@ -71,6 +71,8 @@ class Style(NamedTuple):
 
 @dataclass(eq=False)
 class Picture:
+    """What a lesson draws. It is kept while the camera moves, so its tags are at points in the world."""
+
     face_colors: list[FaceColorDraw] = field(default_factory=list)  # if there are any, they stand for the scene
     shapes: list[DebugDraw] = field(default_factory=list)
     cards: list[Image] = field(default_factory=list)

@@ -23,7 +23,8 @@ def layers_at(
     """The position runs from 0 to 1, from the top left. Faces that culling drops are not layers."""
     layers = transparent.triangles
     assert layers is not None
-    batch, draw_list = layers.batch, pose.draw_list
+    batch = layers.batch
+    draw_list = pose.draw_list
     vertices = batch.vertices_in(pose)
     parts = batch.column("PART").astype(int)
     points = np.einsum("ni,nij->nj", vertices[:, :3], pose.matrices[parts, :3, :3]) + pose.matrices[parts, 3, :3]
@@ -31,13 +32,19 @@ def layers_at(
     ts = intersect_every_triangle(origin.copy(), direction.copy(), points, np.ascontiguousarray(layers.faces))
     depths = ts + camera.near * camera.orthographic
     hit = np.flatnonzero((depths > camera.near) & (depths < camera.far))
+    if transparent.sorted_per_pixel:
+        hit = hit[np.argsort(-ts[hit].astype(np.float32), kind="stable")]  # The GPU sorts by float32 depths.
+
     found: list[Layer] = []
     nearest = np.inf
-    for face in hit[np.argsort(-ts[hit].astype(np.float32), kind="stable")] if transparent.sorted_per_pixel else hit:
+    for face in hit:
         a, b, c = points[layers.faces[face]]
-        part, depth = parts[layers.faces[face, 0]], float(depths[face])
+        part = parts[layers.faces[face, 0]]
+        depth = float(depths[face])
         material = int(draw_list.part_material[part])
-        if draw_list.materials[material].double_sided or np.cross(b - a, c - a) @ direction[0] < 0:
-            found.append(Layer(int(draw_list.part_node[part]), material, depth, depth > nearest + 1e-5 * abs(depth)))
+        faces_the_eye = np.cross(b - a, c - a) @ direction[0] < 0
+        if faces_the_eye or draw_list.materials[material].double_sided:
+            out_of_order = depth > nearest + 1e-5 * abs(depth)
+            found.append(Layer(int(draw_list.part_node[part]), material, depth, out_of_order))
             nearest = min(nearest, depth)
     return found

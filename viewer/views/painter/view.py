@@ -55,10 +55,6 @@ class OrderView(NamedTuple):
     layers: "list[Layer] | None" = None  # at the probed pixel
     error: SapwoodError | None = None  # why the whole scene cannot be painted
 
-    @property
-    def painted(self) -> "PainterProgress | None":
-        return self.progress
-
 
 class _SceneBsp(NamedTuple):
     """A BSP of every triangle, opaque ones too, for the painter's algorithm."""

@@ -44,7 +44,8 @@ def still_order(
     transparent: TransparentBatch, tree: Bsp, faces: Array | None = None, quantise: bool = False
 ) -> BspOrder:
     """The tree's triangles are the transparent batch's faces, or just those given."""
-    mesh, vertices = tree.triangulate(), transparent.batch.vertices_in(transparent.pose)
+    mesh = tree.triangulate()
+    vertices = transparent.batch.vertices_in(transparent.pose)
     made, drawn = _cut(vertices, transparent.faces if faces is None else faces, mesh, len(vertices))
     batch = replace(transparent.batch, vertices=np.concatenate([vertices, made]), sources=None)
     quantised = QuantisedPlanes(tree) if quantise else None
@@ -60,29 +61,38 @@ def still_order(
         "Nodes and planes": f"{(tree.nodes.nbytes + arrangement.planes.nbytes) / 1e3:,.0f} kB",
         "Built in": f"{1000 * tree.build_seconds:,.0f} ms",
     }
-    painter, fragments = Painter(arrangement, drawn, mesh.starts), [(tree.fragments, tree.soup.origin)]
+    painter = Painter(arrangement, drawn, mesh.starts)
+    fragments = [(tree.fragments, tree.soup.origin)]
     order = BspOrder(tree.indexed(), batch, painter, local, fragments, figures, quantised)
     order.back_to_front(np.array([0.0, 0, 1, 0]))  # loads the kernels now, and not during a frame
     return order
 
 
 class MovingOrder:
-    """`moving` marks the batch's parts that an animation moves, and `reach` has a box round all the motion of each."""
+    """The exact order for each pose of an animation.
+
+    `moving` marks the batch's parts that it moves, and `motion_bounds` has a box round all the motion of each.
+    """
 
     def __init__(
-        self, transparent: TransparentBatch, moving: Array, reach: Array, fixed: Bsp, parameters: Parameters
+        self, transparent: TransparentBatch, moving: Array, motion_bounds: Array, fixed: Bsp, parameters: Parameters
     ) -> None:
         still_faces = transparent.face_numbers(~moving)
-        self._parts, self._faces = transparent.batch.parts[moving], transparent.face_numbers(moving)
+        self._parts = transparent.batch.parts[moving]
+        self._faces = transparent.face_numbers(moving)
         self._still = still_order(transparent, fixed, transparent.faces[still_faces])
-        self._kinetic = KineticBsp(fixed, still_faces, reach, parameters)
+        self._kinetic = KineticBsp(fixed, still_faces, motion_bounds, parameters)
         self.triangles = len(self._faces)
         self.at(transparent)  # loads the kernels
 
     def at(self, transparent: TransparentBatch) -> BspOrder:
-        still, kinetic, pose = self._still, self._kinetic, transparent.pose
+        """The order for one pose: the moving triangles are grafted onto the tree of what stands still."""
+        still = self._still
+        kinetic = self._kinetic
+        pose = transparent.pose
         grafted = kinetic.graft(pose.triangles(self._parts), self._faces, pose.boxes[self._parts])
-        vertices, mesh = transparent.batch.vertices_in(pose), grafted.triangulation
+        vertices = transparent.batch.vertices_in(pose)
+        mesh = grafted.triangulation
         made, drawn = _cut(vertices, transparent.faces[self._faces], mesh, len(still.batch.vertices))
         batch = replace(still.batch, vertices=np.concatenate([vertices, still.batch.vertices[len(vertices) :], made]))
         starts = np.concatenate([still.painter.starts[:-1], mesh.starts + np.int32(len(still.painter.faces))])
