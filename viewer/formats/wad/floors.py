@@ -15,10 +15,11 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.formats.wad.level import Level, Line, Point, Sector, Side
-from viewer.formats.wad.partition import MAX_PIECES, ON_LINE, Fork, Partition, Seg, split_seg
+from viewer.formats.wad.partition import MAX_PIECES, ON_LINE, InnerNode, Partition, Seg, split_seg
 
 #: How far a floor that no wall bounds runs on past the map.
 _REACH = 64
+#: An irrational share of a seg's length, so that the point there is not on the map's grid.
 _OFF_CENTRE = 2**0.5 - 1
 
 
@@ -38,7 +39,7 @@ def floor_plans(level: Level, partition: Partition) -> Iterator[tuple[int, list[
         if leaf in walls_in:
             floors = list(_cut_by_walls(cell, walls_in[leaf]))
         else:
-            sector = _sector_round(cell, segs[0], sides, lines)
+            sector = _enclosing_sector(cell, segs[0], sides, lines)
             floors = [Floor(sector, cell)] if sector else []
         yield leaf, segs, [_as_doom_draws(floor, segs) for floor in floors]
 
@@ -60,13 +61,14 @@ def _as_doom_draws(floor: Floor, segs: list[Seg]) -> Floor:
 
 
 def _cells(level: Level, partition: Partition) -> Iterator[tuple[int, list[Seg], list[Point]]]:
-    """For each leaf with segs, what its ancestors' lines leave of the map's box."""
+    """Each leaf that has segs, with its cell: the map's box, clipped by the lines of all the leaf's ancestors."""
     xs, ys = zip(*level.vertices, strict=True)
-    west, east, south, north = min(xs) - _REACH, max(xs) + _REACH, min(ys) - _REACH, max(ys) + _REACH
+    west, east = min(xs) - _REACH, max(xs) + _REACH
+    south, north = min(ys) - _REACH, max(ys) + _REACH
     cells = {0: [(west, south), (east, south), (east, north), (west, north)]}
     for number, node in enumerate(partition):
         cell = cells.pop(number)
-        if isinstance(node, Fork):
+        if isinstance(node, InnerNode):
             cells[node.child], cells[node.child + 1] = _split_polygon(cell, node.line)
         elif node:
             yield number, node, cell
@@ -77,14 +79,17 @@ def _walls_by_leaf(sides: list[Side], lines: Array, partition: Partition) -> dic
 
     All walls go down the tree together, a level at a time, and are split as `split_seg` splits one.
     """
-    no_fork = Fork(Line(0, 0, 0, 0), -1)
-    forks = [node if isinstance(node, Fork) else no_fork for node in partition]
-    fork_lines, first_child = _as_array([fork.line for fork in forks]), np.array([fork.child for fork in forks])
+    no_split = InnerNode(Line(0, 0, 0, 0), -1)
+    inner_nodes = [node if isinstance(node, InnerNode) else no_split for node in partition]
+    splitters = _as_array([node.line for node in inner_nodes])
+    first_child = np.array([node.child for node in inner_nodes])
 
     # A stretch is a wall's number, the node that it has come to, and the two shares of the wall that it lies between.
-    walls, nodes = np.arange(len(sides)), np.zeros(len(sides), int)
+    walls = np.arange(len(sides))
+    nodes = np.zeros(len(sides), int)
     spans = np.tile([0.0, 1.0], (len(sides), 1))
-    walls_in, arrived = defaultdict(list), 0
+    walls_in = defaultdict(list)
+    arrived = 0
     while len(walls):
         if arrived + len(walls) > MAX_PIECES:
             raise SapwoodError(f"its nodes cut its walls into more than the limit of {MAX_PIECES:,} pieces")
@@ -94,13 +99,15 @@ def _walls_by_leaf(sides: list[Side], lines: Array, partition: Partition) -> dic
         arrived += at_leaf.sum()
 
         walls, nodes, spans = walls[~at_leaf], nodes[~at_leaf], spans[~at_leaf]
-        rows, in_front, spans = _split_spans(lines[walls], spans, fork_lines[nodes])
-        walls, nodes = walls[rows], first_child[nodes[rows]] + in_front
+        rows, in_front, spans = _split_spans(lines[walls], spans, splitters[nodes])
+        walls = walls[rows]
+        nodes = first_child[nodes[rows]] + in_front
     return walls_in
 
 
 def _split_spans(walls: Array, spans: Array, splitters: Array) -> tuple[Array, Array, Array]:
     """Split a span of each wall by a line. Gives each piece's row, whether it is in front, and its span."""
+    # The signed distance from the splitter changes linearly along a wall.
     lengths = np.hypot(splitters[:, 2], splitters[:, 3])
     at_wall_start = _cross(walls[:, :2] - splitters[:, :2], splitters[:, 2:]) / lengths
     slope = _cross(walls[:, 2:], splitters[:, 2:]) / lengths
@@ -111,7 +118,8 @@ def _split_spans(walls: Array, spans: Array, splitters: Array) -> tuple[Array, A
     in_front = np.where(on_line, faces_front, first + last > 0)
 
     cut = np.flatnonzero((np.minimum(first, last) < -ON_LINE) & (np.maximum(first, last) > ON_LINE))
-    heads, tails = spans.copy(), spans[cut]
+    heads = spans.copy()  # a span that is cut keeps its head in its own row, and its tail gets a new row
+    tails = spans[cut]
     heads[cut, 1] = tails[:, 0] = -at_wall_start[cut] / slope[cut]
     in_front[cut] = first[cut] > 0
     return np.append(np.arange(len(spans)), cut), np.append(in_front, last[cut] > 0), np.concatenate([heads, tails])
@@ -124,9 +132,9 @@ def _cut_by_walls(cell: list[Point], walls: list[Seg]) -> Iterator[Floor]:
     """
     # The longest go first, so that a scrap in a corner does not cut right across the cell.
     walls = sorted(walls, key=lambda wall: (wall.start - wall.end) * wall.side.line.length)
-    waiting: list[tuple[list[Point], list[Seg], Sector | None]] = [(cell, walls, None)]
-    while waiting:
-        corners, walls, sector = waiting.pop()
+    stack: list[tuple[list[Point], list[Seg], Sector | None]] = [(cell, walls, None)]
+    while stack:
+        corners, walls, sector = stack.pop()
         if len(corners) < 3:
             continue
         if not walls:
@@ -144,19 +152,23 @@ def _cut_by_walls(cell: list[Point], walls: list[Seg]) -> Iterator[Floor]:
                     sector_on[in_front] = piece.side.sector
                 else:
                     walls_on[in_front].append(piece)
-        waiting += zip(_split_polygon(corners, line), walls_on, sector_on, strict=True)
+        stack += zip(_split_polygon(corners, line), walls_on, sector_on, strict=True)
 
 
-def _sector_round(cell: list[Point], seg: Seg, sides: list[Side], lines: Array) -> Sector | None:
+def _enclosing_sector(cell: list[Point], seg: Seg, sides: list[Side], lines: Array) -> Sector | None:
     """The sector that holds a cell with no wall in it: that of the first wall met on the way to its subsector's seg."""
     if len(cell) < 3:
         return None
     centre = np.mean(cell, axis=0)
     # Maps are drawn on a grid, so a ray through the very middle of a seg would often go on to meet a corner.
     way = seg.side.line.at(seg.start + (seg.end - seg.start) * _OFF_CENTRE) - centre
-    to_starts, facing = lines[:, :2] - centre, _cross(lines[:, 2:], way)
+
+    # Intersect that ray with every wall.
+    to_starts = lines[:, :2] - centre
+    facing = _cross(lines[:, 2:], way)
     with np.errstate(all="ignore"):
-        along_way, along_wall = _cross(lines[:, 2:], to_starts) / facing, _cross(way, to_starts) / facing
+        along_way = _cross(lines[:, 2:], to_starts) / facing
+        along_wall = _cross(way, to_starts) / facing
     met = (along_way > 0) & (abs(along_wall - 0.5) <= 0.5 + ON_LINE)
     if not met.any():
         return None
@@ -166,7 +178,7 @@ def _sector_round(cell: list[Point], seg: Seg, sides: list[Side], lines: Array) 
 
 
 def _split_polygon(corners: list[Point], line: Line) -> tuple[list[Point], list[Point]]:
-    """The part behind a line, and the part in front."""
+    """The parts of a convex polygon behind a line and in front of it, by Sutherland-Hodgman clipping."""
     distances = line.distances(corners)
     if min(distances, default=0) >= -ON_LINE:
         return [], corners
@@ -190,6 +202,7 @@ def _split_polygon(corners: list[Point], line: Line) -> tuple[list[Point], list[
 
 
 def _as_array(lines: list[Line]) -> Array:
+    """A row of x, y, dx and dy for each line."""
     return np.fromiter(chain.from_iterable(lines), float).reshape(-1, 4)
 
 

@@ -12,21 +12,21 @@ from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.wad.archive import Archive
 from viewer.formats.wad.level import Level, read_level
-from viewer.formats.wad.materials import ASPECT, Looks
-from viewer.formats.wad.partition import Partition, UnusableNodes, made_partition, segs_round, stored_partition
+from viewer.formats.wad.materials import ASPECT, MaterialLibrary
+from viewer.formats.wad.partition import Partition, UnusableNodes, build_partition, stored_partition, subsector_at
 from viewer.formats.wad.surfaces import make_surfaces, to_world
-from viewer.formats.wad.textures import Pictures
+from viewer.formats.wad.textures import TextureReader
 from viewer.scene.components import Mesh, Node, Projection, SceneRoots
 from viewer.scene.graph import Graph, compose
 from viewer.scene.model import Scene
 
-EYE_HEIGHT = 41
+EYE_HEIGHT = 41  # in the map's units
 #: Doom's screen was 320 by 200, and a right angle wide.
-PLAYER_LENS = Projection("Player", 2 * math.atan(100 * ASPECT / 160), None, 0.0, math.inf)
+PLAYER_PROJECTION = Projection("Player", 2 * math.atan(100 * ASPECT / 160), None, 0.0, math.inf)
 
 
 def load_wad(path: Path, map_name: str | None = None) -> Scene:
-    """By default the first map. Any fault is a `SapwoodError` of one line, which starts with the file's name."""
+    """Load a map, by default the first. Any fault is a one-line `SapwoodError` that starts with the path."""
     where = str(path)
     try:
         with closing(Archive(path)) as archive:
@@ -51,53 +51,72 @@ def _choose(maps: list[str], wanted: str | None) -> str:
 
 
 def _read(archive: Archive, name: str) -> Scene:
-    lumps, looks = archive.map_lumps(name), Looks(Pictures(archive), name)
-    level, notes = read_level(lumps), []
+    lumps = archive.map_lumps(name)
+    library = MaterialLibrary(TextureReader(archive), name)
+    level = read_level(lumps)
+    notes = []
     try:
-        partition, stored = stored_partition(level, lumps), True
+        partition = stored_partition(level, lumps)
+        is_stored = True
     except UnusableNodes as cause:
-        partition, stored = made_partition(level), False
+        partition = build_partition(level)
+        is_stored = False
         notes.append(f"the nodes of {name} {cause}, so it is shown without a tree of its own")
-    primitives, leaves = make_surfaces(level, partition, looks)
+
+    primitives, leaves = make_surfaces(level, partition, library)
     if not primitives:
         raise SapwoodError("it has no walls")
-    if looks.missing:
-        notes.append(_missing_note(list(dict.fromkeys(looks.missing)), len(looks.missing) == len(looks.materials)))
+    if library.missing:
+        notes.append(_missing_note(library))
     if level.broken_lines:
         notes.append(
             f"{level.broken_lines:,} lines name vertices, sides or sectors that are not there, and are left out"
         )
 
-    nodes = [Node(name, mesh=0), *([Node("Player's start", camera=0)] if level.start else [])]
-    scene = Scene(_graph(level, partition), nodes, [Mesh(primitives)], looks.finished(), [SceneRoots(name, [0])])
-    scene.maps, scene.notes = list(archive.maps), notes
+    nodes = [Node(name, mesh=0)]
     if level.start:
-        scene.cameras, scene.start_camera = [PLAYER_LENS], 0
+        nodes.append(Node("Player's start", camera=0))
+    scene = Scene(_graph(level, partition), nodes, [Mesh(primitives)], library.finished(), [SceneRoots(name, [0])])
+    scene.maps = list(archive.maps)
+    scene.notes = notes
+    if level.start:
+        scene.cameras = [PLAYER_PROJECTION]
+        scene.start_camera = 0
 
     @cache
     def own_tree() -> Any:
-        from viewer.formats.wad.stored_tree import stored_tree
+        from viewer.formats.wad.stored_tree import stored_tree  # the first frame must not wait for Numba
 
         return stored_tree(partition, scene.triangles(), leaves)
 
-    scene.own_tree = own_tree if stored else None
+    scene.own_tree = own_tree if is_stored else None
     return scene
 
 
-def _missing_note(names: list[str], all_of_them: bool) -> str:
-    what = "textures" if all_of_them else f"{', '.join(names[:3])}{f' or {len(names) - 3} more' * (len(names) > 3)}"
+def _missing_note(library: MaterialLibrary) -> str:
+    if len(library.missing) == len(library.materials):
+        what = "textures"
+    else:
+        names = list(dict.fromkeys(library.missing))
+        what = ", ".join(names[:3])
+        if len(names) > 3:
+            what += f" or {len(names) - 3} more"
     return f"the WAD has no {what}, so plain colours stand in and missing grates are left out"
 
 
 def _graph(level: Level, partition: Partition) -> Graph:
-    """The map, and below it the player's eye if there is a start."""
-    places: list[Array] = [np.zeros(3)]
-    turns = [(0.0, 0.0, 0.0, 1.0)]
+    """A node for the map, and below it one for the player's eye if the map has a start."""
+    children: list[list[int]] = [[]]
+    translations: list[Array] = [np.zeros(3)]
+    rotations = [(0.0, 0.0, 0.0, 1.0)]
     if level.start:
         point, bearing = level.start
-        floor = segs[0].side.sector.floor if (segs := segs_round(partition, point)) else 0
-        half_turn = math.radians(bearing - 90) / 2  # unturned, a camera looks north
-        places.append(to_world(np.array([*point, floor + EYE_HEIGHT], float)))
-        turns.append((0.0, math.sin(half_turn), 0.0, math.cos(half_turn)))
-    pose = np.array(places), np.array(turns), np.ones((len(places), 3))
-    return Graph([[1], []] if level.start else [[]], np.arange(len(places)) - 1, *pose, compose(*pose))
+        segs = subsector_at(partition, point)
+        floor = segs[0].side.sector.floor if segs else 0
+        half_angle = math.radians(bearing - 90) / 2  # a camera that is not turned looks north
+        children = [[1], []]
+        translations.append(to_world(np.array([*point, floor + EYE_HEIGHT], float)))
+        rotations.append((0.0, math.sin(half_angle), 0.0, math.cos(half_angle)))
+    parents = np.arange(len(children)) - 1
+    transforms = np.array(translations), np.array(rotations), np.ones((len(children), 3))
+    return Graph(children, parents, *transforms, compose(*transforms))

@@ -1,9 +1,9 @@
-"""A map's own nodes as a BSP over the scene's triangles. Importing this imports Numba."""
+"""Turns a map's own two-dimensional tree into a BSP over the scene's triangles. Importing this imports Numba."""
 
 import numpy as np
 
 from viewer.base.arrays import Array, offsets, unit
-from viewer.formats.wad.partition import Fork, Partition
+from viewer.formats.wad.partition import InnerNode, Partition
 from viewer.formats.wad.surfaces import to_world
 from viewer.trees.bsp.classify import ROOM
 from viewer.trees.bsp.fragments import describe_faces, whole_triangles
@@ -14,32 +14,46 @@ from viewer.trees.tree import Parameters, Soup
 
 
 def stored_tree(partition: Partition, triangles: Array, leaves: Array) -> Bsp:
-    """Every line becomes an upright plane. A subsector's surfaces all face into it, so it is a convex leaf."""
-    soup, nodes = Soup.of(triangles), np.empty(len(partition), NODE)
-    forks = {number: node for number, node in enumerate(partition) if isinstance(node, Fork)}
-    inner = np.array(list(forks), int)
-    nodes["split"], nodes["child"], nodes["count"] = ROOM, -1, np.bincount(leaves, minlength=len(nodes))
-    nodes["split"][inner], nodes["child"][inner] = np.arange(len(inner)), [fork.child for fork in forks.values()]
+    """`leaves` gives each triangle's leaf. A subsector's surfaces all face into it, so every leaf is a convex one."""
+    soup = Soup.of(triangles)
+    inner_nodes = {number: node for number, node in enumerate(partition) if isinstance(node, InnerNode)}
+    inner = np.array(list(inner_nodes), int)
+
+    nodes = np.empty(len(partition), NODE)
+    nodes["split"] = ROOM
+    nodes["child"] = -1
+    nodes["split"][inner] = np.arange(len(inner))
+    nodes["child"][inner] = [node.child for node in inner_nodes.values()]
+    nodes["count"] = np.bincount(leaves, minlength=len(nodes))
     nodes["first"] = offsets(nodes["count"])[:-1]
 
-    lines = [((x, y, 0), (dy, -dx, 0)) for x, y, dx, dy in (fork.line for fork in forks.values())]
-    points, normals = to_world(np.array(lines, float).reshape(-1, 2, 3)).swapaxes(0, 1)
-    planes = np.column_stack([unit(normals), -(unit(normals) * (points - soup.origin)).sum(axis=1)])
+    # Each line becomes an upright plane through its start, whose normal points to the line's right.
+    lines = [node.line for node in inner_nodes.values()]
+    points = to_world(np.array([(line.x, line.y, 0) for line in lines], float).reshape(-1, 3))
+    normals = unit(to_world(np.array([(line.dy, -line.dx, 0) for line in lines], float).reshape(-1, 3)))
+    planes = np.column_stack([normals, -(normals * (points - soup.origin)).sum(axis=1)])
 
     faces = describe_faces(soup, Parameters().sliver)
-    np.maximum(faces.slack, _strays(nodes, planes, soup.triangles, leaves), out=faces.slack)
+    np.maximum(faces.slack, _overshoot(nodes, planes, soup.triangles, leaves), out=faces.slack)
     fragments = whole_triangles(soup.triangles, np.argsort(leaves, kind="stable").astype(np.int32), 0.0)
     return Bsp(soup, nodes, planes.ravel().view(PLANE), fragments, faces).labelled("file", "doom", 0.0)
 
 
-def _strays(nodes: Array, planes: Array, triangles: Array, leaves: Array) -> Array:
+def _overshoot(nodes: Array, planes: Array, triangles: Array, leaves: Array) -> Array:
     """How far each triangle reaches out of its cell. Lines and segs were rounded to whole units, so some do."""
-    parent, inner = np.zeros(len(nodes), int), np.flatnonzero(nodes["split"] >= 0)
-    parent[nodes["child"][inner]] = parent[nodes["child"][inner] + 1] = inner
-    strays, at = np.zeros(len(triangles)), leaves.copy()
-    while len(climbing := np.flatnonzero(at)):
-        above = nodes[parent[at[climbing]]]
-        outwards = planes[above["split"]] * np.where(at[climbing] == above["child"], 1, -1)[:, None]
-        rises = np.einsum("tki,ti->tk", triangles[climbing], outwards[:, :3]).max(axis=1) + outwards[:, 3]
-        strays[climbing], at[climbing] = np.maximum(strays[climbing], rises), parent[at[climbing]]
-    return strays
+    inner = np.flatnonzero(nodes["split"] >= 0)
+    parent = np.zeros(len(nodes), int)
+    parent[nodes["child"][inner]] = inner
+    parent[nodes["child"][inner] + 1] = inner
+
+    # All the triangles climb from their leaves to the root together, and are measured against each plane on the way.
+    overshoot = np.zeros(len(triangles))
+    node_of = leaves.copy()
+    while len(climbing := np.flatnonzero(node_of)):
+        above = nodes[parent[node_of[climbing]]]
+        is_behind = node_of[climbing] == above["child"]
+        outwards = planes[above["split"]] * np.where(is_behind, 1, -1)[:, None]
+        distances = np.einsum("tki,ti->tk", triangles[climbing], outwards[:, :3]).max(axis=1) + outwards[:, 3]
+        overshoot[climbing] = np.maximum(overshoot[climbing], distances)
+        node_of[climbing] = parent[node_of[climbing]]
+    return overshoot

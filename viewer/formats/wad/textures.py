@@ -1,4 +1,8 @@
-"""A WAD's wall textures, which are put together from patches, and its flats."""
+"""Decodes a WAD's pictures to RGBA.
+
+A flat, for a floor or a ceiling, is a plain square of palette indices. A wall's texture is a list of smaller pictures
+called patches, each with the place where it is pasted.
+"""
 
 import struct
 from contextlib import suppress
@@ -13,28 +17,28 @@ from viewer.base.errors import SapwoodError
 from viewer.formats.wad.archive import Archive
 
 FLAT_SIDE = 64
-MAX_SIDE, MAX_TEXELS = 4096, 1 << 28  # the second counts every patch and texture of a map
-_TEXTURE, _PLACING = struct.Struct("<8s4xhh4xh"), struct.Struct("<hhh4x")
-_CLEAR, _END_OF_COLUMN = 256, 255
+MAX_SIDE = 4096
+#: The most work that all the patches and textures of one map may take.
+MAX_TEXELS = 1 << 28
+_MAX_DEFINITIONS = 1 << 16
+_PALETTE_BYTES = 3 * 256
+_TEXTURE = struct.Struct("<8s4xhh4xh")  # its name, width, height and number of patches
+_PLACEMENT = struct.Struct("<hhh4x")  # a patch's x, y and number
+_CLEAR = 256  # one past the palette, for a texel that no patch covers
+_END_OF_COLUMN = 255
+#: What reading a damaged picture raises.
 _DAMAGE = struct.error, IndexError, ValueError
 
 
-class Pictures:
-    """Each is (height, width, 4) bytes, or None if the WAD lacks it or any part of it."""
+class TextureReader:
+    """Each picture is (height, width, 4) bytes, or None if the WAD lacks it or any part of it."""
 
     def __init__(self, archive: Archive) -> None:
-        self._archive, self._texels = archive, 0
-        colors = archive.lump("PLAYPAL")[:768]
-        self._colors = np.full((_CLEAR + 1, 4), 255, np.uint8)
-        self._colors[:_CLEAR, :3] = np.frombuffer(
-            colors if len(colors) == 768 else palette.default.bytes, np.uint8
-        ).reshape(-1, 3)
-        self._patch_names = archive.lump("PNAMES")[4:]
-        self._definitions: dict[str, memoryview] = {}
-        for table in (archive.lump("TEXTURE1"), archive.lump("TEXTURE2")):
-            with suppress(*_DAMAGE):
-                for start in np.frombuffer(table, "<u4", int.from_bytes(table[:4], "little"), 4)[: 1 << 16].tolist():
-                    self._definitions.setdefault(fixname(table[start : start + 8]), memoryview(table)[start:])
+        self._archive = archive
+        self._texels = 0  # the work done so far
+        self._colors = _read_palette(archive)
+        self._patch_names = archive.lump("PNAMES")[4:]  # a count, and then eight bytes for each
+        self._definitions = _read_definitions(archive)
         self._patch = cache(self._read_patch)
 
     def flat(self, name: str) -> Array | None:
@@ -48,9 +52,12 @@ class Pictures:
             indices = self._composed(self._definitions[name])
         except (KeyError, *_DAMAGE):
             return None
-        pixels, clear = self._colors.take(indices, axis=0), indices == _CLEAR
-        if clear.any():  # the mean colour, or filtering would draw a fringe round each hole
-            pixels[clear] = *(pixels[~clear, :3].mean(axis=0) if not clear.all() else (0, 0, 0)), 0
+        pixels = self._colors.take(indices, axis=0)
+        clear = indices == _CLEAR
+        if clear.any():
+            # Holes get the mean colour, or filtering would draw a fringe round each of them.
+            mean_color = (0, 0, 0) if clear.all() else pixels[~clear, :3].mean(axis=0)
+            pixels[clear] = (*mean_color, 0)
         return pixels
 
     def _composed(self, definition: memoryview) -> Array:
@@ -59,10 +66,11 @@ class Pictures:
         It reads any other column straight from its patch, so there the patch's y offset has no effect.
         """
         _, width, height, count = _TEXTURE.unpack_from(definition)
-        composite, direct = self._blank(height, width), self._blank(height, width)
+        composite = self._blank(height, width)
+        direct = self._blank(height, width)
         patches_in_column = np.zeros(width, int)
         for place in range(count):
-            x, y, number = _PLACING.unpack_from(definition, _TEXTURE.size + place * _PLACING.size)
+            x, y, number = _PLACEMENT.unpack_from(definition, _TEXTURE.size + place * _PLACEMENT.size)
             patch = self._patch(fixname(self._patch_names[8 * number : 8 * number + 8]))
             patches_in_column[max(x, 0) : max(x + patch.shape[1], 0)] += 1
             self._paste(patch, x, y, composite)
@@ -70,6 +78,7 @@ class Pictures:
         return np.where(patches_in_column == 1, direct, composite)
 
     def _paste(self, patch: Array, x: int, y: int, canvas: Array) -> None:
+        """Copy the covered texels of a patch, clipped to the canvas."""
         patch = patch[max(-y, 0) :, max(-x, 0) :]
         under = canvas[max(y, 0) :, max(x, 0) :][: patch.shape[0], : patch.shape[1]]
         patch = patch[: under.shape[0], : under.shape[1]]
@@ -77,16 +86,24 @@ class Pictures:
         np.copyto(under, patch, where=patch != _CLEAR)
 
     def _read_patch(self, name: str) -> Array:
-        """A column is a list of posts: top, length, a spare byte, the texels and another spare byte."""
+        """A patch is stored by columns, and a column is a list of vertical runs called posts.
+
+        A post has a byte for its top and one for its length, then a spare byte, its texels and another spare byte.
+        """
         data = self._archive.lump(name)
         width, height = struct.unpack_from("<hh", data)
-        patch, texels = self._blank(height, width), np.frombuffer(data, np.uint8)
-        for column, at in zip(patch.T, struct.unpack_from(f"<{width}I", data, 8), strict=True):
+        patch = self._blank(height, width)
+        texels = np.frombuffer(data, np.uint8)
+        column_starts = struct.unpack_from(f"<{width}I", data, 8)
+        for column, post in zip(patch.T, column_starts, strict=True):
             top = -1
-            while data[at] != _END_OF_COLUMN:
-                top = data[at] + (top if data[at] <= top else 0)  # tall patches count from the post before
-                run = column[top : top + data[at + 1]]
-                run[:], at = texels[at + 3 : at + 3 + len(run)], at + data[at + 1] + 4
+            while data[post] != _END_OF_COLUMN:
+                # In a tall patch, a top that is no greater than the last one counts from that one.
+                top = top + data[post] if data[post] <= top else data[post]
+                length = data[post + 1]
+                run = column[top : top + length]
+                run[:] = texels[post + 3 : post + 3 + len(run)]
+                post += length + 4
                 self._spend(100)
         return patch
 
@@ -97,7 +114,29 @@ class Pictures:
         return np.full((height, width), _CLEAR, np.int16)
 
     def _spend(self, texels: int) -> None:
-        """Posts and placings are charged too, since a few bytes can ask for any number of them."""
+        """Count work against the limit. Posts and placements count too, since a few bytes can ask for very many."""
         self._texels += texels
         if self._texels > MAX_TEXELS:
             raise SapwoodError(f"its textures are past the limit of {MAX_TEXELS:,} texels")
+
+
+def _read_palette(archive: Archive) -> Array:
+    """RGBA for each palette index, and for `_CLEAR`. A WAD without a palette gets Doom's."""
+    stored = archive.lump("PLAYPAL")[:_PALETTE_BYTES]
+    if len(stored) < _PALETTE_BYTES:
+        stored = palette.default.bytes
+    colors = np.full((_CLEAR + 1, 4), 255, np.uint8)
+    colors[:_CLEAR, :3] = np.frombuffer(stored, np.uint8).reshape(-1, 3)
+    return colors
+
+
+def _read_definitions(archive: Archive) -> dict[str, memoryview]:
+    """Where each texture's definition starts, by name. A table is a count, that many offsets, and the definitions."""
+    definitions: dict[str, memoryview] = {}
+    for table in (archive.lump("TEXTURE1"), archive.lump("TEXTURE2")):
+        with suppress(*_DAMAGE):
+            count = int.from_bytes(table[:4], "little")
+            starts = np.frombuffer(table, "<u4", count, offset=4)
+            for start in starts[:_MAX_DEFINITIONS].tolist():
+                definitions.setdefault(fixname(table[start : start + 8]), memoryview(table)[start:])
+    return definitions

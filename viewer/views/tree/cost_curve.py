@@ -1,67 +1,118 @@
-"""The costs that a builder weighed for one split, as a chart."""
+"""A chart of the candidate splits that a builder compared for one node, with the cost of each."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
+from viewer.base.arrays import Array
 from viewer.rendering.hud.canvas import Canvas, Spot
-from viewer.rendering.hud.legend import theme_for
+from viewer.rendering.hud.legend import Theme, theme_for
 from viewer.scene.material import Image
 from viewer.trees.records import Split
 
 #: From Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 CURVES = ((230, 159, 0), (0, 178, 130), (86, 160, 233), (204, 121, 167), (213, 94, 0), (150, 150, 160))
-LEFT, RIGHT, BOTTOM = 54.0, 14.0, 34.0  # margins, in points
+# The margins round the plot, in points.
+LEFT = 54.0
+RIGHT = 14.0
+BOTTOM = 34.0
+#: A curve with more candidates than this gets no dots.
 MOST_DOTS = 40
 
 
+class _Plot(NamedTuple):
+    """Where the plot lies on the canvas, and the ranges of position and cost that it spans."""
+
+    size: Spot
+    top: float
+    positions: tuple[float, float]
+    costs: tuple[float, float]
+
+    def spot(self, position: float, cost: float) -> Spot:
+        width, height = self.size
+        across = (position - self.positions[0]) / (self.positions[1] - self.positions[0])
+        up = (cost - self.costs[0]) / (self.costs[1] - self.costs[0])
+        return LEFT + across * (width - LEFT - RIGHT), height - BOTTOM - up * (height - self.top - BOTTOM)
+
+
 def draw_cost_curve(split: Split, size: Spot, scale: float, background: str) -> Image:
-    colors = theme_for(background)
-    card, (width, height) = Canvas(size, scale, colors.paper), size
+    theme = theme_for(background)
+    canvas = Canvas(size, scale, theme.paper)
     chosen_name, chosen_position, chosen_cost = split.chosen
-    curves = {name: (xs[np.isfinite(ys)], ys[np.isfinite(ys)]) for name, (xs, ys) in split.curves.items()}
-    curves = {name: curve for name, curve in curves.items() if len(curve[0])}
-    all_xs = np.concatenate([[chosen_position], *(xs for xs, _ in curves.values())])
-    all_ys = np.concatenate([[chosen_cost], *(ys for _, ys in curves.values())])
-    (x_low, x_high), (y_low, y_high) = _span(all_xs, 0.03), _span(all_ys, 0.1)
+    curves = _finite_curves(split)
+    all_positions = np.concatenate([[chosen_position], *(positions for positions, _ in curves.values())])
+    all_costs = np.concatenate([[chosen_cost], *(costs for _, costs in curves.values())])
+    keys, last_key_row = _lay_out_keys(canvas, curves, size[0])
+    plot = _Plot(size, last_key_row + 17, _span(all_positions, 0.03), _span(all_costs, 0.1))
 
-    keys, x, y = [], 14.0, 37.0
-    for name in curves:
-        if x > 14 and x + card.width_of(name, 12) + 20 > width:
-            x, y = 14.0, y + 16
-        keys.append((x, y))
-        x += card.width_of(name, 12) + 24
-    top = y + 17
-
-    def spot(x: float, y: float) -> Spot:
-        across, up = (x - x_low) / (x_high - x_low), (y - y_low) / (y_high - y_low)
-        return LEFT + across * (width - LEFT - RIGHT), height - BOTTOM - up * (height - top - BOTTOM)
-
-    card.text((14, 17), split.cost_name[:1].upper() + split.cost_name[1:], colors.ink, 14)
-    card.line([spot(x_low, y_high), spot(x_low, y_low), spot(x_high, y_low)], colors.dim)
-    for y in set(_span(all_ys, 0)):
-        card.text((LEFT - 6, spot(x_low, y)[1]), f"{y:,.0f}" if 100 <= y < 1e6 else f"{y:.3g}", colors.dim, 11, "rm")
-    for x, anchor in zip(_span(all_xs, 0), ("lm", "rm"), strict=True):
-        card.text((spot(x, y_low)[0], height - BOTTOM + 13), f"{x:.3g}", colors.dim, 11, anchor)
-    card.text(((LEFT + width - RIGHT) / 2, height - BOTTOM + 17), split.position_name, colors.dim, 12, "mm")
-    if split.leaf_cost is not None and y_low < split.leaf_cost < y_high:
-        card.line([spot(x_low, split.leaf_cost), spot(x_high, split.leaf_cost)], colors.dim)
-        card.text(spot(x_high, split.leaf_cost + 0.02 * (y_high - y_low)), "as a leaf", colors.dim, 11, "rs")
-    for number, (name, (xs, ys)) in enumerate(curves.items()):
-        ink, spots = CURVES[number % len(CURVES)], [spot(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
-        swept = split.position_name == "position"  # otherwise they are planes that have nothing to do with each other
-        if swept:
-            card.line(spots, ink, 2.4 if name == chosen_name else 1.3)
-        for at in spots if len(spots) <= MOST_DOTS or not swept else ():
-            card.disc(at, 2.2, ink)
+    canvas.text((14, 17), split.cost_name[:1].upper() + split.cost_name[1:], theme.ink, 14)
+    _draw_axes(canvas, plot, split, all_positions, all_costs, theme)
+    # Candidates along an axis are joined into a curve. Other planes have nothing to do with each other.
+    joined = split.position_name == "position"
+    for number, (name, (positions, costs)) in enumerate(curves.items()):
+        color = CURVES[number % len(CURVES)]
+        spots = [plot.spot(*candidate) for candidate in zip(positions.tolist(), costs.tolist(), strict=True)]
+        if joined:
+            canvas.line(spots, color, 2.4 if name == chosen_name else 1.3)
+        if not joined or len(spots) <= MOST_DOTS:
+            for spot in spots:
+                canvas.disc(spot, 2.2, color)
         x, y = keys[number]
-        card.disc((x + 4, y), 4, ink)
-        card.text((x + 12, y), name, colors.ink if name == chosen_name else colors.dim, 12)
+        canvas.disc((x + 4, y), 4, color)
+        canvas.text((x + 12, y), name, theme.ink if name == chosen_name else theme.dim, 12)
     if np.isfinite(chosen_cost):
-        card.disc(spot(chosen_position, chosen_cost), 7, None, colors.ink)
-    return card.image()
+        canvas.disc(plot.spot(chosen_position, chosen_cost), 7, None, theme.ink)
+    return canvas.image()
 
 
-def _span(values: np.ndarray, margin: float) -> tuple[float, float]:
-    sound = values[np.isfinite(values)]
-    low, high = (float(sound.min()), float(sound.max())) if len(sound) else (0.0, 0.0)
-    spare = margin * (high - low or abs(high) or 1)
-    return low - spare, high + spare
+def _finite_curves(split: Split) -> dict[str, tuple[Array, Array]]:
+    """The curves without the candidates that have no finite cost."""
+    curves = {}
+    for name, (positions, costs) in split.curves.items():
+        finite = np.isfinite(costs)
+        if finite.any():
+            curves[name] = positions[finite], costs[finite]
+    return curves
+
+
+def _lay_out_keys(canvas: Canvas, names: Iterable[str], width: float) -> tuple[list[Spot], float]:
+    """Where each curve's name goes, in rows under the title. Also returns the height of the last row."""
+    keys = []
+    x = 14.0
+    y = 37.0
+    for name in names:
+        if x > 14 and x + canvas.width_of(name, 12) + 20 > width:
+            x = 14.0
+            y += 16
+        keys.append((x, y))
+        x += canvas.width_of(name, 12) + 24
+    return keys, y
+
+
+def _draw_axes(canvas: Canvas, plot: _Plot, split: Split, positions: Array, costs: Array, theme: Theme) -> None:
+    """Each axis is labelled with its lowest and highest value. A level line marks the cost of not splitting."""
+    width, height = plot.size
+    left, right = plot.positions
+    low, high = plot.costs
+    canvas.line([plot.spot(left, high), plot.spot(left, low), plot.spot(right, low)], theme.dim)
+    for cost in set(_span(costs, 0)):
+        label = f"{cost:,.0f}" if 100 <= cost < 1e6 else f"{cost:.3g}"
+        _, y = plot.spot(left, cost)
+        canvas.text((LEFT - 6, y), label, theme.dim, 11, "rm")
+    for position, anchor in zip(_span(positions, 0), ("lm", "rm"), strict=True):
+        x, _ = plot.spot(position, low)
+        canvas.text((x, height - BOTTOM + 13), f"{position:.3g}", theme.dim, 11, anchor)
+    canvas.text(((LEFT + width - RIGHT) / 2, height - BOTTOM + 17), split.position_name, theme.dim, 12, "mm")
+
+    if split.leaf_cost is not None and low < split.leaf_cost < high:
+        canvas.line([plot.spot(left, split.leaf_cost), plot.spot(right, split.leaf_cost)], theme.dim)
+        canvas.text(plot.spot(right, split.leaf_cost + 0.02 * (high - low)), "as a leaf", theme.dim, 11, "rs")
+
+
+def _span(values: Array, margin: float) -> tuple[float, float]:
+    """The range of the finite values, widened at each end by a share of its length."""
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+    length = high - low or abs(high) or 1
+    return low - margin * length, high + margin * length

@@ -1,4 +1,4 @@
-"""What points out a part of a tree in the picture: the selected node, a triangle, a split, and each triangle's leaf."""
+"""Highlights for parts of a tree: the selected node, a marked triangle, and the leaf that holds each triangle."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,14 +10,18 @@ from viewer.rendering.debug_draw import DebugDraw, Rgba, polygon_shapes, rgba
 from viewer.rendering.frame import DebugMesh, FaceColorDraw, FaceColors
 from viewer.rendering.hud import colormaps
 from viewer.scene.pose import MAX_COORDINATE
-from viewer.trees.analysis.dfs_index import children_of, depth_first_index
 from viewer.trees.tree import Tree
 from viewer.views.tree.node_colors import Coloring
 from viewer.views.tree.overlay import drawable, draws_planes
 
-CHOSEN, TRIANGLE, PLAIN = rgba("ffffff"), rgba("ff3d8b"), rgba("b9bec8")
-#: For the children of a node in turn, and for what is in more than one of them.
-SIDES, STRADDLING = (rgba("4da3ff"), rgba("ffa63d")), rgba("d58bf0")
+CHOSEN = rgba("ffffff")
+TRIANGLE = rgba("ff3d8b")
+PLAIN = rgba("b9bec8")
+#: A node's children take these colours in turn.
+SIDES = (rgba("4da3ff"), rgba("ffa63d"))
+#: For a triangle that goes to children of both colours.
+STRADDLING = rgba("d58bf0")
+#: Of a longer list of nodes or triangles, only this many at its end are outlined.
 MOST_OUTLINED = 500
 
 
@@ -29,65 +33,75 @@ class Marks(NamedTuple):
 def cells(
     tree: Tree, nodes: Array | list[int], color: Rgba, width: float, fill: float = 0, hidden: float = 0.55
 ) -> DebugDraw:
-    """The regions of some nodes."""
+    """Outline the regions of some nodes. `fill` is the opacity of their faces, and `hidden` that of hidden lines."""
     outlines = drawable(tree, tree.cell_outlines(np.asarray(nodes, np.int32)[-MOST_OUTLINED:]))
     return polygon_shapes(outlines.points, outlines.counts, color, width, fill, hidden)
 
 
 def plane_of(tree: Tree, node: int, color: Rgba) -> list[DebugDraw]:
-    """If it splits by one."""
+    """The node's splitting plane, or nothing in a tree of boxes."""
     outlines = tree.outlines(np.array([node], np.int32))
     return [polygon_shapes(outlines.points, outlines.counts, color, 3.0, 0.22, 0.6)] if outlines.filled else []
 
 
 def triangles(tree: Tree, numbers: Array | list[int], color: Rgba, width: float, fill: float) -> DebugDraw:
+    """Outline and fill some of the tree's triangles."""
     corners = tree.soup.triangles[np.asarray(numbers, int)[-MOST_OUTLINED:]] + tree.soup.origin
     corners = corners[(np.abs(corners) < MAX_COORDINATE).all(axis=(1, 2))]
     return polygon_shapes(corners.reshape(-1, 3), np.full(len(corners), 3), color, width, fill, 0.7)
 
 
 def mark_node(tree: Tree, node: int, tinted: bool) -> Marks:
-    """Its region, how it divides, and its triangles in the colours of the children that they go to."""
-    below = children_of(tree, node)
+    """Show a node's region and how it is split, and optionally which child each of its triangles goes to."""
+    children = tree.children_of(node)
     shapes = plane_of(tree, node, CHOSEN)
     if not draws_planes(tree):
-        shapes += [cells(tree, below[side::2], color, 2.0) for side, color in enumerate(SIDES)]
+        shapes += [cells(tree, children[side::2], color, 2.0) for side, color in enumerate(SIDES)]
     shapes.append(cells(tree, [node], CHOSEN, 3.0))
-    if not tinted:
-        return Marks(shapes, [])
-    dfs, sides = depth_first_index(tree), np.zeros(len(tree.soup.triangles), np.uint8)
-    sides[dfs.triangles_below(node)] = 4
-    for number, child in enumerate(below):
-        sides[dfs.triangles_below(child)] |= 1 << number % 2
-    numbers = np.flatnonzero(sides)
-    palette = colormaps.as_rgba(np.array([STRADDLING if below else SIDES[1], *SIDES, STRADDLING])[:, :3])
+    return Marks(shapes, [_colored_by_child(tree, node, children)] if tinted else [])
+
+
+def _colored_by_child(tree: Tree, node: int, children: list[int]) -> FaceColorDraw:
+    index = tree.depth_first
+    is_below = np.zeros(len(tree.soup.triangles), bool)
+    is_below[index.triangles_below(node)] = True
+    numbers = np.flatnonzero(is_below)
+
+    # A triangle gets a bit for each of the two colours of child that hold it, and the bits index the palette.
+    sides = np.zeros(len(tree.soup.triangles), np.uint8)
+    for number, child in enumerate(children):
+        sides[index.triangles_below(child)] |= 1 << (number % 2)
+    in_no_child = STRADDLING if children else SIDES[1]
+    palette = colormaps.as_rgba(np.array([in_no_child, *SIDES, STRADDLING])[:, :3])
+
     mesh = DebugMesh.of(tree.soup.triangles[numbers])
-    return Marks(
-        shapes,
-        [FaceColorDraw(replace(mesh, origin=mesh.origin + tree.soup.origin), FaceColors(palette[sides[numbers] & 3]))],
-    )
+    mesh = replace(mesh, origin=mesh.origin + tree.soup.origin)
+    return FaceColorDraw(mesh, FaceColors(palette[sides[numbers]]))
 
 
 def mark_triangle(tree: Tree, triangle: int) -> list[DebugDraw]:
+    """Show a triangle, and the nodes that hold it."""
     return [
-        cells(tree, depth_first_index(tree).holders_of(triangle), TRIANGLE, 1.4),
+        cells(tree, tree.depth_first.holders_of(triangle), TRIANGLE, 1.4),
         triangles(tree, [triangle], TRIANGLE, 3.0, 0.6),
     ]
 
 
 def leaf_colors(coloring: Coloring, root: int) -> FaceColors:
-    """Each triangle in the colour of a node that holds it; with a metric, the one that has the most of it.
+    """Give each triangle the colour of a node that holds it. With a metric, that is the node with the highest value.
 
-    Below a root, the others are left out. In a whole tree they are lost, and are white.
+    In a subtree, the triangles that it does not hold are left out. In a whole tree they are lost, and are white.
     """
-    tree, dfs = coloring.tree, depth_first_index(coloring.tree)
-    below = dfs.within(dfs.holders, root)
-    numbers, holders = dfs.references[below], dfs.holders[below]
-    paint = np.full((len(tree.soup.triangles), 4), 0 if root else 255, np.uint8)
+    tree = coloring.tree
+    index = tree.depth_first
+    below = index.within(index.holders, root)
+    numbers = index.references[below]
+    holders = index.holders[below]
+    colors = np.full((len(tree.soup.triangles), 4), 0 if root else 255, np.uint8)
     if coloring.values is None:
-        paint[numbers] = colormaps.as_rgba(colormaps.distinct(holders))
+        colors[numbers] = colormaps.as_rgba(colormaps.distinct(holders))
     else:
-        most = np.zeros(len(paint))
-        np.maximum.at(most, numbers, coloring.values[holders])
-        paint[numbers] = colormaps.as_rgba(coloring.rgb_of_values(most[numbers]))
-    return FaceColors(paint)
+        highest = np.zeros(len(colors))
+        np.maximum.at(highest, numbers, coloring.values[holders])
+        colors[numbers] = colormaps.as_rgba(coloring.rgb_of_values(highest[numbers]))
+    return FaceColors(colors)
