@@ -14,14 +14,15 @@ from support.trees import (
 )
 
 import viewer
+from viewer.trees.kinds import KINDS
 from viewer.trees.records import Event, Objects
-from viewer.trees.registry import KINDS, build
+from viewer.trees.registry import build
 
-TWEAKS = {"leaf_size": 11, "max_depth": 2, "bins": 3, "node_cost": 9, "overlap": 1, "density": 9, "cells": 2}
+OTHER_VALUES = {"leaf_size": 11, "max_depth": 2, "bins": 3, "node_cost": 9, "overlap": 1, "density": 9, "cells": 2}
 
 
-def held_below(tree, node):
-    below = [held_below(tree, child) for child in tree.children[node] if child >= 0]
+def items_below(tree, node):
+    below = [items_below(tree, child) for child in tree.children[node] if child >= 0]
     return np.concatenate([tree.items[tree.first[node] :][: tree.count[node]], *below])
 
 
@@ -29,16 +30,17 @@ def inner_nodes(tree, levels=5):
     return [node for node in np.concatenate(tree.levels[:levels]) if tree.children[node].max() >= 0]
 
 
-def centres(triangles):
+def centroids(triangles):
     return (triangles.min(axis=1) + triangles.max(axis=1)) / 2
 
 
-def area(points):
+def half_area(points):
     x, y, z = np.ptp(points.reshape(-1, 3), axis=0)
     return x * y + y * z + z * x
 
 
 def block(low, high):
+    """The twelve triangles of a box."""
     faces = [np.roll(truth.pane() + (0, 0, side), axis, -1) for axis in range(3) for side in (-1, 1)]
     return np.where(np.concatenate(faces) > 0, high, low).astype(float)
 
@@ -48,7 +50,7 @@ def test_a_method_reads_the_parameters_that_it_lists_and_no_others(kind, method)
     triangles, objects = SCENES["soup"], Objects(np.arange(0, 401, 20), np.zeros(20, bool))
     plain = build(kind, triangles, method, objects=objects)
     noticed = set()
-    for name, value in [*TWEAKS.items(), ("leaf_size", 1)]:
+    for name, value in [*OTHER_VALUES.items(), ("leaf_size", 1)]:
         tree = build(kind, triangles, method, objects=objects, **{name: value})
         assert getattr(tree.parameters, name) == value
         if not all(np.array_equal(table, plain.tables()[key]) for key, table in tree.tables().items()):
@@ -60,21 +62,29 @@ def test_a_method_reads_the_parameters_that_it_lists_and_no_others(kind, method)
 def test_a_bvhs_split_is_the_one_that_it_reports(method):
     triangles, tree = SCENES["soup"], built("bvh", method, "soup")
     for node in inner_nodes(tree):
-        split, (lower, upper) = tree.split_of(node), (triangles[held_below(tree, at)] for at in tree.children[node])
-        (name, position, cost), own = split.chosen, np.concatenate([lower, upper])
+        split = tree.split_of(node)
+        name, position, cost = split.chosen
+        lower, upper = (triangles[items_below(tree, child)] for child in tree.children[node])
+        own = np.concatenate([lower, upper])
         axis = "xyz".index(name)
-        assert centres(lower)[:, axis].max() - 1e-6 < position < centres(upper)[:, axis].min() + 1e-6
-        assert_allclose(cost, 1 + (area(lower) * len(lower) + area(upper) * len(upper)) / area(own), rtol=1e-5)
+        assert centroids(lower)[:, axis].max() - 1e-6 < position < centroids(upper)[:, axis].min() + 1e-6
+        assert_allclose(
+            cost, 1 + (half_area(lower) * len(lower) + half_area(upper) * len(upper)) / half_area(own), rtol=1e-5
+        )
         assert split.leaf_cost == len(own)
-        for at, weighed in zip(*split.curves["y"], strict=True):
-            sides = (own[(centres(own)[:, 1] < at) == side] for side in (True, False))
-            assert_allclose(weighed, 1 + sum(area(side) * len(side) for side in sides) / area(own), rtol=1e-5)
+        for at, reported_cost in zip(*split.curves["y"], strict=True):
+            sides = (own[(centroids(own)[:, 1] < at) == side] for side in (True, False))
+            assert_allclose(
+                reported_cost, 1 + sum(half_area(side) * len(side) for side in sides) / half_area(own), rtol=1e-5
+            )
         if method == "sah":
             assert cost == min(costs.min() for _, costs in split.curves.values())
         elif method == "median":
             assert len(upper) - len(lower) in (0, 1)
         elif method == "midpoint":
-            assert_allclose(position, centres(centres(own)[None])[0, np.ptp(centres(own), axis=0).argmax()], atol=1e-6)
+            assert_allclose(
+                position, centroids(centroids(own)[None])[0, np.ptp(centroids(own), axis=0).argmax()], atol=1e-6
+            )
     assert tree.split_of(int(tree.count.argmax())) is None
 
 
@@ -119,21 +129,23 @@ def test_a_kd_trees_split_is_the_one_that_it_reports(method):
     for node in inner_nodes(tree):
         split = tree.split_of(node)
         assert_allclose(split.plane, tree.planes[tree.nodes["split"][node]].tolist())
-        assert split.leaf_cost == len(set(held_below(tree, node)))
+        assert split.leaf_cost == len(set(items_below(tree, node)))
         assert method == "median" or split.chosen[2] == min(costs.min() for _, costs in split.curves.values())
     positions, costs = tree.split_of(0).curves["x"]
     assert len(positions) == 58
     for position, cost in zip(positions, costs, strict=True):
-        lower, upper = (
-            np.clip(tree.soup.box, *ends) for ends in (([-9] * 3, [position, 9, 9]), ([position, -9, -9], 9))
-        )
-        below, above = (triangles[..., 0].min(1) < position - 1e-6).sum(), (triangles[..., 0].max(1) > position).sum()
+        lower = np.minimum(tree.soup.box, [position, np.inf, np.inf])
+        upper = np.maximum(tree.soup.box, [position, -np.inf, -np.inf])
+        below = (triangles[..., 0].min(1) < position - 1e-6).sum()
+        above = (triangles[..., 0].max(1) > position).sum()
         assert_allclose(
-            cost, tree.parameters.node_cost + (area(lower) * below + area(upper) * above) / area(triangles), rtol=1e-4
+            cost,
+            tree.parameters.node_cost + (half_area(lower) * below + half_area(upper) * above) / half_area(triangles),
+            rtol=1e-4,
         )
     if method == "median":
         assert [tree.split_of(node).chosen[0] for node in tree.path_to(tree.levels[2][0])] == ["x", "y", "z"]
-        assert_allclose(tree.split_of(0).chosen[1], np.sort(centres(triangles)[:, 0])[15], atol=1e-6)
+        assert_allclose(tree.split_of(0).chosen[1], np.sort(centroids(triangles)[:, 0])[15], atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", ["kd", "grid", "octree"])
@@ -149,7 +161,7 @@ def test_a_leaf_lists_just_the_triangles_that_touch_it(kind):
         axes /= np.linalg.norm(axes, axis=2, keepdims=True)
         spans = np.einsum("nai,nki->nak", axes, corners)
         gap = (np.maximum(spans.min(2), -spans.max(2)) - np.abs(axes) @ (box[1] - box[0]) / 2).max(axis=1)
-        assert set(np.flatnonzero(gap < -1e-6)) <= set(held_below(tree, node)) <= set(np.flatnonzero(gap < 1e-6))
+        assert set(np.flatnonzero(gap < -1e-6)) <= set(items_below(tree, node)) <= set(np.flatnonzero(gap < 1e-6))
 
 
 def test_a_ray_steps_through_a_grid_from_each_cell_to_a_neighbour():
@@ -176,7 +188,7 @@ def test_children_are_the_octants_of_their_parent(kind):
 
 
 @pytest.mark.parametrize("kind", ["kd", "octree", "solid"])
-def test_triangles_that_no_plane_can_part_do_not_swell_a_tree_without_end(kind):
+def test_triangles_that_no_plane_can_separate_do_not_grow_a_tree_without_end(kind):
     triangles = np.repeat(SCENES["one"], 200, axis=0) + np.random.default_rng(0).normal(size=(200, 3, 3)) * 1e-4
     assert len(viewer.build(kind, triangles, leaf_size=1, max_depth=128).items) <= 256 * len(triangles)
 
@@ -187,8 +199,8 @@ def test_a_hybrid_keeps_loose_objects_in_a_bvh_and_cuts_the_rest_at_its_cells(me
     objects = Objects(np.array([0, 256, 400, 512]), np.array([False, True, False]))
     tree = build("hybrid", triangles, method, objects=objects)
     loose, static = tree.children[0]
-    assert sorted(held_below(tree, loose)) == list(range(256, 400))
-    assert set(held_below(tree, static)) == {*range(256), *range(400, 512)}
+    assert sorted(items_below(tree, loose)) == list(range(256, 400))
+    assert set(items_below(tree, static)) == {*range(256), *range(400, 512)}
     low, high = tree.boxes[static]
     for node in tree.levels[5][tree.levels[5] >= static]:
         walls = (tree.boxes[node] - low) / (high - low) * 12
@@ -225,14 +237,15 @@ def test_the_solid_bsp_of_four_boxes(up):
     triangles = np.concatenate([block(*np.insert(box, up, (0, 3), axis=0).T) for box in boxes])
     tree = build("solid", triangles, objects=Objects(np.arange(0, 49, 12), np.zeros(4, bool)))
 
-    def told(node):
-        if not (split := tree.split_of(node)):
-            assert len(set(held_below(tree, node) // 12)) <= 1
+    def as_reported(node):
+        split = tree.split_of(node)
+        if not split:
+            assert len(set(items_below(tree, node) // 12)) <= 1
             return "solid" if tree.count[node] else "empty"
-        return min("xyz".index(split.chosen[0]), 1), split.chosen[1], *map(told, tree.children[node])
+        return min("xyz".index(split.chosen[0]), 1), split.chosen[1], *map(as_reported, tree.children[node])
 
-    assert told(0) == solid_by_hand(list(boxes), [(4, 28), (4, 27)])
-    assert told(0)[:2] == (1, 16)
+    assert as_reported(0) == solid_by_hand(list(boxes), [(4, 28), (4, 27)])
+    assert as_reported(0)[:2] == (1, 16)
     assert_agrees_with_brute_force(tree, triangles, *rays_at(triangles, np.random.default_rng(10)))
 
 

@@ -1,8 +1,9 @@
-"""Building a binary tree on all cores.
+"""Builds a binary tree from the top down on all cores.
 
-A builder grows a *piece* from a task: a subtree if the task is small, otherwise one split that leaves two tasks. A
-subtree that swells may be left unfinished, with tasks for the rest. Sizes alone decide all this, so the tree is the
-same on any number of threads.
+A task is a node that is still to be built, and a builder turns one task into one subtree. For a large task that
+subtree is a single split, whose two children become new tasks. A small task is built whole by one thread, although a
+builder may leave a subtree that grows too large unfinished, with tasks for the rest. At the end the subtrees are
+joined. Sizes alone decide all this, so the tree is the same on any number of threads.
 """
 
 from collections import deque
@@ -20,23 +21,27 @@ from viewer.base.threads import pool
 Task = TypeVar("Task")
 Tables = TypeVar("Tables")
 
-#: 16 bytes. `split` is an axis or a row of a table of planes, and negative in a leaf.
-#: The children are `child` and `child + 1`; the node's own items start at `first`.
+#: A node of 16 bytes. `split` is an axis or a row of a table of planes, and is negative in a leaf.
+#: The children are `child` and `child + 1`. The node's own items are the `count` that start at `first`.
 NODE = np.dtype([("split", np.int32), ("child", np.int32), ("first", np.int32), ("count", np.int32)])
 LEAF = -1
 
 
 class Piece(NamedTuple, Generic[Task, Tables]):
+    """The subtree that a builder makes of one task."""
+
     nodes: Array  # numbered from 0, as are the items that they hold
     item_count: int
     tables: Tables  # whatever else the builder wants to keep
-    pending: list[tuple[int, Task, int]]  # leaves that are still to grow: node, task, size
+    pending: list[tuple[int, Task, int]]  # the leaves that are still to be built: node, task and size
 
 
 class Grown(NamedTuple, Generic[Tables]):
+    """All the subtrees, joined into one tree."""
+
     nodes: Array
-    tables: list[Tables]  # in the order of their items
-    places: list[Array]  # for each piece, where its nodes went
+    tables: list[Tables]  # those of each subtree, in the order of their items
+    places: list[Array]  # for each subtree, the numbers that its nodes have in the whole tree
 
 
 def grow(
@@ -46,74 +51,91 @@ def grow(
     small: int,
     check: Callable[[int], None] | None = None,
 ) -> Grown[Tables]:
-    """`step(task, whole)` grows one piece; tasks up to `small` are grown whole.
+    """Build a tree from a root task of `size` items.
 
-    After each piece, `check` is given the number of items so far, in pieces and tasks together. It may raise an
-    error to stop the build.
+    `step(task, whole)` builds one subtree, and `whole` is true for tasks of up to `small` items. After each subtree,
+    `check` is given the number of items so far, in subtrees and tasks together. It may raise an error to stop the
+    build.
     """
-    pieces: list[Piece[Task, Tables]] = []
+    subtrees: list[Piece[Task, Tables]] = []
     places: list[Array] = []
     large_tasks: deque[tuple[int, Task, int]] = deque()
     small_tasks: deque[tuple[int, Task, int]] = deque()
-    (small_tasks if size <= small else large_tasks).append((0, root, size))
-    del root  # a task can be large, and is done with once it has been split
-    node_count, items = 1, size
+
+    def enqueue(leaf: int, task: Task, task_size: int) -> None:
+        queue = small_tasks if task_size <= small else large_tasks
+        queue.append((leaf, task, task_size))
+
+    enqueue(0, root, size)
+    del root  # a task can be large, and is not needed once it has been split
+    node_count = 1
+    item_count = size
     while large_tasks or small_tasks:
         # Small tasks wait until the end, when there are enough of them to keep every core busy.
         whole = not large_tasks
         queue = small_tasks if whole else large_tasks
         batch_size = len(queue)
         with closing(_run(step, [task for _, task, _ in queue], whole)) as results:
-            for done, piece in enumerate(results):
-                socket, _, task_size = queue.popleft()
-                place = np.arange(node_count - 1, node_count - 1 + len(piece.nodes))
-                place[0] = socket  # a piece's root takes the place of the leaf that it grew from
-                node_count += len(piece.nodes) - 1
-                pieces.append(piece._replace(pending=[]))
+            for done, subtree in enumerate(results):
+                leaf, _, task_size = queue.popleft()
+                # The subtree's root replaces the leaf that it was built for, and its other nodes are appended.
+                place = np.arange(node_count - 1, node_count - 1 + len(subtree.nodes))
+                place[0] = leaf
+                node_count += len(subtree.nodes) - 1
+                subtrees.append(subtree._replace(pending=[]))
                 places.append(place)
-                items += piece.item_count - task_size
-                for node, task, task_size in piece.pending:
-                    (small_tasks if task_size <= small else large_tasks).append((int(place[node]), task, task_size))
-                    items += task_size
+                item_count += subtree.item_count - task_size
+                for node, task, task_size in subtree.pending:
+                    enqueue(int(place[node]), task, task_size)
+                    item_count += task_size
                 if check:
-                    check(items)
+                    check(item_count)
                 progress.report(done / batch_size if whole else None)
-    return Grown(_stitched(pieces, places, node_count), [piece.tables for piece in pieces], places)
+    return Grown(_joined_nodes(subtrees, places, node_count), [subtree.tables for subtree in subtrees], places)
 
 
 def _run(
     step: Callable[[Task, bool], Piece[Task, Tables]], tasks: list[Task], whole: bool
 ) -> Generator[Piece[Task, Tables], None, None]:
-    """The tasks' pieces, in order. Closing this cancels the tasks that have not begun."""
+    """The tasks' subtrees, in order. Closing this cancels the tasks that have not begun."""
     if len(tasks) == 1:
         yield step(tasks.pop(), whole)
     else:
         results = pool.map(step, tasks, [whole] * len(tasks))
-        tasks.clear()  # so that each is freed as soon as it has been grown
+        tasks.clear()  # so that each is freed as soon as it has been built
         yield from results
 
 
-def _stitched(pieces: list[Piece[Task, Tables]], places: list[Array], node_count: int) -> Array:
+def _joined_nodes(subtrees: list[Piece[Task, Tables]], places: list[Array], node_count: int) -> Array:
+    """The nodes of all the subtrees, with their children and items renumbered for the whole tree."""
     nodes = np.empty(node_count, NODE)
-    for piece, place, first in zip(pieces, places, offsets([piece.item_count for piece in pieces]), strict=False):
-        own = joined_rows([piece.nodes])  # a copy
-        own["child"] = np.where(own["split"] >= 0, place.take(own["child"], mode="clip"), -1)
-        own["first"] += first
-        nodes[place[0]] = own[0]
-        nodes[place[-1] - len(own) + 2 : place[-1] + 1] = own[1:]
+    first_items = offsets([subtree.item_count for subtree in subtrees])
+    for subtree, place, first_item in zip(subtrees, places, first_items, strict=False):
+        renumbered = joined_rows([subtree.nodes])  # a fast copy
+        is_inner = renumbered["split"] >= 0
+        renumbered["child"] = np.where(is_inner, place.take(renumbered["child"], mode="clip"), -1)
+        renumbered["first"] += first_item
+        nodes[place[0]] = renumbered[0]
+        if len(place) > 1:
+            nodes[place[1] : place[-1] + 1] = renumbered[1:]
     return nodes
 
 
 def child_pairs(nodes: Array) -> Array:
-    """The `children` array of a tree of NODEs."""
-    return np.stack([nodes["child"], nodes["child"] + (nodes["split"] >= 0)], axis=1)
+    """The two children of each NODE, which are both -1 for a leaf."""
+    is_inner = nodes["split"] >= 0
+    return np.stack([nodes["child"], nodes["child"] + is_inner], axis=1)
 
 
 def joined_rows(tables: list[Array]) -> Array:
-    """Tables of records laid end to end. As plain words, NumPy copies them many times faster."""
+    """Tables of records laid end to end. They are viewed as plain integers, which NumPy copies many times faster."""
     return np.concatenate([table.view(np.int32) for table in tables]).view(tables[0].dtype)
 
 
 @inline
-def set_node(nodes: Array, at: int, split: int, child: int, first: int, count: int) -> None:
-    nodes[at]["split"], nodes[at]["child"], nodes[at]["first"], nodes[at]["count"] = split, child, first, count
+def set_node(nodes: Array, node: int, split: int, child: int, first: int, count: int) -> None:
+    record = nodes[node]
+    record["split"] = split
+    record["child"] = child
+    record["first"] = first
+    record["count"] = count

@@ -1,4 +1,6 @@
-"""Puts what a builder weighed into the form that a replay shows."""
+"""Puts the candidates that a builder evaluated for one node into the form that a replay shows."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,27 +8,39 @@ from viewer.base.arrays import Array
 from viewer.trees.records import Split
 from viewer.trees.soup import Soup
 
-SAH = "SAH cost"
+
+class CostCurve(NamedTuple):
+    """The candidate planes on one axis, in any order."""
+
+    axis: int
+    positions: Array
+    costs: Array  # not finite where a candidate was not valid
+
+
+class Candidate(NamedTuple):
+    curve: str  # the name of its cost curve
+    position: float
+    cost: float
 
 
 def axis_split(
     soup: Soup,
     rule: str,
     by_cost: bool,
-    curves: dict[str, tuple[int, Array, Array]],
-    chosen: tuple[str, float, float],
+    curves: dict[str, CostCurve],
+    chosen: Candidate,
     leaf_cost: float | None,
-    cost_name: str = SAH,
+    cost_name: str = "SAH cost",
 ) -> Split:
-    """For planes that follow the axes. A curve is an axis, positions in any order, and costs, NaN where unused."""
+    """The report on an axis-aligned split, in the scene's coordinates. `by_cost` says if the costs decided it."""
     shown = {}
-    for name, (axis, positions, costs) in curves.items():
-        used = np.isfinite(costs)
-        places, rows = np.unique(positions[used], return_index=True)
-        if len(places):
-            shown[name] = places + soup.origin[axis], costs[used][rows].astype(float)
-    axis = curves[chosen[0]][0]
-    position = float(chosen[1] + soup.origin[axis])
+    for name, curve in curves.items():
+        valid = np.isfinite(curve.costs)
+        positions, rows = np.unique(curve.positions[valid], return_index=True)
+        if len(positions):
+            shown[name] = positions + soup.origin[curve.axis], curve.costs[valid][rows].astype(float)
+    axis = curves[chosen.curve].axis
+    position = float(chosen.position + soup.origin[axis])
     plane = np.append(np.eye(3)[axis], -position)
     measure = cost_name if by_cost else f"{cost_name}, only for comparison"
-    return Split(rule, measure, "position", shown, (chosen[0], position, float(chosen[2])), leaf_cost, plane)
+    return Split(rule, measure, "position", shown, (chosen.curve, position, float(chosen.cost)), leaf_cost, plane)

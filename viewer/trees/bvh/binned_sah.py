@@ -1,6 +1,15 @@
-"""The surface area heuristic, weighed at the edges of bins.
+"""Chooses a BVH node's split by the surface area heuristic (SAH), evaluated at the edges between bins.
 
 After Wald, "On fast Construction of SAH-based Bounding Volume Hierarchies" (2007).
+
+A random ray that hits a node also hits a child with the probability area(child) / area(node). So if a triangle test
+costs 1, a leaf of n triangles costs n, and a split is expected to cost
+
+    node_cost + (area(left) * n_left + area(right) * n_right) / area(node).
+
+Only the sum in brackets differs between the splits of one node, so that is what this module minimises. It does not
+try every split. It drops the triangles into equal bins along each axis, and tries only the edges between the bins.
+Edge k has the bins 0 to k - 1 on its left, which is the side of the lower coordinates.
 """
 
 from typing import NamedTuple
@@ -10,88 +19,119 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import helper, inline, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, minimum, splat, store
-from viewer.trees.geometry.aabb import centre, empty_aabb, half_area, sides
+from viewer.trees.geometry.aabb import centroid, empty_aabb, extent, half_area
 
-#: The curves of cost: one for sorting whole triangles on each axis, then one for cutting them.
-CURVES = ("x", "y", "z", "spatial x", "spatial y", "spatial z")
-SPATIAL = 3
+#: The kinds of split. An object split sends each triangle whole to one side; a spatial split (see `sbvh`) cuts them.
+OBJECT_SPLIT = 0
+SPATIAL_SPLIT = 1
+
+
+class BvhSplit(NamedTuple):
+    kind: int
+    axis: int
+    edge: int  # between the bins, or 0 if the split is not at one
+    position: float
+    cost: float  # half_area(left) * n_left + half_area(right) * n_right; infinite if no split was found
 
 
 class Bins(NamedTuple):
-    """Scratch space. The bins of the three axes lie end to end."""
+    """Scratch space for one node at a time. Bin k of an axis is the row `axis * bin_count + k`."""
 
-    boxes: Array
-    entering: Array  # how many triangles begin in each
-    leaving: Array  # and end there, where they are cut
-    cost_above: Array
-    positions: Array  # (curve, edge), as last weighed
-    costs: Array
-
-
-class Choice(NamedTuple):
-    curve: int
-    edge: int
-    position: float
-    cost: float  # half the area times the triangles, summed over the two sides
+    bounds: Array  # the box round what each bin holds
+    entries: Array  # how many triangles begin in each bin
+    exits: Array  # how many end in it. Only spatial splits need this, since only there can a triangle span bins
+    right_costs: Array  # for each edge of the axis being swept, the right side's term of the cost
+    #: The candidates last tried, which a replay plots. Both are indexed by (3 * kind + axis, edge).
+    positions: Array
+    costs: Array  # NaN where there was no valid candidate
 
 
 @helper
-def new_bins(count: int) -> Bins:
-    boxes, costs = np.empty((3 * count, WIDTH), np.float32), np.empty((len(CURVES), count))
-    for curve in range(len(CURVES)):
-        for edge in range(count):
+def new_bins(bin_count: int) -> Bins:
+    bounds = np.empty((3 * bin_count, WIDTH), np.float32)
+    entries = np.empty(3 * bin_count, np.int32)
+    exits = np.empty(3 * bin_count, np.int32)
+    right_costs = np.empty(bin_count)
+    positions = np.empty((2 * 3, bin_count))
+    costs = np.empty((2 * 3, bin_count))
+    for curve in range(len(costs)):
+        for edge in range(bin_count):
             costs[curve, edge] = np.nan
-    entering, leaving = np.empty(3 * count, np.int32), np.empty(3 * count, np.int32)
-    return Bins(boxes, entering, leaving, np.empty(count), np.empty((len(CURVES), count)), costs)
+    return Bins(bounds, entries, exits, right_costs, positions, costs)
 
 
 @inline
-def clear_bins(bins: Bins, count: int) -> None:
-    for number in range(3 * count):
-        store(bins.boxes, number, empty_aabb())
-        bins.entering[number] = 0
-
-
-@inline
-def add_to_bin(bins: Bins, number: int, box: Lanes) -> None:
-    # Without the addition LLVM makes this a masked store, which takes AMD processors half of the whole build.
-    store(bins.boxes, number, minimum(load(bins.boxes, number), box) + 0.0)
-
-
-@inline
-def best_sorting(boxes: Array, start: int, end: int, spread: Lanes, bins: Bins, count: int) -> Choice:
-    """Each triangle goes whole to the side of its centre. `spread` is the box round the centres."""
-    clear_bins(bins, count)
-    scale = splat(count) / (sides(spread) + 1e-35)
+def find_object_split(
+    boxes: Array, start: int, end: int, centroid_bounds: Lanes, bins: Bins, bin_count: int
+) -> BvhSplit:
+    """The cheapest split that sends each triangle to the side of its centroid. All three axes are binned at once."""
+    clear_bins(bins, bin_count)
+    bins_per_unit = splat(bin_count) / (extent(centroid_bounds) + 1e-35)  # the tiny term avoids dividing by zero
     for row in range(start, end):
         box = load(boxes, row)
-        place = minimum((centre(box) - spread) * scale, count - 1)
+        offset = centroid(box) - centroid_bounds  # the first three lanes are measured from the low corner
+        bin_on_axis = minimum(offset * bins_per_unit, bin_count - 1)
         for axis in range(3):
-            number = unsigned(axis * count + int(place[axis]))
-            add_to_bin(bins, number, box)
-            bins.entering[number] += 1
-    return cheapest_edge(bins, bins.entering, count, spread, 0, end - start)
+            bin_row = unsigned(axis * bin_count + int(bin_on_axis[axis]))
+            extend_bin(bins, bin_row, box)
+            bins.entries[bin_row] += 1
+    exits = bins.entries  # each triangle ends in the bin where it begins
+    return sweep_bins(bins, exits, bin_count, centroid_bounds, OBJECT_SPLIT, end - start)
 
 
 @inline
-def cheapest_edge(bins: Bins, leaving: Array, count: int, span: Lanes, first_curve: int, room: int) -> Choice:
-    """Sweep from each end. The two sides together may have no more triangles than there is `room` for."""
-    best, widths = Choice(0, 0, np.inf, np.inf), sides(span) / count
+def sweep_bins(
+    bins: Bins, exits: Array, bin_count: int, binned_bounds: Lanes, kind: int, max_references: int
+) -> BvhSplit:
+    """The cheapest edge of bins that have been filled, and that divide `binned_bounds` evenly.
+
+    An edge is passed over if its two sides together would have more than `max_references` triangles. So is one with
+    an empty side: that side's cost is an infinite area times zero, which is NaN and never compares as cheaper.
+    """
+    best = BvhSplit(OBJECT_SPLIT, 0, 0, np.inf, np.inf)
+    bin_widths = extent(binned_bounds) / bin_count
     for axis in range(3):
-        base, union, above = axis * count, empty_aabb(), 0
-        for edge in range(count - 1, 0, -1):
-            union, above = minimum(union, load(bins.boxes, base + edge)), above + leaving[unsigned(base + edge)]
-            bins.cost_above[unsigned(edge)] = half_area(union) * above  # not a number while that side is empty
-        union, below, curve, low, width = empty_aabb(), 0, first_curve + axis, span[axis], widths[axis]
-        for edge in range(1, count):
-            union = minimum(union, load(bins.boxes, base + edge - 1))
-            below += bins.entering[unsigned(base + edge - 1)]
-            cost = half_area(union) * below + bins.cost_above[unsigned(edge)] if below + above <= room else np.nan
-            position, above = low + width * edge, above - leaving[unsigned(base + edge)]
-            bins.positions[unsigned(curve), unsigned(edge)], bins.costs[unsigned(curve), unsigned(edge)] = (
-                position,
-                cost,
-            )
+        first_bin = axis * bin_count
+        curve = unsigned(3 * kind + axis)
+        low = binned_bounds[axis]
+        bin_width = bin_widths[axis]
+
+        # Sweep from the right, and note the cost of all that lies to the right of each edge.
+        right_bounds = empty_aabb()
+        right_count = 0
+        for edge in range(bin_count - 1, 0, -1):
+            right_bounds = minimum(right_bounds, load(bins.bounds, first_bin + edge))
+            right_count += exits[unsigned(first_bin + edge)]
+            bins.right_costs[unsigned(edge)] = half_area(right_bounds) * right_count
+
+        # Sweep from the left, and add the cost of all that lies to the left.
+        left_bounds = empty_aabb()
+        left_count = 0
+        for edge in range(1, bin_count):
+            left_bounds = minimum(left_bounds, load(bins.bounds, first_bin + edge - 1))
+            left_count += bins.entries[unsigned(first_bin + edge - 1)]
+            cost = half_area(left_bounds) * left_count + bins.right_costs[unsigned(edge)]
+            if left_count + right_count > max_references:
+                cost = np.nan
+            right_count -= exits[unsigned(first_bin + edge)]
+
+            position = low + bin_width * edge
+            bins.positions[curve, unsigned(edge)] = position
+            bins.costs[curve, unsigned(edge)] = cost
             if cost < best.cost:
-                best = Choice(curve, edge, position, cost)
+                best = BvhSplit(kind, axis, edge, position, cost)
     return best
+
+
+@inline
+def clear_bins(bins: Bins, bin_count: int) -> None:
+    for bin_row in range(3 * bin_count):
+        store(bins.bounds, bin_row, empty_aabb())
+        bins.entries[bin_row] = 0
+
+
+@inline
+def extend_bin(bins: Bins, bin_row: int, box: Lanes) -> None:
+    union = minimum(load(bins.bounds, bin_row), box)
+    # Without the addition LLVM makes this a masked store, which takes AMD processors half of the whole build.
+    store(bins.bounds, bin_row, union + 0.0)

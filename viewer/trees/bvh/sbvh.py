@@ -1,6 +1,8 @@
-"""Splits that cut triangles, where sorting them whole would leave the two boxes overlapping.
+"""Spatial splits, which cut triangles where an object split would leave the two children overlapping.
 
 After Stich, Friedrich and Dietrich, "Spatial Splits in Bounding Volume Hierarchies" (2009).
+
+The triangle itself is never changed. Cutting it makes two references to it, each with the box of the part on its side.
 """
 
 import numpy as np
@@ -8,61 +10,101 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import helper, inline
 from viewer.base.simd import Lanes, load, maximum, minimum, store
-from viewer.trees.bvh.binned_sah import SPATIAL, Bins, Choice, add_to_bin, cheapest_edge, clear_bins
-from viewer.trees.geometry.aabb import HIGH, empty_aabb, half_area, sides
-from viewer.trees.geometry.triangle_clip import clip_triangle, is_empty, split_box
+from viewer.trees.bvh.binned_sah import SPATIAL_SPLIT, Bins, BvhSplit, clear_bins, extend_bin, sweep_bins
+from viewer.trees.geometry.aabb import HIGH, empty_aabb, extent, half_area, is_empty, straddles
+from viewer.trees.geometry.triangle_clip import clip_triangle, split_polygon_bounds
 
 
 @inline
-def shared_area(bins: Bins, count: int, choice: Choice) -> float:
-    """Half the area of what the two sides of a sorting have in common."""
-    lower = upper = empty_aabb()
-    for number in range(count):
-        box = load(bins.boxes, choice.curve * count + number)
-        lower, upper = (minimum(lower, box), upper) if number < choice.edge else (lower, minimum(upper, box))
-    shared = maximum(lower, upper)
-    return half_area(shared if choice.edge else upper) if not choice.edge or sides(shared)[choice.curve] > 0 else 0.0
+def overlap_half_area(bins: Bins, bin_count: int, split: BvhSplit) -> float:
+    """Half the area of the box that the two sides of an object split share. The bins must still be that split's."""
+    left = empty_aabb()
+    right = empty_aabb()
+    for k in range(bin_count):
+        box = load(bins.bounds, split.axis * bin_count + k)
+        if k < split.edge:
+            left = minimum(left, box)
+        else:
+            right = minimum(right, box)
+    if split.edge == 0:  # no object split was found, so the whole node counts as overlap
+        return half_area(right)
+    overlap = maximum(left, right)
+    return half_area(overlap) if extent(overlap)[split.axis] > 0 else 0.0
 
 
 @helper
-def best_cut(
-    triangles: Array, boxes: Array, items: Array, room: int, bounds: Lanes, bins: Bins, count: int, corners: Array
-) -> Choice:
-    """Chop each triangle into the bins that it crosses."""
-    clear_bins(bins, count)
-    for number in range(3 * count):
-        bins.leaving[number] = 0
-    widths = sides(bounds) / count
+def find_spatial_split(
+    triangles: Array,
+    boxes: Array,
+    items: Array,
+    max_references: int,
+    node_bounds: Lanes,
+    bins: Bins,
+    bin_count: int,
+    clip_buffer: Array,
+) -> BvhSplit:
+    """The cheapest spatial split, by chopped binning: each bin is extended by just its own slice of a triangle."""
+    clear_bins(bins, bin_count)
+    for bin_row in range(3 * bin_count):
+        bins.exits[bin_row] = 0
+    bin_widths = extent(node_bounds) / bin_count
     for row in range(len(items)):
         box = load(boxes, row)
-        polygon = clip_triangle(triangles, items[row], box, corners)
-        places = minimum((box - bounds) / widths, count - 1)  # the high lanes count from the high end
+        polygon = clip_triangle(triangles, items[row], box, clip_buffer)
+        # How many bins lie between the box and the node's walls: the low walls first, and then the high ones.
+        bins_from_wall = minimum((box - node_bounds) / bin_widths, bin_count - 1)
         for axis in range(3):
-            base, low, width, rest, first = axis * count, bounds[axis], widths[axis], box, int(places[axis])
-            last = max(count - 1 - int(places[HIGH + axis]), first)
-            for number in range(first, last):
-                position = low + width * (number + 1)
-                if rest[axis] < position < -rest[HIGH + axis]:
-                    piece, rest = split_box(polygon, rest, axis, position, corners)
-                    add_to_bin(bins, base + number, piece)
-            add_to_bin(bins, base + last, rest)
-            bins.entering[base + first] += 1
-            bins.leaving[base + last] += 1
-    return cheapest_edge(bins, bins.leaving, count, bounds, SPATIAL, room)
+            first_bin = axis * bin_count
+            low = node_bounds[axis]
+            bin_width = bin_widths[axis]
+            entry_bin = int(bins_from_wall[axis])
+            exit_bin = max(bin_count - 1 - int(bins_from_wall[HIGH + axis]), entry_bin)
+            rest = box
+            for k in range(entry_bin, exit_bin):
+                position = low + bin_width * (k + 1)
+                if straddles(rest, axis, position):
+                    in_bin, rest = split_polygon_bounds(polygon, rest, axis, position, clip_buffer)
+                    extend_bin(bins, first_bin + k, in_bin)
+            extend_bin(bins, first_bin + exit_bin, rest)
+            bins.entries[first_bin + entry_bin] += 1
+            bins.exits[first_bin + exit_bin] += 1
+    return sweep_bins(bins, bins.exits, bin_count, node_bounds, SPATIAL_SPLIT, max_references)
 
 
 @helper
-def cut_across(triangles: Array, boxes: Array, items: Array, count: int, axis: int, at: float, corners: Array) -> int:
-    """Cut the first `count` boxes by a plane, putting upper parts after them while there is room. Returns how many."""
-    position, total = np.float32(at), count
+def split_references(
+    triangles: Array, boxes: Array, items: Array, count: int, split: BvhSplit, clip_buffer: Array
+) -> int:
+    """Cut those of the first `count` references that straddle the plane, and return how many there are afterwards.
+
+    A left part stays in its row. A right part is appended, for as long as the arrays have spare rows.
+    """
+    position = np.float32(split.position)
+    total = count
     for row in range(count):
         box = load(boxes, row)
-        if box[axis] < position < -box[HIGH + axis] and total < len(items):
-            lower, upper = split_box(
-                clip_triangle(triangles, items[row], box, corners), box, axis, float(position), corners
-            )
-            if not (is_empty(lower) or is_empty(upper)):
-                store(boxes, row, lower)
-                store(boxes, total, upper)
-                items[total], total = items[row], total + 1
+        if straddles(box, split.axis, float(position)) and total < len(items):
+            polygon = clip_triangle(triangles, items[row], box, clip_buffer)
+            left, right = split_polygon_bounds(polygon, box, split.axis, float(position), clip_buffer)
+            if not (is_empty(left) or is_empty(right)):
+                store(boxes, row, left)
+                store(boxes, total, right)
+                items[total] = items[row]
+                total += 1
     return total
+
+
+@inline
+def share_spare_rows(boxes: Array, items: Array, start: int, middle: int, end: int, limit: int) -> int:
+    """Share the spare rows from `end` to `limit` between the two sides, in proportion to their sizes.
+
+    The left side's share is a gap that opens at `middle`, and its size is returned. The order within a side does not
+    matter, so only the right side's references that are in the gap move, to that side's other end.
+    """
+    gap = (limit - end) * (middle - start) // (end - start)
+    first_free = max(end, middle + gap)
+    for row in range(middle, min(middle + gap, end)):
+        target = first_free + row - middle
+        store(boxes, target, load(boxes, row))
+        items[target] = items[row]
+    return gap

@@ -1,9 +1,16 @@
-"""Boxes as eight lanes, (low x, y, z, 0, minus high x, y, z, 0), so that their union is one `minimum`."""
+"""Axis-aligned bounding boxes (AABBs) as the builders hold them: one SIMD value of eight lanes each.
+
+    lane:   0      1      2      3    4        5        6        7
+            low x  low y  low z  0    -high x  -high y  -high z  0
+
+Because the high corner is negated, the union of two boxes is one `minimum` and their intersection is one `maximum`.
+A point is held as a box of no size, so the same `minimum` adds it to a box.
+"""
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, kernel, unsigned
+from viewer.base.jit import inline, kernel
 from viewer.base.simd import (
     WIDTH,
     Lanes,
@@ -18,61 +25,74 @@ from viewer.base.simd import (
     to_float32,
     to_float64,
 )
-from viewer.base.tables import scramble
 from viewer.base.threads import parallel_map
-from viewer.trees.tree import Soup
+from viewer.trees.soup import Soup
 
-HIGH = 4  # the lane at which the negated high corner starts
+#: The lane at which the negated high corner starts.
+HIGH = 4
+#: The set of lanes that hold the low corner, for `blend`.
 LOW_HALF = (1 << HIGH) - 1
 BOXES_PER_TASK = 65_536
 
+#: A step of this fraction of a number, plus the tiny one for numbers near zero, always reaches another float32.
+_RELATIVE_STEP = 1.2e-7
+_TINY_STEP = 1e-44
+
 
 def triangle_boxes(soup: Soup) -> Array:
-    """A row of lanes for each usable triangle."""
+    """The box of each usable triangle, as rows of float32 lanes."""
     boxes = np.empty((len(soup.usable), WIDTH), np.float32)
-    spans = [slice(start, start + BOXES_PER_TASK) for start in range(0, len(boxes), BOXES_PER_TASK)]
-    parallel_map(lambda span: _fill_boxes(soup.triangles, soup.usable[span], boxes[span]), spans)
+    chunks = [slice(start, start + BOXES_PER_TASK) for start in range(0, len(boxes), BOXES_PER_TASK)]
+    parallel_map(lambda chunk: _fill_boxes(soup.triangles, soup.usable[chunk], boxes[chunk]), chunks)
     return boxes
 
 
+@kernel
+def _fill_boxes(triangles: Array, items: Array, boxes: Array) -> None:
+    for row in range(len(items)):
+        triangle = items[row]
+        for axis in range(3):
+            a = triangles[triangle, 0, axis]
+            b = triangles[triangle, 1, axis]
+            c = triangles[triangle, 2, axis]
+            boxes[row, axis] = round_down(min(a, b, c))
+            boxes[row, HIGH + axis] = round_down(-max(a, b, c))
+        boxes[row, 3] = 0
+        boxes[row, HIGH + 3] = 0
+
+
 def low_and_high(boxes: Array) -> Array:
-    """Rows of lanes as ordinary (n, 2, 3) boxes."""
+    """Rows of lanes as ordinary boxes, with the shape (n, 2, 3)."""
     plain: Array = boxes.reshape(-1, 2, HIGH)[:, :, :3] * np.array([[1], [-1]], np.float32)
     return plain
 
 
 @kernel
-def _fill_boxes(triangles: Array, numbers: Array, boxes: Array) -> None:
-    for row in range(len(numbers)):
-        at = numbers[row]
-        for axis in range(3):
-            a, b, c = triangles[at, 0, axis], triangles[at, 1, axis], triangles[at, 2, axis]
-            boxes[row, axis], boxes[row, HIGH + axis] = round_down(min(a, b, c)), round_down(-max(a, b, c))
-        boxes[row, HIGH - 1] = boxes[row, WIDTH - 1] = 0
+def union_of(boxes: Array) -> Array:
+    """The box round all the boxes, as an array of one row. If there are none, it is the point at the origin."""
+    union = empty_aabb() if len(boxes) else splat(0.0)
+    for row in range(len(boxes)):
+        union = minimum(union, load(boxes, row))
+    result = np.empty((1, WIDTH), np.float32)
+    store(result, 0, union)
+    return result
 
 
 @inline
 def round_down(value: float) -> float:
     """A float32 no greater than the value, so that a box never loses part of its triangle."""
-    nearest, below = np.float32(value), np.float32(value - abs(value) * 1.2e-7 - 1e-44)
+    nearest = np.float32(value)
+    below = np.float32(value - abs(value) * _RELATIVE_STEP - _TINY_STEP)
     return nearest if nearest <= value else below  # type: ignore[return-value]
 
 
 @inline
-def rounded_down(box: Lanes) -> Lanes:
-    """`round_down` in every lane."""
+def round_outwards(box: Lanes) -> Lanes:
+    """A float32 box that contains a float64 one. Rounding every lane down moves both corners outwards."""
     nearest = to_float32(box)
-    return blend(less_than(box, to_float64(nearest)), nearest - magnitude(nearest) * 1.2e-7 - 1e-44, nearest)
-
-
-@kernel
-def enclosing_lanes(boxes: Array) -> Array:
-    """One row: the union of all, or a point if there are none."""
-    union, result = empty_aabb() if len(boxes) else splat(0.0), np.empty((1, WIDTH), np.float32)
-    for row in range(len(boxes)):
-        union = minimum(union, load(boxes, row))
-    store(result, 0, union)
-    return result
+    below = nearest - magnitude(nearest) * _RELATIVE_STEP - _TINY_STEP
+    rounded_up = less_than(box, to_float64(nearest))
+    return blend(rounded_up, below, nearest)
 
 
 @inline
@@ -82,67 +102,66 @@ def empty_aabb() -> Lanes:
 
 
 @inline
-def centre(box: Lanes) -> Lanes:
-    """The middle, as a box of no size."""
+def is_empty(box: Lanes) -> bool:
+    """For a box that is empty on every axis or on none, as the results of clipping are."""
+    return not box[0] <= -box[HIGH]
+
+
+@inline
+def centroid(box: Lanes) -> Lanes:
+    """The middle of a box, as a box of no size."""
     return (box - swap_halves(box)) * 0.5
 
 
 @inline
-def sides(box: Lanes) -> Lanes:
+def extent(box: Lanes) -> Lanes:
+    """The size along each axis, in both halves."""
     return (box + swap_halves(box)) * -1.0
 
 
 @inline
-def lows(box: Lanes) -> Lanes:
+def low_corner(box: Lanes) -> Lanes:
     """The low corner, in both halves."""
     return blend(LOW_HALF, box, swap_halves(box))
 
 
 @inline
-def highs(box: Lanes) -> Lanes:
-    return lows(swap_halves(box)) * -1.0
+def high_corner(box: Lanes) -> Lanes:
+    """The high corner, in both halves and not negated."""
+    return low_corner(swap_halves(box)) * -1.0
 
 
 @inline
-def positions_of(box: Lanes) -> Lanes:
+def both_corners(box: Lanes) -> Lanes:
     """The low corner and then the high one, not negated."""
     return blend(LOW_HALF, box, box * -1.0)
 
 
 @inline
 def longest_axis(box: Lanes) -> int:
-    size = sides(box)
-    return 0 if size[0] >= max(size[1], size[2]) else 1 if size[1] >= size[2] else 2
-
-
-@inline
-def median_centre(boxes: Array, start: int, end: int, axis: int, keys: Array) -> float:
-    """By quickselect, in `keys`. Of two middle ones it is the higher."""
-    for row in range(start, end):
-        keys[unsigned(row - start)] = centre(load(boxes, row))[axis]
-    low, high, middle = 0, end - start, (end - start) // 2
-    while True:
-        pivot = keys[low + scramble(low ^ high << 32) % (high - low)]
-        less = _move_to_front(keys, low, high, pivot, False)
-        if middle < less:
-            high = less
-        else:
-            low = _move_to_front(keys, less, high, pivot, True)
-            if middle < low:
-                return float(pivot)
-
-
-@inline
-def _move_to_front(keys: Array, start: int, end: int, pivot: float, or_equal: bool) -> int:
-    for place in range(unsigned(start), unsigned(end)):
-        key = keys[place]
-        keys[place], keys[unsigned(start)] = keys[unsigned(start)], key
-        start += (key < pivot) | (or_equal & (key == pivot))
-    return start
+    size = extent(box)
+    if size[0] >= max(size[1], size[2]):
+        return 0
+    return 1 if size[1] >= size[2] else 2
 
 
 @inline
 def half_area(box: Lanes) -> float:
-    size = sides(box)
+    """Half of the surface area. The SAH needs only ratios of areas, so the factor of two is left out."""
+    size = extent(box)
     x, y, z = np.float64(size[0]), np.float64(size[1]), np.float64(size[2])
     return x * (y + z) + y * z
+
+
+@inline
+def straddles(box: Lanes, axis: int, position: float) -> bool:
+    """Whether the box reaches strictly to both sides of a plane."""
+    return (box[axis] < position) & (position < -box[HIGH + axis])
+
+
+@inline
+def split_aabb(box: Lanes, axis: int, position: float) -> tuple[Lanes, Lanes]:
+    """The parts of a box below and above a plane that passes through it."""
+    below = blend(1 << (HIGH + axis), -position, box)
+    above = blend(1 << axis, position, box)
+    return below, above

@@ -1,6 +1,12 @@
-"""Choose a plane by some rule, share the boxes out, and go on with both sides.
+"""Builds a tree of axis-aligned planes from the top down.
 
-A triangle that crosses the plane is clipped, and goes to each side that it touches with the box of its part there.
+The build works on references. A reference is an item, usually a triangle's number, and the box round the part of it
+that is in the current cell. Each cell goes through three steps:
+
+1. Choose a plane, or make the cell a leaf.
+2. Partition the references. A triangle that straddles the plane is clipped, and goes only to the sides that it really
+   touches. These are the "perfect splits" of Wald and Havran (see `sah`).
+3. Emit an inner node, and push its two cells on the stack.
 """
 
 from typing import NamedTuple
@@ -12,193 +18,277 @@ from viewer.base.jit import helper, inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, store
 from viewer.base.tables import enlarged
 from viewer.trees.building.parallel import LEAF, NODE, Piece, grow, set_node
-from viewer.trees.geometry.aabb import HIGH, enclosing_lanes
+from viewer.trees.geometry.aabb import HIGH, is_empty, split_aabb, union_of
 from viewer.trees.geometry.polygons import PLANE, axis_plane, set_plane
-from viewer.trees.geometry.triangle_clip import clip_triangle, halves, is_empty, new_corners, split_box
-from viewer.trees.kd.median import median_plane, middle_plane, nearest_edge
-from viewer.trees.kd.sah import Choice, Scratch, cheapest_plane, new_scratch
+from viewer.trees.geometry.triangle_clip import clip_triangle, new_clip_buffer, split_polygon_bounds
+from viewer.trees.kd.sah import NO_AXIS, Candidates, KdSplit, find_sah_split, new_candidates
+from viewer.trees.kd.simple_rules import find_median_split, find_middle_split, find_nearest_face_split
+from viewer.trees.parameters import Parameters
 from viewer.trees.planetree.tree import joined_planes
-from viewer.trees.tree import Parameters
 
-BY_COST, AT_MEDIAN, IN_OCTANTS, AT_EDGES = range(4)
+#: The rules for choosing a plane.
+SAH, MEDIAN, OCTANTS, NEAREST_FACE = range(4)
+#: One thread builds the whole of a subtree that has no more references than this.
 WHOLE_SUBTREE = 8192
-#: Splitting stops where the cuts on the way down have multiplied the boxes by this, which bounds any tree's size.
-MAX_SWELLING = 32.0
-_WAITING = np.dtype(
-    [("node", np.int64), ("start", np.int64), ("count", np.int64), ("depth", np.int64), ("swelling", float)]
+#: Splitting stops where the cuts on the way down have multiplied the references by this, which bounds a tree's size.
+MAX_DUPLICATION = 32.0
+#: This fraction of a coordinate is two steps of float32, so adding it surely changes the coordinate.
+_RELATIVE_EPSILON = 2.5e-7
+#: A cell on the stack. Its references are the `count` rows from `start`.
+_STACK_ENTRY = np.dtype(
+    [("node", np.int64), ("start", np.int64), ("count", np.int64), ("depth", np.int64), ("duplication", float)]
 )
 
 
 class Cell(NamedTuple):
-    """A task."""
+    """A node that is still to be built."""
 
-    boxes: Array  # flat: eight numbers each
-    members: Array  # what each is the box of
-    box: Array  # one row of lanes
+    boxes: Array  # of its references, as a flat array with eight numbers for each
+    items: Array  # of its references
+    bounds: Array  # the cell itself, as one row of lanes
     depth: int
-    swelling: float
+    duplication: float  # the factor by which the splits above it have multiplied the references
 
 
-class Rules(NamedTuple):
+class Config(NamedTuple):
     rule: int
     parameters: Parameters
-    thin: float  # the least length that surely shows in float32
+    epsilon: float  # the least length that surely shows in the scene's float32 coordinates
 
 
-class Growth(NamedTuple):
-    triangles: Array  # that the members number. With none, boxes are cut as they are
-    rules: Rules
+class Output(NamedTuple):
+    """What the kernel makes of a cell."""
+
+    nodes: Array
+    planes: Array
+    leaf_items: Array
+    #: These two have a meaning only after a single split.
+    below: Cell
+    above: Cell
+    #: The candidates that were last evaluated, for a replay.
+    positions: Array
+    costs: Array
+
+
+class KdBuilder(NamedTuple):
+    triangles: Array  # that the items refer to. If this is empty, the items are plain boxes and are cut as such
+    config: Config
     root: Cell
 
     @classmethod
     def of(
-        cls, triangles: Array, boxes: Array, members: Array, rule: int, parameters: Parameters, box: Array | None = None
-    ) -> "Growth":
-        box = enclosing_lanes(boxes) if box is None else box
-        depth = parameters.max_depth or round(8 + 1.3 * np.log2(len(boxes) + 1))
-        thin = 2.5e-7 * float(np.abs(box).max())
-        rules = Rules(rule, parameters._replace(max_depth=depth), thin)
-        return cls(triangles, rules, Cell(boxes.ravel(), members, box, 0, 1.0))
+        cls,
+        triangles: Array,
+        boxes: Array,
+        items: Array,
+        rule: int,
+        parameters: Parameters,
+        bounds: Array | None = None,
+    ) -> "KdBuilder":
+        """The root cell is `bounds`, or else the box round all the boxes."""
+        if bounds is None:
+            bounds = union_of(boxes)
+        max_depth = parameters.max_depth or round(8 + 1.3 * np.log2(len(boxes) + 1))  # pbrt's rule of thumb
+        epsilon = _RELATIVE_EPSILON * float(np.abs(bounds).max())
+        config = Config(rule, parameters._replace(max_depth=max_depth), epsilon)
+        return cls(triangles, config, Cell(boxes.ravel(), items, bounds, depth=0, duplication=1.0))
 
-    def grown(self) -> tuple[Array, Array, Array]:
-        """Nodes, planes and items."""
-        grown = grow(self.root, len(self.root.members), self.step, WHOLE_SUBTREE)
-        planes = joined_planes(grown, [planes for planes, _ in grown.tables])
-        return grown.nodes, planes, np.concatenate([items for _, items in grown.tables])
+    def build(self) -> tuple[Array, Array, Array]:
+        """The whole tree's nodes, planes and items."""
+        joined = grow(self.root, len(self.root.items), self.build_subtree, WHOLE_SUBTREE)
+        planes = joined_planes(joined, [planes for planes, _ in joined.tables])
+        items = np.concatenate([items for _, items in joined.tables])
+        return joined.nodes, planes, items
 
-    def step(self, cell: Cell, whole: bool) -> Piece[Cell, tuple[Array, Array]]:
-        nodes, planes, items, (upper, lower), _ = _grow(self.triangles, self.rules, cell, _room_for(cell), whole)
-        pending = [(1, lower, len(lower.members)), (2, upper, len(upper.members))] if len(nodes) > 1 else []
-        return Piece(nodes, len(items), (planes, items), [] if whole else pending)
+    def build_subtree(self, cell: Cell, whole: bool) -> Piece[Cell, tuple[Array, Array]]:
+        """Build the whole subtree, or else split only its root and leave the two children as tasks."""
+        out = self._run(self.config, cell, whole)
+        pending = []
+        if not whole and len(out.nodes) > 1:
+            pending = [(1, out.below, len(out.below.items)), (2, out.above, len(out.above.items))]
+        return Piece(out.nodes, len(out.leaf_items), (out.planes, out.leaf_items), pending)
 
-    def weigh(self, cell: Cell, rule: int) -> tuple[Array, Array]:
-        """Positions and their costs, each (candidates, 3)."""
-        weighed = _grow(self.triangles, self.rules._replace(rule=rule), cell, _room_for(cell), False)[4]
-        return weighed[0].reshape(-1, HIGH)[:, :3], weighed[1].reshape(-1, HIGH)[:, :3]
+    def evaluate_split(self, cell: Cell, rule: int) -> tuple[Array, Array]:
+        """For a replay: the positions and the costs of a rule's candidates, each with a column for every axis."""
+        out = self._run(self.config._replace(rule=rule), cell, whole=False)
+        return out.positions.reshape(-1, HIGH)[:, :3], out.costs.reshape(-1, HIGH)[:, :3]
 
-
-def _room_for(cell: Cell) -> tuple[Array, Array]:
-    """Copies of its boxes and members, with room for both sides of a split. NumPy's memory is the quicker to fill."""
-    rows = 2 * len(cell.members) + 1
-    boxes, members = np.empty(WIDTH * rows, np.float32), np.empty(rows, np.int32)
-    boxes[: len(cell.boxes)], members[: len(cell.members)] = cell.boxes, cell.members
-    return boxes, members
+    def _run(self, config: Config, cell: Cell, whole: bool) -> Output:
+        # The kernel works on copies of the references, with room for both sides of a split. They are made here
+        # because memory that NumPy allocates is quicker to fill than Numba's.
+        rows = 2 * len(cell.items) + 1
+        boxes = np.empty(WIDTH * rows, np.float32)
+        items = np.empty(rows, np.int32)
+        boxes[: len(cell.boxes)] = cell.boxes
+        items[: len(cell.items)] = cell.items
+        return _build_subtree(self.triangles, config, cell, boxes, items, whole)
 
 
 @kernel
-def _grow(
-    triangles: Array, rules: Rules, task: Cell, room: tuple[Array, Array], whole: bool
-) -> tuple[Array, Array, Array, tuple[Cell, Cell], tuple[Array, Array]]:
-    """Depth first. The boxes of the waiting cells lie in order in `boxes`, the next cell's last."""
-    (boxes, members), parameters = room, rules.parameters
-    nodes, planes, items = np.empty(16, NODE), np.empty(8, PLANE), np.empty(16, np.int32)
-    waiting, cells = (
-        np.empty(parameters.max_depth + 2, _WAITING),
-        np.empty((parameters.max_depth + 2, WIDTH), np.float32),
-    )
-    scratch, corners = new_scratch(parameters.bins), new_corners()
-    keys, choice = np.empty(len(task.members) * (rules.rule == AT_MEDIAN), np.float32), Choice(-1, 0.0, 0)
-    for place in range(2):
-        _wait(waiting, place, 0, 0, len(task.members), task.depth, task.swelling)
-    store(cells, 0, load(task.box, 0))
-    top, node_count, item_count = 0, 1, 0
+def _build_subtree(triangles: Array, config: Config, root: Cell, boxes: Array, items: Array, whole: bool) -> Output:
+    """Builds depth first.
+
+    The references in `boxes` and `items` are a stack too. They lie in the same order as the cells on the stack, so the
+    current cell's are always the last, and a split is free to write beyond them.
+    """
+    nodes = np.empty(16, NODE)
+    planes = np.empty(8, PLANE)
+    leaf_items = np.empty(16, np.int32)
+    node_count = 1
+    item_count = 0
+
+    candidates = new_candidates(config.parameters.bins)
+    clip_buffer = new_clip_buffer()
+    median_keys = np.empty(len(root.items) if config.rule == MEDIAN else 0, np.float32)
+    split = KdSplit(NO_AXIS, 0.0, 0)
+
+    stack = np.empty(config.parameters.max_depth + 2, _STACK_ENTRY)
+    stack_bounds = np.empty((len(stack), WIDTH), np.float32)
+    for slot in range(2):  # the second is set only because both are read at the end, even if there was no split
+        _set_entry(stack, slot, 0, 0, len(root.items), root.depth, root.duplication)
+    store(stack_bounds, 0, load(root.bounds, 0))
+    top = 0
     while top >= 0 and (whole or node_count == 1):
-        next_up, cell = waiting[top], load(cells, top)
-        at, start, count, depth = next_up["node"], next_up["start"], next_up["count"], next_up["depth"]
-        choice = _choose(boxes, start, count, cell, depth, next_up["swelling"], rules, scratch, keys)
-        if choice.axis < 0:
-            if item_count + count > len(items):
-                items = enlarged(items, item_count + count)
-            for member in range(count):
-                items[item_count + member] = members[start + member]
-            set_node(nodes, at, LEAF, -1, item_count, count)
-            item_count, top = item_count + count, top - 1
+        entry = stack[top]
+        node = entry["node"]
+        start = entry["start"]
+        count = entry["count"]
+        depth = entry["depth"]
+        duplication = entry["duplication"]
+        cell = load(stack_bounds, top)
+
+        # 1. Choose.
+        split = _choose_split(config, boxes, start, count, cell, depth, duplication, candidates, median_keys)
+        if split.axis == NO_AXIS:
+            if item_count + count > len(leaf_items):
+                leaf_items = enlarged(leaf_items, item_count + count)
+            for k in range(count):
+                leaf_items[item_count + k] = items[start + k]
+            set_node(nodes, node, LEAF, -1, item_count, count)
+            item_count += count
+            top -= 1
             continue
-        if start + 2 * count + 1 > len(members):
-            boxes, members = enlarged(boxes, WIDTH * (start + 2 * count)), enlarged(members, start + 2 * count)
-        if node_count + 2 > len(nodes):
-            nodes, planes = enlarged(nodes, node_count + 2), enlarged(planes, node_count // 2 + 2)
-        above, below = _partition(triangles, boxes, members, start, count, choice, corners)
-        set_node(nodes, at, node_count // 2, node_count, item_count, 0)
-        set_node(nodes, node_count, LEAF, -1, 0, 0)
-        set_node(nodes, node_count + 1, LEAF, -1, 0, 0)
-        set_plane(planes, node_count // 2, axis_plane(choice.axis, choice.position))
-        swelling = next_up["swelling"] * (above + below) / count
-        _wait(waiting, top, node_count + 1, start, above, depth + 1, swelling)
-        _wait(waiting, top + 1, node_count, start + count, below, depth + 1, swelling)
-        lower, upper = halves(cell, choice.axis, choice.position)
-        store(cells, top, upper)
-        store(cells, top + 1, lower)
-        top, node_count = top + 1, node_count + 2
-    rest = _waiting_cell(boxes, members, cells, waiting, 0), _waiting_cell(boxes, members, cells, waiting, 1)
-    weighed = scratch.positions[: choice.rows], scratch.costs[: choice.rows]
-    return nodes[:node_count], planes[: node_count // 2], items[:item_count], rest, weighed
+
+        # 2. Partition.
+        if start + 2 * count + 1 > len(items):
+            boxes = enlarged(boxes, WIDTH * (start + 2 * count))
+            items = enlarged(items, start + 2 * count)
+        count_below, count_above = _partition(triangles, boxes, items, start, count, split, clip_buffer)
+        duplication = duplication * (count_above + count_below) / count
+        cell_below, cell_above = split_aabb(cell, split.axis, split.position)
+
+        # 3. Emit.
+        plane = node_count // 2  # each inner node so far has added one plane and two nodes
+        below = node_count
+        above = node_count + 1
+        node_count += 2
+        if node_count > len(nodes):
+            nodes = enlarged(nodes, node_count)
+            planes = enlarged(planes, plane + 2)
+        set_plane(planes, plane, axis_plane(split.axis, split.position))
+        set_node(nodes, node, plane, below, item_count, 0)
+        set_node(nodes, below, LEAF, -1, 0, 0)
+        set_node(nodes, above, LEAF, -1, 0, 0)
+        # The cell above takes its parent's slot, and the cell below goes on top of it.
+        _set_entry(stack, top, above, start, count_above, depth + 1, duplication)
+        store(stack_bounds, top, cell_above)
+        top += 1
+        _set_entry(stack, top, below, start + count, count_below, depth + 1, duplication)
+        store(stack_bounds, top, cell_below)
+
+    return Output(
+        nodes=nodes[:node_count],
+        planes=planes[: node_count // 2],
+        leaf_items=leaf_items[:item_count],
+        below=_cell_in_slot(boxes, items, stack, stack_bounds, 1),
+        above=_cell_in_slot(boxes, items, stack, stack_bounds, 0),
+        positions=candidates.positions[: split.candidate_rows],
+        costs=candidates.costs[: split.candidate_rows],
+    )
 
 
 @inline
-def _choose(
+def _choose_split(
+    config: Config,
     boxes: Array,
     start: int,
     count: int,
     cell: Lanes,
     depth: int,
-    swelling: float,
-    rules: Rules,
-    scratch: Scratch,
-    keys: Array,
-) -> Choice:
-    parameters = rules.parameters
-    if rules.rule == IN_OCTANTS and depth % 3 and count:
-        return middle_plane(cell, depth)
-    if count <= parameters.leaf_size or depth >= parameters.max_depth or swelling > MAX_SWELLING:
-        return Choice(-1, 0.0, 0)
-    if rules.rule == BY_COST:
-        return cheapest_plane(boxes, start, count, cell, parameters.bins, parameters.node_cost, rules.thin, scratch)
-    if rules.rule == AT_MEDIAN:
-        return median_plane(boxes, start, count, cell, depth, keys)
-    return middle_plane(cell, depth) if rules.rule == IN_OCTANTS else nearest_edge(boxes, start, count, cell, scratch)
+    duplication: float,
+    candidates: Candidates,
+    median_keys: Array,
+) -> KdSplit:
+    parameters = config.parameters
+    if config.rule == OCTANTS and depth % 3 != 0 and count > 0:
+        return find_middle_split(cell, depth)  # an octree's node that has been split on x must be split on y and z too
+    if count <= parameters.leaf_size or depth >= parameters.max_depth or duplication > MAX_DUPLICATION:
+        return KdSplit(NO_AXIS, 0.0, 0)
+    if config.rule == SAH:
+        return find_sah_split(
+            boxes, start, count, cell, parameters.bins, parameters.node_cost, config.epsilon, candidates
+        )
+    if config.rule == MEDIAN:
+        return find_median_split(boxes, start, count, cell, depth, median_keys)
+    if config.rule == OCTANTS:
+        return find_middle_split(cell, depth)
+    return find_nearest_face_split(boxes, start, count, cell, candidates)
 
 
 @inline
 def _partition(
-    triangles: Array, boxes: Array, members: Array, start: int, count: int, choice: Choice, corners: Array
+    triangles: Array, boxes: Array, items: Array, start: int, count: int, split: KdSplit, clip_buffer: Array
 ) -> tuple[int, int]:
-    """Keep those above the plane, and put those below it after all of them. One that lies in the plane goes below."""
-    axis, position, above, below = choice.axis, choice.position, start, start + count
+    """Share out a cell's references, and return how many are below the plane and how many above.
+
+    Those above are packed in place from `start`, and those below are written from `start + count`. One that lies in
+    the plane goes below.
+    """
+    axis = split.axis
+    position = split.position
+    above_end = start
+    below_end = start + count
     for row in range(start, start + count):
-        lower = upper = load(boxes, row)
-        low, high = boxes[unsigned(WIDTH * row + axis)], -boxes[unsigned(WIDTH * row + HIGH + axis)]
-        member, is_above, is_below = members[unsigned(row)], high > position, high <= position
+        box = load(boxes, row)
+        item = items[unsigned(row)]
+        low = boxes[unsigned(WIDTH * row + axis)]
+        high = -boxes[unsigned(WIDTH * row + HIGH + axis)]
+        box_below = box
+        box_above = box
+        is_below = high <= position
+        is_above = high > position
         if (low < position) & is_above:
             if len(triangles):
-                lower, upper = split_box(
-                    clip_triangle(triangles, member, lower, corners), lower, axis, position, corners
-                )
+                polygon = clip_triangle(triangles, item, box, clip_buffer)
+                box_below, box_above = split_polygon_bounds(polygon, box, axis, position, clip_buffer)
             else:
-                lower, upper = halves(lower, axis, position)
-            is_above, is_below = not is_empty(upper), not is_empty(lower)
-        store(boxes, above, upper)
-        store(boxes, below, lower)
-        members[unsigned(above)] = members[unsigned(below)] = member
-        above, below = above + is_above, below + is_below
-    return above - start, below - start - count
+                box_below, box_above = split_aabb(box, axis, position)
+            is_below = not is_empty(box_below)
+            is_above = not is_empty(box_above)
+        # To avoid branches, both sides are always written, and only a side that keeps the reference moves on.
+        store(boxes, above_end, box_above)
+        store(boxes, below_end, box_below)
+        items[unsigned(above_end)] = item
+        items[unsigned(below_end)] = item
+        above_end += is_above
+        below_end += is_below
+    return below_end - (start + count), above_end - start
 
 
 @inline
-def _wait(waiting: Array, place: int, node: int, start: int, count: int, depth: int, swelling: float) -> None:
-    entry = waiting[place]
-    entry["node"], entry["start"], entry["count"], entry["depth"], entry["swelling"] = (
-        node,
-        start,
-        count,
-        depth,
-        swelling,
-    )
+def _set_entry(stack: Array, slot: int, node: int, start: int, count: int, depth: int, duplication: float) -> None:
+    entry = stack[slot]
+    entry["node"] = node
+    entry["start"] = start
+    entry["count"] = count
+    entry["depth"] = depth
+    entry["duplication"] = duplication
 
 
 @helper
-def _waiting_cell(boxes: Array, members: Array, cells: Array, waiting: Array, place: int) -> Cell:
-    entry = waiting[place]
-    start, end = entry["start"], entry["start"] + entry["count"]
-    box = cells[place : place + 1]
-    return Cell(boxes[WIDTH * start : WIDTH * end], members[start:end], box, entry["depth"], entry["swelling"])
+def _cell_in_slot(boxes: Array, items: Array, stack: Array, stack_bounds: Array, slot: int) -> Cell:
+    entry = stack[slot]
+    start = entry["start"]
+    end = start + entry["count"]
+    bounds = stack_bounds[slot : slot + 1]
+    return Cell(boxes[WIDTH * start : WIDTH * end], items[start:end], bounds, entry["depth"], entry["duplication"])
