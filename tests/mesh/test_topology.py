@@ -131,7 +131,7 @@ def test_the_three_structures_agree_with_each_other_and_with_the_faces(make, see
         for structure in structures:
             assert structure.ring(vertex).tolist() == ring
             steps = structure.steps(vertex)
-            assert [step.pointers[step.ray_step] for step in steps[:-1]] == [step.record for step in steps[1:]]
+            assert [step.pointers[step.followed] for step in steps[:-1]] == [step.record for step in steps[1:]]
             for target in (each for step in steps for each in step.pointers.values() if each and each.kind == "face"):
                 assert oriented([target.vertices]) == oriented([faces[target.number]])
     for structure in structures:

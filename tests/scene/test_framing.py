@@ -70,10 +70,10 @@ def test_a_point_cloud_outweighs_a_far_marker(model):
 def test_all_that_a_files_camera_sees_fits_the_picture_undistorted(model, size, aspect, orthographic):
     model.square(model.paint(1, 1, 1), {"scale": [aspect, 1, 1]})  # exactly what the camera sees
     if orthographic:
-        lens = model.add("cameras", orthographic={"xmag": aspect, "ymag": 1, "znear": 0.1, "zfar": 9})
+        camera = model.add("cameras", orthographic={"xmag": aspect, "ymag": 1, "znear": 0.1, "zfar": 9})
     else:
-        lens = model.add("cameras", perspective={"aspectRatio": aspect, "yfov": np.pi / 2, "znear": 0.1})
-    model.node(camera=lens, translation=[0, 0, 1])
+        camera = model.add("cameras", perspective={"aspectRatio": aspect, "yfov": np.pi / 2, "znear": 0.1})
+    model.node(camera=camera, translation=[0, 0, 1])
     seen = model.picture(size, camera=0).any(axis=2)
     height = min(size[1], size[0] / aspect)
     assert (seen.any(axis=0).sum(), seen.any(axis=1).sum()) == (height * aspect, height)

@@ -41,7 +41,8 @@ class Channel:
             return _hermite(start, out_tangent, end, in_tangent, t)
         if self.path == "rotation":
             return _slerp(start, end, t)
-        return start + (end - start) * t
+        blended: Array = start + (end - start) * t
+        return blended
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,8 @@ class Source:
     """One file being read: its JSON, its bytes, and the faults found so far. `where` is always a JSON path."""
 
     def __init__(self, gltf: schema.Gltf, binary: memoryview | None, folder: Path) -> None:
-        self.gltf, self.folder = gltf, folder
+        self.gltf = gltf
+        self.folder = folder
         self.faults = Faults()
         self.budget = limits.Budget()
         self._binary = binary
@@ -30,6 +31,7 @@ class Source:
         self._unpacked: dict[int, memoryview] = {}
 
     def view(self, index: int, where: str) -> memoryview:
+        """The bytes of a buffer view, decompressed if they need it."""
         view = lookup(self.gltf.buffer_views, index, where)
         packed = view.extensions.ext_meshopt or view.extensions.khr_meshopt
         if not packed:
@@ -56,9 +58,9 @@ class Source:
         return self._patched(values, accessor.sparse, f"{here}.sparse") if accessor.sparse else values
 
     def floats(self, index: int, widths: tuple[int, ...], where: str) -> Array:
-        return self.as_floats(
-            self.raw(index, widths, where), lookup(self.gltf.accessors, index, where).normalized, where
-        )
+        """An accessor's elements as float32, with normalised integers scaled as glTF defines."""
+        values = self.raw(index, widths, where)
+        return self.as_floats(values, lookup(self.gltf.accessors, index, where).normalized, where)
 
     def as_floats(self, values: Array, normalized: bool, where: str) -> Array:
         if values.dtype.kind == "f":
@@ -75,21 +77,27 @@ class Source:
         stride = lookup(self.gltf.buffer_views, index, where).byte_stride or size
         if stride < size:
             raise SapwoodError(f"bufferViews[{index}].byteStride: {stride} is less than the {size} bytes of {where}")
-        if (needed := offset + stride * (count - 1) + size) > len(data):
+        needed = offset + stride * (count - 1) + size
+        if needed > len(data):
             raise SapwoodError(
                 f"{where}.count: {count:,} elements need {needed:,} bytes, and bufferViews[{index}] has {len(data):,}"
             )
         return np.ndarray((count, width), dtype, data, offset, (stride, dtype.itemsize))
 
     def _patched(self, values: Array, sparse: schema.Sparse, where: str) -> Array:
-        at, new, width = sparse.indices, sparse.values, values.shape[1]
-        dtype = component_type(at.component_type, f"{where}.indices")
-        rows = self._elements(at.buffer_view, at.byte_offset, sparse.count, 1, dtype, where)[:, 0]
+        """A copy of the values, with a sparse accessor's replacements."""
+        indices = sparse.indices
+        replacements = sparse.values
+        width = values.shape[1]
+        dtype = component_type(indices.component_type, f"{where}.indices")
+        rows = self._elements(indices.buffer_view, indices.byte_offset, sparse.count, 1, dtype, where)[:, 0]
         if dtype.kind != "u" or (rows >= len(values)).any():
             raise SapwoodError(f"{where}.indices: an index is out of range; there are {len(values):,} elements")
         self.budget.spend(values.nbytes, where)
         patched = values.copy()
-        patched[rows] = self._elements(new.buffer_view, new.byte_offset, sparse.count, width, values.dtype, where)
+        patched[rows] = self._elements(
+            replacements.buffer_view, replacements.byte_offset, sparse.count, width, values.dtype, where
+        )
         return patched
 
     def _slice(self, view: schema.BufferView | schema.Meshopt, index: int) -> memoryview:
@@ -101,7 +109,8 @@ class Source:
             except SapwoodError as error:
                 self._unreadable[view.buffer] = error
                 raise
-        data, end = self._buffers[view.buffer], view.byte_offset + view.byte_length
+        data = self._buffers[view.buffer]
+        end = view.byte_offset + view.byte_length
         if end > len(data):
             truncated = end <= lookup(self.gltf.buffers, view.buffer, f"bufferViews[{index}]").byte_length
             raise SapwoodError(

@@ -1,4 +1,4 @@
-"""glTF animations."""
+"""Reads glTF animations into clips."""
 
 import numpy as np
 
@@ -27,21 +27,23 @@ def _channel(
     source: Source, animation: schema.Animation, channel: schema.Channel, index: int, where: str
 ) -> Channel | None:
     """None where it moves nothing that is drawn."""
-    node, path = channel.target.node, channel.target.path
+    node = channel.target.node
+    path = channel.target.path
     if node is None or path not in _WIDTHS:
         return None
     lookup(source.gltf.nodes, node, f"{where}.channels[{index}].target.node")
-    keys = lookup(animation.samplers, channel.sampler, f"{where}.channels[{index}].sampler")
+    sampler = lookup(animation.samplers, channel.sampler, f"{where}.channels[{index}].sampler")
     where = f"{where}.samplers[{channel.sampler}]"
-    times = source.floats(keys.input, (1,), f"{where}.input")[:, 0]
-    values = source.floats(keys.output, (_WIDTHS[path],), f"{where}.output")
+    times = source.floats(sampler.input, (1,), f"{where}.input")[:, 0]
+    values = source.floats(sampler.output, (_WIDTHS[path],), f"{where}.output")
     if not len(times) or not len(values):
         return None
-    shape = (len(times), 3) if keys.interpolation == "CUBICSPLINE" else (len(times),)
-    each, spare = divmod(len(values), int(np.prod(shape)))
-    if spare or (each != 1 and path != "weights"):
+    shape = (len(times), 3) if sampler.interpolation == "CUBICSPLINE" else (len(times),)
+    # A key has one value, except for morph weights, where it has one for each target.
+    values_per_key, left_over = divmod(len(values), int(np.prod(shape)))
+    if left_over or (values_per_key != 1 and path != "weights"):
         raise SapwoodError(f"{where}: {len(values):,} output values do not fit {len(times):,} input times")
     if not (np.isfinite(times).all() and np.isfinite(values).all() and (times[1:] >= times[:-1]).all()):
         raise SapwoodError(f"{where}: its keys are out of order or not finite")
     source.budget.spend(values.size * 8, where)
-    return Channel(node, path, keys.interpolation, times.copy(), values.astype(float).reshape(*shape, -1))
+    return Channel(node, path, sampler.interpolation, times.copy(), values.astype(float).reshape(*shape, -1))

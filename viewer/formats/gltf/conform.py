@@ -1,4 +1,4 @@
-"""Fits JSON to the schema, keeping every part of it that is sound.
+"""Fits JSON to the schema, keeping every part of it that is valid.
 
 A value that does not fit is taken apart, and the same is asked of each piece:
 
@@ -53,8 +53,10 @@ def _conform(text: str | Raw, kind: Any, misfits: list[Misfit], path: JsonPath) 
         return msgspec.json.decode(text, type=kind, strict=False)
     except msgspec.ValidationError as error:
         reason = _plainly(str(error))
-    pieces, kind = _pieces(text), _without_none(kind)
-    origin, arguments = get_origin(kind), get_args(kind)
+    pieces = _pieces(text)
+    kind = _without_none(kind)
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if isinstance(pieces, dict) and origin is None and issubclass(kind, Item):
         return _conform_fields(pieces, kind, misfits, path)
     if isinstance(pieces, dict) and origin is dict:
@@ -73,30 +75,31 @@ def _pieces(text: str | Raw) -> dict[str, Raw] | list[Raw] | None:
 
 
 def _conform_fields(given: dict[str, Raw], kind: type[Item], misfits: list[Misfit], path: JsonPath) -> Item:
-    sound = {}
+    valid = {}
     for field in _fields(kind):
-        value, here = given.get(field.encode_name), (*path, field.encode_name)
+        value = given.get(field.encode_name)
+        here = (*path, field.encode_name)
         if value is None or value in _NOT_SET:
             if field.required:
                 raise _Faulty(Misfit(here, "it is missing"))
             continue
         try:
-            sound[field.name] = _conform(value, field.type, misfits, here)
+            valid[field.name] = _conform(value, field.type, misfits, here)
         except _Faulty as fault:
             if field.required or field.name in kind.essential:
                 raise
             misfits.append(fault.misfit)
-    return kind(**sound)
+    return kind(**valid)
 
 
 def _conform_members(given: dict[str, Raw], kind: Any, misfits: list[Misfit], path: JsonPath) -> dict[str, Any]:
-    sound = {}
+    valid = {}
     for name, value in given.items():
         try:
-            sound[name] = _conform(value, kind, misfits, (*path, name))
+            valid[name] = _conform(value, kind, misfits, (*path, name))
         except _Faulty as fault:
             misfits.append(fault.misfit)
-    return sound
+    return valid
 
 
 def _conform_entry(value: Raw, kind: Any, misfits: list[Misfit], path: JsonPath) -> Any:

@@ -44,7 +44,8 @@ BASE_MATERIAL_ONLY = frozenset(
     }
 )
 
-_GLB_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
+_GLB_HEADER = struct.Struct("<4sII")  # magic, version, length
+_CHUNK_HEADER = struct.Struct("<I4s")  # length, type
 
 
 class Contents(NamedTuple):
@@ -63,7 +64,8 @@ def parse(data: memoryview) -> Contents:
     except (msgspec.DecodeError, RecursionError) as error:
         raise SapwoodError(f"not valid glTF: {error}") from None
     _check_version(gltf.asset)
-    if unknown := sorted(set(gltf.extensions_required) - SUPPORTED - BASE_MATERIAL_ONLY):
+    unknown = sorted(set(gltf.extensions_required) - SUPPORTED - BASE_MATERIAL_ONLY)
+    if unknown:
         raise SapwoodError(f"extensionsRequired: {', '.join(unknown)} is not supported")
     return Contents(gltf, binary, misfits)
 

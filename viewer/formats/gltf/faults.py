@@ -41,7 +41,8 @@ class _Costing:
     __slots__ = ("_faults", "_part")
 
     def __init__(self, faults: Faults, part: str) -> None:
-        self._faults, self._part = faults, part
+        self._faults = faults
+        self._part = part
 
     def __enter__(self) -> None:
         pass

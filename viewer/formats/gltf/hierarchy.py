@@ -19,7 +19,8 @@ def read_graph(gltf: schema.Gltf, faults: Faults) -> Graph:
     rotation = np.array([node.rotation for node in nodes]).reshape(-1, 4)
     scale = np.array([node.scale for node in nodes]).reshape(-1, 3)
     local = compose(translation, rotation, scale)
-    if with_matrix := [number for number, node in enumerate(nodes) if node.matrix]:
+    with_matrix = [number for number, node in enumerate(nodes) if node.matrix]
+    if with_matrix:
         # glTF's column-major order, read by rows, is already the matrix for row vectors.
         matrices = np.array([nodes[number].matrix for number in with_matrix]).reshape(-1, 4, 4)
         local[with_matrix, :, :3] = matrices[..., :3]
@@ -55,12 +56,15 @@ def _forest(gltf: schema.Gltf, faults: Faults) -> tuple[list[list[int]], list[in
     scene_roots = [root for scene in gltf.scenes for root in scene.nodes if root is not None and root < count]
     # Walk from the true roots first. What is left then hangs on a cycle, which is best opened where a scene enters it.
     starts = [*scene_roots, *range(count)]
-    starts.sort(key=listed_as_child.__contains__)
+    starts.sort(key=lambda node: node in listed_as_child)
 
     children: list[list[int]] = [[] for _ in listed]
-    parent, reached = [-1] * count, [False] * count
+    parent = [-1] * count
+    reached = [False] * count
     for start in starts:
-        pending = [] if reached[start] else [start]
+        if reached[start]:
+            continue
+        pending = [start]
         reached[start] = True
         while pending:
             node = pending.pop()
@@ -69,7 +73,8 @@ def _forest(gltf: schema.Gltf, faults: Faults) -> tuple[list[list[int]], list[in
                     cause = f"nodes[{node}].children: node {child} would have two parents, or be its own ancestor"
                     faults.left_out("child", cause)
                 else:
-                    reached[child], parent[child] = True, node
+                    reached[child] = True
+                    parent[child] = node
                     children[node].append(child)
             pending += children[node]
     return children, parent

@@ -8,7 +8,7 @@ _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
 _LONE_SURROGATE = re.compile(r"\\(?:(\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|u[dD][89a-fA-F]\w\w)")
 #: Numbers that are not finite, as Python and C's printf spell them. Strings are matched so as to pass them by.
 _NOT_FINITE = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(-?(?:Infinity|inf)\b)|-?(?:NaN|nan)\b(?:\(\w*\))?')
-#: Searching for these is many times faster, and spares a sound file the pass over all its strings.
+#: Searching for these is many times faster, and spares a valid file the pass over all its strings.
 _NOT_FINITE_HINTS = [re.compile(word + r"[ ,\]}(]") for word in ("NaN", "nan", "nf(?:inity)?")]
 
 

@@ -1,6 +1,7 @@
 """Reads a glTF file into a `Scene`."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,15 @@ from viewer.formats.gltf.materials import read_materials
 from viewer.formats.gltf.meshes import read_meshes
 from viewer.formats.gltf.nodes import read_cameras, read_lights, read_nodes, read_skins
 from viewer.formats.gltf.uris import linked_file, read_file
+from viewer.scene.components import Mesh
 from viewer.scene.model import Scene
+
+
+class _MeshSize(NamedTuple):
+    primitives: int
+    elements: int  # triangles, lines and points
+    transparent_elements: int  # in any variant
+    deformed_bytes: int  # of the vertices that are skinned or morphed
 
 
 def load_gltf(path: Path) -> Scene:
@@ -35,7 +44,8 @@ def _read(path: Path) -> Scene:
     misplaced = _note_misfits(misfits, faults)
     graph = read_graph(gltf, faults)
     layouts, default_layout = read_layouts(gltf, graph, faults)
-    meshes, skins = read_meshes(source), read_skins(source)
+    meshes = read_meshes(source)
+    skins = read_skins(source)
     scene = Scene(
         graph,
         read_nodes(source, meshes, skins, unplaced=set(graph.below(misplaced))),
@@ -56,9 +66,8 @@ def _read(path: Path) -> Scene:
         raise SapwoodError(faults.in_geometry)
     if meshes and all(node.mesh is None for node in gltf.nodes):
         faults.note("no node uses any of the file's meshes")
-    if not np.isfinite(graph.world).all() or any(
-        not np.isfinite(node.instances).all() for node in scene.nodes if node.instances is not None
-    ):
+    transforms = [graph.world, *(node.instances for node in scene.nodes if node.instances is not None)]
+    if not all(np.isfinite(matrices).all() for matrices in transforms):
         faults.note("some transforms are not finite; what they place is left out")
     scene.notes = faults.notes() + [printable(note) for note in container.extension_notes(gltf)]
     return scene
@@ -92,23 +101,32 @@ def _draws_anything(scene: Scene) -> bool:
 
 def _check_size(scene: Scene, budget: limits.Budget) -> None:
     """Refuse a file whose nodes and instances multiply its meshes past the limits."""
-    transparent = [material.transparent for material in scene.materials]
-    sizes = []
-    for mesh in scene.meshes:
-        elements = glass = deformed = 0
-        for each in mesh.primitives:
-            elements += len(each.elements)
-            if transparent[each.material] or any(transparent[other] for other in each.variant_materials.values()):
-                glass += len(each.elements)
-            if each.targets or each.joints is not None:  # every node that uses it gets a copy
-                deformed += sum(values.nbytes for values in each.attributes.values())
-        sizes.append((len(mesh.primitives), elements, glass, deformed))
+    is_transparent = [material.transparent for material in scene.materials]
+    sizes = [_mesh_size(mesh, is_transparent) for mesh in scene.meshes]
     for number, layout in enumerate(scene.layouts):
-        placed = [node for index in scene.graph.below(layout.roots) if (node := scene.nodes[index]).mesh is not None]
-        used = np.array([sizes[node.mesh or 0] for node in placed], np.int64).reshape(-1, 4)
-        copies = np.array([1 if node.instances is None else len(node.instances) for node in placed], float)
-        parts, elements, glass = (int(total) for total in copies @ used[:, :3])
+        parts = elements = transparent = deformed_bytes = 0
+        for index in scene.graph.below(layout.roots):
+            node = scene.nodes[index]
+            if node.mesh is None:
+                continue
+            size = sizes[node.mesh]
+            copies = 1 if node.instances is None else len(node.instances)
+            parts += copies * size.primitives
+            elements += copies * size.elements
+            transparent += copies * size.transparent_elements
+            deformed_bytes += size.deformed_bytes  # each node gets a copy, which its instances share
         limits.check(parts, limits.PARTS, f"scenes[{number}]: primitives drawn")
         limits.check(elements, limits.ELEMENTS, f"scenes[{number}]: triangles, lines and points drawn")
-        limits.check(glass, limits.TRANSPARENT_TRIANGLES, f"scenes[{number}]: transparent triangles drawn")
-        budget.spend(int(used[:, 3].sum()), f"scenes[{number}]")
+        limits.check(transparent, limits.TRANSPARENT_TRIANGLES, f"scenes[{number}]: transparent triangles drawn")
+        budget.spend(deformed_bytes, f"scenes[{number}]")
+
+
+def _mesh_size(mesh: Mesh, is_transparent: list[bool]) -> _MeshSize:
+    elements = transparent = deformed_bytes = 0
+    for primitive in mesh.primitives:
+        elements += len(primitive.elements)
+        if any(is_transparent[material] for material in (primitive.material, *primitive.variant_materials.values())):
+            transparent += len(primitive.elements)
+        if primitive.targets or primitive.joints is not None:
+            deformed_bytes += sum(values.nbytes for values in primitive.attributes.values())
+    return _MeshSize(len(mesh.primitives), elements, transparent, deformed_bytes)

@@ -9,9 +9,25 @@ from viewer.formats.gltf.images import read_images
 from viewer.formats.gltf.schema_base import lookup
 from viewer.scene.material import UV_SETS, Image, Material, Sampler, TextureUse
 
-NEAREST, LINEAR, LINEAR_MIPMAP_LINEAR, REPEAT = 9728, 9729, 9987, 10497
-MIN_FILTERS = (NEAREST, LINEAR, 9984, 9985, 9986, LINEAR_MIPMAP_LINEAR)
-WRAPS = (REPEAT, 33071, 33648)
+# OpenGL's numbers for filters and wrap modes, which glTF shares.
+NEAREST = 9728
+LINEAR = 9729
+NEAREST_MIPMAP_NEAREST = 9984
+LINEAR_MIPMAP_NEAREST = 9985
+NEAREST_MIPMAP_LINEAR = 9986
+LINEAR_MIPMAP_LINEAR = 9987
+REPEAT = 10497
+CLAMP_TO_EDGE = 33071
+MIRRORED_REPEAT = 33648
+MIN_FILTERS = (
+    NEAREST,
+    LINEAR,
+    NEAREST_MIPMAP_NEAREST,
+    LINEAR_MIPMAP_NEAREST,
+    NEAREST_MIPMAP_LINEAR,
+    LINEAR_MIPMAP_LINEAR,
+)
+WRAPS = (REPEAT, CLAMP_TO_EDGE, MIRRORED_REPEAT)
 
 
 def read_materials(source: Source) -> list[Material]:
@@ -37,9 +53,10 @@ def read_materials(source: Source) -> list[Material]:
 
 
 def _factors(given: schema.Material) -> Material:
-    pbr, more = given.pbr_metallic_roughness, given.extensions
-    red, green, blue = (channel * more.emissive.emissive_strength for channel in given.emissive_factor)
-    coat_normal = more.clearcoat.clearcoat_normal_texture
+    pbr = given.pbr_metallic_roughness
+    extensions = given.extensions
+    red, green, blue = (channel * extensions.emissive.emissive_strength for channel in given.emissive_factor)
+    coat_normal = extensions.clearcoat.clearcoat_normal_texture
     material = Material(
         name=given.name or "",
         base_color=pbr.base_color_factor,
@@ -48,55 +65,59 @@ def _factors(given: schema.Material) -> Material:
         alpha_mode=given.alpha_mode,
         alpha_cutoff=given.alpha_cutoff,
         double_sided=given.double_sided,
-        unlit=more.unlit is not None,
+        unlit=extensions.unlit is not None,
     )
     if material.unlit:
         return material
     material.emissive = red, green, blue
     material.normal_scale = given.normal_texture.scale if given.normal_texture else 1.0
     material.occlusion_strength = given.occlusion_texture.strength if given.occlusion_texture else 1.0
-    material.ior = max(more.ior.ior, 1.0) if more.ior.ior else math.inf  # zero stands for infinity
-    material.specular = more.specular.specular_factor
-    material.specular_color = more.specular.specular_color_factor
-    material.clearcoat = more.clearcoat.clearcoat_factor
-    material.clearcoat_roughness = more.clearcoat.clearcoat_roughness_factor
+    material.ior = max(extensions.ior.ior, 1.0) if extensions.ior.ior else math.inf  # zero stands for infinity
+    material.specular = extensions.specular.specular_factor
+    material.specular_color = extensions.specular.specular_color_factor
+    material.clearcoat = extensions.clearcoat.clearcoat_factor
+    material.clearcoat_roughness = extensions.clearcoat.clearcoat_roughness_factor
     material.clearcoat_normal_scale = coat_normal.scale if coat_normal else 1.0
-    material.sheen_color = more.sheen.sheen_color_factor
-    material.sheen_roughness = more.sheen.sheen_roughness_factor
-    material.transmission = more.transmission.transmission_factor
-    if material.transmission > 0 and more.volume.thickness_factor > 0:
-        material.thickness = more.volume.thickness_factor
-        material.attenuation_color = more.volume.attenuation_color
-        material.attenuation_distance = more.volume.attenuation_distance or math.inf
+    material.sheen_color = extensions.sheen.sheen_color_factor
+    material.sheen_roughness = extensions.sheen.sheen_roughness_factor
+    material.transmission = extensions.transmission.transmission_factor
+    if material.transmission > 0 and extensions.volume.thickness_factor > 0:
+        material.thickness = extensions.volume.thickness_factor
+        material.attenuation_color = extensions.volume.attenuation_color
+        material.attenuation_distance = extensions.volume.attenuation_distance or math.inf
         material.double_sided = False  # the thickness already stands for the whole way through
-    if gloss := more.specular_glossiness:
+    if gloss := extensions.specular_glossiness:
         # A dielectric of infinite index reflects exactly its specular colour, so nothing is lost.
-        material.base_color, material.specular_color = gloss.diffuse_factor, gloss.specular_factor
-        material.metallic, material.roughness, material.ior = 0.0, 1 - gloss.glossiness_factor, math.inf
+        material.base_color = gloss.diffuse_factor
+        material.specular_color = gloss.specular_factor
+        material.metallic = 0.0
+        material.roughness = 1 - gloss.glossiness_factor
+        material.ior = math.inf
     return material
 
 
 def _texture_slots(given: schema.Material) -> dict[str, schema.TextureInfo]:
-    pbr, more = given.pbr_metallic_roughness, given.extensions
+    pbr = given.pbr_metallic_roughness
+    extensions = given.extensions
     slots = {
         "base_color": pbr.base_color_texture,
         "metal_rough": pbr.metallic_roughness_texture,
         "normal": given.normal_texture,
         "emissive": given.emissive_texture,
         "occlusion": given.occlusion_texture,
-        "transmission": more.transmission.transmission_texture,
-        "thickness": more.volume.thickness_texture,
-        "specular": more.specular.specular_texture,
-        "specular_color": more.specular.specular_color_texture,
-        "clearcoat": more.clearcoat.clearcoat_texture,
-        "clearcoat_roughness": more.clearcoat.clearcoat_roughness_texture,
-        "clearcoat_normal": more.clearcoat.clearcoat_normal_texture,
-        "sheen_color": more.sheen.sheen_color_texture,
-        "sheen_roughness": more.sheen.sheen_roughness_texture,
+        "transmission": extensions.transmission.transmission_texture,
+        "thickness": extensions.volume.thickness_texture,
+        "specular": extensions.specular.specular_texture,
+        "specular_color": extensions.specular.specular_color_texture,
+        "clearcoat": extensions.clearcoat.clearcoat_texture,
+        "clearcoat_roughness": extensions.clearcoat.clearcoat_roughness_texture,
+        "clearcoat_normal": extensions.clearcoat.clearcoat_normal_texture,
+        "sheen_color": extensions.sheen.sheen_color_texture,
+        "sheen_roughness": extensions.sheen.sheen_roughness_texture,
     }
-    if more.unlit is not None:
+    if extensions.unlit is not None:
         slots = {"base_color": pbr.base_color_texture}
-    elif gloss := more.specular_glossiness:
+    elif gloss := extensions.specular_glossiness:
         slots |= {"base_color": gloss.diffuse_texture, "specular_gloss": gloss.specular_glossiness_texture}
         del slots["metal_rough"]
     return {slot: info for slot, info in slots.items() if info}
@@ -121,10 +142,15 @@ def _first_readable(source: Source, candidates: dict[int, list[int]]) -> dict[in
     """For each texture, the best of its images that can be read."""
     images: dict[int, Image] = {}
     chosen: dict[int, Image] = {}
-    while candidates := {texture: rest for texture, rest in candidates.items() if rest and texture not in chosen}:
-        images |= read_images(source, {best for best, *_ in candidates.values()} - images.keys())
-        chosen |= {texture: images[best] for texture, (best, *_) in candidates.items() if best in images}
-        candidates = {texture: rest for texture, (_, *rest) in candidates.items()}
+    # Each round reads the next choice of every texture that still lacks an image, all at once, on all cores.
+    for rank in range(max(map(len, candidates.values()), default=0)):
+        wanted = {
+            texture: offered[rank]
+            for texture, offered in candidates.items()
+            if texture not in chosen and rank < len(offered)
+        }
+        images |= read_images(source, set(wanted.values()) - images.keys())
+        chosen |= {texture: images[image] for texture, image in wanted.items() if image in images}
     return chosen
 
 
@@ -140,8 +166,12 @@ def _texture_use(source: Source, info: schema.TextureInfo, image: Image) -> Text
         given.wrap_s if given.wrap_s in WRAPS else REPEAT,
         given.wrap_t if given.wrap_t in WRAPS else REPEAT,
     )
-    moved = info.extensions.transform
-    cos, sin = math.cos(moved.rotation), math.sin(moved.rotation)
-    (scale_u, scale_v), (offset_u, offset_v) = moved.scale, moved.offset
-    rows = (cos * scale_u, sin * scale_v, offset_u), (-sin * scale_u, cos * scale_v, offset_v)  # v runs downwards
-    return TextureUse(image, sampler, info.tex_coord if moved.tex_coord is None else moved.tex_coord, rows)
+    transform = info.extensions.transform
+    cos = math.cos(transform.rotation)
+    sin = math.sin(transform.rotation)
+    scale_u, scale_v = transform.scale
+    offset_u, offset_v = transform.offset
+    u_row = (cos * scale_u, sin * scale_v, offset_u)
+    v_row = (-sin * scale_u, cos * scale_v, offset_v)  # v runs downwards
+    uv_set = info.tex_coord if transform.tex_coord is None else transform.tex_coord
+    return TextureUse(image, sampler, uv_set, (u_row, v_row))

@@ -44,21 +44,25 @@ def _primitive(source: Source, given: schema.Primitive, where: str) -> Primitive
     # Draco stores faces, even where the primitive calls itself a strip.
     mode = TRIANGLES if given.extensions.draco and given.mode == TRIANGLE_STRIP else given.mode
     elements = _assemble(np.arange(count, dtype=np.uint32) if indices is None else indices, mode)
-    elements, used = _sound_elements(source, elements, attributes["POSITION"], where)
+    elements, used = _valid_elements(source, elements, attributes["POSITION"], where)
     if not len(elements):
         return None
     source.budget.spend(elements.nbytes + len(used) * 16 * len(attributes), where)
     if len(used) < count:  # CAD exporters point many primitives at one long vertex list
         elements = used.searchsorted(elements).astype(np.uint32)
-        attributes, *targets = (
-            {name: each[used] for name, each in arrays.items()} for arrays in (attributes, *targets)
-        )
+        attributes = _rows_of(attributes, used)
+        targets = [_rows_of(target, used) for target in targets]
     joints = weights = None
     if "JOINTS_0" in attributes:
         with source.faults.costing("skinning"):
             joints, weights = _take_skinning(attributes, where)
     drawn = {name: values for name, values in attributes.items() if name in ATTRIBUTES}
-    return Primitive(drawn, elements, *_materials(source, given, where), targets, joints, weights)
+    material, variant_materials = _materials(source, given, where)
+    return Primitive(drawn, elements, material, variant_materials, targets, joints, weights)
+
+
+def _rows_of(attributes: dict[str, Array], rows: Array) -> dict[str, Array]:
+    return {name: values[rows] for name, values in attributes.items()}
 
 
 def _vertex_data(source: Source, given: schema.Primitive, where: str) -> tuple[dict[str, Array], Array | None]:
@@ -119,7 +123,8 @@ def _unpack_draco(
 
 
 def _draco_attribute(source: Source, decoded: dict[str, Array], name: str, index: int, where: str) -> Array:
-    accessor, values = lookup(source.gltf.accessors, index, f"{where}.attributes.{name}"), decoded.get(name)
+    accessor = lookup(source.gltf.accessors, index, f"{where}.attributes.{name}")
+    values = decoded.get(name)
     if values is None:
         raise SapwoodError(f"{where}: its Draco data has no {name}")
     if values.ndim != 2 or values.shape[1] not in _WIDTHS.get(name, (4,)):
@@ -145,6 +150,7 @@ def _widened(values: Array, width: int, filler: float) -> Array:
 
 
 def _assemble(indices: Array, mode: int) -> Array:
+    """Primitive assembly: a row of vertex numbers for each point, line or triangle."""
     if corners := _CORNERS.get(mode):
         return indices[: len(indices) - len(indices) % corners].reshape(-1, corners)
     if mode == LINE_STRIP:
@@ -158,23 +164,24 @@ def _assemble(indices: Array, mode: int) -> Array:
     return faces
 
 
-def _sound_elements(source: Source, elements: Array, positions: Array, where: str) -> tuple[Array, Array]:
+def _valid_elements(source: Source, elements: Array, positions: Array, where: str) -> tuple[Array, Array]:
     """The elements whose vertices all exist and are finite, and the vertices that they use."""
-    count, kind = len(positions), ("points", "lines", "triangles")[elements.shape[1] - 1]
+    count = len(positions)
+    kind = ("points", "lines", "triangles")[elements.shape[1] - 1]
     try:
         used = _used_vertices(elements, count)
     except IndexError:
-        sound = elements.max(axis=1) < count
+        valid = elements.max(axis=1) < count
         cause = f"{where}.indices: index {elements.max():,} is out of range for {count:,} vertices"
-        source.faults.left_out(f"{np.count_nonzero(~sound):,} {kind}", cause)
-        elements = elements[sound]
+        source.faults.left_out(f"{np.count_nonzero(~valid):,} {kind}", cause)
+        elements = elements[valid]
         used = _used_vertices(elements, count)
     finite = np.isfinite(positions)
     if np.count_nonzero(finite) < finite.size:
-        sound = np.asarray(finite.all(axis=1))[elements].all(axis=1)
-        if lost := np.count_nonzero(~sound):
+        valid = np.asarray(finite.all(axis=1))[elements].all(axis=1)
+        if lost := np.count_nonzero(~valid):
             source.faults.note(f"{where}: {lost:,} {kind} left out: their positions are not finite")
-        elements = elements[sound]
+        elements = elements[valid]
         used = _used_vertices(elements, count)
     return elements, used
 
@@ -190,7 +197,8 @@ def _take_skinning(attributes: dict[str, Array], where: str) -> tuple[Array, Arr
     sets = [name.removeprefix("JOINTS_") for name in attributes if name.startswith("JOINTS_")]
     if missing := [each for each in sets if f"WEIGHTS_{each}" not in attributes]:
         raise SapwoodError(f"{where}.attributes: JOINTS_{missing[0]} has no WEIGHTS_{missing[0]}")
-    joints, weights = (np.hstack([attributes[kind + each] for each in sets]) for kind in _SKINNING)
+    joints = np.hstack([attributes[f"JOINTS_{each}"] for each in sets])
+    weights = np.hstack([attributes[f"WEIGHTS_{each}"] for each in sets])
     weights = np.where(np.isfinite(weights) & (weights > 0), weights, 0).astype(float)
     weights[~weights.any(axis=1), 0] = 1
     joints = np.where(weights > 0, np.nan_to_num(joints), 0)  # unused places may hold anything

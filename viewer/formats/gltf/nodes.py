@@ -17,19 +17,24 @@ _AT_REST = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 
 _NO_SKIN = Skin(np.empty(0, int), np.empty((0, 4, 4)))
 _NO_LIGHT = schema.Light("point", intensity=0.0)
 _FALLBACK_YFOV = 0.8
+_MAX_DISTANCE = 1e18
 
 
 def read_nodes(source: Source, meshes: list[Mesh], skins: list[Skin], unplaced: set[int]) -> list[Node]:
     """Nothing is drawn or lit by the `unplaced` nodes, whose place in the world is not known."""
-    gltf, faults, nodes = source.gltf, source.faults, []
+    gltf = source.gltf
+    faults = source.faults
+    nodes = []
     for number, node in enumerate(gltf.nodes):
-        where, name = f"nodes[{number}]", node.name
+        where = f"nodes[{number}]"
+        name = node.name
         mesh = skin = camera = light = instances = None
         if node.camera is not None:
             with faults.costing("camera"):
                 lookup(gltf.cameras, node.camera, f"{where}.camera")
                 camera = node.camera
-        if (use := node.extensions.light) and number not in unplaced:
+        use = node.extensions.light
+        if use and number not in unplaced:
             with faults.costing("light"):
                 lookup(gltf.extensions.lights.lights, use.light, f"{where}.extensions.KHR_lights_punctual.light")
                 light = use.light
@@ -38,10 +43,12 @@ def read_nodes(source: Source, meshes: list[Mesh], skins: list[Skin], unplaced: 
                 mesh_name = lookup(meshes, node.mesh, f"{where}.mesh").name
                 if instancing := node.extensions.instancing:
                     instances = _instances(source, instancing, f"{where}.extensions.EXT_mesh_gpu_instancing")
-                mesh, name = node.mesh, name or mesh_name
+                mesh = node.mesh
+                name = name or mesh_name
         if mesh is not None and node.skin is not None:
             with faults.costing("skin"):
-                if (bound := lookup(skins, node.skin, f"{where}.skin")) is not _NO_SKIN:
+                bound = lookup(skins, node.skin, f"{where}.skin")
+                if bound is not _NO_SKIN:
                     _check_joints(meshes[mesh], bound, where)
                     skin = node.skin
         nodes.append(Node(name or f"node {number}", mesh, skin, camera, light, node.weights, instances))
@@ -62,7 +69,7 @@ def _instances(source: Source, instancing: schema.Instancing, where: str) -> Arr
         return None
     count = counts.pop()
     limits.check(count, limits.PARTS, f"{where}: instances")
-    source.budget.spend(count * 128, where)
+    source.budget.spend(count * 128, where)  # a float64 matrix each
     columns = (
         source.floats(instancing.attributes[name], (len(rest),), f"{where}.attributes.{name}")
         if name in instancing.attributes
@@ -91,7 +98,8 @@ def _skin(source: Source, skin: schema.Skin, where: str) -> Skin:
             raise SapwoodError(f"{where}: there are {len(given)} matrices for {len(binds)} joints")
         binds[:, :, :3] = given[: len(binds)].reshape(-1, 4, 4)[..., :3]
         # Inverting the matrix of a joint at scale 0 gives these. The other joints are still good.
-        if (lost := ~np.isfinite(binds).all(axis=(1, 2))).any():
+        lost = ~np.isfinite(binds).all(axis=(1, 2))
+        if lost.any():
             source.faults.left_out("bind matrix", f"{where}: matrix {lost.argmax()} is not finite")
             binds[lost] = np.eye(4)
     return Skin(np.array(skin.joints), binds)
@@ -99,21 +107,28 @@ def _skin(source: Source, skin: schema.Skin, where: str) -> Skin:
 
 def read_cameras(gltf: schema.Gltf) -> list[Projection]:
     """Exporters write many a senseless camera. None is worth refusing a file for, so values are brought in range."""
-    lenses = []
-    for camera in gltf.cameras:
-        yfov = ymag = None
-        if flat := camera.orthographic:
-            ymag = min(abs(flat.ymag) or abs(flat.xmag), 1e18) or 1.0
-            aspect, near, far = abs(flat.xmag) / ymag, flat.znear, flat.zfar
-        else:
-            lens = camera.perspective or schema.Perspective()
-            yfov = lens.yfov if 1e-6 < lens.yfov < math.pi else _FALLBACK_YFOV
-            aspect, near, far = lens.aspect_ratio, lens.znear, lens.zfar
-        sensible = 0 <= near < min(far, 1e18) and (far < 1e18 if flat else near > 0)
-        if not sensible:
-            near, far = 0.0, math.inf
-        lenses.append(Projection(camera.name or "", yfov, ymag, near, far, aspect if 0 < aspect < 1e4 else None))
-    return lenses
+    return [_projection(camera) for camera in gltf.cameras]
+
+
+def _projection(camera: schema.Camera) -> Projection:
+    yfov = ymag = None
+    if orthographic := camera.orthographic:
+        ymag = min(abs(orthographic.ymag) or abs(orthographic.xmag), _MAX_DISTANCE) or 1.0
+        aspect = abs(orthographic.xmag) / ymag
+        near = orthographic.znear
+        far = orthographic.zfar
+        has_valid_planes = 0 <= near < far < _MAX_DISTANCE
+    else:
+        perspective = camera.perspective or schema.Perspective()
+        yfov = perspective.yfov if 1e-6 < perspective.yfov < math.pi else _FALLBACK_YFOV
+        aspect = perspective.aspect_ratio
+        near = perspective.znear
+        far = perspective.zfar
+        has_valid_planes = 0 < near < min(far, _MAX_DISTANCE)
+    if not has_valid_planes:
+        near = 0.0
+        far = math.inf
+    return Projection(camera.name or "", yfov, ymag, near, far, aspect if 0 < aspect < 1e4 else None)
 
 
 def read_lights(gltf: schema.Gltf) -> list[Light]:

@@ -14,7 +14,8 @@ from viewer.formats.gltf import limits
 
 #: The spec's formats, and those that converters leave in place. Pillow's others can start external programs.
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TGA")
-PNG_MAGIC, JPEG_MAGIC = b"\x89PNG\r\n\x1a\n", b"\xff\xd8"
+PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
+JPEG_MAGIC = b"\xff\xd8"
 
 _PNG_CHUNK_HEADER = struct.Struct(">I4s")
 _PNG_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
@@ -23,7 +24,9 @@ _PNG_GREY, _PNG_RGB, _PNG_PALETTE = 0, 2, 3
 _PNG_KEY_SIZES = {_PNG_GREY: 2, _PNG_RGB: 6}
 
 _JPEG_SEGMENT_HEADER = struct.Struct(">BBH")
-_JPEG_START_OF_SCAN, _JPEG_JFIF, _JPEG_ADOBE = 0xDA, 0xE0, 0xEE
+_JPEG_START_OF_SCAN = 0xDA
+_JPEG_JFIF = 0xE0
+_JPEG_ADOBE = 0xEE
 _JPEG_METADATA = {*range(0xE0, 0xF0), 0xFE}  # application segments and comments
 #: These two say how the colours are encoded, so they stay if they have their full length.
 _JPEG_COLOR_SEGMENT_SIZES = {_JPEG_JFIF: 16, _JPEG_ADOBE: 14}
@@ -87,7 +90,7 @@ def _bare_png(data: memoryview) -> bytes:
     while start + _PNG_CHUNK_HEADER.size <= len(data):
         size, kind = _PNG_CHUNK_HEADER.unpack_from(data, start)
         chunk = data[start : start + size + 12]  # with its length, kind and checksum
-        if kind in _PNG_PIXEL_CHUNKS or (kind == b"tRNS" and _is_sound_transparency(chunk, data[_PNG_COLOR_TYPE_AT])):
+        if kind in _PNG_PIXEL_CHUNKS or (kind == b"tRNS" and _is_valid_transparency(chunk, data[_PNG_COLOR_TYPE_AT])):
             kept.append(chunk)
         if kind == b"IEND":
             break
@@ -95,7 +98,7 @@ def _bare_png(data: memoryview) -> bytes:
     return b"".join(kept)
 
 
-def _is_sound_transparency(chunk: memoryview, color_type: int) -> bool:
+def _is_valid_transparency(chunk: memoryview, color_type: int) -> bool:
     size = len(chunk) - 12
     fits = size <= 256 if color_type == _PNG_PALETTE else size == _PNG_KEY_SIZES.get(color_type)
     return fits and zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
