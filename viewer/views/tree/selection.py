@@ -51,14 +51,14 @@ def triangles(tree: Tree, numbers: Array | list[int], color: Rgba, width: float,
     return polygon_shapes(corners.reshape(-1, 3), np.full(len(corners), 3), color, width, fill, 0.7)
 
 
-def mark_node(tree: Tree, node: int, tinted: bool) -> Marks:
+def mark_node(tree: Tree, node: int, color_triangles: bool) -> Marks:
     """Show a node's region and how it is split, and optionally which child each of its triangles goes to."""
     children = tree.children_of(node)
     shapes = plane_of(tree, node, CHOSEN)
     if not draws_planes(tree):
         shapes += [cells(tree, children[side::2], color, 2.0) for side, color in enumerate(SIDES)]
     shapes.append(cells(tree, [node], CHOSEN, 3.0))
-    return Marks(shapes, [_colored_by_child(tree, node, children)] if tinted else [])
+    return Marks(shapes, [_colored_by_child(tree, node, children)] if color_triangles else [])
 
 
 def _colored_by_child(tree: Tree, node: int, children: list[int]) -> FaceColorDraw:
