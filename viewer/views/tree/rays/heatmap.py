@@ -19,7 +19,7 @@ from viewer.views.tree.rays.ray_generation import OCCLUSION_RAYS, RayGenerator
 
 TITLES = {"nodes": "nodes visited", "tests": "triangles tested"}
 PER = {"camera": "per pixel", "shadow": "per shadow ray", "occlusion": f"per {OCCLUSION_RAYS} occlusion rays"}
-#: A picture is traced in bands of rows. That bounds the memory for large pictures, and the time until the work can be cancelled.
+#: A picture is traced in bands of rows, which bounds the memory used and the time until the work can be cancelled.
 PIXELS_PER_BAND = 1 << 20
 STEPS_PER_BAND = 1 << 27
 #: A broken tree can take millions of steps a ray. Past both of these limits, fewer pixels are traced.
