@@ -17,7 +17,6 @@ from viewer.trees.io.restore import restore, stored_kind
 from viewer.trees.kinds import IMPORTED
 from viewer.trees.tree import Tree
 
-SUFFIXES = (".npz", ".json", ".bvh")
 MAX_JSON_BYTES = 1 << 30
 #: How printf spells numbers that are not finite. Old versions of MSVC pad theirs with zeros, or round the letters.
 _PRINTF_INFINITY = re.compile(r"(?<![\w\\])\+?(?:inf(?:inity)?\b|1\.#(?:INF|IO|J)0*(?:e\+0+)?)", re.IGNORECASE)
