@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import moderngl
@@ -152,7 +153,7 @@ def test_every_program_is_valid_and_within_the_limits_of_opengl_33(model, tmp_pa
             monkeypatch.setattr(device.gl, "has_clip_control", has_clip_control)
             for state in views:
                 frame = document.view(state, (64, 64)).frame
-                frame.selected_parts = np.array([0])
+                frame = replace(frame, selected_parts=np.array([0]))
                 renderer.draw(frame)
             renderer.pick(frame, 0, 0)
         programs = list(device._programs)

@@ -5,10 +5,10 @@ import tracemalloc
 import numpy as np
 from numpy.testing import assert_array_equal
 from support.models import picture
-from viewer.rendering.gpu.textures import Binding, texture_for
 
 from viewer.app.output.headless import headless_renderer
 from viewer.rendering.gpu.material_table import FIELD_COUNT, make_material_sets
+from viewer.rendering.gpu.textures import Binding, texture_for
 from viewer.scene.material import Image, Material, Sampler, TextureUse
 
 NEAREST = Sampler(9728, 9728, 10497, 10497)

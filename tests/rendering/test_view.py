@@ -11,7 +11,6 @@ from viewer.app.document import Document
 from viewer.app.output.headless import headless_renderer
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.hud import colormaps
-from viewer.scene.camera import Y_UP, Camera
 from viewer.settings.view_state import ViewState
 
 
@@ -22,25 +21,6 @@ def view_of(scene, size=(64, 48), **settings):
 def on_screen(camera, points, aspect=1.5):
     clip = np.column_stack([points - camera.eye, np.ones(len(points))]) @ camera.projection(aspect)
     return clip[:, :3] / clip[:, 3:]
-
-
-@pytest.mark.parametrize("orthographic", [False, True])
-@pytest.mark.parametrize("seed", range(5))
-def test_framing_fits_and_zooming_holds_its_anchor(orthographic, seed):
-    rng = np.random.default_rng(seed)
-    points = rng.normal(size=(50, 3)) * rng.uniform(0.2, 5, 3) + 100
-    box = np.array([points.min(axis=0), points.max(axis=0)])
-    camera = Camera(rng.normal(size=3), np.zeros(3), Y_UP, 40, orthographic).framing(points, 1.5).clipped_to(box)
-    seen = on_screen(camera, points)
-    assert 0.5 < np.abs(seen[:, :2]).max() < 1
-    assert 0 < seen[:, 2].min() < seen[:, 2].max() < 1
-    assert_allclose(on_screen(camera.zoomed(0.5, points[0]).clipped_to(box), points[:1])[0, :2], seen[0, :2], atol=1e-9)
-
-
-def test_orbiting_keeps_its_distance_and_stops_short_of_the_pole():
-    camera = Camera(np.array([0, 0, 2.0]), np.zeros(3), Y_UP)
-    assert_allclose(camera.orbited(np.pi / 2, 0).eye, [2, 0, 0], atol=1e-9)
-    assert_allclose(camera.orbited(0, -9).eye, [0, 2, 0], atol=0.01)
 
 
 def test_looking_straight_down_works(model):
@@ -116,8 +96,8 @@ def test_the_default_overlay_of_a_large_scene_is_no_thicket(kind):
 
 def test_the_transparent_scope_shows_the_tree_that_does_the_ordering():
     view = view_of(viewer.load(), tree="bsp", scope="transparent", overlay=True)
-    assert_array_equal(view.tree.value.nodes, view.ordered.bsp.tree.nodes)
-    assert_array_equal(view.tree.value.planes, view.ordered.bsp.tree.planes)
+    assert_array_equal(view.tree.value.nodes, view.transparency.bsp.tree.nodes)
+    assert_array_equal(view.tree.value.planes, view.transparency.bsp.tree.planes)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from viewer.base.text import Font
-from viewer.rendering.frame import Frame
+from viewer.rendering.frame import FrameInputs
 from viewer.rendering.hud.legend import Theme, theme_for
 from viewer.scene.material import Image
 from viewer.settings.presentation import slide_scale
@@ -22,14 +22,14 @@ USUAL_LINES = 2
 LARGEST_SHARE = 0.4
 
 
-def draw_caption(frame: Frame) -> Image | None:
+def draw_caption(frame: FrameInputs) -> Image | None:
     talk = frame.state.talk
     if not (talk.title or talk.caption):
         return None
     return _band(talk.title, talk.caption, talk.font, frame.size, theme_for(frame.state.background))
 
 
-def caption_height(frame: Frame) -> int:
+def caption_height(frame: FrameInputs) -> int:
     """In pixels. Legends and insets stay above it."""
     return len(band.pixels) if (band := draw_caption(frame)) else 0
 
