@@ -37,11 +37,13 @@ def abuse(options):
         shown.process.send_signal(signal.SIGINT)
         _, errors = shown.process.communicate(timeout=30)
 
-    complaints = [line for line in errors.splitlines() if "the tour was not saved" not in line]
+    # Ctrl+C leaves an empty line.
+    complaints = [line for line in errors.splitlines() if line and "the tour was not saved" not in line]
     passed = alive and not complaints
     heading("Seed", "Gestures", "Peak memory, MB", "Outcome")
     row(options.seed, len(done), peak_bytes >> 20, "no crash, hang or complaint" if passed else "FAILED")
     if not passed:
+        print(f"\nThe window ended with status {shown.process.returncode}. Its complaints and last gestures:")
         print(*complaints, *done[-8:], sep="\n")
 
 
