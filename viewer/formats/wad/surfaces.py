@@ -134,8 +134,9 @@ def _bands(side: Side, library: MaterialLibrary, ceilings: list[int]) -> Iterato
         material = library.of(side.middle, "grate")
         if library.is_textured(material):
             texture_top = opening_bottom + material.height if side.lower_unpegged else opening_top
-            top = texture_top + side.shift[1]
-            yield _Band(material, max(opening_bottom, top - material.height), min(opening_top, top), texture_top)
+            grate_top = texture_top + side.shift[1]
+            grate_bottom = grate_top - material.height
+            yield _Band(material, max(opening_bottom, grate_bottom), min(opening_top, grate_top), texture_top)
 
 
 def _texture_or_flat(texture: str, flat: str, library: MaterialLibrary) -> SizedMaterial:
