@@ -171,7 +171,7 @@ class TreeInspector:
                 return None
             number = min(wanted, len(splits) - 1)
             node = int(splits[number])
-            marks = mark_node(tree, node, color_triangles=True)
+            marks = mark_node(tree, node, True)
             return BuildStep(number, len(splits), node, tree.split_of(node), marks)
 
         return self._request(SELECT, "replay", tree, (wanted,), work)
