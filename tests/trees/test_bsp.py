@@ -1,4 +1,4 @@
-"""Properties of the BSP itself: fragments, order, seams, collision and files."""
+"""Properties of the BSP itself: fragments, order, T-junctions, collision and files."""
 
 import json
 import os
@@ -11,8 +11,10 @@ from support import truth
 from support.models import sapwood
 
 import viewer
+from viewer.trees.bsp import reference
 from viewer.trees.bsp.collision import slide
 from viewer.trees.bsp.comparison import compare_builds
+from viewer.trees.bsp.painter_order import Painter
 from viewer.trees.io import cache
 from viewer.trees.registry import KINDS
 
@@ -56,8 +58,39 @@ def test_along_any_ray_the_order_never_goes_near_to_far(scene, method):
             assert (np.diff(ts[ts < np.inf]) < 1e-4).all()
 
 
+def assert_orders_match_the_reference(tree):
+    rng = np.random.default_rng(0)
+    mesh = tree.triangulate()
+    painter = Painter(tree.arrangement, mesh.faces, mesh.starts)
+    size = np.ptp(tree.soup.box, axis=0).max()
+    middle = tree.soup.box.mean(axis=0) + tree.soup.origin
+    inside = np.append(middle + rng.normal(size=3) * size * 0.1, 1)
+    outside = np.append(middle + rng.normal(size=3) * size * 3, 1)
+    orthographic = np.append(rng.normal(size=3), 0)
+    edge_on = np.array([1.0, 0, 0, 0])  # exactly in every plane that is square to y or z
+    for viewpoint in (inside, outside, orthographic, edge_on):
+        eye = tree.local(viewpoint)
+        polygons = list(reference.back_to_front(tree, eye))
+        assert tree.back_to_front(viewpoint).tolist() == polygons
+        faces = [face for polygon in polygons for face in range(mesh.starts[polygon], mesh.starts[polygon + 1])]
+        assert_array_equal(painter.back_to_front(eye), mesh.faces[faces])
+
+
+@every_build
+def test_the_tuned_order_is_the_reference_walk(scene, method):
+    assert_orders_match_the_reference(viewer.build("bsp", SCENES[scene], method))
+
+
+def test_the_tuned_order_of_a_solid_and_of_a_room_is_the_reference_walk():
+    ball = truth.sphere(8)
+    trees = [viewer.build("bsp", triangles, leaf_size=256) for triangles in (ball, ball[:, ::-1])]
+    assert sorted(tree.nodes["split"].item() for tree in trees) == [-2, -1]  # one leaf of each kind
+    for tree in trees:
+        assert_orders_match_the_reference(tree)
+
+
 def test_a_cut_closed_mesh_is_still_closed():
-    """Without crack repair, an edge on one side of a seam would face two on the other."""
+    """Without crack repair, an edge on one side of a cut would face two on the other."""
     rng = np.random.default_rng(0)
     tree = viewer.build("bsp", np.concatenate([truth.torus(24, 12) @ truth.rotation(rng) + 0.2 * n for n in range(3)]))
     assert tree.stats()["cuts"] > 500

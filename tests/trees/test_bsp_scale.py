@@ -8,12 +8,13 @@ from support import truth
 
 import viewer
 from viewer.trees.bsp import build as builder
+from viewer.trees.bsp import top_down
 from viewer.trees.bsp.kinetic import KineticBsp
 from viewer.trees.bsp.variants import LazyBsp
+from viewer.trees.parameters import Parameters
 from viewer.trees.records import Objects
 from viewer.trees.registry import KINDS, build
 from viewer.trees.soup import Soup
-from viewer.trees.tree import Parameters
 
 SEA = truth.pane() * 10_000
 
@@ -129,7 +130,7 @@ def test_a_tree_saved_without_its_overshoot_gives_the_same_hits():
 
 def test_a_tree_built_with_coarse_slack_is_replayed_with_it():
     def coarsely(task, faces, rules, whole):
-        return builder.grow_piece(task, faces, rules._replace(search=rules.search._replace(coarse=True)), whole)
+        return top_down.grow_piece(task, faces, rules._replace(search=rules.search._replace(coarse=True)), whole)
 
     soup = Soup.of(np.concatenate([SEA, rings(np.random.default_rng(5))]))
     tables = builder.build(soup, "cost", KINDS["bsp"].defaults, coarsely).tables()
@@ -166,7 +167,7 @@ def test_axis_planes_do_not_shred_a_slanted_cylinder():
 def test_a_subtree_finished_in_several_pieces_is_the_same_tree(monkeypatch):
     sheets, eye = truth.sheets(8), np.array([0.3, 2, 1, 1])
     whole = build("bsp", sheets)
-    grow_piece = builder.grow_piece
+    grow_piece = top_down.grow_piece
 
     def small_pieces(task, faces, rules, whole):
         return grow_piece(task, faces, rules._replace(largest_piece=60), whole)
@@ -180,7 +181,7 @@ def test_a_hopeless_build_is_refused_after_a_small_share_of_its_budget():
     held = []
 
     def counting(*arguments):
-        piece = builder.grow_piece(*arguments)
+        piece = top_down.grow_piece(*arguments)
         held.append(piece.item_count)
         return piece
 

@@ -5,36 +5,42 @@ backtrack programs" (1975).
 """
 
 from collections.abc import Callable
-from typing import Any, Generic
 
 import numpy as np
 
 from viewer.base import progress
 from viewer.base.errors import TooLarge
-from viewer.trees.building.parallel import Piece, Task
+from viewer.trees.bsp.top_down import Tables, Task
+from viewer.trees.building.parallel import Piece
 
 #: A forecast is made once cuts have multiplied the polygons by this, and they fill this share of the budget.
-SWELLING, SHARE_OF_BUDGET = 3, 1 / 64
+SWELLING = 3
+SHARE_OF_BUDGET = 1 / 64
 #: A path votes to refuse if it forecasts this many times the budget. Its forecast is right on average, so by Markov's
 #: inequality fewer than half of all paths can vote against a tree that fits, and in practice hardly any do.
 MARGIN = 2
 #: Paths are followed until one side has such a lead in votes. A mistaken refusal is the worse error.
-LEAD_TO_REFUSE, LEAD_TO_GO_ON = 8, 3
-MOST_PATHS, LONGEST_PATH = 40, 64
+LEAD_TO_REFUSE = 8
+LEAD_TO_GO_ON = 3
+MOST_PATHS = 40
+LONGEST_PATH = 64
+
+#: Builds only the root of a task's subtree.
+SplitOnce = Callable[[Task], Piece[Task, Tables]]
 
 
 def over_budget(max_fragments: int, verb: str = "grew") -> TooLarge:
     return TooLarge(f"the tree {verb} past its budget of {max_fragments:,} fragments")
 
 
-class Budget(Generic[Task]):
-    """For a build from a root task of `size` polygons. `split` grows one node; without it there are no forecasts."""
+class Budget:
+    """Watches the size of one build. Without `split` it makes no forecasts, and only enforces the limit."""
 
-    def __init__(
-        self, max_fragments: int, root: Task, size: int, split: Callable[[Task], Piece[Task, Any]] | None
-    ) -> None:
-        self._max_fragments, self._root, self._size, self._split = max_fragments, root, size, split
-        self._next_forecast = max(SWELLING * size, SHARE_OF_BUDGET * max_fragments)
+    def __init__(self, max_fragments: int, root: Task, split: SplitOnce | None) -> None:
+        self._max_fragments = max_fragments
+        self._root = root
+        self._split = split
+        self._next_forecast = max(SWELLING * root.size, SHARE_OF_BUDGET * max_fragments)
 
     def check(self, fragments: int) -> None:
         """Raise an error if a build that has reached so many fragments cannot end within the budget."""
@@ -45,29 +51,35 @@ class Budget(Generic[Task]):
             if self._is_hopeless(self._split, np.random.default_rng(fragments)):
                 raise over_budget(self._max_fragments, "would grow")
 
-    def _is_hopeless(self, split: Callable[[Task], Piece[Task, Any]], random: np.random.Generator) -> bool:
+    def _is_hopeless(self, split: SplitOnce, random: np.random.Generator) -> bool:
         lead = 0
         for _ in range(MOST_PATHS):
             progress.report(None)
-            too_large = _forecast(self._root, self._size, split, random) > MARGIN * self._max_fragments
+            too_large = _forecast(self._root, split, random) > MARGIN * self._max_fragments
             lead += 1 if too_large else -1
             if lead in (LEAD_TO_REFUSE, -LEAD_TO_GO_ON):
                 break
         return lead == LEAD_TO_REFUSE
 
 
-def _forecast(task: Task, size: int, split: Callable[[Task], Piece[Task, Any]], random: np.random.Generator) -> float:
-    """The fragments of a task's whole tree. The cuts at each node of one path stand for those at all nodes like it."""
-    fragments, chance = float(size), 1.0
+def _forecast(task: Task, split: SplitOnce, random: np.random.Generator) -> float:
+    """Estimate the fragments of a task's whole tree from one random path down it.
+
+    Dividing a node's cuts by the probability of reaching it makes them stand for the cuts at all nodes of its depth.
+    """
+    fragments = float(task.size)
+    probability = 1.0
     for _ in range(LONGEST_PATH):
         piece = split(task)
-        sizes = np.array([child_size for _, _, child_size in piece.pending])
+        children = [child for _, child, _ in piece.pending]
+        sizes = np.array([child.size for child in children])
         if not sizes.any():
             break
-        cuts = piece.item_count + sizes.sum() - size
-        fragments += cuts / chance
+        cuts = piece.item_count + sizes.sum() - task.size
+        fragments += cuts / probability
+
         shares = sizes / sizes.sum()
-        child = random.choice(len(sizes), p=shares)
-        chance *= shares[child]
-        _, task, size = piece.pending[child]
+        side = random.choice(len(sizes), p=shares)
+        probability *= shares[side]
+        task = children[side]
     return fragments

@@ -1,8 +1,12 @@
-"""Which side of a plane polygons are on.
+"""Which side of a plane a polygon is on.
 
-Two tolerances decide it, and both come from the polygons at hand. A polygon may cross a plane uncut by the *slack* of
-the finest polygon in its group, so a wide sea is cut exactly where it meets a small ring. A polygon that is parallel to
-a plane lies in it within the *thickness* that rounding gives to the faces there, so a decal stays in its wall.
+Planes are thick, as in Ericson, "Real-Time Collision Detection" (2005), chapter 8: a corner close to a plane counts as
+lying in it. One tolerance for a whole scene will not do, so there are two, and both come from the polygons at hand.
+
+- *Slack* is how far a polygon may cross a plane without being cut, which avoids slivers. A node uses the least slack of
+  any of its polygons, so a wide sea is cut exactly where it meets a small ring.
+- *Thickness* is how far rounding to float32 may have moved a face out of the plane that it was modelled in. A polygon
+  that is parallel to a plane, and within that distance, lies in it. This keeps a decal in its wall.
 """
 
 from typing import Any, NamedTuple
@@ -14,10 +18,18 @@ from viewer.base.jit import inline, unsigned
 from viewer.trees.bsp.fragments import Faces
 from viewer.trees.geometry.polygons import Plane, dot, plane_at, point_of, signed_distance
 
-ON, BEHIND, IN_FRONT, ACROSS = range(4)
-#: Leaves whose polygons all face away from each other, or all towards each other.
-SOLID, ROOM = -1, -2
+#: A polygon's side of a plane. These are bit flags.
+ON = 0
+BEHIND = 1
+IN_FRONT = 2
+ACROSS = BEHIND | IN_FRONT
+
+#: The kinds of convex set. A leaf stores its kind in place of a plane's index.
+SOLID = -1  # the polygons all face away from each other
+ROOM = -2  # they all face each other
 NOT_CONVEX = 0
+
+#: In place of a member, for a plane that is not the plane of any.
 NO_FACE = -1
 #: Planes count as parallel if the cosine between them is above this, which is within 0.8 degrees.
 PARALLEL = 0.9999
@@ -26,7 +38,7 @@ SAME_DIRECTION = 1 - 1.5e-8
 
 
 class Group(NamedTuple):
-    """The polygons of one node: `polygons[members[start : start + size]]`."""
+    """The polygons of one node: `polygons[members[start : start + size]]`. A *member* is a number below `size`."""
 
     polygons: Array
     corners: Array
@@ -34,8 +46,16 @@ class Group(NamedTuple):
     start: int
     size: int
     slack: float  # the least that any member has
-    coarsest: float  # the most that any member has
+    max_slack: float  # the most that any member has
     finest_member: int  # the first that has the least
+
+
+class GroupSlack(NamedTuple):
+    """The last three fields of a `Group`."""
+
+    least: float
+    most: float
+    finest_member: int
 
 
 @inline
@@ -50,15 +70,17 @@ def smaller(a: float, b: float) -> float:
 
 
 @inline
-def slack_among(polygons: Array, members: Array, start: int, size: int, faces: Faces) -> tuple[float, float, int]:
-    """A group's `slack`, `coarsest` and `finest_member`."""
-    least, most, finest_member = np.inf, 0.0, 0
+def slack_among(polygons: Array, members: Array, start: int, size: int, faces: Faces) -> GroupSlack:
+    least = np.inf
+    most = 0.0
+    finest_member = 0
     for member in range(size):
         slack = faces.slack[polygons[members[start + member]]["source"]]
         most = larger(most, slack)
         if slack < least:
-            least, finest_member = slack, member
-    return least, most, finest_member
+            least = slack
+            finest_member = member
+    return GroupSlack(least, most, finest_member)
 
 
 @inline
@@ -77,17 +99,21 @@ def side_of(group: Group, faces: Faces, member: int, plane: Plane, plane_thickne
     """A member's side, and its overshoot: how far it reaches to a side that it is not counted on."""
     polygon = polygon_of(group, member)
     behind, in_front = reach_of(group, member, plane)
-    side = (behind > group.slack) * BEHIND | (in_front > group.slack) * IN_FRONT
+    side = (BEHIND if behind > group.slack else ON) | (IN_FRONT if in_front > group.slack else ON)
     farthest = larger(behind, in_front)
     if side == ON:
         return ON, farthest
-    if farthest <= larger(group.coarsest, plane_thickness):  # no face is thicker, so most polygons skip the look-ups
+
+    # A parallel polygon within the thickness is in the plane too. No face is thicker than `max_slack`, so the first
+    # test spares most polygons the look-ups.
+    if farthest <= larger(group.max_slack, plane_thickness):
         thickness = max(plane_thickness, thickness_of(faces, polygon["source"]))
         if farthest <= thickness and abs(dot(plane, plane_at(faces.planes, polygon["source"]))) > PARALLEL:
             return ON, farthest
-    if side != ACROSS:
-        return side, smaller(behind, in_front)
-    return ACROSS, _overshoot_of_cut(group, member, plane)
+
+    if side == ACROSS:
+        return ACROSS, _overshoot_of_cut(group, member, plane)
+    return side, smaller(behind, in_front)
 
 
 @inline
@@ -96,18 +122,20 @@ def reach_of(group: Group, member: int, plane: Plane) -> tuple[float, float]:
     polygon = polygon_of(group, member)
     lowest = highest = 0.0
     for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
-        rise = signed_distance(plane, point_of(group.corners[unsigned(corner)]))
-        lowest, highest = smaller(rise, lowest), larger(rise, highest)
+        distance = signed_distance(plane, point_of(group.corners[unsigned(corner)]))
+        lowest = smaller(distance, lowest)
+        highest = larger(distance, highest)
     return -lowest, highest
 
 
 @inline
 def _overshoot_of_cut(group: Group, member: int, plane: Plane) -> float:
     """A corner within the slack of the plane goes to both pieces, so it overshoots in one of them."""
-    polygon, overshoot = polygon_of(group, member), 0.0
+    polygon = polygon_of(group, member)
+    overshoot = 0.0
     for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
         distance = abs(signed_distance(plane, point_of(group.corners[unsigned(corner)])))
-        overshoot = larger(overshoot, distance * (distance <= group.slack))
+        overshoot = larger(overshoot, distance if distance <= group.slack else 0.0)
     return overshoot
 
 
@@ -130,18 +158,21 @@ def face_along(group: Group, faces: Faces, plane: Plane, sides: Array) -> int:
 
 
 @inline
-def steadiest_plane(group: Group, faces: Faces, member: int) -> tuple[Plane, float]:
+def largest_coplanar_face(group: Group, faces: Faces, member: int) -> tuple[Plane, float]:
     """The plane of the largest triangle that a member lies in, and its thickness.
 
     A small decal's own plane, carried across the wall that it lies on, would miss the wall's corners by rounding.
     """
     best = polygon_of(group, member)["source"]
-    best_area = 2 * faces.areas[best]
+    best_area = 2 * faces.areas[best]  # a triangle of much the same size would be no more accurate
     for other in range(group.size):
         triangle = polygon_of(group, other)["source"]
         if faces.areas[triangle] > best_area:
             plane = plane_at(faces.planes, triangle)
             parallel = abs(dot(plane, plane_at(faces.planes, best))) > PARALLEL
-            if parallel and side_of(group, faces, member, plane, thickness_of(faces, triangle))[0] == ON:
-                best, best_area = triangle, faces.areas[triangle]
+            if parallel:
+                side, _ = side_of(group, faces, member, plane, thickness_of(faces, triangle))
+                if side == ON:
+                    best = triangle
+                    best_area = faces.areas[triangle]
     return plane_at(faces.planes, best), thickness_of(faces, best)

@@ -1,15 +1,15 @@
-"""Ways of choosing planes, and sliver thresholds, tried on the same triangles."""
+"""Building a BSP of the same triangles with each way of choosing planes, and with several sliver thresholds."""
 
 from typing import NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.base.errors import TooLarge
 from viewer.trees import registry
-from viewer.trees.tree import Parameters
+from viewer.trees.parameters import Parameters
 
 SLIVERS = (1e-5, 1e-4, 1e-3)
 #: A poor choice of planes can cut without end, so a trial is given up at this many polygons for each triangle.
-PATIENCE = 40
+MAX_FRAGMENTS_PER_TRIANGLE = 40
 
 
 class Trial(NamedTuple):
@@ -24,17 +24,18 @@ class Trial(NamedTuple):
 
 
 def compare_builds(triangles: Array, leaf_size: int) -> list[Trial]:
-    exact, methods = Parameters().sliver, registry.KINDS["bsp"].methods
-    settings = [*((method, exact) for method in methods), *((methods[0], sliver) for sliver in SLIVERS)]
-    return [_trial(triangles, method, sliver, leaf_size) for method, sliver in settings]
+    """Every method at the default sliver threshold, and then the default method at larger thresholds."""
+    methods = registry.KINDS["bsp"].methods
+    trials = [_trial(triangles, method, Parameters().sliver, leaf_size) for method in methods]
+    trials += [_trial(triangles, methods[0], sliver, leaf_size) for sliver in SLIVERS]
+    return trials
 
 
 def _trial(triangles: Array, method: str, sliver: float, leaf_size: int) -> Trial:
-    budget = min(PATIENCE * len(triangles) + 100_000, Parameters().max_fragments)
+    budget = min(MAX_FRAGMENTS_PER_TRIANGLE * len(triangles) + 100_000, Parameters().max_fragments)
     try:
-        stats = registry.build(
-            "bsp", triangles, method, sliver=sliver, leaf_size=leaf_size, max_fragments=budget
-        ).figures
+        tree = registry.build("bsp", triangles, method, sliver=sliver, leaf_size=leaf_size, max_fragments=budget)
     except TooLarge:
         return Trial(method, sliver)
+    stats = tree.figures
     return Trial(method, sliver, stats["nodes"], stats["cuts"], stats["depth"], stats["build_seconds"])

@@ -1,4 +1,7 @@
-"""Which parts of the screen are already hidden, one bit to a cell. Doom kept the same thing as a list of columns."""
+"""A record of which parts of the screen are already hidden. Doom kept the same thing as a list of columns.
+
+The screen is a grid of cells, with one bit for each. A row of cells is packed into 64-bit words.
+"""
 
 import numpy as np
 
@@ -13,16 +16,20 @@ def blank(width: int, height: int) -> Array:
 
 
 @inline
-def _bits(word: int, start: int, end: int) -> int:
+def _span_mask(word: int, start: int, end: int) -> int:
     """Those bits of one word of a row that stand for the cells from `start` to `end`."""
-    return (_FULL << max(start - 64 * word, 0)) & ~(_FULL << min(end - 1 - 64 * word, 63) << 1)
+    first_bit = max(start - 64 * word, 0)
+    last_bit = min(end - 1 - 64 * word, 63)
+    from_first = _FULL << first_bit
+    after_last = (_FULL << last_bit) << 1  # in two steps, because a shift by 64 is undefined
+    return from_first & ~after_last
 
 
 @inline
 def is_covered(cells: Array, left: int, right: int, bottom: int, top: int) -> bool:
     for row in range(bottom, top):
         for word in range(left // 64, (right + 63) // 64):
-            if _bits(word, left, right) & ~cells[row, word]:
+            if _span_mask(word, left, right) & ~cells[row, word]:
                 return False
     return True
 
@@ -30,23 +37,31 @@ def is_covered(cells: Array, left: int, right: int, bottom: int, top: int) -> bo
 @inline
 def cover(cells: Array, width: int, outline: Array, count: int) -> None:
     """Set the cells whose middles lie in a convex polygon, the first `count` rows of x and y in `outline`."""
-    lowest, highest = np.inf, -np.inf
+    lowest = np.inf
+    highest = -np.inf
     for corner in range(count):
-        lowest, highest = min(lowest, outline[corner, 1]), max(highest, outline[corner, 1])
+        lowest = min(lowest, outline[corner, 1])
+        highest = max(highest, outline[corner, 1])
     for row in range(_cell_from(lowest, len(cells)), _cell_from(highest, len(cells))):
-        left, right, y = np.inf, -np.inf, row + 0.5
+        # Find where the polygon's edges cross the middle of this row, and fill the span between them.
+        left = np.inf
+        right = -np.inf
+        y = row + 0.5
         for corner in range(count):
-            low, high = corner, corner + 1 if corner + 1 < count else 0
+            low = corner
+            high = corner + 1 if corner + 1 < count else 0
             if outline[low, 1] > outline[high, 1]:  # so that two neighbours compute the very same crossing
                 low, high = high, low
             if outline[low, 1] <= y < outline[high, 1]:
-                share = (y - outline[low, 1]) / (outline[high, 1] - outline[low, 1])
-                x = outline[low, 0] + share * (outline[high, 0] - outline[low, 0])
-                left, right = min(left, x), max(right, x)
-        start, end = _cell_from(left, width), _cell_from(right, width)
+                t = (y - outline[low, 1]) / (outline[high, 1] - outline[low, 1])
+                x = outline[low, 0] + t * (outline[high, 0] - outline[low, 0])
+                left = min(left, x)
+                right = max(right, x)
+        start = _cell_from(left, width)
+        end = _cell_from(right, width)
         if start < end:
             for word in range(start // 64, (end + 63) // 64):
-                cells[row, word] |= _bits(word, start, end)
+                cells[row, word] |= _span_mask(word, start, end)
 
 
 @inline

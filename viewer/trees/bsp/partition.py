@@ -1,9 +1,12 @@
-"""Sorting a group of polygons to the two sides of a plane, cutting those that cross it."""
+"""Sorting a group of polygons to the two sides of a plane, and cutting those that cross it.
+
+`mark_sides` only looks and counts, so that the builder can still reject the plane, or make room. `partition` then acts.
+"""
 
 from typing import NamedTuple
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline
+from viewer.base.jit import inline, widen
 from viewer.trees.bsp.classify import (
     ACROSS,
     BEHIND,
@@ -20,8 +23,10 @@ from viewer.trees.bsp.fragments import Faces
 from viewer.trees.geometry.polygons import BACK, FRONT, Plane, clip
 
 
-class Tally(NamedTuple):
-    behind: int  # counting those that will be cut, as does `in_front`
+class SideCounts(NamedTuple):
+    """What a plane does to a group. A polygon that it cuts counts on both sides."""
+
+    behind: int
     in_front: int
     cuts: int
     new_corners: int  # the most that the cuts can write
@@ -29,62 +34,84 @@ class Tally(NamedTuple):
 
 
 class Used(NamedTuple):
-    """How full the builder's tables are."""
+    """How many rows of the builder's tables are in use."""
 
     polygons: int
     corners: int
-    held: int
+    items: int
 
 
 @inline
-def mark_sides(group: Group, faces: Faces, plane: Plane, thickness: float, splitter: int, sides: Array) -> Tally:
-    """Note each member's side. The splitter is on its plane by identity: a test could say otherwise by rounding."""
+def mark_sides(group: Group, faces: Faces, plane: Plane, thickness: float, splitter: int, sides: Array) -> SideCounts:
+    """Write each member's side of a plane to `sides`. `splitter` is the member whose plane it is, or NO_FACE."""
     while True:
         behind = in_front = cuts = new_corners = 0
-        overshoot = thickest = 0.0
+        overshoot = 0.0
+        thickest = 0.0  # of the faces in the plane
         for member in range(group.size):
-            if member == splitter:
-                side, beyond = ON, max(reach_of(group, member, plane))
+            if member == splitter:  # it is in its own plane, though rounding could make a test say otherwise
+                side = ON
+                member_overshoot = max(reach_of(group, member, plane))
             else:
-                side, beyond = side_of(group, faces, member, plane, thickness)
+                side, member_overshoot = side_of(group, faces, member, plane, thickness)
             sides[member] = side
-            overshoot = larger(overshoot, beyond)
-            behind += side & BEHIND > 0
-            in_front += side & IN_FRONT > 0
+            overshoot = larger(overshoot, member_overshoot)
+            behind += (side & BEHIND) != 0
+            in_front += (side & IN_FRONT) != 0
             if side == ACROSS:
                 cuts += 1
-                new_corners += 4 * polygon_of(group, member)["count"]
-            elif side == ON and group.coarsest > group.slack:
+                new_corners += 4 * polygon_of(group, member)["count"]  # two pieces, of at most two corners an edge
+            elif side == ON and group.max_slack > group.slack:
                 thickest = max(thickest, thickness_of(faces, polygon_of(group, member)["source"]))
         if thickest <= max(thickness, group.slack):
-            return Tally(behind, in_front, cuts, new_corners, overshoot)
-        thickness = thickest  # a thicker face turned out to lie in the plane, and its decals must join it
+            return SideCounts(behind, in_front, cuts, new_corners, overshoot)
+        # A thicker face turned out to lie in the plane. Its decals must join it, so start again with its thickness.
+        thickness = thickest
 
 
 @inline
-def partition(group: Group, plane: Plane, sides: Array, tally: Tally, held: Array, used: Used, line: int) -> Used:
-    """Replace the members by those in front and then those behind, and add those on the plane to `held`.
+def partition(
+    group: Group, plane: Plane, sides: Array, counts: SideCounts, items: Array, used: Used, line: int
+) -> Used:
+    """Replace the group's members by those in front and then those behind, and add those in the plane to `items`.
 
     Each list keeps its order, so coplanar polygons stay in file order. The cuts lie on `line`, `line - 1` and so on.
     """
-    polygons, members = group.polygons, group.members
-    polygon_count, corner_count, held_count = used
-    front, back = group.start, group.start + group.size
+    polygons = group.polygons
+    members = group.members
+    polygon_count, corner_count, item_count = used
+
+    # The front list overwrites the members that have been read. The back list is collected beyond the group's end.
+    front_end = group.start
+    back_start = group.start + group.size
+    back_end = back_start
     for member in range(group.size):
-        at, side = members[group.start + member], sides[member]
-        members[front] = members[back] = held[held_count] = at
+        polygon = widen(members[group.start + member])
+        side = sides[member]
+
+        # To save branches, the polygon is written to all three lists. Only those that it belongs to grow.
+        members[front_end] = polygon
+        members[back_end] = polygon
+        items[item_count] = polygon
         if side == ACROSS:
-            first, count = polygons[at]["first"], polygons[at]["count"]
-            polygons[polygon_count] = polygons[at]
-            for piece, keep in ((polygon_count, BACK), (at + 0, FRONT)):
+            # The front piece takes over the polygon's row, and the back piece gets a new one.
+            first = polygons[polygon]["first"]
+            count = polygons[polygon]["count"]
+            back_piece = polygon_count
+            polygons[back_piece] = polygons[polygon]
+            for piece, kept_side in ((back_piece, BACK), (polygon, FRONT)):
+                piece_corners = clip(group.corners, first, count, plane, kept_side, group.slack, line, corner_count)
                 polygons[piece]["first"] = corner_count
-                polygons[piece]["count"] = clip(
-                    group.corners, first, count, plane, keep, group.slack, line, corner_count
-                )
-                corner_count += polygons[piece]["count"]
-            members[back] = polygon_count
-            polygon_count, line = polygon_count + 1, line - 1
-        front, back, held_count = front + (side & IN_FRONT > 0), back + (side & BEHIND > 0), held_count + (side == ON)
-    for member in range(tally.behind):
-        members[front + member] = members[group.start + group.size + member]
-    return Used(polygon_count, corner_count, held_count)
+                polygons[piece]["count"] = piece_corners
+                corner_count += piece_corners
+            members[back_end] = back_piece
+            polygon_count += 1
+            line -= 1
+        front_end += (side & IN_FRONT) != 0
+        back_end += (side & BEHIND) != 0
+        item_count += side == ON
+
+    # Close the gap between the two lists.
+    for member in range(counts.behind):
+        members[front_end + member] = members[back_start + member]
+    return Used(polygon_count, corner_count, item_count)

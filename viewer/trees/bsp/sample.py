@@ -1,4 +1,8 @@
-"""Some of a group's polygons in float32, and what eight planes at once would do to them."""
+"""A float32 sample of a node's polygons, and SIMD tests of eight planes against it corner once.
+
+The search for a plane spends nearly all of its time here. `count_sides` and `count_crossings` give it the terms of its
+cost, and `convexity` tells the builder whether a group can be a leaf. A `Lanes` value has one number for each plane.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, cast
@@ -27,16 +31,32 @@ from viewer.trees.geometry.polygons import Plane, cross, dot, minus, point_of, s
 from viewer.trees.trace.intersect import Vector
 
 SAMPLE_SIZE = 512
-#: `following` is the next corner round the polygon, and `exact` the row among the group's corners.
-_CORNER = np.dtype([*((axis, np.float32) for axis in "xyz"), ("following", np.int32), ("exact", np.int32)])
-#: `cut_by` has a bit for each of the planes last counted. `slack` is the group's, unless float32 is too coarse for it.
-_POLYGON = np.dtype([*((name, np.int32) for name in ("first", "count", "member", "cut_by")), ("slack", np.float32)])
+_CORNER = np.dtype(
+    [
+        ("x", np.float32),
+        ("y", np.float32),
+        ("z", np.float32),
+        ("following", np.int32),  # the next corner round the polygon
+        ("exact", np.int32),  # its row among the group's float64 corners
+    ]
+)
+_POLYGON = np.dtype(
+    [
+        ("first", np.int32),
+        ("count", np.int32),
+        ("member", np.int32),
+        ("cut_by", np.int32),  # a bit for each of the planes last counted
+        ("slack", np.float32),  # the group's, unless float32 is too coarse for that
+    ]
+)
 #: The error of a height that is computed in float32, as a share of the largest coordinate.
 _HEIGHT_ERROR = 5e-7
-#: Rows of `Sample.lanes`: a plane in each column, the corners that it was laid through, and its cost.
-PLANES, ANCHORS, COSTS = 0, 4, 16
-FACE_CORNERS = 4  # of a face, only so many are looked at for crossings
-_FAR = 3e38
+#: `Sample.lanes` has a column for each plane. These are the first rows of what it holds.
+PLANES = 0  # x, y, z and w
+ANCHORS = 4  # x, y and z of each of the corners that the plane was laid through
+COSTS = 16
+FACE_CORNERS = 4  # only so many corners of a face are looked corner for crossings
+_FAR = 3e38  # nearly the largest float32
 
 Vectors = tuple[Lanes, Lanes, Lanes]
 # The same code serves for a vector in each lane.
@@ -46,7 +66,10 @@ minus_each = cast(Callable[[Vectors, Vectors], Vectors], minus)
 
 
 class Sample(NamedTuple):
-    """Measured from a corner of the finest polygon, so float32 will do. The arrays are reused from node to node."""
+    """Some of a group's polygons, and the eight planes being tried. The arrays are reused from node to node.
+
+    Corners are measured from `origin`, a corner of the finest polygon, so that float32 is precise where it matters.
+    """
 
     corners: Array
     polygons: Array
@@ -60,44 +83,53 @@ class Sample(NamedTuple):
 
 @helper
 def empty_sample(leaf_size: int) -> Sample:
-    room = max(SAMPLE_SIZE, leaf_size)
-    corners, polygons, lanes = np.empty(6 * room, _CORNER), np.empty(room, _POLYGON), np.zeros((COSTS + 1, WIDTH), "f4")
-    anchors, owners, cut = (
-        np.zeros((WIDTH, FACE_CORNERS), np.int32),
-        np.zeros(WIDTH, np.int32),
-        np.empty(room + 1, np.int32),
-    )
+    capacity = max(SAMPLE_SIZE, leaf_size)
+    corners = np.empty(6 * capacity, _CORNER)
+    polygons = np.empty(capacity, _POLYGON)
+    lanes = np.zeros((COSTS + 1, WIDTH), np.float32)
+    anchors = np.zeros((WIDTH, FACE_CORNERS), np.int32)
+    owners = np.zeros(WIDTH, np.int32)
+    cut = np.empty(capacity + 1, np.int32)
     return Sample(corners, polygons, lanes, anchors, owners, cut, 0, (0.0, 0.0, 0.0))
 
 
 @inline
 def take_sample(group: Group, wanted: int, sample: Sample) -> tuple[int, Vector]:
-    """Up to `wanted` polygons, evenly spread, and as many as there is room for. Returns their number and origin."""
+    """Up to `wanted` polygons, evenly spread, and as many as fit. Returns their number and origin."""
     origin = point_of(group.corners[polygon_of(group, group.finest_member)["first"]])
-    wanted, length = min(wanted, group.size), 0
+    wanted = min(wanted, group.size)
+    corner_count = 0
     stride = group.size / wanted
     for number in range(wanted):
         member = int(number * stride)
         polygon = polygon_of(group, member)
-        first, count = polygon["first"], polygon["count"]
-        if length + count > len(sample.corners):
+        first = polygon["first"]
+        count = polygon["count"]
+        if corner_count + count > len(sample.corners):
             return number, origin
         entry = sample.polygons[unsigned(number)]
-        entry["first"], entry["count"], entry["member"] = length, count, member
+        entry["first"] = corner_count
+        entry["count"] = count
+        entry["member"] = member
         largest = 0.0
         for corner in range(first, first + count):
-            row = sample.corners[unsigned(length)]
+            row = sample.corners[unsigned(corner_count)]
             x, y, z = minus(point_of(group.corners[unsigned(corner)]), origin)
-            row["x"], row["y"], row["z"] = x, y, z
+            row["x"] = x
+            row["y"] = y
+            row["z"] = z
             largest = larger(larger(largest, abs(x)), larger(abs(y), abs(z)))
-            row["following"], row["exact"], length = length + 1, corner, length + 1
-        sample.corners[unsigned(length - 1)]["following"] = length - count
-        entry["slack"] = larger(group.slack, smaller(group.coarsest, _HEIGHT_ERROR * largest))
+            row["following"] = corner_count + 1
+            row["exact"] = corner
+            corner_count += 1
+        sample.corners[unsigned(corner_count - 1)]["following"] = corner_count - count  # close the ring
+        entry["slack"] = larger(group.slack, smaller(group.max_slack, _HEIGHT_ERROR * largest))
     return wanted, origin
 
 
 @inline
 def set_lane(sample: Sample, lane: int, plane: Plane) -> None:
+    """Put a plane in a lane, measured from the sample's origin."""
     sample.lanes[PLANES, lane], sample.lanes[PLANES + 1, lane], sample.lanes[PLANES + 2, lane] = plane[:3]
     sample.lanes[PLANES + 3, lane] = signed_distance(plane, sample.origin)
 
@@ -118,23 +150,30 @@ def _heights(normals: Vectors, offsets: Lanes, corner: Any) -> Lanes:
 @inline
 def count_sides(sample: Sample) -> tuple[Lanes, Lanes, Lanes]:
     """For eight planes: how many polygons reach behind, how many in front, and how many do both."""
-    normals, offsets = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
+    normals = vectors_at(sample.lanes, PLANES)
+    offsets = load(sample.lanes, PLANES + 3)
     behind = in_front = across = splat(0.0)
     for number in range(sample.size):
         polygon = sample.polygons[unsigned(number)]
-        at, last = polygon["first"], polygon["first"] + polygon["count"] - 1
-        lowest = highest = _heights(normals, offsets, sample.corners[unsigned(at)])
-        while True:  # three more corners at a time, so that triangles and quads take the same branches
+        corner = polygon["first"]
+        last = polygon["first"] + polygon["count"] - 1
+        lowest = highest = _heights(normals, offsets, sample.corners[unsigned(corner)])
+        while True:  # three more corners corner a time, so that triangles and quads take the same branches
             for step in range(1, 4):
-                rise = _heights(normals, offsets, sample.corners[unsigned(min(at + step, last))])
-                lowest, highest = minimum(lowest, rise), maximum(highest, rise)
-            at += 3
-            if at >= last:
+                height = _heights(normals, offsets, sample.corners[unsigned(min(corner + step, last))])
+                lowest = minimum(lowest, height)
+                highest = maximum(highest, height)
+            corner += 3
+            if corner >= last:
                 break
         slack = splat(polygon["slack"])
-        back, front = exceeds(splat(0.0) - slack, lowest), exceeds(highest, slack)
-        behind, in_front, across = behind + back, in_front + front, across + back * front
-        polygon["cut_by"] = less_equal(splat(1.0), back * front)
+        is_behind = exceeds(splat(0.0) - slack, lowest)  # 1 or 0 in each lane
+        is_in_front = exceeds(highest, slack)
+        is_cut = is_behind * is_in_front
+        behind = behind + is_behind
+        in_front = in_front + is_in_front
+        across = across + is_cut
+        polygon["cut_by"] = less_equal(splat(1.0), is_cut)
     return behind, in_front, across
 
 
@@ -142,32 +181,39 @@ def count_sides(sample: Sample) -> tuple[Lanes, Lanes, Lanes]:
 def count_crossings(group: Group, face_planes: Array, sample: Sample, wanted: int) -> Lanes:
     """How many of the polygons that a face's plane cuts pass through the face itself, for the lanes in a mask.
 
-    Both meet the line that their planes share, and they cross if the two stretches of it overlap.
+    Both meet the line that their planes share, and they cross if their two intervals on it overlap. This is the
+    test of Möller, "A Fast Triangle-Triangle Intersection Test" (1997).
     """
-    normal, offset = vectors_at(sample.lanes, PLANES), load(sample.lanes, PLANES + 3)
+    normal = vectors_at(sample.lanes, PLANES)
+    offset = load(sample.lanes, PLANES + 3)
     crossings = splat(0.0)
     for number in range(sample.size):
         polygon = sample.polygons[unsigned(number)]
         if not polygon["cut_by"] & wanted:
             continue
         other = face_plane(group, face_planes, polygon["member"])
-        line, other_offset = cross_each(normal, other), signed_distance(other, sample.origin)
+        line = cross_each(normal, other)
+        other_offset = signed_distance(other, sample.origin)
 
+        # How the candidate face passes through the polygon's plane.
         face = _no_passage()
         point = vectors_at(sample.lanes, ANCHORS + 3 * (FACE_CORNERS - 1))
         last = dot_each(point, other) + other_offset, dot_each(line, point)
         for corner in range(FACE_CORNERS):
             point = vectors_at(sample.lanes, ANCHORS + 3 * corner)
             here = dot_each(point, other) + other_offset, dot_each(line, point)
-            face, last = _with_edge(face, last, here), here
+            face = _with_edge(face, last, here)
+            last = here
 
+        # How the polygon passes through the candidate plane.
         cut = _no_passage()
-        spot = point_of(sample.corners[unsigned(polygon["first"] + polygon["count"] - 1)])
-        last = dot_each(normal, spot) + offset, dot_each(line, spot)
+        position = point_of(sample.corners[unsigned(polygon["first"] + polygon["count"] - 1)])
+        last = dot_each(normal, position) + offset, dot_each(line, position)
         for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
-            spot = point_of(sample.corners[unsigned(corner)])
-            here = dot_each(normal, spot) + offset, dot_each(line, spot)
-            cut, last = _with_edge(cut, last, here), here
+            position = point_of(sample.corners[unsigned(corner)])
+            here = dot_each(normal, position) + offset, dot_each(line, position)
+            cut = _with_edge(cut, last, here)
+            last = here
 
         overlap = minimum(face.end, cut.end) - maximum(face.start, cut.start)
         depth = minimum(minimum(face.above, face.below), minimum(cut.above, cut.below))
@@ -176,7 +222,7 @@ def count_crossings(group: Group, face_planes: Array, sample: Sample, wanted: in
 
 
 class _Passage(NamedTuple):
-    """How a polygon passes through a plane: over which stretch of a line in it, and how far to either side."""
+    """How a polygon passes through a plane: over which interval of a line in it, and how far to either side."""
 
     start: Lanes
     end: Lanes
@@ -191,16 +237,18 @@ def _no_passage() -> _Passage:
 
 @inline
 def _with_edge(passage: _Passage, last: tuple[Lanes, Lanes], here: tuple[Lanes, Lanes]) -> _Passage:
-    """Each end of the edge is given as its height over the plane and its place along the line."""
-    (last_rise, last_place), (rise, place) = last, here
-    change = exceeds(last_rise, 0.0) - exceeds(rise, 0.0)
-    passes = change * change
-    point, out_of_reach = (place + (last_place - place) * rise / (rise - last_rise)) * passes, (passes - 1.0) * _FAR
+    """Add an edge, each end of which is given as its height over the plane and its place along the line."""
+    last_height, last_place = last
+    height, place = here
+    change = exceeds(last_height, 0.0) - exceeds(height, 0.0)
+    passes = change * change  # 1 where the edge passes through the plane, and 0 elsewhere
+    point = (place + (last_place - place) * height / (height - last_height)) * passes
+    out_of_reach = (passes - 1.0) * _FAR  # moves the point of an edge that does not pass to where it changes nothing
     return _Passage(
-        minimum(point - out_of_reach, passage.start),  # these pass over a NaN on the left
+        minimum(point - out_of_reach, passage.start),  # `minimum` and `maximum` ignore a NaN in their first argument
         maximum(point + out_of_reach, passage.end),
-        maximum(rise, passage.above),
-        maximum(rise * -1.0, passage.below),
+        maximum(height, passage.above),
+        maximum(height * -1.0, passage.below),
     )
 
 
@@ -208,7 +256,7 @@ def _with_edge(passage: _Passage, last: tuple[Lanes, Lanes], here: tuple[Lanes, 
 def convexity(group: Group, faces: Faces, sample: Sample) -> int:
     """SOLID or ROOM if no polygon's plane has others on both of its sides, and all agree; otherwise NOT_CONVEX.
 
-    A ray meets such a set at most twice, once from each side, so facing alone orders it.
+    A ray meets such a set corner most twice, once from each side, so facing alone orders it.
     """
     if sample.size < group.size:
         return NOT_CONVEX
@@ -216,6 +264,7 @@ def convexity(group: Group, faces: Faces, sample: Sample) -> int:
     any_behind = any_in_front = False
     batches = (group.size + WIDTH - 1) // WIDTH
     for batch in range(batches):
+        # A batch takes faces from all over the group, so that the first is likely to show that it is not convex.
         for lane in range(WIDTH):
             set_lane(sample, lane, face_plane(group, face_planes, min(batch + lane * batches, group.size - 1)))
         behind, in_front, _ = count_sides(sample)
@@ -227,7 +276,8 @@ def convexity(group: Group, faces: Faces, sample: Sample) -> int:
         for member in range(1, group.size):
             if dot(face_plane(group, face_planes, 0), face_plane(group, face_planes, member)) < 0:
                 return NOT_CONVEX
-    if _is_too_coarse(sample, group.slack) and _any_face_has(group, faces, BEHIND if any_in_front else IN_FRONT):
+    wrong_side = BEHIND if any_in_front else IN_FRONT
+    if _is_too_coarse(sample, group.slack) and _any_reaches_side(group, faces, wrong_side):
         return NOT_CONVEX
     return ROOM if any_in_front else SOLID
 
@@ -242,12 +292,14 @@ def _is_too_coarse(sample: Sample, slack: float) -> bool:
 
 
 @inline
-def _any_face_has(group: Group, faces: Faces, side: int) -> bool:
+def _any_reaches_side(group: Group, faces: Faces, side: int) -> bool:
     """In float64: whether any member reaches to the given side of another's plane."""
     for member in range(group.size):
         plane = face_plane(group, faces.planes, member)
         thickness = thickness_of(faces, polygon_of(group, member)["source"])
         for other in range(group.size):
-            if other != member and side_of(group, faces, other, plane, thickness)[0] & side:
-                return True
+            if other != member:
+                other_side, _ = side_of(group, faces, other, plane, thickness)
+                if other_side & side:
+                    return True
     return False

@@ -1,11 +1,23 @@
-"""Choosing the plane that splits a group of polygons: some at random, and then better ones near the best so far."""
+"""Choosing the plane that splits a group of polygons.
+
+A good plane cuts few polygons and leaves two sides of much the same size. Both aims are in one cost:
+
+    cost = behind^1.25 + in_front^1.25 + CUT_COST * cuts
+
+The search is hill climbing with restarts. Each round of a *climb* evaluates eight candidate planes at once, one in each
+SIMD lane, against a sample of the group. The first rounds try random candidates, and the later ones try planes near the
+best so far. `candidates` describes the families that they come from.
+
+Taking a random face's plane instead is the method of Paterson and Yao, "Efficient Binary Space Partitions for
+Hidden-Surface Removal and Solid Modeling" (1990).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import inline, unsigned
+from viewer.base.jit import inline, unsigned, widen
 from viewer.base.simd import WIDTH, Lanes, exceeds, less_equal, maximum, minimum, splat, sqrt, store
 from viewer.trees.bsp.candidates import (
     AXES,
@@ -22,39 +34,54 @@ from viewer.trees.bsp.classify import NO_FACE, Group, face_plane
 from viewer.trees.bsp.sample import COSTS, Sample, count_crossings, count_sides, set_lane
 from viewer.trees.geometry.polygons import Plane
 
+#: The strategies. Saved trees hold these numbers.
 BY_COST, BY_AXIS, AT_RANDOM, IN_INPUT_ORDER = range(4)
-CUT_COST = 1.5  # on top of counting on both sides
-#: A polygon that passes through a face must be cut some time, and the sooner the less often. So such a cut is
-#: refunded, this many times over.
+STRATEGIES = {"cost": BY_COST, "axis": BY_AXIS, "random": AT_RANDOM, "input": IN_INPUT_ORDER}
+
+CUT_COST = 1.5  # on top of counting the polygon on both sides
+#: Where two polygons pass through each other, one has to be cut whatever planes are chosen, and an early cut saves
+#: several later ones. So when a face's plane cuts a polygon that passes through the face, the cost of that cut is taken
+#: off again, multiplied by this.
 REFUND = 1.4
+#: Axis planes shred long, slanted triangles. If the best cuts more than this share of a large group, all are tried.
+MOST_AXIS_CUTS = 0.25
+LARGE_GROUP = 128
 SMALL_GROUP = 16
-#: Axis planes shred long, slanted triangles. Where the best cuts more than this share of a large group, all are tried.
-MOST_AXIS_CUTS, LARGE_GROUP = 0.25, 128
-#: The rounds of one climb: in a small group, at the least effort, and otherwise.
-FEW_ROUNDS, HURRIED_ROUNDS, MAX_ROUNDS = 7, 8, 12
-#: Smaller groups start further on.
-_OPENING, _CLIMBING = (AXES, EDGE_AND_CORNER, FACES, TILTED), (TILTED, CUT_FACES, TILTED)
-#: A plane that was weighed. `in_front` is the share of the polygons that go there.
-WEIGHED = np.dtype([("family", np.int32), ("in_front", np.float32), ("cost", np.float32)])
+
+MAX_EFFORT = 16
+#: The rounds of one climb.
+SMALL_GROUP_ROUNDS = 7
+LEAST_EFFORT_ROUNDS = 8
+MAX_ROUNDS = 12
+#: The families that the first rounds try, and those that the later rounds cycle through.
+_OPENING = (AXES, EDGE_AND_CORNER, FACES, TILTED)
+_REFINING = (TILTED, CUT_FACES, TILTED)
+#: From this round on, a plane that cuts nothing ends the climb.
+_FIRST_ROUND_TO_STOP = 3
+
+#: A candidate that was evaluated. `in_front` is the share of the polygons that go there.
+LOG_ENTRY = np.dtype([("family", np.int32), ("in_front", np.float32), ("cost", np.float32)])
 
 
 class Search(NamedTuple):
+    """The settings of the search."""
+
     strategy: int
-    effort: int  # how many times the search starts afresh
+    effort: int  # the number of climbs
     leaf_size: int
-    log: Array = np.empty(0, WEIGHED)  # if there is one, it gets the plane taken and then all that were weighed
+    log: Array = np.empty(0, LOG_ENTRY)  # if it has rows, they get the plane taken and then all the candidates
     #: For replaying a tree that was saved without its overshoot. Its builder gave each group the slack of its coarsest
     #: polygon, and kept to axis planes however much they cut.
     coarse: bool = False
 
 
-class _Best(NamedTuple):
+class _Candidate(NamedTuple):
     cost: float
     family: int
     lane: int
-    member: int
+    member: int  # in a family of faces, the member whose plane it is
     anchors: Anchors
-    in_front: float
+    in_front: float  # the share of the polygons that go there
     cuts: int
 
 
@@ -62,21 +89,26 @@ class _Best(NamedTuple):
 def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sample: Sample) -> tuple[Plane, int]:
     """A plane, and the member whose face it is, or NO_FACE."""
     if search.strategy in (AT_RANDOM, IN_INPUT_ORDER):
-        return take_face(group, face_planes, search, seed % group.size if search.strategy == AT_RANDOM else 0, sample)
-    best = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0, 0)
-    climbs = 1 if group.size <= WIDTH else (search.effort + 1) // 2 if group.size <= SMALL_GROUP else search.effort
+        member = seed % group.size if search.strategy == AT_RANDOM else 0
+        return take_face(group, face_planes, search, member, sample)
+
+    best = _no_candidate()
     axes_only = search.strategy == BY_AXIS
     while True:
-        for climb in range(climbs):  # several short climbs find better planes than one long one
+        # Several short climbs find better planes than one long one.
+        for climb in range(_climb_count(group, search)):
             found = _climb(group, face_planes, search, axes_only, seed, climb * MAX_ROUNDS * WIDTH, sample)
-            best = found if found.cost < best.cost else best
-        poor = best.cost == np.inf or best.cuts > MOST_AXIS_CUTS * sample.size
-        if not (axes_only and poor and group.size > LARGE_GROUP) or search.coarse:
+            if found.cost < best.cost:
+                best = found
+        is_poor = best.cost == np.inf or best.cuts > MOST_AXIS_CUTS * sample.size
+        if axes_only and is_poor and group.size > LARGE_GROUP and not search.coarse:
+            axes_only = False  # search once more, among all families
+        else:
             break
-        axes_only = False
-    if best.cost == np.inf:
+
+    if best.cost == np.inf:  # no candidate separates anything
         return take_face(group, face_planes, search, 0, sample)
-    _note(search.log, 0, best.family, best.in_front, best.cost)
+    _record(search.log, 0, best.family, best.in_front, best.cost)
     if is_face(best.family):
         return face_plane(group, face_planes, best.member), best.member
     return exact_plane(best.family, group, sample, best.anchors, best.lane), NO_FACE
@@ -85,66 +117,125 @@ def choose_plane(group: Group, face_planes: Array, search: Search, seed: int, sa
 @inline
 def _climb(
     group: Group, face_planes: Array, search: Search, axes_only: bool, seed: int, tried: int, sample: Sample
-) -> _Best:
-    """Each round weighs eight planes of one family. It ends early at a plane that cuts nothing."""
-    best, cuts = _Best(np.inf, FACES, 0, 0, (0, 0, 0), 0.0, 0), 0
-    rounds = FEW_ROUNDS if group.size <= SMALL_GROUP else HURRIED_ROUNDS if search.effort == 1 else MAX_ROUNDS
-    for turn in range((group.size <= SMALL_GROUP) + (group.size <= WIDTH), rounds):
-        if turn >= len(_OPENING) - 1 and cuts == 0 and best.cost < np.inf:
+) -> _Candidate:
+    """The best plane of one climb. `tried` numbers the candidates, which gives each its random bits and its log row."""
+    best = _no_candidate()
+    for round_number in range(_first_round(group), _round_count(group, search)):
+        if round_number >= _FIRST_ROUND_TO_STOP and best.cuts == 0 and best.cost < np.inf:
             break
-        family = AXES if axes_only else _family(turn, cuts)
-        propose(family, group, face_planes, sample, best.anchors, cuts, seed + tried)
-        costs, in_front = _weigh(is_face(family), group, face_planes, search.leaf_size, sample, best.cost)
+        family = AXES if axes_only else _family(round_number, best.cuts)
+        propose(family, group, face_planes, sample, best.anchors, best.cuts, seed + tried)
+        costs, in_front = _evaluate(is_face(family), group, face_planes, search.leaf_size, sample, best.cost)
+
+        # Find the cheapest lane, if any beats the best so far.
         store(sample.lanes, COSTS, costs)
-        cost, better = best.cost, -1
+        best_cost = best.cost
+        best_lane = -1
         for lane in range(WIDTH):
-            if sample.lanes[COSTS, lane] < cost:
-                cost, better = sample.lanes[COSTS, lane], lane
+            if sample.lanes[COSTS, lane] < best_cost:
+                best_cost = sample.lanes[COSTS, lane]
+                best_lane = lane
             tried += 1
-            _note(search.log, tried, family, in_front[lane], costs[lane])
-        if better >= 0:
-            anchors = sample.anchors[better, 0] + 0, sample.anchors[better, 1] + 0, sample.anchors[better, 2] + 0
-            member = sample.polygons[sample.owners[better]]["member"] + 0
-            cuts = _list_cut(sample, better)
-            best = _Best(cost, family, better, member, anchors, in_front[better] + 0.0, cuts)
+            _record(search.log, tried, family, in_front[lane], costs[lane])
+
+        if best_lane >= 0:
+            member = widen(sample.polygons[sample.owners[best_lane]]["member"])
+            anchors = _anchors_of(sample, best_lane)
+            cuts = _list_cut_polygons(sample, best_lane)
+            best = _Candidate(best_cost, family, best_lane, member, anchors, np.float64(in_front[best_lane]), cuts)
     return best
 
 
 @inline
 def take_face(group: Group, face_planes: Array, search: Search, member: int, sample: Sample) -> tuple[Plane, int]:
-    """A member's plane, whatever it costs. It is weighed only for the log."""
+    """A member's plane, whatever it costs. It is evaluated only for the log."""
     plane = face_plane(group, face_planes, member)
     if len(search.log):
         set_lane(sample, 0, plane)
         behind, in_front, cuts = count_sides(sample)
-        _note(search.log, 0, FACES, _share(behind, in_front)[0], _cost(behind, in_front, cuts)[0])
+        _record(search.log, 0, FACES, _share_in_front(behind, in_front)[0], _cost(behind, in_front, cuts)[0])
     return plane, member
 
 
 @inline
-def _family(turn: int, cuts: int) -> int:
-    family = _OPENING[turn] if turn < len(_OPENING) else _CLIMBING[(turn - len(_OPENING)) % len(_CLIMBING)]
-    return EDGE_AND_CORNER if cuts == 0 and family in _CLIMBING else family
+def _no_candidate() -> _Candidate:
+    return _Candidate(np.inf, FACES, 0, 0, (0, 0, 0), 0.0, 0)
 
 
 @inline
-def _weigh(
-    of_faces: bool, group: Group, face_planes: Array, leaf_size: int, sample: Sample, to_beat: float
-) -> tuple[Lanes, Lanes]:
-    """The costs of the planes in the lanes, and the share of the polygons that each has in front."""
-    behind, in_front, cuts = count_sides(sample)
-    on_plane = splat(sample.size) - (behind + in_front - cuts)  # a ray that reaches the plane has to test them all
-    crowded = exceeds(on_plane * (group.size / sample.size), leaf_size)
-    costs = _cost(behind, in_front, cuts) + _weight(on_plane) * crowded
-    if not of_faces:
-        larger = maximum(behind, in_front)
-        costs = costs / (exceeds(larger, 0.0) * exceeds(splat(sample.size), larger))  # infinite unless it separates
+def _anchors_of(sample: Sample, lane: int) -> Anchors:
+    return widen(sample.anchors[lane, 0]), widen(sample.anchors[lane, 1]), widen(sample.anchors[lane, 2])
+
+
+@inline
+def _climb_count(group: Group, search: Search) -> int:
+    if group.size <= WIDTH:
+        return 1
+    if group.size <= SMALL_GROUP:
+        return (search.effort + 1) // 2
+    return search.effort
+
+
+@inline
+def _first_round(group: Group) -> int:
+    """Small groups skip the first families of the opening."""
+    if group.size <= WIDTH:
+        return 2
+    if group.size <= SMALL_GROUP:
+        return 1
+    return 0
+
+
+@inline
+def _round_count(group: Group, search: Search) -> int:
+    if group.size <= SMALL_GROUP:
+        return SMALL_GROUP_ROUNDS
+    if search.effort == 1:
+        return LEAST_EFFORT_ROUNDS
+    return MAX_ROUNDS
+
+
+@inline
+def _family(round_number: int, best_cuts: int) -> int:
+    """The family of candidates that a round tries."""
+    if round_number < len(_OPENING):
+        family = _OPENING[round_number]
     else:
-        refund = REFUND * (CUT_COST + 1.25 * np.sqrt(np.sqrt(sample.size / 2)))  # what one cut adds to an even split
-        hopeful = less_equal(costs - cuts * refund, splat(to_beat)) & less_equal(splat(1.0), cuts)
-        if hopeful:
-            costs = costs - minimum(count_crossings(group, face_planes, sample, hopeful), cuts) * refund
-    return costs, _share(behind, in_front)
+        family = _REFINING[(round_number - len(_OPENING)) % len(_REFINING)]
+    if best_cuts == 0 and family in _REFINING:  # these start from polygons that the best plane cuts
+        return EDGE_AND_CORNER
+    return family
+
+
+@inline
+def _evaluate(
+    are_faces: bool, group: Group, face_planes: Array, leaf_size: int, sample: Sample, best_cost: float
+) -> tuple[Lanes, Lanes]:
+    """The costs of the planes in the lanes, and the share of the polygons that each has in front.
+
+    `exceeds` gives 1 or 0 in each lane, so a product with it stands in for an `if`. `less_equal` gives a bit a lane.
+    """
+    behind, in_front, cuts = count_sides(sample)
+
+    # A ray that reaches a plane tests all the polygons in it, so they add to the cost if they would overfill a leaf.
+    in_plane = splat(sample.size) - (behind + in_front - cuts)
+    is_crowded = exceeds(in_plane * (group.size / sample.size), leaf_size)
+    costs = _cost(behind, in_front, cuts) + _weight(in_plane) * is_crowded
+
+    if are_faces:
+        # Counting crossings is slow, so it is done only for planes that would win if all their cuts were refunded.
+        cost_of_one_cut = CUT_COST + 1.25 * np.sqrt(np.sqrt(sample.size / 2))  # the cost's slope at an even split
+        refund = REFUND * cost_of_one_cut
+        could_win = less_equal(costs - cuts * refund, splat(best_cost)) & less_equal(splat(1.0), cuts)
+        if could_win:
+            crossings = count_crossings(group, face_planes, sample, could_win)
+            costs = costs - minimum(crossings, cuts) * refund
+    else:
+        # Any other plane must separate something. If it does not, dividing by zero rules it out.
+        larger_side = maximum(behind, in_front)
+        separates = exceeds(larger_side, 0.0) * exceeds(splat(sample.size), larger_side)
+        costs = costs / separates
+    return costs, _share_in_front(behind, in_front)
 
 
 @inline
@@ -159,20 +250,23 @@ def _weight(count: Lanes) -> Lanes:
 
 
 @inline
-def _share(behind: Lanes, in_front: Lanes) -> Lanes:
+def _share_in_front(behind: Lanes, in_front: Lanes) -> Lanes:
     return in_front / maximum(behind + in_front, 1.0)
 
 
 @inline
-def _list_cut(sample: Sample, lane: int) -> int:
+def _list_cut_polygons(sample: Sample, lane: int) -> int:
+    """Write the polygons that a lane's plane cuts to `sample.cut`, and return how many there are."""
     count = 0
     for number in range(sample.size):
         sample.cut[unsigned(count)] = number
-        count += sample.polygons[unsigned(number)]["cut_by"] >> lane & 1
+        count += (sample.polygons[unsigned(number)]["cut_by"] >> lane) & 1  # the entry stays only if it is cut
     return count
 
 
 @inline
-def _note(log: Array, row: int, family: int, in_front: float, cost: float) -> None:
+def _record(log: Array, row: int, family: int, in_front: float, cost: float) -> None:
     if row < len(log):
-        log[row]["family"], log[row]["in_front"], log[row]["cost"] = family, in_front, cost
+        log[row]["family"] = family
+        log[row]["in_front"] = in_front
+        log[row]["cost"] = cost

@@ -1,7 +1,8 @@
-"""The points where cuts end on other polygons' edges.
+"""Finding T-junctions: the points where a cut ends on another polygon's edge.
 
 An edge that passes such a point without a vertex of its own there is rasterised a little differently from the two
-edges on its other side, and pixels fall through the crack. So every edge takes in the points that lie along it.
+edges on its other side, and pixels fall through the crack. So `triangulate` gives every edge the points that lie along
+it. They are looked up by the name of the edge's line (see `Fragments`), with no search in space.
 """
 
 from typing import NamedTuple
@@ -18,8 +19,11 @@ from viewer.trees.trace.intersect import Vector
 _VACANT = np.iinfo(np.int64).min
 
 
-class Seams(NamedTuple):
-    """A hash table of lines. The one in slot s has the corners `points[starts[s] : starts[s + 1]]`, in order."""
+class TJunctions(NamedTuple):
+    """An open-addressed hash table from a line's name to the corners that cuts made on it.
+
+    The line in slot s has the corners `points[starts[s] : starts[s + 1]]`, sorted along it.
+    """
 
     lines: Array
     starts: Array
@@ -27,28 +31,39 @@ class Seams(NamedTuple):
 
 
 @kernel
-def find_seams(fragments: Fragments, triangles: Array) -> Seams:
+def find_t_junctions(fragments: Fragments, triangles: Array) -> TJunctions:
     polygons, corners = fragments
-    lines, made_by_cuts, count = np.empty(len(corners), np.int64), np.empty(len(corners), np.int32), 0
+
+    # List the corners that cuts made. Where a cut ends on a line, one of the two pieces leaves that point along the
+    # line, so it is enough to list each corner under the line of the edge that leaves it.
+    lines = np.empty(len(corners), np.int64)
+    made_by_cuts = np.empty(len(corners), np.int32)
+    count = 0
     for polygon in polygons:
-        # Where a cut ends on a line, one of the two pieces leaves that point along the line. That one files it.
-        for at in range(polygon["first"], polygon["first"] + polygon["count"]):
-            if original_corner(triangles, polygon["source"], point_of(corners[at])) < 0:
-                lines[count], made_by_cuts[count], count = corners[at]["line"], at, count + 1
+        for corner in range(polygon["first"], polygon["first"] + polygon["count"]):
+            if original_corner(triangles, polygon["source"], point_of(corners[corner])) < 0:
+                lines[count] = corners[corner]["line"]
+                made_by_cuts[count] = corner
+                count += 1
+
+    # Give each line a slot in the table.
     size = 16
     while size <= count:
         size *= 2
-    table, slots = np.full(size, _VACANT), np.empty(count, np.int32)
+    table = np.full(size, _VACANT)
+    slots = np.empty(count, np.int32)
     for entry in range(count):
         slots[entry] = _slot_of(table, lines[entry])
         table[slots[entry]] = lines[entry]
+
+    # Group the corners by slot, and sort each group along its line.
     points, starts = group_by(slots, size)
     for entry in range(count):
         points[entry] = made_by_cuts[points[entry]]
     for slot in range(size):
         if starts[slot + 1] - starts[slot] > 1:
             _sort_along_line(points, starts[slot], starts[slot + 1], corners)
-    return Seams(table, starts, points)
+    return TJunctions(table, starts, points)
 
 
 @inline
@@ -61,15 +76,20 @@ def original_corner(triangles: Array, triangle: int, point: Vector) -> int:
 
 
 @inline
-def points_between(seams: Seams, corners: Array, line: int, start: Vector, end: Vector) -> range:
-    """The places in `seams.points` that lie along an edge, from its start to its end."""
-    slot = _slot_of(seams.lines, line)
-    if seams.lines[slot] == _VACANT:
+def points_between(junctions: TJunctions, corners: Array, line: int, start: Vector, end: Vector) -> range:
+    """The places in `junctions.points` that lie along an edge, from its start to its end."""
+    slot = _slot_of(junctions.lines, line)
+    if junctions.lines[slot] == _VACANT:
         return range(0, 0, 1)
-    low, high = seams.starts[slot], seams.starts[slot + 1]
-    first = _first_from(seams.points, low, high, corners, min(_rank(start), _rank(end)))
-    last = _first_from(seams.points, first, high, corners, max(_rank(start), _rank(end)))
-    return range(first, last, 1) if _rank(start) < _rank(end) else range(last - 1, first - 1, -1)
+    low = junctions.starts[slot]
+    high = junctions.starts[slot + 1]
+    start_key = _sort_key(start)
+    end_key = _sort_key(end)
+    first = _lower_bound(junctions.points, low, high, corners, min(start_key, end_key))
+    last = _lower_bound(junctions.points, first, high, corners, max(start_key, end_key))
+    if start_key < end_key:
+        return range(first, last, 1)
+    return range(last - 1, first - 1, -1)
 
 
 @inline
@@ -79,13 +99,14 @@ def apart(one: Vector, other: Vector, slack: float) -> bool:
 
 
 @inline
-def _rank(point: Vector) -> float:
-    """Orders points along any line. No modelled edge is exactly square to this direction."""
+def _sort_key(point: Vector) -> float:
+    """Orders points along any line, by projecting them on a direction that no modelled edge is exactly square to."""
     return dot(point, (0.5772156649015329, 0.6931471805599453, 0.4342944819032518))
 
 
 @inline
 def _slot_of(table: Array, line: int) -> int:
+    """The slot that holds a line, or else the vacant one where it belongs. The table's size is a power of two."""
     slot = scramble(line) & (len(table) - 1)
     while table[slot] != line and table[slot] != _VACANT:
         slot = (slot + 1) & (len(table) - 1)
@@ -93,10 +114,14 @@ def _slot_of(table: Array, line: int) -> int:
 
 
 @inline
-def _first_from(points: Array, low: int, high: int, corners: Array, rank: float) -> int:
+def _lower_bound(points: Array, low: int, high: int, corners: Array, key: float) -> int:
+    """Binary search for the first point whose key is not below the given one."""
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if _rank(point_of(corners[points[middle]])) < rank else (low, middle)
+        if _sort_key(point_of(corners[points[middle]])) < key:
+            low = middle + 1
+        else:
+            high = middle
     return low
 
 
@@ -106,8 +131,10 @@ def _sort_along_line(points: Array, start: int, end: int, corners: Array) -> Non
     gap = (end - start) // 3 + 1
     while gap:
         for place in range(start + gap, end):
-            point, rank = points[place], _rank(point_of(corners[points[place]]))
-            while place >= start + gap and _rank(point_of(corners[points[place - gap]])) > rank:
-                points[place], place = points[place - gap], place - gap
+            point = points[place]
+            key = _sort_key(point_of(corners[points[place]]))
+            while place >= start + gap and _sort_key(point_of(corners[points[place - gap]])) > key:
+                points[place] = points[place - gap]
+                place -= gap
             points[place] = point
         gap = 1 if gap == 2 else gap // 3

@@ -1,45 +1,30 @@
-"""A built BSP."""
+"""A finished BSP tree: its arrays, its saved form, and the queries that the viewer makes of it."""
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
 from viewer.trees.bsp.fragments import POLYGON, Faces, Fragments, describe_faces
 from viewer.trees.bsp.painter_order import Arrangement
+from viewer.trees.bsp.replay import BuildConfig, replay_split
 from viewer.trees.bsp.triangulate import Triangulation, triangulate
 from viewer.trees.geometry.polygons import CORNER, points_of
 from viewer.trees.io.index_checks import require, table, within
 from viewer.trees.planetree.tree import PlaneTree
 from viewer.trees.records import Split
+from viewer.trees.soup import Soup
 from viewer.trees.trace.intersect import ROUNDING
-from viewer.trees.tree import PARAMETER_RANGES, Soup
-
-MAX_EFFORT = 16
-
-
-class BuildConfig(NamedTuple):
-    """All that the builder's choices depended on, besides the triangles and their slack."""
-
-    strategy: int
-    effort: int
-    leaf_size: int
-    seed: int
-
-    @classmethod
-    def from_table(cls, row: Array) -> "BuildConfig | None":
-        """A tree that was not built here has an empty row."""
-        if not len(row):
-            return None
-        low, high = (0, 1, 1, 0), (3, MAX_EFFORT, PARAMETER_RANGES["leaf_size"][1], PARAMETER_RANGES["tries"][1])
-        require(len(row) == len(low) and ((low <= row) & (row <= high)).all(), "its recipe is out of range")
-        return cls(*row.tolist())
 
 
 class Bsp(PlaneTree):
-    """Item k is the source of `fragments.polygons[k]`. A leaf is a convex set, and its `split` says of which kind."""
+    """A tree of planes whose items are convex polygons, cut out of the scene's triangles.
+
+    Node n holds the `count` polygons from `first` in `fragments.polygons`, and `items[p]` is the triangle that polygon
+    p came from. An inner node's polygons lie in its plane. A leaf's are a convex set, and its `split` is SOLID or ROOM.
+    """
 
     def __init__(
         self,
@@ -48,7 +33,7 @@ class Bsp(PlaneTree):
         planes: Array,
         fragments: Fragments,
         faces: Faces,
-        recipe: BuildConfig | None = None,
+        config: BuildConfig | None = None,
         overshoot: float | None = None,
     ) -> None:
         """`overshoot` is the farthest that a polygon reaches out of its cell, if the builder measured that."""
@@ -58,32 +43,44 @@ class Bsp(PlaneTree):
         else:
             slack = overshoot + ROUNDING * float(np.abs(soup.box).max())
         super().__init__(soup, nodes, planes, items, slack)
-        self.fragments, self.faces, self.recipe, self.overshoot = fragments, faces, recipe, overshoot
+        self.fragments = fragments
+        self.faces = faces
+        self.config = config
+        self.overshoot = overshoot
 
     @classmethod
     def from_tables(cls, soup: Soup, tables: Mapping[str, Array]) -> "Bsp":
-        polygons, corners = table(tables, "polygons", POLYGON), table(tables, "corners", CORNER)
+        """Restore a saved tree. Kernels do not check their indices, so they are all checked here."""
+        polygons = table(tables, "polygons", POLYGON)
+        corners = table(tables, "corners", CORNER)
         plain = PlaneTree.from_tables(soup, {**tables, "items": polygons["source"]})
         require(within(polygons["first"], polygons["count"], len(corners)), "a polygon's corners are out of range")
         require((polygons["count"] >= 3).all() and polygons["count"].sum() == len(corners), "a polygon has no area")
-        holding = np.bincount(ranges(plain.first, plain.count), minlength=len(polygons))
-        require((holding == 1).all(), "a polygon is not in exactly one node")
+        node_counts = np.bincount(ranges(plain.first, plain.count), minlength=len(polygons))
+        require((node_counts == 1).all(), "a polygon is not in exactly one node")
         faces = describe_faces(soup, 0.0)._replace(slack=table(tables, "slack", float))
         require(len(faces.slack) == len(soup.triangles), "its tables differ in length")
-        recipe = BuildConfig.from_table(table(tables, "recipe", np.int64))
+        config = BuildConfig.from_table(table(tables, "recipe", np.int64))
         overshoot = float(table(tables, "overshoot", float).max(initial=0)) if "overshoot" in tables else None
-        return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces, recipe, overshoot)
+        return cls(soup, plain.nodes, plain.planes, Fragments(polygons, corners), faces, config, overshoot)
 
     def tables(self) -> dict[str, Array]:
-        about = {"slack": self.faces.slack, "recipe": np.array(self.recipe or (), np.int64)}
+        tables = {
+            "nodes": self.nodes,
+            "planes": self.planes,
+            "polygons": self.fragments.polygons,
+            "corners": self.fragments.corners,
+            "slack": self.faces.slack,
+            "recipe": np.array(self.config or (), np.int64),
+        }
         if self.overshoot is not None:
-            about["overshoot"] = np.array([self.overshoot])
-        return {"nodes": self.nodes, "planes": self.planes} | self.fragments._asdict() | about
+            tables["overshoot"] = np.array([self.overshoot])
+        return tables
 
     def split_of(self, node: int) -> Split | None:
-        from viewer.trees.bsp.replay import replay_split
-
-        return replay_split(self, self.recipe, node) if self.recipe else None
+        if self.config is None:
+            return None
+        return replay_split(self, self.faces, self.config, node, coarse=self.overshoot is None)
 
     @cached_property
     def arrangement(self) -> Arrangement:
@@ -91,8 +88,10 @@ class Bsp(PlaneTree):
 
     def back_to_front(self, viewpoint: Array) -> Array:
         """The numbers of the polygons in painter's order, from a homogeneous point."""
-        order = np.empty(len(self.items), np.int32)
-        order[self.arrangement.places(self.local(viewpoint), np.ones(len(order), np.int32))] = np.arange(len(order))
+        count = len(self.items)
+        places = self.arrangement.places(self.local(viewpoint), sizes=np.ones(count, np.int32))
+        order = np.empty(count, np.int32)
+        order[places] = np.arange(count)
         return order
 
     def polygon_outlines(self, polygons: Array) -> tuple[Array, Array]:
@@ -105,5 +104,5 @@ class Bsp(PlaneTree):
         return triangulate(self.fragments, self.soup.triangles, self.faces)
 
     def counts(self) -> dict[str, Any]:
-        whole = int((self.faces.areas[self.soup.usable] > 0).sum())
-        return super().counts() | {"cuts": len(self.items) - whole}
+        uncut_count = int((self.faces.areas[self.soup.usable] > 0).sum())
+        return super().counts() | {"cuts": len(self.items) - uncut_count}

@@ -1,4 +1,4 @@
-"""Two small variants on the one builder: subtrees grown only when they are seen, and planes in 16-bit integers."""
+"""Two variants of the BSP: one builds its subtrees only when they are seen, and one keeps its planes in 16 bits."""
 
 import time
 from collections.abc import Callable
@@ -7,47 +7,56 @@ from functools import partial
 import numpy as np
 
 from viewer.base.arrays import Array, enclosing_box
-from viewer.trees.bsp.build import Rules, Tables, Task, build, grow_piece
+from viewer.trees.bsp.build import build
 from viewer.trees.bsp.classify import SOLID
 from viewer.trees.bsp.fragments import Faces, Fragments
+from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.building.parallel import NODE, Piece
-from viewer.trees.geometry.polygons import PLANE, Plane, points_of
-from viewer.trees.tree import Parameters, Soup
+from viewer.trees.geometry.polygons import PLANE, Viewpoint, points_of
+from viewer.trees.parameters import Parameters
+from viewer.trees.soup import Soup
 
 QUANTISED_PLANE = np.dtype([(name, np.int16) for name in "xyzw"])
-_ONE = 32767
+_ONE = 32767  # 1.0 in 16-bit fixed point
 
 #: Says for each of some boxes (n, 2, 3) in world space whether it can be seen.
 VisibilityTest = Callable[[Array], Array]
 
 
 class LazyBsp:
-    """Subtrees out of sight stay single leaves: right for rays, but in no order. What has been grown is kept."""
+    """A BSP whose subtrees are built when they first come into view, and are kept from then on.
+
+    Until then a subtree is one large leaf, which gives the right hits for rays but has no order.
+    """
 
     def __init__(self, triangles: Array, method: str, parameters: Parameters) -> None:
-        self._soup, self._method, self._parameters = Soup.of(triangles), method, parameters._replace(tries=1)
-        self._grown: dict[int, Piece[Task, Tables]] = {}  # by the task's seed
-        self._ungrown: dict[int, Task] = {}  # likewise
+        self._soup = Soup.of(triangles)
+        self._method = method
+        self._parameters = parameters._replace(tries=1)
+        # A task's seed identifies it from one build to the next.
+        self._grown: dict[int, Piece[Task, Tables]] = {}
+        self._ungrown: dict[int, Task] = {}
 
     def grown_for(self, is_visible: VisibilityTest) -> tuple[Bsp, Array]:
-        """A tree that orders all that is in sight, and the boxes of the subtrees that are still to grow."""
-        waiting: list[Array] = []
+        """A tree that orders all that is in view, and the boxes of the subtrees that are still to grow."""
+        unbuilt_boxes: list[Array] = []
 
         def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
             if task.seed not in self._grown:
                 fragments = task.fetch(0.0)
                 box = enclosing_box(points_of(fragments.corners)) + self._soup.origin
                 if not is_visible(box[None])[0]:
-                    waiting.append(box)
-                    return _unsplit(fragments)
+                    unbuilt_boxes.append(box)
+                    return _single_leaf(fragments)
                 self._grown[task.seed] = self._set_tasks_aside(grow_piece(task, faces, rules, whole))
                 self._ungrown.pop(task.seed, None)
             return self._grown[task.seed]
 
         started = time.perf_counter()
         tree = build(self._soup, self._method, self._parameters, step, partly=True)
-        return tree.labelled("bsp", self._method, time.perf_counter() - started), np.array(waiting).reshape(-1, 2, 3)
+        seconds = time.perf_counter() - started
+        return tree.labelled("bsp", self._method, seconds), np.array(unbuilt_boxes).reshape(-1, 2, 3)
 
     def _set_tasks_aside(self, piece: Piece[Task, Tables]) -> Piece[Task, Tables]:
         """A piece is kept for good, so it must not hold the polygons of its tasks: those go once they are grown."""
@@ -61,19 +70,22 @@ class LazyBsp:
         return self._ungrown[seed].fetch(room)
 
 
-def _unsplit(fragments: Fragments) -> Piece[Task, Tables]:
+def _single_leaf(fragments: Fragments) -> Piece[Task, Tables]:
     count = len(fragments.polygons)
     tables = Tables(np.empty(0, PLANE), fragments, np.empty(0), 0.0)
     return Piece(np.array([(SOLID, -1, 0, count)], NODE), count, tables, [])
 
 
 class QuantisedPlanes:
-    """A quarter of the memory. An eye near a plane may be put on its wrong side, and that flips the order there."""
+    """A tree's planes in a quarter of the memory.
+
+    An eye near a plane may be put on its wrong side, and that flips the order there.
+    """
 
     def __init__(self, tree: Bsp) -> None:
         self._exact = tree.planes.view(float).reshape(-1, 4)
-        self._middle = tree.soup.box.mean(axis=0)
-        self._radius = float(np.linalg.norm(tree.soup.box[1] - self._middle)) or 1.0
+        self._centre = tree.soup.box.mean(axis=0)
+        self._radius = float(np.linalg.norm(tree.soup.box[1] - self._centre)) or 1.0
         self._rows = np.rint(self._rescaled(tree.planes).clip(-1, 1) * _ONE).astype(np.int16)
         face_planes = self._rescaled(tree.arrangement.face_planes).ravel().view(PLANE)  # they meet the same eye
         self.arrangement = tree.arrangement._replace(
@@ -83,13 +95,17 @@ class QuantisedPlanes:
     def _rescaled(self, planes: Array) -> Array:
         """As rows of four, for a space in which the scene fits the unit ball."""
         rows = planes.view(float).reshape(-1, 4)
-        return np.column_stack([rows[:, :3], (rows[:, 3] + rows[:, :3] @ self._middle) / self._radius])
+        normals = rows[:, :3]
+        offsets = (rows[:, 3] + normals @ self._centre) / self._radius
+        return np.column_stack([normals, offsets])
 
-    def scaled(self, eye: Plane) -> Plane:
+    def scaled(self, eye: Viewpoint) -> Viewpoint:
         """An eye in the units of these planes."""
-        x, y, z = ((np.array(eye[:3]) - self._middle * eye[3]) / self._radius).tolist()
+        x, y, z = ((np.array(eye[:3]) - self._centre * eye[3]) / self._radius).tolist()
         return x, y, z, eye[3]
 
-    def flipped(self, eye: Plane) -> int:
+    def flipped(self, eye: Viewpoint) -> int:
         """At how many planes the eye is put on the wrong side."""
-        return int(((self._exact @ eye > 0) != (self._rows @ np.array(self.scaled(eye)) > 0)).sum())
+        truly_in_front = self._exact @ eye > 0
+        seems_in_front = self._rows @ np.array(self.scaled(eye)) > 0
+        return int((truly_in_front != seems_in_front).sum())

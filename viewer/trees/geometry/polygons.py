@@ -1,4 +1,7 @@
-"""Planes and convex polygons, and the cut of one by the other."""
+"""Planes, convex polygons, and the clipping of a polygon by a plane.
+
+Clipping follows Sutherland and Hodgman, "Reentrant Polygon Clipping" (1974), with a plane that has some thickness.
+"""
 
 from typing import Any
 
@@ -8,13 +11,17 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
 from viewer.trees.trace.intersect import Vector
 
-#: The points where x, y, z (a unit normal) and w sum to zero against (x, y, z, 1). The normal points to the front.
+#: A unit normal (x, y, z), which points to the front, and an offset w. The plane is where dot(normal, p) + w = 0.
 Plane = tuple[float, float, float, float]
 PLANE = np.dtype([("x", float), ("y", float), ("z", float), ("w", float)])
-#: `line` names the straight line on which the edge to the next corner lies. Crack repair matches edges by it.
+#: An eye in homogeneous coordinates. Its w is 1, or 0 for the eye at infinity of an orthographic view.
+Viewpoint = tuple[float, float, float, float]
+#: A polygon's corner. `line` names the line on which its next edge lies, so that T-junctions can be found by it.
 CORNER = np.dtype([("x", float), ("y", float), ("z", float), ("line", np.int64)])
 
-FRONT, BACK = 1, -1
+#: The side of a plane that `clip` keeps.
+FRONT = 1
+BACK = -1
 
 
 def points_of(corners: Array) -> Array:
@@ -22,7 +29,7 @@ def points_of(corners: Array) -> Array:
     return corners.view(float).reshape(-1, 4)[:, :3]
 
 
-def measured_from(origin: Array, viewpoint: Array) -> Plane:
+def measured_from(origin: Array, viewpoint: Array) -> Viewpoint:
     """A homogeneous point as kernels take it, in the space of planes that are measured from an origin."""
     x, y, z = (viewpoint[:3] - origin * viewpoint[3]).tolist()
     return x, y, z, float(viewpoint[3])
@@ -72,7 +79,7 @@ def cross(a: Vector | Plane, b: Vector | Plane) -> Vector:
 
 @inline
 def area_of(to_b: Vector, to_c: Vector) -> float:
-    """Of the triangle between two edges; zero if it is so thin that its normal is noise."""
+    """The area of the triangle between two edges, or zero if it is so thin that its normal is noise."""
     normal = cross(to_b, to_c)
     area = np.sqrt(dot(normal, normal)) / 2
     return area if area > 1e-12 * max(dot(to_b, to_b), dot(to_c, to_c)) else 0.0
@@ -86,12 +93,16 @@ def signed_distance(plane: Plane, point: Vector) -> float:
 
 @inline
 def axis_plane(axis: int, position: float) -> Plane:
-    return 1.0 * (axis == 0), 1.0 * (axis == 1), 1.0 * (axis == 2), -position
+    """The plane that is square to an axis at a position along it, and faces up that axis."""
+    x = 1.0 if axis == 0 else 0.0
+    y = 1.0 if axis == 1 else 0.0
+    z = 1.0 if axis == 2 else 0.0
+    return x, y, z, -position
 
 
 @inline
 def plane_through(point: Vector, normal: Vector) -> Plane:
-    """Not a number if the normal has no length."""
+    """The plane through a point with a given normal. It is NaN if the normal has no length."""
     scale = 1 / np.sqrt(dot(normal, normal))
     return normal[0] * scale, normal[1] * scale, normal[2] * scale, -dot(normal, point) * scale
 
@@ -103,24 +114,31 @@ def clip(corners: Array, first: int, count: int, plane: Plane, side: int, slack:
     Corners within `slack` of the plane count as on it. The new edge lies on `line`. Winding is kept, and both sides
     compute the very same new corners.
     """
+    # A height is a distance from the plane, positive on the side that is kept.
     written = out
     here = corners[first]
-    last_height, here_height = (
-        signed_distance(plane, point_of(corners[first + count - 1])) * side,
-        signed_distance(plane, point_of(here)) * side,
-    )
+    previous_height = signed_distance(plane, point_of(corners[first + count - 1])) * side
+    height = signed_distance(plane, point_of(here)) * side
     for step in range(1, count + 1):
-        there = corners[first + (step if step < count else 0)]
-        there_height = signed_distance(plane, point_of(there)) * side
-        # Of several corners in a row on the plane, the back takes only its neighbour, or the pieces would overlap.
-        if here_height > slack or (here_height >= -slack and (side == FRONT or max(last_height, there_height) > slack)):
-            along_cut = here_height <= slack and there_height < (-slack if side == FRONT else slack)
-            set_corner(corners, written, point_of(here), line if along_cut else here["line"])
+        following = corners[first + (step if step < count else 0)]
+        next_height = signed_distance(plane, point_of(following)) * side
+
+        # Keep a corner that is inside. One on the plane goes to the front piece, and to the back piece only if it is
+        # next to a corner inside that piece. Otherwise the two would overlap where several in a row are on the plane.
+        if height > slack or (height >= -slack and (side == FRONT or max(previous_height, next_height) > slack)):
+            next_is_outside = next_height < (-slack if side == FRONT else slack)
+            starts_cut = height <= slack and next_is_outside
+            set_corner(corners, written, point_of(here), line if starts_cut else here["line"])
             written += 1
-        if min(here_height, there_height) < -slack and max(here_height, there_height) > slack:
-            share = here_height / (here_height - there_height)
-            crossing = along(point_of(here), minus(point_of(there), point_of(here)), share)
-            set_corner(corners, written, crossing, line if here_height > 0 else here["line"])
+
+        # Add a corner where the edge passes through the plane. If it is on its way out, the cut starts there.
+        if min(height, next_height) < -slack and max(height, next_height) > slack:
+            t = height / (height - next_height)
+            crossing = along(point_of(here), minus(point_of(following), point_of(here)), t)
+            set_corner(corners, written, crossing, line if height > 0 else here["line"])
             written += 1
-        here, last_height, here_height = there, here_height, there_height
+
+        here = following
+        previous_height = height
+        height = next_height
     return written - out
