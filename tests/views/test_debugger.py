@@ -245,6 +245,6 @@ def test_epo_does_not_depend_on_how_a_level_floor_rounds():
 def test_the_picture_is_opaque_in_targets_that_are_new(session, settings):
     """The window blends it over a panel, and saved pictures drop its alpha, so they would not show a fault."""
     frame = shown(session, **settings).frame
-    for draft in (True, False):
+    for anti_aliased in (True, False):
         fresh = Renderer(session.renderer.device.context)
-        assert set(fresh.draw(frame, draft).read(components=4)[3::4]) == {255}
+        assert set(fresh.draw(frame, anti_aliased).framebuffer.read(components=4)[3::4]) == {255}
