@@ -17,7 +17,7 @@ PROBES = 128
 OTHERS = 20_000
 #: A tree pays while it has no more polygons than so many for each triangle, and an allowance that any scene can afford.
 PIECES_PER_TRIANGLE = 4
-ALLOWANCE = 50_000
+ALLOWANCE = 20_000
 
 
 class Forecast(NamedTuple):
