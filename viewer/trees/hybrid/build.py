@@ -10,6 +10,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.trees.bsp import build as bsp
 from viewer.trees.bsp.fragments import Faces
+from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece
 from viewer.trees.building.parallel import LEAF, NODE, Piece
 from viewer.trees.bvh import build as bvh
 from viewer.trees.hybrid.coarse import Block, CoarseGrid
@@ -51,12 +52,12 @@ def _build_static(soup: Soup, method: str, parameters: Parameters) -> tuple[Plan
     blocks = {0: Block((0, 0, 0), coarse.shape, depth=0)}
     depths = {0}
 
-    def step(task: bsp.Task, faces: Faces, rules: bsp.Rules, whole: bool) -> Piece[bsp.Task, bsp.Tables]:
+    def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
         block = blocks.pop(task.seed, None)
         wall = coarse.wall_in(block, task.size) if block else None
         if wall is None:
-            return bsp.grow_piece(task, faces, rules, whole)
-        subtree = bsp.grow_piece(task, faces, rules._replace(guide_nodes=_ONE_PLANE, guide_planes=wall.plane), False)
+            return grow_piece(task, faces, rules, whole)
+        subtree = grow_piece(task, faces, rules._replace(guide_nodes=_ONE_PLANE, guide_planes=wall.plane), False)
         for node, child_task, _ in subtree.pending:
             blocks[child_task.seed] = wall.back if node == 1 else wall.front
         depths.add(wall.back.depth)
