@@ -3,7 +3,8 @@
 from viewer.api import build, load, load_tree, optimize_vertex_cache, render, show
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.scene.model import Scene
-from viewer.trees.tree import Hits, Tree
+from viewer.trees.records import Hits
+from viewer.trees.tree import Tree
 
 __all__ = [
     "Hits",

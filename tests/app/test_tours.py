@@ -240,7 +240,7 @@ def test_two_windows_never_write_over_each_other(tour):
     one.put(1, "title", "one more")
     third.put(1, "title", "third")
     other.put(0, "title", "other")
-    titles = {tuple(step.state(0, {}).talk.title for step in Script(path).tour.steps) for path in drafts()}
+    titles = {tuple(step.state(0, {}).presentation.title for step in Script(path).tour.steps) for path in drafts()}
     assert titles == {("one", "one more"), ("one", "third"), ("other", "")}
     one.save(tour)
     assert (one.saves_in_place, other.saves_in_place) == (True, False)

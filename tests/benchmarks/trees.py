@@ -7,7 +7,7 @@ from scenes import mesh1m
 from sessions import opening_camera
 
 import viewer
-from viewer.trees.registry import KINDS
+from viewer.trees.kinds import KINDS
 from viewer.views.tree.rays.heatmap import HeatmapOptions, trace_heatmap
 from viewer.views.tree.rays.ray_generation import RayGenerator
 

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import viewer
 from support import truth
+from viewer.trees.kinds import KINDS
 from viewer.trees.records import Event, NodeWork
-from viewer.trees.registry import KINDS
 
 BUILDERS = [(kind, method) for kind in KINDS for method in KINDS[kind].methods]
 

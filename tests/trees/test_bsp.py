@@ -16,7 +16,7 @@ from viewer.trees.bsp.collision import slide
 from viewer.trees.bsp.comparison import compare_builds
 from viewer.trees.bsp.painter_order import Painter
 from viewer.trees.io import cache
-from viewer.trees.registry import KINDS
+from viewer.trees.kinds import KINDS
 
 SCENES = truth.awkward_scenes(np.random.default_rng(7))
 every_build = pytest.mark.parametrize(

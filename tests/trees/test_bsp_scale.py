@@ -11,9 +11,10 @@ from viewer.trees.bsp import build as builder
 from viewer.trees.bsp import top_down
 from viewer.trees.bsp.kinetic import KineticBsp
 from viewer.trees.bsp.variants import LazyBsp
+from viewer.trees.kinds import KINDS
 from viewer.trees.parameters import Parameters
 from viewer.trees.records import Objects
-from viewer.trees.registry import KINDS, build
+from viewer.trees.registry import build
 from viewer.trees.soup import Soup
 
 SEA = truth.pane() * 10_000

@@ -12,7 +12,7 @@ from support import builders, truth
 
 import viewer
 from viewer.cli.main import sapwood
-from viewer.trees.registry import KINDS
+from viewer.trees.kinds import KINDS
 
 TRIANGLES = truth.soup(np.random.default_rng(5), 300, 0.1).astype(np.float32).astype(float)
 RAYS = truth.pixel_rays((0.4, 0.3, 4), (0, 0, 0), 45, (24, 16))

@@ -19,10 +19,11 @@ from viewer.trees.building.parallel import NODE
 from viewer.trees.geometry.polygons import PLANE
 from viewer.trees.grid.lattice import Lattice
 from viewer.trees.grid.tree import Grid
+from viewer.trees.kinds import KINDS
 from viewer.trees.planetree.tree import PlaneTree
 from viewer.trees.records import Event, Objects
-from viewer.trees.registry import KINDS, build
-from viewer.trees.tree import Soup
+from viewer.trees.registry import build
+from viewer.trees.soup import Soup
 
 QUERIES = [{}, {"reach": 0.7}, {"any_hit": True}]
 

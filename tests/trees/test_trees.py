@@ -16,8 +16,9 @@ from support.trees import (
 
 import viewer
 from viewer.trees.building import parallel
+from viewer.trees.kinds import KINDS
 from viewer.trees.records import Objects
-from viewer.trees.registry import KINDS, build
+from viewer.trees.registry import build
 
 
 @pytest.mark.parametrize("scene", SCENES)

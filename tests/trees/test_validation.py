@@ -12,7 +12,7 @@ from support import builders, truth
 
 import viewer
 from viewer.cli.main import sapwood
-from viewer.trees.registry import KINDS
+from viewer.trees.kinds import KINDS
 
 #: A metre across.
 MODEL = truth.soup(np.random.default_rng(5), 400, 0.05) / 2

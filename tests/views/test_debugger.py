@@ -19,8 +19,8 @@ from viewer.jobs.scheduler import Jobs
 from viewer.rendering.renderer import Renderer
 from viewer.settings.view_state import ViewState
 from viewer.trees.analysis.ray_log import RayLog
+from viewer.trees.kinds import KINDS
 from viewer.trees.records import Event
-from viewer.trees.registry import KINDS
 from viewer.ui import tree_actions
 from viewer.views.tree import selection
 from viewer.views.tree.icicle import Icicle

@@ -124,7 +124,7 @@ class Document:
         inputs = FrameInputs(
             state=state,
             size=viewport_size,
-            scale=scale * state.talk.magnification,
+            scale=scale * state.presentation.magnification,
             camera=camera,
             pose=pose,
             batches=self.geometry.batches(state),

@@ -323,7 +323,7 @@ class Session:
         return self._view(size, scale)
 
     def _view(self, size: tuple[int, int], scale: float) -> View:
-        return self.document.view(self.state, size, self.state.talk.scale(size, scale))
+        return self.document.view(self.state, size, self.state.presentation.scale(size, scale))
 
     def _finish_opening(self, size: tuple[int, int]) -> None:
         if self._opening:

@@ -1,6 +1,7 @@
 """Names the objects and materials that an order gets wrong, and tells when a material need not be blended at all."""
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -76,7 +77,7 @@ def find_culprits(frame: Frame, triangles: Primitives, opaque_depth: Array, is_w
     ]
 
 
-def culprit_labels(culprits: list[Culprit], scale: float) -> list[Image]:
+def culprit_labels(culprits: Sequence[Culprit], scale: float) -> list[Image]:
     """Legends are stacked from the bottom, so the worst comes last."""
     labels = []
     for culprit in reversed(culprits[:LABELLED]):

@@ -10,7 +10,7 @@ from viewer.scene.components import Mesh, Node, Primitive, Skin
 from viewer.scene.deform import Deformer, Rig
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
-from viewer.scene.vertex_pool import Pool
+from viewer.scene.vertex_pool import VertexPool
 
 
 class _Use(NamedTuple):
@@ -45,7 +45,7 @@ class DrawList:
         self.lit_nodes = [(number, light) for number in placed if (light := nodes[number].light) is not None]
 
         uses, primitives, self.deformers = _flatten(nodes, placed, meshes, skins, variant)
-        self.pool = Pool(primitives)
+        self.pool = VertexPool(primitives)
         use_node, use_shape, use_material, instance_counts = np.array(uses, np.int64).reshape(-1, 4).T
         self.part_node = np.repeat(use_node, instance_counts)
         self.part_shape = np.repeat(use_shape, instance_counts)

@@ -42,7 +42,7 @@ class Scene:
     meshes: list[Mesh]
     materials: list[Material]
     layouts: list[SceneRoots]  # glTF's scenes; there is always at least one
-    default_layout: int = 0
+    default_scene: int = 0
     skins: list[Skin] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
     cameras: list[Projection] = field(default_factory=list)
@@ -89,12 +89,12 @@ class Scene:
         grey = Material(base_color=(0.34, 0.36, 0.4, 1), metallic=0, roughness=0.6, double_sided=True)
         return cls(graph, [Node("triangles", mesh=0)], [Mesh(primitives)], [grey], [SceneRoots("", [0])])
 
-    def layout_number(self, scene: str | int | None) -> int:
-        return self.default_layout if scene is None else _find("scene", scene, [each.name for each in self.layouts])
+    def scene_number(self, scene: str | int | None) -> int:
+        return self.default_scene if scene is None else _find("scene", scene, [each.name for each in self.layouts])
 
     def draw_list(self, scene: str | int | None = None, variant: str | int | None = None) -> DrawList:
         """What one of the file's scenes draws, in one of its material variants."""
-        layout = self.layout_number(scene)
+        layout = self.scene_number(scene)
         variant_number = None if variant is None else _find("variant", variant, self.variants)
         key = (layout, variant_number)
         last = self._last_draw_list  # read once, since jobs call this from other threads

@@ -17,7 +17,7 @@ class Copies(NamedTuple):
     index_starts: Array
 
 
-class Pool:
+class VertexPool:
     """Each primitive becomes a numbered *shape*. Per-shape arrays have one row a shape."""
 
     def __init__(self, primitives: list[Primitive]) -> None:

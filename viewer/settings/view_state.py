@@ -19,7 +19,7 @@ from viewer.settings.presentation import PresentationSettings
 from viewer.settings.rays import RaySettings
 from viewer.settings.transparency import TransparencySettings
 from viewer.settings.tree import OWN_TREE, TREE_PARAMETERS, TreeSettings
-from viewer.trees.registry import choose_method
+from viewer.trees.kinds import choose_method
 
 Channel = Literal["shaded", "base", "normals", "roughness", "metal", "uv"]
 FieldOfView = Annotated[float, Meta(ge=1e-4, lt=180)]
@@ -89,7 +89,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     tracing: RaySettings = RaySettings()
     ordering: TransparencySettings = TransparencySettings()
     mesh: MeshSettings = MeshSettings()
-    talk: PresentationSettings = PresentationSettings()
+    presentation: PresentationSettings = PresentationSettings()
 
     def __post_init__(self) -> None:
         if self.eye and self.target and math.dist(self.eye, self.target) == 0:
@@ -166,7 +166,7 @@ GROUPS: dict[str, type[Struct]] = {
     "tracing": RaySettings,
     "ordering": TransparencySettings,
     "mesh": MeshSettings,
-    "talk": PresentationSettings,
+    "presentation": PresentationSettings,
 }
 _GROUP_OF = {name: group for group, record in GROUPS.items() for name in record.__struct_fields__}
 #: The annotated type of every setting, by name.

@@ -13,8 +13,6 @@ from viewer.trees.records import Objects
 from viewer.trees.soup import Soup
 from viewer.trees.tree import Tree
 
-__all__ = ["KINDS", "build", "choose_method", "loaded_builder"]
-
 
 def build(
     kind: str, triangles: ArrayLike, method: str | None = None, objects: Objects | None = None, **parameters: Any

@@ -13,24 +13,11 @@ from numpy.typing import ArrayLike
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners
 from viewer.trees.analysis.faults import Fault
-from viewer.trees.hierarchy import Hierarchy, box_areas
+from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.io.npz import Header, write_tree
 from viewer.trees.kinds import IMPORTED, Kind, Source, kind_of
-from viewer.trees.parameters import PARAMETER_RANGES, Parameters
-from viewer.trees.records import Hits, Split
-from viewer.trees.soup import Soup, as_triangles
-
-__all__ = [
-    "PARAMETER_RANGES",
-    "READABLE_CELLS",
-    "Hits",
-    "Outlines",
-    "Parameters",
-    "Soup",
-    "Tree",
-    "as_triangles",
-    "box_areas",
-]
+from viewer.trees.parameters import Parameters
+from viewer.trees.records import Split
 
 #: About as many cells of a grid or an octree as make a readable overlay.
 READABLE_CELLS = 500

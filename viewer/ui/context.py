@@ -95,7 +95,7 @@ class UiContext:
         self.full_screen = on
         self.panels_shown = not on
         if on:
-            self.was_present = self.session.state.talk.present
+            self.was_present = self.session.state.presentation.present
             self.help_shown = False
             self.player.pause()
             self.player.override(present=True)

@@ -28,8 +28,8 @@ class Annotator:
     def update(self, inputs: FrameInputs, insets: tuple[Inset, ...]) -> Drawing:
         """`insets` are the frames within this one. Nodes are labelled in those too."""
         sprites: list[Sprite] = []
-        if inputs.state.talk.labels:
-            for name, point in _named_points(inputs.pose, inputs.state.talk.labels):
+        if inputs.state.presentation.labels:
+            for name, point in _named_points(inputs.pose, inputs.state.presentation.labels):
                 sprites.extend(self._labels_at(name, point, inputs, insets))
         if caption := draw_caption(inputs):
             sprites.append(Sprite(caption, 0, inputs.size[1] - len(caption.pixels)))

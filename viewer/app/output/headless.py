@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from math import radians
+from pathlib import Path
 
 import moderngl
 
@@ -81,9 +82,9 @@ def headless_renderer() -> Iterator[Renderer]:
 def render(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
     if size[0] * size[1] > LARGEST[0] * LARGEST[1]:
         raise SettingError("size must have no more pixels than {}x{}".format(*LARGEST))
-    state.talk.check_text()
+    state.presentation.check_text()
     usual_scale = max(size[1] / 900, 1.0)  # lines and legends grow with a picture that is taller than a screen
-    scale = state.talk.scale(size, usual_scale)
+    scale = state.presentation.scale(size, usual_scale)
     with headless_renderer() as renderer:
         return still(renderer, document.view(state, size, scale).frame)
 
@@ -156,6 +157,9 @@ def _peak_memory() -> int:
         import psutil
 
         return int(psutil.Process().memory_info().peak_wset)
+    if sys.platform == "linux":  # there, getrusage counts the peak of the process that started this one too
+        status = Path("/proc/self/status").read_text(errors="replace")
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -9,8 +9,8 @@ from viewer.rendering.geometry.batches import make_batches, optimized
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.view_state import ViewState
-from viewer.trees import registry
 from viewer.trees.bsp.comparison import Trial, compare_builds
+from viewer.trees.kinds import KINDS
 from viewer.views.transparency.bsp_config import CONVEX_SET
 from viewer.views.tree.source import TreeKey, TreeSource
 
@@ -72,10 +72,10 @@ class MethodTrial(NamedTuple):
 
 def compare_methods(source: TreeSource, pose: Pose, state: ViewState) -> list[MethodTrial]:
     """Each method of the view's kind of tree, tried with the view's parameters. The source must wait for its jobs."""
-    if state.trees.tree not in registry.KINDS:
-        raise SettingError(f"the file's own tree has no methods to compare; choose from {', '.join(registry.KINDS)}")
+    if state.trees.tree not in KINDS:
+        raise SettingError(f"the file's own tree has no methods to compare; choose from {', '.join(KINDS)}")
     key = TreeKey.of(state)
-    return [_try_method(source, pose, key._replace(method=method)) for method in registry.KINDS[key.kind].methods]
+    return [_try_method(source, pose, key._replace(method=method)) for method in KINDS[key.kind].methods]
 
 
 def _try_method(source: TreeSource, pose: Pose, key: TreeKey) -> MethodTrial:

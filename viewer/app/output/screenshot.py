@@ -20,7 +20,7 @@ def still(renderer: Renderer, frame: Frame) -> Array:
 
 def begin_still(renderer: Renderer, frame: Frame) -> Steps[Array]:
     """The same, a step at a time."""
-    if not frame.state.talk.alpha:
+    if not frame.state.presentation.alpha:
         return (yield from renderer.begin(frame)).pixels()
     on_black = (yield from renderer.begin(_over(frame, "000000"))).pixels()
     on_white = (yield from renderer.begin(_over(frame, "ffffff"))).pixels()

@@ -167,7 +167,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
     path = locate(folder, options.file) if options.file else DEMO
     ease = min(options.ease, options.seconds / 2)
     step = Step(path, settings, sweeps, orbit, options.seconds, ease, options.aspect, options.stops)
-    step.state(0, {}).talk.check_text()
+    step.state(0, {}).presentation.check_text()
     return step
 
 
@@ -188,7 +188,7 @@ def _checked_sweep(name: str, values: list[Any], settings: dict[str, Any], folde
         for written in values:
             value = _unset(name, _located(folder, name, written))
             state = ViewState().edit(**settings | {name: value})
-            state.talk.check_text()
+            state.presentation.check_text()
             checked.append(state.get(name))
     return checked
 

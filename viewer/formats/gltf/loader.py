@@ -43,7 +43,7 @@ def _read(path: Path) -> Scene:
     faults = source.faults
     misplaced = _note_misfits(misfits, faults)
     graph = read_graph(gltf, faults)
-    layouts, default_layout = read_layouts(gltf, graph, faults)
+    layouts, default_scene = read_layouts(gltf, graph, faults)
     meshes = read_meshes(source)
     skins = read_skins(source)
     scene = Scene(
@@ -52,7 +52,7 @@ def _read(path: Path) -> Scene:
         meshes,
         read_materials(source),
         layouts,
-        default_layout,
+        default_scene,
         skins=skins,
         clips=read_clips(source),
         cameras=read_cameras(gltf),

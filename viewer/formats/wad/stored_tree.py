@@ -10,7 +10,8 @@ from viewer.trees.bsp.fragments import describe_faces, whole_triangles
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.building.parallel import NODE
 from viewer.trees.geometry.polygons import PLANE
-from viewer.trees.tree import Parameters, Soup
+from viewer.trees.parameters import Parameters
+from viewer.trees.soup import Soup
 
 
 def stored_tree(partition: Partition, triangles: Array, leaves: Array) -> Bsp:

@@ -23,10 +23,12 @@ LARGEST_SHARE = 0.4
 
 
 def draw_caption(frame: FrameInputs) -> Image | None:
-    talk = frame.state.talk
-    if not (talk.title or talk.caption):
+    presentation = frame.state.presentation
+    if not (presentation.title or presentation.caption):
         return None
-    return _band(talk.title, talk.caption, talk.font, frame.size, theme_for(frame.state.background))
+    return _band(
+        presentation.title, presentation.caption, presentation.font, frame.size, theme_for(frame.state.background)
+    )
 
 
 def caption_height(frame: FrameInputs) -> int:

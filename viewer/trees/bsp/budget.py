@@ -11,7 +11,7 @@ import numpy as np
 from viewer.base import progress
 from viewer.base.errors import TooLarge
 from viewer.trees.bsp.top_down import Tables, Task
-from viewer.trees.building.parallel import Piece
+from viewer.trees.building.parallel import Subtree
 
 #: A forecast is made once cuts have multiplied the polygons by this, and they fill this share of the budget.
 SWELLING = 3
@@ -26,7 +26,7 @@ MOST_PATHS = 40
 LONGEST_PATH = 64
 
 #: Builds only the root of a task's subtree.
-SplitOnce = Callable[[Task], Piece[Task, Tables]]
+SplitOnce = Callable[[Task], Subtree[Task, Tables]]
 
 
 def over_budget(max_fragments: int, verb: str = "grew") -> TooLarge:

@@ -13,7 +13,7 @@ from viewer.trees.bsp.replay import BuildConfig
 from viewer.trees.bsp.select_plane import MAX_EFFORT, STRATEGIES, Search
 from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece, root_task
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.building.parallel import Piece, grow
+from viewer.trees.building.parallel import Subtree, build_top_down
 from viewer.trees.parameters import Parameters
 from viewer.trees.planetree.tree import joined_planes
 from viewer.trees.soup import Soup
@@ -24,7 +24,7 @@ WHOLE_SUBTREE = 4096
 EFFORT_TRIANGLES = 120_000
 
 #: A function like `grow_piece`. The lazy BSP and the hybrid tree wrap that one to steer the build.
-Step = Callable[[Task, Faces, Rules, bool], Piece[Task, Tables]]
+Step = Callable[[Task, Faces, Rules, bool], Subtree[Task, Tables]]
 
 restore = Bsp.from_tables
 
@@ -37,16 +37,16 @@ def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_pie
     search = Search(STRATEGIES[method], effort, parameters.leaf_size)
     rules = Rules(search)
 
-    def grow_task(task: Task, whole: bool) -> Piece[Task, Tables]:
+    def grow_task(task: Task, whole: bool) -> Subtree[Task, Tables]:
         return step(task, faces, rules, whole)
 
-    def split_once(task: Task) -> Piece[Task, Tables]:
+    def split_once(task: Task) -> Subtree[Task, Tables]:
         return grow_piece(task, faces, rules, whole=False)
 
     def build_from(seed: int) -> Bsp:
         root = root_task(soup, faces, seed)
         budget = Budget(parameters.max_fragments, root, None if partly else split_once)
-        grown = grow(root, root.size, grow_task, WHOLE_SUBTREE, budget.check)
+        grown = build_top_down(root, root.size, grow_task, WHOLE_SUBTREE, budget.check)
 
         planes = joined_planes(grown, [tables.planes for tables in grown.tables])
         fragments = joined([tables.fragments for tables in grown.tables])

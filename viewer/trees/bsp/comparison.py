@@ -5,6 +5,7 @@ from typing import NamedTuple
 from viewer.base.arrays import Array
 from viewer.base.errors import TooLarge
 from viewer.trees import registry
+from viewer.trees.kinds import KINDS
 from viewer.trees.parameters import Parameters
 
 SLIVERS = (1e-5, 1e-4, 1e-3)
@@ -25,7 +26,7 @@ class Trial(NamedTuple):
 
 def compare_builds(triangles: Array, leaf_size: int) -> list[Trial]:
     """Every method at the default sliver threshold, and then the default method at larger thresholds."""
-    methods = registry.KINDS["bsp"].methods
+    methods = KINDS["bsp"].methods
     trials = [_trial(triangles, method, Parameters().sliver, leaf_size) for method in methods]
     trials += [_trial(triangles, methods[0], sliver, leaf_size) for sliver in SLIVERS]
     return trials

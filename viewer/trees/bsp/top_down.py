@@ -36,7 +36,7 @@ from viewer.trees.bsp.fragments import Faces, Fragments, packed, whole_triangles
 from viewer.trees.bsp.partition import SideCounts, Used, mark_sides, partition
 from viewer.trees.bsp.sample import SAMPLE_SIZE, Sample, convexity, empty_sample, take_sample
 from viewer.trees.bsp.select_plane import Search, choose_plane, take_face
-from viewer.trees.building.parallel import NODE, Piece, set_node
+from viewer.trees.building.parallel import NODE, Subtree, set_node
 from viewer.trees.geometry.polygons import PLANE, Plane, plane_at, set_plane
 from viewer.trees.records import ROOT
 from viewer.trees.soup import Soup
@@ -106,7 +106,7 @@ def root_task(soup: Soup, faces: Faces, seed: int) -> Task:
     return Task(partial(whole_triangles, soup.triangles, with_area), len(with_area), seed)
 
 
-def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
+def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Subtree[Task, Tables]:
     """Build a task's whole subtree, or only its root. Either way, what is left to do comes back as new tasks."""
     fragments = task.fetch(_ROOM_FOR_SUBTREE if whole else _ROOM_FOR_ONE_SPLIT)
     max_polygons = rules.largest_piece if whole else -1
@@ -116,7 +116,7 @@ def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Tas
     for node, start, count, seed in reversed(unfinished.stack.tolist()):
         members = unfinished.members[start : start + count].copy()
         pending.append((node, _make_task(unfinished.fragments, members, seed), count))
-    return Piece(nodes, len(tables.fragments.polygons), tables, pending)
+    return Subtree(nodes, len(tables.fragments.polygons), tables, pending)
 
 
 def _make_task(fragments: Fragments, members: Array, seed: int) -> Task:

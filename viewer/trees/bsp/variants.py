@@ -12,7 +12,7 @@ from viewer.trees.bsp.classify import SOLID
 from viewer.trees.bsp.fragments import Faces, Fragments
 from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece
 from viewer.trees.bsp.tree import Bsp
-from viewer.trees.building.parallel import NODE, Piece
+from viewer.trees.building.parallel import NODE, Subtree
 from viewer.trees.geometry.polygons import PLANE, Viewpoint, points_of
 from viewer.trees.parameters import Parameters
 from viewer.trees.soup import Soup
@@ -35,14 +35,14 @@ class LazyBsp:
         self._method = method
         self._parameters = parameters._replace(tries=1)
         # A task's seed identifies it from one build to the next.
-        self._grown: dict[int, Piece[Task, Tables]] = {}
+        self._grown: dict[int, Subtree[Task, Tables]] = {}
         self._ungrown: dict[int, Task] = {}
 
     def grown_for(self, is_visible: VisibilityTest) -> tuple[Bsp, Array]:
         """A tree that orders all that is in view, and the boxes of the subtrees that are still to grow."""
         unbuilt_boxes: list[Array] = []
 
-        def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
+        def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Subtree[Task, Tables]:
             if task.seed not in self._grown:
                 fragments = task.fetch(0.0)
                 box = enclosing_box(points_of(fragments.corners)) + self._soup.origin
@@ -58,7 +58,7 @@ class LazyBsp:
         seconds = time.perf_counter() - started
         return tree.labelled("bsp", self._method, seconds), np.array(unbuilt_boxes).reshape(-1, 2, 3)
 
-    def _set_tasks_aside(self, piece: Piece[Task, Tables]) -> Piece[Task, Tables]:
+    def _set_tasks_aside(self, piece: Subtree[Task, Tables]) -> Subtree[Task, Tables]:
         """A piece is kept for good, so it must not hold the polygons of its tasks: those go once they are grown."""
         pending = []
         for node, task, size in piece.pending:
@@ -70,10 +70,10 @@ class LazyBsp:
         return self._ungrown[seed].fetch(room)
 
 
-def _single_leaf(fragments: Fragments) -> Piece[Task, Tables]:
+def _single_leaf(fragments: Fragments) -> Subtree[Task, Tables]:
     count = len(fragments.polygons)
     tables = Tables(np.empty(0, PLANE), fragments, np.empty(0), 0.0)
-    return Piece(np.array([(SOLID, -1, 0, count)], NODE), count, tables, [])
+    return Subtree(np.array([(SOLID, -1, 0, count)], NODE), count, tables, [])
 
 
 class QuantisedPlanes:

@@ -27,7 +27,7 @@ NODE = np.dtype([("split", np.int32), ("child", np.int32), ("first", np.int32), 
 LEAF = -1
 
 
-class Piece(NamedTuple, Generic[Task, Tables]):
+class Subtree(NamedTuple, Generic[Task, Tables]):
     """The subtree that a builder makes of one task."""
 
     nodes: Array  # numbered from 0, as are the items that they hold
@@ -36,7 +36,7 @@ class Piece(NamedTuple, Generic[Task, Tables]):
     pending: list[tuple[int, Task, int]]  # the leaves that are still to be built: node, task and size
 
 
-class Grown(NamedTuple, Generic[Tables]):
+class JoinedTree(NamedTuple, Generic[Tables]):
     """All the subtrees, joined into one tree."""
 
     nodes: Array
@@ -44,20 +44,20 @@ class Grown(NamedTuple, Generic[Tables]):
     places: list[Array]  # for each subtree, the numbers that its nodes have in the whole tree
 
 
-def grow(
+def build_top_down(
     root: Task,
     size: int,
-    step: Callable[[Task, bool], Piece[Task, Tables]],
+    step: Callable[[Task, bool], Subtree[Task, Tables]],
     small: int,
     check: Callable[[int], None] | None = None,
-) -> Grown[Tables]:
+) -> JoinedTree[Tables]:
     """Build a tree from a root task of `size` items.
 
     `step(task, whole)` builds one subtree, and `whole` is true for tasks of up to `small` items. After each subtree,
     `check` is given the number of items so far, in subtrees and tasks together. It may raise an error to stop the
     build.
     """
-    subtrees: list[Piece[Task, Tables]] = []
+    subtrees: list[Subtree[Task, Tables]] = []
     places: list[Array] = []
     large_tasks: deque[tuple[int, Task, int]] = deque()
     small_tasks: deque[tuple[int, Task, int]] = deque()
@@ -91,12 +91,12 @@ def grow(
                 if check:
                     check(item_count)
                 progress.report(done / batch_size if whole else None)
-    return Grown(_joined_nodes(subtrees, places, node_count), [subtree.tables for subtree in subtrees], places)
+    return JoinedTree(_joined_nodes(subtrees, places, node_count), [subtree.tables for subtree in subtrees], places)
 
 
 def _run(
-    step: Callable[[Task, bool], Piece[Task, Tables]], tasks: list[Task], whole: bool
-) -> Generator[Piece[Task, Tables], None, None]:
+    step: Callable[[Task, bool], Subtree[Task, Tables]], tasks: list[Task], whole: bool
+) -> Generator[Subtree[Task, Tables], None, None]:
     """The tasks' subtrees, in order. Closing this cancels the tasks that have not begun."""
     if len(tasks) == 1:
         yield step(tasks.pop(), whole)
@@ -106,7 +106,7 @@ def _run(
         yield from results
 
 
-def _joined_nodes(subtrees: list[Piece[Task, Tables]], places: list[Array], node_count: int) -> Array:
+def _joined_nodes(subtrees: list[Subtree[Task, Tables]], places: list[Array], node_count: int) -> Array:
     """The nodes of all the subtrees, with their children and items renumbered for the whole tree."""
     nodes = np.empty(node_count, NODE)
     first_items = offsets([subtree.item_count for subtree in subtrees])

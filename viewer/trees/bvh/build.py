@@ -4,7 +4,7 @@ import numpy as np
 
 from viewer.base.arrays import Array, ranges
 from viewer.base.jit import kernel
-from viewer.trees.building.parallel import child_pairs, grow
+from viewer.trees.building.parallel import build_top_down, child_pairs
 from viewer.trees.bvh.lbvh import morton_order, split_by_codes
 from viewer.trees.bvh.refit import fitted_bounds
 from viewer.trees.bvh.top_down import BvhBuilder
@@ -35,7 +35,7 @@ def _build_linear(soup: Soup, parameters: Parameters) -> Bvh:
 
 def _build_top_down(soup: Soup, method: str, parameters: Parameters) -> Bvh:
     builder = BvhBuilder.of(soup, method, parameters)
-    joined = grow(builder.root, len(soup.usable), builder.build_subtree, WHOLE_SUBTREE)
+    joined = build_top_down(builder.root, len(soup.usable), builder.build_subtree, WHOLE_SUBTREE)
     children, first, count, axis = _columns(joined.nodes)
     items = builder.items
     bounds = np.zeros((len(joined.nodes), 2, 3), np.float32)

@@ -16,7 +16,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.base.simd import WIDTH, Lanes, load, minimum, store
 from viewer.trees.building.median import median_centroid
-from viewer.trees.building.parallel import LEAF, NODE, Piece, set_node
+from viewer.trees.building.parallel import LEAF, NODE, Subtree, set_node
 from viewer.trees.bvh.binned_sah import OBJECT_SPLIT, SPATIAL_SPLIT, Bins, BvhSplit, find_object_split, new_bins
 from viewer.trees.bvh.sbvh import find_spatial_split, overlap_half_area, share_spare_rows, split_references
 from viewer.trees.geometry.aabb import HIGH, centroid, empty_aabb, half_area, longest_axis, triangle_boxes
@@ -79,7 +79,7 @@ class BvhBuilder(NamedTuple):
         root = PrimRange(start=0, end=len(soup.usable), limit=len(items), depth=0)
         return cls(boxes, items, triangles, config, root)
 
-    def build_subtree(self, task: PrimRange, whole: bool) -> Piece[PrimRange, Array]:
+    def build_subtree(self, task: PrimRange, whole: bool) -> Subtree[PrimRange, Array]:
         """Build the whole subtree, or else split only its root and leave the two children as tasks."""
         out, node_count, _, _ = _build_subtree(self.boxes, self.items, self.triangles, self.config, task, whole)
         pending = []
@@ -90,7 +90,7 @@ class BvhBuilder(NamedTuple):
                 child_task = PrimRange(start, start + count, int(out.limits[child]), task.depth + 1)
                 pending.append((child, child_task, count))
         # The leaves point into the shared `items`, so the subtree has no items of its own.
-        return Piece(out.nodes[:node_count], 0, out.bounds[:node_count], pending)
+        return Subtree(out.nodes[:node_count], 0, out.bounds[:node_count], pending)
 
     def evaluate_split(self, task: PrimRange, rule: int) -> tuple[BvhSplit, Bins]:
         """For a replay: the split that a rule chooses, and the bins with the cost of every candidate."""

@@ -11,11 +11,13 @@ from viewer.base.arrays import Array, offsets
 from viewer.trees.grid.dda import trace_grid
 from viewer.trees.grid.lattice import Lattice
 from viewer.trees.grid.reference import GridArrays, traverse_grid
+from viewer.trees.hierarchy import box_areas
 from viewer.trees.io.index_checks import require, table, within
 from viewer.trees.records import Hit
+from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import Rays, Trace
 from viewer.trees.trace.recording import run_reference
-from viewer.trees.tree import READABLE_CELLS, Outlines, Soup, Tree, box_areas
+from viewer.trees.tree import READABLE_CELLS, Outlines, Tree
 
 MAX_CELLS = 1 << 24
 

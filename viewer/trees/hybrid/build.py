@@ -11,7 +11,7 @@ from viewer.base.arrays import Array
 from viewer.trees.bsp import build as bsp
 from viewer.trees.bsp.fragments import Faces
 from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece
-from viewer.trees.building.parallel import LEAF, NODE, Piece
+from viewer.trees.building.parallel import LEAF, NODE, Subtree
 from viewer.trees.bvh import build as bvh
 from viewer.trees.hybrid.coarse import Block, CoarseGrid
 from viewer.trees.hybrid.tree import LOOSE_PREFIX, Hybrid
@@ -52,7 +52,7 @@ def _build_static(soup: Soup, method: str, parameters: Parameters) -> tuple[Plan
     blocks = {0: Block((0, 0, 0), coarse.shape, depth=0)}
     depths = {0}
 
-    def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Piece[Task, Tables]:
+    def step(task: Task, faces: Faces, rules: Rules, whole: bool) -> Subtree[Task, Tables]:
         block = blocks.pop(task.seed, None)
         wall = coarse.wall_in(block, task.size) if block else None
         if wall is None:

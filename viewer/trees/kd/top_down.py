@@ -17,7 +17,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import helper, inline, kernel, unsigned
 from viewer.base.simd import WIDTH, Lanes, load, store
 from viewer.base.tables import enlarged
-from viewer.trees.building.parallel import LEAF, NODE, Piece, grow, set_node
+from viewer.trees.building.parallel import LEAF, NODE, Subtree, build_top_down, set_node
 from viewer.trees.geometry.aabb import HIGH, is_empty, split_aabb, union_of
 from viewer.trees.geometry.polygons import PLANE, axis_plane, set_plane
 from viewer.trees.geometry.triangle_clip import clip_triangle, new_clip_buffer, split_polygon_bounds
@@ -95,18 +95,18 @@ class KdBuilder(NamedTuple):
 
     def build(self) -> tuple[Array, Array, Array]:
         """The whole tree's nodes, planes and items."""
-        joined = grow(self.root, len(self.root.items), self.build_subtree, WHOLE_SUBTREE)
+        joined = build_top_down(self.root, len(self.root.items), self.build_subtree, WHOLE_SUBTREE)
         planes = joined_planes(joined, [planes for planes, _ in joined.tables])
         items = np.concatenate([items for _, items in joined.tables])
         return joined.nodes, planes, items
 
-    def build_subtree(self, cell: Cell, whole: bool) -> Piece[Cell, tuple[Array, Array]]:
+    def build_subtree(self, cell: Cell, whole: bool) -> Subtree[Cell, tuple[Array, Array]]:
         """Build the whole subtree, or else split only its root and leave the two children as tasks."""
         out = self._run(self.config, cell, whole)
         pending = []
         if not whole and len(out.nodes) > 1:
             pending = [(1, out.below, len(out.below.items)), (2, out.above, len(out.above.items))]
-        return Piece(out.nodes, len(out.leaf_items), (out.planes, out.leaf_items), pending)
+        return Subtree(out.nodes, len(out.leaf_items), (out.planes, out.leaf_items), pending)
 
     def evaluate_split(self, cell: Cell, rule: int) -> tuple[Array, Array]:
         """For a replay: the positions and the costs of a rule's candidates, each with a column for every axis."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.trees.building.parallel import NODE, Grown, child_pairs, joined_rows
+from viewer.trees.building.parallel import NODE, JoinedTree, child_pairs, joined_rows
 from viewer.trees.geometry.polygons import PLANE, Plane, measured_from
 from viewer.trees.hierarchy import box_areas
 from viewer.trees.io.index_checks import check_structure, require, table
@@ -109,7 +109,7 @@ class PlaneTree(Tree):
         return PlaneArrays(self.soup.triangles, self.nodes, self.planes, self.items, box, slack)
 
 
-def joined_planes(grown: Grown[Any], tables: list[Array]) -> Array:
+def joined_planes(grown: JoinedTree[Any], tables: list[Array]) -> Array:
     """One table of planes from those of the pieces, with the nodes renumbered to match."""
     owner_start = np.zeros(len(grown.nodes), np.int32)
     for place, start in zip(grown.places, offsets([len(planes) for planes in tables])[:-1], strict=True):

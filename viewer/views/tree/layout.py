@@ -6,7 +6,7 @@ from typing import NamedTuple
 from viewer.rendering.frame import FrameInputs, Inset, Sprite
 from viewer.rendering.hud.legend import draw_label
 from viewer.views.drawing import Drawing, make_frame
-from viewer.views.tree.rays.heatmap import Heatmap, name_of
+from viewer.views.tree.rays.heatmap import Heatmap
 from viewer.views.tree.result import TreeView
 
 TITLE_MARGIN = 14  # in points, above the name of each half's tree
@@ -62,7 +62,7 @@ def _draw_tree(number: int, viewport: FrameInputs, tree_views: list[TreeView], h
     tree_view = tree_views[number]
     drawing += tree_view.drawing
     if viewport.state.side_by_side:
-        title = draw_label(name_of(tree_view.tree), viewport.scale)
+        title = draw_label(tree_view.tree.full_title, viewport.scale)
         left = (viewport.size[0] - title.pixels.shape[1]) // 2
         drawing += Drawing(sprites=(Sprite(title, left, round(TITLE_MARGIN * viewport.scale)),))
     return drawing

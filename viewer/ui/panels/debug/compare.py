@@ -12,7 +12,6 @@ from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.metrics import FIGURES, measured
 from viewer.ui.widgets import controls
-from viewer.views.tree.rays.heatmap import name_of
 from viewer.views.tree.reports import Report
 
 _FROM_FILE = "..."
@@ -59,7 +58,7 @@ def _draw_choice(context: UiContext) -> None:
 def _draw_table(context: UiContext, reports: list[Report]) -> None:
     """A column for each tree. A heatmap's means go into the table, and into what is exported."""
     view = context.session.view
-    rows = [("", *(name_of(tree_view.tree) for tree_view in view.tree_views))]
+    rows = [("", *(tree_view.tree.full_title for tree_view in view.tree_views))]
     if view.heatmap and len(view.heatmap.means) == 2:
         reports = [dict(report) for report in reports]
         for column, name in enumerate(("nodes", "tests")):

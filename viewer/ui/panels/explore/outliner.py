@@ -65,7 +65,7 @@ def draw(context: UiContext) -> None:
 def _draw_choices(session: Session, scene: Scene) -> None:
     if len(scene.layouts) > 1:
         options = [(number, layout.name or f"scene {number}") for number, layout in enumerate(scene.layouts)]
-        current = scene.layout_number(session.state.scene)
+        current = scene.scene_number(session.state.scene)
         controls.pick_one(controls.label("Scene"), current, options, lambda number: _switch_scene(session, number))
     if scene.variants:
         names = {number: name or f"variant {number}" for number, name in enumerate(scene.variants)}

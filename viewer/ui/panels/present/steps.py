@@ -119,7 +119,7 @@ def _draw_tools(context: UiContext) -> None:
 def _draw_caption_editor(player: Player) -> None:
     """The title and caption belong to the view, and to the current step if that is of the open file."""
     session = player.session
-    shown = session.state.talk
+    shown = session.state.presentation
     edited: dict[str, object] = {}
     theme.load_fonts_for(shown.title + shown.caption, shown.font)
     imgui.set_next_item_width(-1)

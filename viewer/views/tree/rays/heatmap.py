@@ -119,11 +119,6 @@ def trace_workload(tree: Tree, ray_generator: RayGenerator, size: tuple[int, int
     return Workload(work, heat.rays, heat.seconds)
 
 
-def name_of(tree: Tree) -> str:
-    """Enough to tell it from another."""
-    return tree.full_title
-
-
 def _steps_a_pixel(tree: Tree, ray_generator: RayGenerator) -> float:
     heat = _trace(tree, ray_generator, PROBE, 1)
     return 1 + float(heat.nodes.mean() + heat.tests.mean())
