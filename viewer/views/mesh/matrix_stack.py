@@ -17,12 +17,19 @@ from viewer.views.mesh.lesson import BLUE, MARGIN, RED, WHITE, YELLOW, Lesson, P
 
 AXES = (RED, "5fdc6a", BLUE)
 AXIS_LENGTH = 0.07  # of the scene
-LEVELS_SHOWN, NAME_LENGTH, MOST_GHOSTS = 8, 30, 1000
-WIDTH, LEVEL, CELL = 440.0, 25.0, (48.0, 17.0)
+LEVELS_SHOWN = 8
+NAME_LENGTH = 30
+#: Of the parts that the traversal has not reached, at most this many are drawn as faint boxes.
+MOST_GHOSTS = 1000
+# The card's width, the height of a level of the stack, and the size of a matrix's entry, in points.
+WIDTH = 440.0
+LEVEL_HEIGHT = 25.0
+CELL_WIDTH = 48.0
+CELL_HEIGHT = 17.0
 
 
 class StackLesson(Lesson):
-    """Until it is scrubbed, all is drawn and the stack is the selected node's."""
+    """Until a step is chosen, the whole scene is drawn, and the stack is that of the selected node."""
 
     def __init__(self, pose: Pose) -> None:
         self.traversal = Traversal(pose)
@@ -31,48 +38,60 @@ class StackLesson(Lesson):
         return max(len(self.traversal.steps) - 1, 0)
 
     def step(self, state: ViewState) -> int:
-        return self.scrubbed(
-            state.mesh, 0 if state.selection is None else int(self.traversal.pushed_at[state.selection])
-        )
+        default = 0 if state.selection is None else int(self.traversal.pushed_at[state.selection])
+        return self.scrubbed(state.mesh, default)
 
     def picture(self, inputs: FrameInputs) -> Picture:
+        picture = Picture()
         if not self.traversal.steps:
-            return Picture()
-        pose, style, step = inputs.pose, Style.of(inputs), self.step(inputs.state)
-        levels, picture = self.traversal.stack(step, pose), Picture()
+            return picture
+        pose = inputs.pose
+        style = Style.of(inputs)
+        step = self.step(inputs.state)
+        levels = self.traversal.stack(step, pose)
+
         if inputs.state.mesh.scrub is not None:
-            drawn = self.traversal.pushed_at[pose.draw_list.part_node] <= step
-            ends = box_corners(pose.boxes[~drawn][:MOST_GHOSTS])[:, BOX_EDGES].reshape(-1, 2, 3)
-            picture.parts = np.flatnonzero(drawn)
-            picture.shapes.append(line_shapes(ends[:, 0], ends[:, 1], rgba("7d8696", 0.3), 1.0, 0.0))
+            reached = self.traversal.pushed_at[pose.draw_list.part_node] <= step
+            picture.parts = np.flatnonzero(reached)
+            edges = box_corners(pose.boxes[~reached][:MOST_GHOSTS])[:, BOX_EDGES].reshape(-1, 2, 3)
+            picture.shapes.append(line_shapes(edges[:, 0], edges[:, 1], rgba("7d8696", 0.3), 1.0, 0.0))
+
+        # Each level of the stack has its axes, and a line joins their origins.
         shown = [level for level in levels[-LEVELS_SHOWN:] if (np.abs(level.composite) < 1e18).all()]
         origins = np.array([level.composite[3, :3] for level in shown]).reshape(-1, 3)
         picture.shapes.append(line_shapes(origins[:-1], origins[1:], rgba(WHITE, 0.8), 1.6, 0.8))
         for level in shown:
             picture.shapes += _axes(level, pose, on_top=level is levels[-1])
-        above = AXIS_LENGTH * _size(pose) * Y_UP
-        picture.tags += [(origin + above, style.tag(_name(pose, shown[-1].node), YELLOW)) for origin in origins[-1:]]
+        if shown:
+            above = AXIS_LENGTH * _size(pose) * Y_UP
+            picture.tags.append((origins[-1] + above, style.tag(_name(pose, shown[-1].node), YELLOW)))
         picture.cards.append(self._card(pose, step, levels, style))
         return picture
 
     def _card(self, pose: Pose, step: int, levels: list[Level], style: Style) -> Image:
-        (node, pushed), theme, listed = self.traversal.steps[step], style.colors, levels[::-1][:LEVELS_SHOWN]
-        matrices = 38 + 32 + 4 * CELL[1]
-        card = style.card(
-            (WIDTH, matrices + LEVEL * (len(listed) + 1) + 10), f"{'Push' if pushed else 'Pop'} {_name(pose, node)}"
-        )
+        """The top level's two matrices, and under them the stack from its top downwards."""
+        node, pushed = self.traversal.steps[step]
+        theme = style.colors
+        listed = levels[::-1][:LEVELS_SHOWN]
+        stack_top = 70 + 4 * CELL_HEIGHT
+        title = f"{'Push' if pushed else 'Pop'} {_name(pose, node)}"
+        card = style.card((WIDTH, stack_top + LEVEL_HEIGHT * (len(listed) + 1) + 10), title)
         card.text((WIDTH - MARGIN, 19), f"step {step:,} of {len(self.traversal.steps) - 1:,}", theme.dim, 12, "rm")
-        _, local, composite = levels[-1] if levels else (0, np.eye(4), np.eye(4))
+
+        local = levels[-1].local if levels else np.eye(4)
+        composite = levels[-1].composite if levels else np.eye(4)
         _matrix(card, MARGIN, "Local", local, style)
         _matrix(card, WIDTH / 2 + 8, "Composite = parent's × local", composite, style)
-        shelf = tuple((6 * paper + ink) // 7 for paper, ink in zip(theme.paper, theme.ink, strict=True))
-        below = len(levels) - len(listed)
+
         rows = [(_name(pose, level.node), "at " + ", ".join(map(_number, level.composite[3, :3]))) for level in listed]
-        for row, (name, place) in enumerate([*rows, (f"{below:,} more" if below else "identity", "")]):
-            top, color = matrices + LEVEL * row, theme.accent if row == 0 else theme.dim
-            card.box((MARGIN, top), (WIDTH - MARGIN, top + LEVEL - 3), shelf, 4)
-            card.text((MARGIN + 8, top + 11), name, color if row == 0 else theme.ink)
-            card.text((WIDTH - MARGIN - 8, top + 11), place, color, 12, "rm")
+        unlisted = len(levels) - len(listed)
+        rows.append((f"{unlisted:,} more" if unlisted else "identity", ""))
+        row_fill = tuple((6 * paper + ink) // 7 for paper, ink in zip(theme.paper, theme.ink, strict=True))
+        for row, (name, place) in enumerate(rows):
+            top = stack_top + LEVEL_HEIGHT * row
+            card.box((MARGIN, top), (WIDTH - MARGIN, top + LEVEL_HEIGHT - 3), row_fill, 4)
+            card.text((MARGIN + 8, top + 11), name, theme.accent if row == 0 else theme.ink)
+            card.text((WIDTH - MARGIN - 8, top + 11), place, theme.accent if row == 0 else theme.dim, 12, "rm")
         return card.image()
 
 
@@ -91,14 +110,15 @@ def _size(pose: Pose) -> float:
 
 
 def _matrix(card: Canvas, left: float, title: str, matrix: Array, style: Style) -> None:
-    """For column vectors, as textbooks and glTF write it."""
-    (wide, tall), dim = CELL, style.colors.dim
+    """Write a matrix for column vectors, as textbooks and glTF do. Entries that match the identity are dim."""
+    dim = style.colors.dim
     card.text((left, 44), title, dim, 12)
     for (column, row), value in np.ndenumerate(matrix):
         color = dim if np.isclose(value, row == column) else style.colors.ink
-        card.text((left + wide * (column + 1) - 2, 64 + tall * row), _number(value), color, 12, "rm")
-    for x, inwards in ((left, 4), (left + 4 * wide + 5, -4)):
-        card.line([(x + inwards, 55), (x, 55), (x, 56 + 4 * tall), (x + inwards, 56 + 4 * tall)], dim)
+        card.text((left + CELL_WIDTH * (column + 1) - 2, 64 + CELL_HEIGHT * row), _number(value), color, 12, "rm")
+    for x, inwards in ((left, 4), (left + 4 * CELL_WIDTH + 5, -4)):
+        bottom = 56 + 4 * CELL_HEIGHT
+        card.line([(x + inwards, 55), (x, 55), (x, bottom), (x + inwards, bottom)], dim)  # a bracket
 
 
 def _number(value: float) -> str:

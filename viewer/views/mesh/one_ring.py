@@ -38,6 +38,7 @@ from viewer.views.mesh.lesson import (
 from viewer.views.mesh.merged_mesh import MergedMesh, welded
 
 POINTER_COLORS = (BLUE, TEAL, PINK, VIOLET, ORANGE, RED, "b4e34a", "7fe3ff")
+#: Of a larger fan, only this many faces and steps are drawn.
 MOST_SPOKES = 100
 
 
@@ -50,13 +51,16 @@ class VertexWalk(Lesson):
     """Meshes that are not oriented manifolds are first cut apart where they fail to be."""
 
     def __init__(self, parts: Array, pose: Pose) -> None:
-        self.merged, self.cut = welded(parts, pose)[0], ""
+        self.merged, _ = welded(parts, pose)
+        self.cut = ""  # why the mesh had to be cut, if it was
         try:
             links = link(self.merged.faces)
         except NotManifold as error:
-            (faces, sources), place = cut_to_manifold(self.merged.faces), self.merged.place
+            faces, sources = cut_to_manifold(self.merged.faces)
+            place = self.merged.place
             self.merged = MergedMesh(parts, faces, lambda pose: place(pose)[sources], pose)
-            links, self.cut = link(faces), error.obstacles
+            links = link(faces)
+            self.cut = error.obstacles
         self.structures = {name: kind(links) for name, kind in STRUCTURES.items()}
         self.costs = {
             name: Cost(each.nbytes, min(self._timed(name) for _ in range(3))) for name, each in self.structures.items()
@@ -66,17 +70,20 @@ class VertexWalk(Lesson):
         self._fan = lru_cache(4)(lambda vertex: np.flatnonzero(self.merged.faces.ravel() == vertex) // 3)
 
     def vertex(self, settings: MeshSettings) -> int:
-        return (
-            self._default if settings.vertex is None else min(settings.vertex, self.structures["half"].vertex_count - 1)
-        )
+        if settings.vertex is None:
+            return self._default
+        return min(settings.vertex, self.structures["half"].vertex_count - 1)
 
     def steps(self, settings: MeshSettings) -> list[Step]:
         return self._steps(settings.structure, self.vertex(settings))
 
     def vertex_at(self, pose: Pose, point: Array) -> int:
-        """The one nearest to a point."""
-        faces = self.merged.faces.ravel()
-        return int(faces[np.linalg.norm(self.merged.points(pose) - point, axis=1)[faces].argmin()]) if len(faces) else 0
+        """The vertex nearest to a point, of those that are in a face."""
+        used = self.merged.faces.ravel()
+        if not len(used):
+            return 0
+        distances = np.linalg.norm(self.merged.points(pose) - point, axis=1)
+        return int(used[distances[used].argmin()])
 
     def last_step(self, settings: MeshSettings) -> int:
         return max(len(self.steps(settings)) - 1, 0)
@@ -89,27 +96,38 @@ class VertexWalk(Lesson):
         return self.merged.close_up(pose, fan, 1.35) if len(fan) else self.merged.whole(pose)
 
     def picture(self, inputs: FrameInputs) -> Picture:
-        settings, style, pose = inputs.state.mesh, Style.of(inputs), inputs.pose
-        focus, steps, hub = self.focus(pose, inputs.state), self.steps(settings), self.vertex(settings)
-        picture = self.merged.painted(pose, self.merged.plain(style.surface("596273")), near=focus)
+        settings = inputs.state.mesh
+        style = Style.of(inputs)
+        pose = inputs.pose
+        hub = self.vertex(settings)
+        steps = self.steps(settings)
+        plain = self.merged.plain(style.surface("596273"))
+        picture = self.merged.painted(pose, plain, near=self.focus(pose, inputs.state))
         if not steps:
             picture.cards.append(style.facts(f"Vertex {hub:,} is in no triangle", []))
             return picture
-        structure, taken = self.structures[settings.structure], self.step(inputs.state)
-        ring, fan = structure.ring(hub), self.merged.faces[self._fan(hub)]
-        pen = _Pen(self.merged.points(pose), hub, ring, fan)
-        picture.shapes += pen.backdrop(settings.structure == "half")
-        picture.shapes += [
-            shape for step in steps[:taken][-MOST_SPOKES:] for shape in pen.mark(step.record, YELLOW, 2.0, 0.4)
-        ]
-        (record, pointers, followed), facts = steps[taken], []
-        for (name, target), own in zip(pointers.items(), POINTER_COLORS, strict=False):
-            color = YELLOW if name == followed else own
-            facts.append(Fact(f"{name}{'  (followed)' * (name == followed)}", _named(target), color))
+
+        # The fan round the vertex, and the records that have been passed.
+        structure = self.structures[settings.structure]
+        taken = self.step(inputs.state)
+        ring = structure.ring(hub)
+        pen = _Pen(self.merged.points(pose), hub, ring, self.merged.faces[self._fan(hub)])
+        picture.shapes += pen.backdrop(with_halves=settings.structure == "half")
+        for step in steps[:taken][-MOST_SPOKES:]:
+            picture.shapes += pen.mark(step.record, YELLOW, 2.0, 0.4)
+
+        # The current record, and an arrow for each of its pointers.
+        record, pointers, followed = steps[taken]
+        facts = []
+        for (name, target), own_color in zip(pointers.items(), POINTER_COLORS, strict=False):
+            is_followed = name == followed
+            color = YELLOW if is_followed else own_color
+            facts.append(Fact(f"{name}  (followed)" if is_followed else name, _named(target), color))
             if target:
-                picture.shapes += [*pen.mark(target, color, 3.0), pen.pointer(record, target, color, name == followed)]
+                picture.shapes += [*pen.mark(target, color, 3.0), pen.pointer(record, target, color, is_followed)]
                 picture.tags.append((pen.tag_place(target), style.tag(name, color)))
         picture.shapes += pen.mark(record, WHITE, 4.5)
+
         note = f"Step {taken} of {len(steps) - 1} round vertex {hub:,}, which has {len(ring):,} neighbours"
         picture.cards.append(style.facts(f"{structure.title}: {_named(record)}", facts, note, 330))
         if self.cut:
@@ -127,17 +145,19 @@ class _Pen:
     """Draws at the size of one vertex's fan, and flat against it."""
 
     def __init__(self, points: Array, hub: int, ring: Array, fan: Array) -> None:
-        self._points, self._fan = points, fan[:MOST_SPOKES]
+        self._points = points
+        self._fan = fan[:MOST_SPOKES]
         self._normal = unit(face_normals(points[fan]).sum(axis=0))
         self._size = float(np.median(np.linalg.norm(points[ring] - points[hub], axis=1)))
 
     def backdrop(self, with_halves: bool) -> list[DebugDraw]:
         corners = self._points[self._fan.ravel()]
         shapes = [polygon_shapes(corners, np.full(len(self._fan), 3), rgba("dfe5ee", 0.9), 1.6, 0.12, 1.0)]
-        sides = np.stack([self._fan, np.roll(self._fan, -1, axis=1)], axis=2).reshape(-1, 2).tolist() * with_halves
-        return shapes + [
-            shape for side in sides for shape in self.mark(Element("half-edge", 0, tuple(side)), GREY, 1.3)
-        ]
+        if with_halves:
+            sides = np.stack([self._fan, np.roll(self._fan, -1, axis=1)], axis=2).reshape(-1, 2)
+            for side in sides.tolist():
+                shapes += self.mark(Element("half-edge", 0, tuple(side)), GREY, 1.3)
+        return shapes
 
     def mark(self, element: Element, color: str, width: float, alpha: float = 1.0) -> list[DebugDraw]:
         outline = self._outline(element)
@@ -148,7 +168,8 @@ class _Pen:
         return [arrow(outline, self._normal, 0.06 * self._size, rgba(color, alpha), width)]
 
     def pointer(self, record: Element, target: Element, color: str, bold: bool) -> DebugDraw:
-        start, end = self._outline(record).mean(axis=0), self._outline(target).mean(axis=0)
+        start = self._outline(record).mean(axis=0)
+        end = self._outline(target).mean(axis=0)
         path = arc(start, end, self._normal, max(0.06 * self._size, 0.15 * float(np.linalg.norm(end - start))))
         return arrow(path, self._normal, 0.04 * self._size, rgba(color, 1.0 if bold else 0.8), 3.0 if bold else 1.4)
 
@@ -157,7 +178,7 @@ class _Pen:
         return np.asarray(0.7 * outline[0] + 0.3 * outline[1] if len(outline) == 2 else outline.mean(axis=0))
 
     def _outline(self, element: Element) -> Array:
-        """Drawn in a little, and a half-edge moved towards its face."""
+        """An element's corners, shrunk so that neighbours stay apart. A half-edge is also moved into its face."""
         corners = self._points[list(element.vertices)]
         middle = corners.mean(axis=0)
         if element.kind != "half-edge":
@@ -171,19 +192,26 @@ def _named(element: Element | None) -> str:
 
 
 def _presentable_vertex(points: Array, faces: Array) -> int:
-    """One with a flat, even fan, on the side that the opening view sees."""
-    step = max(len(points) // 20_000, 1)
-    faces = faces[(faces % step == 0).any(axis=1)]  # a sample will do
-    triangles, corners = points[faces], faces.ravel().astype(int)
+    """The default vertex: one with a flat, even fan of about six faces, on the side that the opening view sees."""
+    if not len(points):
+        return 0
+    stride = max(len(points) // 20_000, 1)  # a sample of the vertices will do
+    faces = faces[(faces % stride == 0).any(axis=1)]
+    triangles = points[faces]
+    corners = faces.ravel().astype(int)
+
+    def sum_by_vertex(face_values: Array) -> Array:
+        return np.bincount(corners, np.repeat(face_values, 3), len(points))[::stride]
+
+    valence = sum_by_vertex(np.ones(len(faces)))
+    face_counts = np.maximum(valence, 1)
     sides = np.linalg.norm(triangles - np.roll(triangles, 1, axis=1), axis=2)
-    normals, evenness = face_normals(triangles), sides.min(axis=1, initial=np.inf) / sides.max(axis=1, initial=1e-300)
+    evenness = sides.min(axis=1, initial=np.inf) / sides.max(axis=1, initial=1e-300)
+    mean_normal = np.stack([sum_by_vertex(axis) for axis in face_normals(triangles).T], axis=1) / face_counts[:, None]
+    flatness = np.linalg.norm(mean_normal, axis=1)
+    facing = mean_normal @ DEFAULT_BEARING
+    nearness = points[::stride] @ DEFAULT_BEARING
 
-    def total(values: Array) -> Array:
-        return np.bincount(corners, np.repeat(values, 3), len(points))[::step]
-
-    valence = total(np.ones(len(faces)))
-    normal = np.stack([total(axis) for axis in normals.T], axis=1) / np.maximum(valence, 1)[:, None]
-    height = points[::step] @ DEFAULT_BEARING
-    score = 3 * total(evenness) / np.maximum(valence, 1) + 6 * np.linalg.norm(normal, axis=1) + normal @ DEFAULT_BEARING
-    score += height / (np.ptp(height) or 1) - 0.6 * np.abs(valence - 6) if len(height) else 0
-    return step * int(score.argmax()) if len(score) else 0
+    score = 3 * sum_by_vertex(evenness) / face_counts + 6 * flatness + facing
+    score += nearness / (np.ptp(nearness) or 1) - 0.6 * np.abs(valence - 6)
+    return stride * int(score.argmax())

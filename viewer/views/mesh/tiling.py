@@ -1,5 +1,7 @@
 """The order in memory of a tiled array's cells: a picture's in 2D, and those of a grid over the scene in 3D."""
 
+import math
+
 import numpy as np
 
 from viewer.base.arrays import BOX_EDGES, Array, box_corners
@@ -12,17 +14,23 @@ from viewer.settings.mesh import MeshSettings
 from viewer.settings.view_state import ViewState
 from viewer.views.mesh.lesson import WHITE, Fact, Focus, Lesson, Picture, Style
 
-CELLS_IN_A_LINE = 16  # of four bytes each, in 64
+CELLS_IN_A_LINE = 16  # a cache line has 64 bytes, and a cell has four
 
 
 class MemoryOrder(Lesson):
+    """With `solid`, the array is 3D and fills the scene's box. Otherwise it is 2D and fills the picture."""
+
     def __init__(self, tile: int, solid: bool) -> None:
         self.follows_camera = not solid
-        self._edges = [] if tile == 1 else [tile, TILES_ALONG_A_BRICK] if solid else [tile]
-        side = 8 if tile == 1 else 2 * TILES_ALONG_A_BRICK * tile
-        self.tiling = make_tiling(
-            (side,) * 3 if solid else (-(-16 // tile) * tile, -(-32 // tile) * tile), *self._edges
-        )
+        self._edges = []  # the cells along a tile, and in 3D the tiles along a brick; none for row-major order
+        if tile > 1:
+            self._edges = [tile, TILES_ALONG_A_BRICK] if solid else [tile]
+        if solid:
+            side = 8 if tile == 1 else 2 * TILES_ALONG_A_BRICK * tile
+            shape: tuple[int, ...] = (side, side, side)
+        else:
+            shape = (math.ceil(16 / tile) * tile, math.ceil(32 / tile) * tile)
+        self.tiling = make_tiling(shape, *self._edges)
         order = np.argsort(self.tiling.places(), axis=None)
         self._cells = np.stack(np.unravel_index(order, self.tiling.shape)[::-1], axis=1)  # x first, in memory order
 
@@ -30,46 +38,65 @@ class MemoryOrder(Lesson):
         return len(self._cells) - 1
 
     def step(self, state: ViewState) -> int:
-        return self.scrubbed(state.mesh, len(self._cells) if self.follows_camera else len(self._cells) * 11 // 64 - 1)
+        # In 3D the default stops part of the way through the second brick, so that the pattern can be seen.
+        default = len(self._cells) if self.follows_camera else len(self._cells) * 11 // 64 - 1
+        return self.scrubbed(state.mesh, default)
 
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
         return None if self.follows_camera else Focus(box_corners(_grid_box(pose)))
 
     def picture(self, inputs: FrameInputs) -> Picture:
-        """In 3D a path through every cell would be a thicket, so finished tiles are one point each."""
-        step, (origin, axes) = self.step(inputs.state), self._placing(inputs)
-        cells, per_tile = self._cells[: step + 1], self._edges[0] ** len(axes) if self._edges else len(self._cells)
+        step = self.step(inputs.state)
+        origin, axes = self._placement(inputs)
+        lines = [self._block_outlines(axes), *self._path_up_to(step, axes)]
+        shapes = DebugDraw(origin, np.concatenate(lines), hidden_opacity=1)
+        card = Style.of(inputs).facts(*self._facts(step), width=360)
+        return Picture(shapes=[shapes], cards=[card], dim_scene=True)
+
+    def _block_outlines(self, axes: Array) -> Array:
+        """The outlines of the largest blocks: the bricks, the tiles or the whole array."""
+        size = np.array([np.prod(self._edges)] * len(axes) if self._edges else self.tiling.shape[::-1])
+        edges = _outlines(self._cells[:: size.prod()], size) @ axes
+        return segments(edges[:, 0], edges[:, 1], rgba("8c96a8", 0.45), 1.4)
+
+    def _path_up_to(self, step: int, axes: Array) -> list[Array]:
+        """A line through the cells in memory order. In 3D that would be a tangle, so a finished tile is one point."""
+        cells = self._cells[: step + 1]
+        centres = (cells + 0.5) @ axes
         colors = np.ones((len(cells), 4))
         colors[:, :3] = colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(cells)))
-        centres, done = (cells + 0.5) @ axes, 0 if self.follows_camera else step // per_tile * per_tile
-        jumps = np.abs(np.diff(cells[done:], axis=0)).sum(axis=1) > 1
-        rows = _path(centres[done:], colors[done:], np.where(jumps, 1.0, 2.4), 7.0 if self.follows_camera else 4.5)
-        rows.append(segments(centres[-1:], centres[-1:], rgba(WHITE), 13.0))
-        if done:
-            middles = np.vstack([centres[:done].reshape(-1, per_tile, 3).mean(axis=1), centres[done]])
-            rows += _path(middles, colors[: done + 1 : per_tile], 3.2, 11.0)
-            tiles = _outlines(cells[::per_tile], self._edges[0]) @ axes
-            rows.append(
-                segments(tiles[:, 0], tiles[:, 1], colors[::per_tile].repeat(12, axis=0) * (1, 1, 1, 0.45), 1.2)
-            )
-        size = np.array([np.prod(self._edges)] * len(axes) if self._edges else self.tiling.shape[::-1])
-        blocks = _outlines(self._cells[:: size.prod()], size) @ axes
-        rows.insert(0, segments(blocks[:, 0], blocks[:, 1], rgba("8c96a8", 0.45), 1.4))
-        shapes = DebugDraw(origin, np.concatenate(rows), hidden_opacity=1)
-        return Picture(shapes=[shapes], cards=[Style.of(inputs).facts(*self._facts(step), width=360)], dim_scene=True)
+        per_tile = self._edges[0] ** len(axes) if self._edges else len(self._cells)
+        finished = 0 if self.follows_camera else step // per_tile * per_tile  # the cells of the finished tiles
 
-    def _placing(self, inputs: FrameInputs) -> tuple[Array, Array]:
-        """The grid's first corner, and one cell's step along each of its axes."""
-        sides, camera = np.array(self.tiling.shape[::-1]), inputs.camera
+        is_jump = np.abs(np.diff(cells[finished:], axis=0)).sum(axis=1) > 1
+        dot_size = 7.0 if self.follows_camera else 4.5
+        lines = _path(centres[finished:], colors[finished:], np.where(is_jump, 1.0, 2.4), dot_size)
+        lines.append(segments(centres[-1:], centres[-1:], rgba(WHITE), 13.0))
+        if finished:
+            tile_centres = centres[:finished].reshape(-1, per_tile, 3).mean(axis=1)
+            lines += _path(np.vstack([tile_centres, centres[finished]]), colors[: finished + 1 : per_tile], 3.2, 11.0)
+            edges = _outlines(cells[::per_tile], self._edges[0]) @ axes
+            edge_colors = colors[::per_tile].repeat(len(BOX_EDGES), axis=0) * (1, 1, 1, 0.45)
+            lines.append(segments(edges[:, 0], edges[:, 1], edge_colors, 1.2))
+        return lines
+
+    def _placement(self, inputs: FrameInputs) -> tuple[Array, Array]:
+        """The grid's first corner in the world, and one cell's step along each of its axes."""
+        sides = np.array(self.tiling.shape[::-1])
         if not self.follows_camera:
             low, high = _grid_box(inputs.pose)
             return low, np.diag((high - low) / sides)
+        camera = inputs.camera
         depth = max(camera.distance, 1.01 * camera.near)
-        corner, right, below = (camera.point_at(x, y, depth, inputs.aspect) for x, y in ((-1, 1), (1, 1), (-1, -1)))
-        return corner, np.array([right - corner, below - corner]) / sides[:, None]
+        top_left = camera.point_at(-1, 1, depth, inputs.aspect)
+        top_right = camera.point_at(1, 1, depth, inputs.aspect)
+        bottom_left = camera.point_at(-1, -1, depth, inputs.aspect)
+        return top_left, np.array([top_right - top_left, bottom_left - top_left]) / sides[:, None]
 
     def _facts(self, step: int) -> tuple[str, list[Fact], str]:
-        cell, tables = self._cells[step].tolist(), self.tiling.tables[::-1]
+        """The title, the rows and the note of the card, which shows how the current cell's address is found."""
+        cell = self._cells[step].tolist()
+        tables = self.tiling.tables[::-1]
         terms = " + ".join(str(table[index]) for table, index in zip(tables, cell, strict=True))
         lookups = " + ".join(f"{axis}[{index}]" for axis, index in zip("xyz", cell, strict=False))
         title = " in bricks of ".join(" × ".join([str(edge)] * len(cell)) for edge in self._edges)
@@ -82,7 +109,7 @@ class MemoryOrder(Lesson):
 
 
 def _grid_box(pose: Pose) -> Array:
-    """The scene's, made no thinner than half its length."""
+    """The scene's box, widened so that no side is less than half the longest."""
     sides = pose.box[1] - pose.box[0]
     return np.asarray(pose.box.mean(axis=0) + np.outer((-0.5, 0.5), np.maximum(sides, sides.max() / 2 or 1)))
 
@@ -100,5 +127,6 @@ def _outlines(first_cells: Array, size: Array | int) -> Array:
 
 
 def _line_changes(tiling: Tiling) -> list[float]:
+    """For x, y and z, the share of steps along that axis which land in another cache line."""
     lines = tiling.places() // CELLS_IN_A_LINE
     return [float(np.diff(lines, axis=axis).astype(bool).mean()) for axis in reversed(range(lines.ndim))]

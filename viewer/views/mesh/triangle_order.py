@@ -1,5 +1,7 @@
 """The triangles in the order that the buffers have them: cache misses, the cache's contents, and strips."""
 
+import math
+
 import numpy as np
 
 from viewer.base.arrays import Array
@@ -16,10 +18,16 @@ from viewer.settings.view_state import ViewState
 from viewer.views.mesh.lesson import BLUE, GREY, MARGIN, ORANGE, WHITE, Fact, Focus, Lesson, Picture, Style, ink
 from viewer.views.mesh.merged_mesh import as_drawn
 
+#: For a triangle with 0, 1, 2 or 3 misses.
 MISS_COLORS = ("4f86c6", "b9d3dc", "ffb43c", "f0443c")
-#: In a mesh of more triangles than the first, the scrubber's camera keeps to as many of the latest as the second.
-SEEN_WHOLE, FOLLOWED = 600, 24
-SLOTS_IN_A_ROW, SLOTS_SHOWN, SLOT = 8, 64, (52.0, 26.0)
+#: In a mesh with more triangles than `SEEN_WHOLE`, the camera frames only the `FOLLOWED` that were drawn last.
+SEEN_WHOLE = 600
+FOLLOWED = 24
+# The card that shows the cache's slots.
+SLOTS_IN_A_ROW = 8
+SLOTS_SHOWN = 64
+SLOT_WIDTH = 52.0
+SLOT_HEIGHT = 26.0
 
 
 class DrawingOrder(Lesson):
@@ -27,16 +35,17 @@ class DrawingOrder(Lesson):
 
     def __init__(self, batches: Batches, parts: Array, pose: Pose, settings: MeshSettings) -> None:
         self.settings = settings
-        self.merged, opens = as_drawn(batches, parts, pose)
+        self.merged, starts_run = as_drawn(batches, parts, pose)
         self.cache = simulate(self.merged.faces, settings.cache_size, settings.cache_model)
-        self._misses, self._runs = self.cache.missed.sum(axis=1), np.cumsum(opens)
+        self._misses = self.cache.missed.sum(axis=1)
+        self._runs = np.cumsum(starts_run)  # the number of each triangle's strip or fan, from 1
         if settings.explain == "strips":
-            paint = colormaps.as_rgba(colormaps.distinct(np.arange(opens.sum() + 1)))[self._runs]
+            colors = colormaps.as_rgba(colormaps.distinct(np.arange(starts_run.sum() + 1)))[self._runs]
         elif settings.explain == "order":
-            paint = colormaps.as_rgba(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(opens))))
+            colors = colormaps.as_rgba(colormaps.sample(colormaps.DEPTH, np.linspace(0, 1, len(starts_run))))
         else:
-            paint = np.array([(*ink(code), 255) for code in MISS_COLORS], np.uint8)[self._misses]
-        self._colors = FaceColors(paint)
+            colors = np.array([(*ink(code), 255) for code in MISS_COLORS], np.uint8)[self._misses]
+        self._colors = FaceColors(colors)
 
     def last_step(self, settings: MeshSettings) -> int:
         return len(self.merged.faces)
@@ -48,7 +57,8 @@ class DrawingOrder(Lesson):
         return self._latest_triangles(pose, state) or self.merged.whole(pose)
 
     def picture(self, inputs: FrameInputs) -> Picture:
-        style, drawn = Style.of(inputs), self.step(inputs.state)
+        style = Style.of(inputs)
+        drawn = self.step(inputs.state)
         colors = self.merged.plain(style.surface("7c8799")) if self.settings.explain == "cache" else self._colors
         picture = self.merged.painted(inputs.pose, colors, drawn, self._latest_triangles(inputs.pose, inputs.state))
         if self.settings.explain == "cache":
@@ -79,7 +89,8 @@ class DrawingOrder(Lesson):
         return style.facts(title, facts, f"Simulated: {self.cache.model.upper()} cache of {self.cache.size:,}")
 
     def _run_card(self, drawn: int, style: Style) -> Image:
-        name, runs = self.settings.primitive, int(self._runs[drawn - 1]) if drawn else 0
+        name = self.settings.primitive
+        runs = int(self._runs[drawn - 1]) if drawn else 0
         facts = [Fact("Triangles", drawn), Fact("Indices as a list", 3 * drawn)]
         if name == "triangles":
             return style.facts("A list of separate triangles", facts)
@@ -87,32 +98,45 @@ class DrawingOrder(Lesson):
         return style.facts(f"{runs:,} {name} of {drawn / max(runs, 1):.1f} triangles", facts)
 
     def _show_contents(self, picture: Picture, points: Array, drawn: int, style: Style) -> None:
-        cached, latest = self.cache.contents(drawn)[:SLOTS_SHOWN], slice(max(drawn - 1, 0), drawn)
-        corners, missed = self.cache.faces[latest].ravel().tolist(), self.cache.missed[latest].ravel().tolist()
-        colors = dict.fromkeys(cached, WHITE) | {v: ORANGE if m else BLUE for v, m in zip(corners, missed, strict=True)}
+        """Put a dot on each cached vertex. Those of the latest triangle are blue for a hit and orange for a miss."""
+        cached = self.cache.contents(drawn)[:SLOTS_SHOWN]
+        colors = dict.fromkeys(cached, WHITE)
+        latest_corners = []
         if drawn:
-            picture.shapes.append(polygon_shapes(points[corners], np.array([3]), rgba(WHITE), 3.0, 0.35, 0.6))
+            latest_corners = self.cache.faces[drawn - 1].tolist()
+            for vertex, missed in zip(latest_corners, self.cache.missed[drawn - 1], strict=True):
+                colors[vertex] = ORANGE if missed else BLUE
+            picture.shapes.append(polygon_shapes(points[latest_corners], np.array([3]), rgba(WHITE), 3.0, 0.35, 0.6))
         for vertex, color in colors.items():
-            dot, size = points[[vertex]], 8.0 if color == WHITE else 13.0
-            picture.shapes += [
-                line_shapes(dot, dot, rgba(code), wide, 0.6) for code, wide in (("11141a", size + 3), (color, size))
-            ]
-        picture.tags += [(points[vertex], style.tag(str(vertex), colors[vertex])) for vertex in corners]
+            dot = points[[vertex]]
+            size = 8.0 if color == WHITE else 13.0
+            picture.shapes.append(line_shapes(dot, dot, rgba("11141a"), size + 3, 0.6))  # a dark rim
+            picture.shapes.append(line_shapes(dot, dot, rgba(color), size, 0.6))
+        picture.tags += [(points[vertex], style.tag(str(vertex), colors[vertex])) for vertex in latest_corners]
         picture.cards.append(self._contents_card(cached, colors, drawn, style))
 
     def _contents_card(self, cached: list[int], colors: dict[int, str], drawn: int, style: Style) -> Image:
-        size, (wide, tall), theme = self.cache.size, SLOT, style.colors
-        rows = -(-min(size, SLOTS_SHOWN) // SLOTS_IN_A_ROW)
-        width, bottom = 2 * MARGIN + SLOTS_IN_A_ROW * wide, 40 + rows * tall
-        more = f", the newest {SLOTS_SHOWN}" if size > SLOTS_SHOWN else ", newest first"
-        card = style.card((width, bottom + 52), f"Simulated {self.cache.model.upper()} cache of {size:,}{more}")
-        for slot in range(min(size, SLOTS_SHOWN)):
-            left, top = MARGIN + slot % SLOTS_IN_A_ROW * wide, 38 + slot // SLOTS_IN_A_ROW * tall
-            color = colors[cached[slot]] if slot < len(cached) else None
-            fill = ink(color) if color in (ORANGE, BLUE) else (*ink(GREY), 255) if color else None
-            card.box((left, top), (left + wide - 3, top + tall - 3), fill, 4, None if fill else theme.dim)
-            if color:
-                card.text((left + wide / 2 - 1.5, top + tall / 2 - 2.2), str(cached[slot]), ink("11141a"), 12, "mm")
+        size = self.cache.size
+        theme = style.colors
+        slots = min(size, SLOTS_SHOWN)
+        width = 2 * MARGIN + SLOTS_IN_A_ROW * SLOT_WIDTH
+        bottom = 40 + math.ceil(slots / SLOTS_IN_A_ROW) * SLOT_HEIGHT
+        which = f"the newest {SLOTS_SHOWN}" if size > SLOTS_SHOWN else "newest first"
+        card = style.card((width, bottom + 52), f"Simulated {self.cache.model.upper()} cache of {size:,}, {which}")
+
+        for slot in range(slots):
+            row, column = divmod(slot, SLOTS_IN_A_ROW)
+            left = MARGIN + column * SLOT_WIDTH
+            top = 38 + row * SLOT_HEIGHT
+            far_corner = (left + SLOT_WIDTH - 3, top + SLOT_HEIGHT - 3)
+            if slot >= len(cached):
+                card.box((left, top), far_corner, None, 4, theme.dim)
+                continue
+            color = colors[cached[slot]]
+            card.box((left, top), far_corner, ink(GREY if color == WHITE else color), 4)
+            middle = (left + SLOT_WIDTH / 2 - 1.5, top + SLOT_HEIGHT / 2 - 2.2)
+            card.text(middle, str(cached[slot]), ink("11141a"), 12, "mm")
+
         misses = int(self._misses[:drawn].sum())
         card.text((MARGIN, bottom + 13), f"Triangle {drawn:,} of {len(self._misses):,}", theme.ink)
         card.text(
