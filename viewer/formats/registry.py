@@ -1,7 +1,8 @@
 """The table of file formats, and the functions that open a file by it.
 
 To add a format, write its reader in a module or folder of its own, and add a row to `FORMATS`. The command line, the
-file dialogs and drag and drop all take what they know about formats from that table.
+file dialogs and drag and drop all take what they know about formats from that table. Some formats, such as OBJ and STL,
+already have a row with no reader, so that a message can name them. Replace that row, or it would hide the new one.
 """
 
 import re

@@ -1,5 +1,7 @@
 """The table of the kinds of tree. To add a builder, write its folder and add a row to `KINDS`.
 
+A builder that needs a parameter of its own also declares it, in `parameters.Parameters`.
+
 Other code asks for a kind's traits and never tests its name. A row names its module and does not import it, because
 every builder imports Numba, which the first frame must not wait for.
 """

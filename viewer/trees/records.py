@@ -28,7 +28,7 @@ class Event(IntEnum):
 
 
 #: `enter` and `leave` are the interval in hand; for a box, the part of it in the box. `t` is the nearest hit so far,
-#: or the reach. `triangle` is -1 except in a test of one.
+#: or else the ray's `t_max`. `triangle` is -1 except in a test of one.
 STEP = np.dtype(
     [("event", np.int32), ("node", np.int32), ("triangle", np.int32), ("enter", float), ("leave", float), ("t", float)]
 )

@@ -1,6 +1,7 @@
 """The table of overlays: the views that only add to the picture, and need nothing from any other view.
 
-To add one, write a class like those in the table, in its feature's folder, and list it here.
+To add one, write a class like those in the table, in its feature's folder, and list it here. The setting that turns it
+on is declared in `settings`.
 """
 
 from collections.abc import Callable

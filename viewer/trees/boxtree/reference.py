@@ -94,7 +94,11 @@ def is_behind_hit(box: BoxTest, ray: SlabRay, hit: Hit) -> bool:
 
 @helper
 def children_far_to_near(tree: BoxArrays, node: int, octant: int) -> list[int]:
-    """The order comes from the signs of the ray's direction alone, so no distances are sorted."""
+    """The order comes from the signs of the ray's direction alone, so no distances are sorted.
+
+    Bit a of `octant` is set if the ray runs down axis a. The children of an octree's node are numbered likewise, with
+    bit a set for the high half of axis a.
+    """
     width = tree.children.shape[1]
     axis = tree.axis[node]
     children = []

@@ -76,7 +76,7 @@ def intersect_slabs(ray: SlabRay, near: Vector, far: Vector, t_max: float) -> tu
         slab = ray.axes[axis]
         t_near = (near[axis] - slab.near_origin) * slab.inv_slope
         t_far = (far[axis] - slab.far_origin) * slab.inv_slope
-        # A NaN is ignored, as in `rays.intersect_aabb`.
+        # A NaN is ignored, as in `trace.intersect.intersect_aabb`.
         t_enter = t_near if t_near > t_enter else t_enter
         t_exit = t_far if t_far < t_exit else t_exit
     return t_enter, t_exit

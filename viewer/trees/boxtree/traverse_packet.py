@@ -198,7 +198,7 @@ def _count_visits(packet: Packet, mask: int, visits: int) -> None:
 def _intersect_items(
     tree: PackedNodes, row: int, packet: Packet, mask: int, major_axis: int, any_hit: bool, work: NodeWork | None
 ) -> int:
-    """`rays.intersect_leaf` for the rays of a mask. Returns the mask of those that `any_hit` has finished."""
+    """`intersect.intersect_leaf` for the rays of a mask. Returns the mask of those that `any_hit` has finished."""
     first, count = item_range(tree, row)
     axes = axes_ending_in(major_axis)
     x = unsigned(axes[0])
@@ -218,7 +218,7 @@ def _intersect_items(
             triangle = tree.items[unsigned(first + item)]
             count_work(work, tree.nodes[unsigned(row)], 0, bit_count(lanes))
 
-            # This is `rays.intersect_triangle`, with masks in place of branches.
+            # This is `intersect.intersect_triangle`, with masks in place of branches.
             edges = edge_functions(rays, tree.triangles, triangle)
             lowest = minimum(minimum(edges.u, edges.v), edges.w)
             highest = maximum(maximum(edges.u, edges.v), edges.w)

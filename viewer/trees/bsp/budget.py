@@ -70,12 +70,12 @@ def _forecast(task: Task, split: SplitOnce, random: np.random.Generator) -> floa
     fragments = float(task.size)
     probability = 1.0
     for _ in range(LONGEST_PATH):
-        piece = split(task)
-        children = [child for _, child, _ in piece.pending]
+        subtree = split(task)
+        children = [child for _, child, _ in subtree.pending]
         sizes = np.array([child.size for child in children])
         if not sizes.any():
             break
-        cuts = piece.item_count + sizes.sum() - task.size
+        cuts = subtree.item_count + sizes.sum() - task.size
         fragments += cuts / probability
 
         shares = sizes / sizes.sum()

@@ -2,7 +2,7 @@
 
 After Fuchs, Kedem and Naylor, "On Visible Surface Generation by A Priori Tree Structures" (SIGGRAPH 1980).
 
-The algorithm is in `top_down`. This file sets it up, has its pieces grown on all cores, and joins them into one tree.
+The algorithm is in `top_down`. This file sets it up, has its subtrees built on all cores, and joins them.
 """
 
 from collections.abc import Callable
@@ -32,12 +32,13 @@ restore = Bsp.from_tables
 def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_piece, partly: bool = False) -> Bsp:
     """`partly` says that the step may leave subtrees out, so that the size of the whole tree is not forecast."""
     faces = describe_faces(soup, parameters.sliver)
+    # The effort is how many times the search for each plane starts afresh (see `select_plane`).
     effort = EFFORT_TRIANGLES // (len(soup.usable) + 1)
     effort = min(max(effort, 1), MAX_EFFORT)
     search = Search(STRATEGIES[method], effort, parameters.leaf_size)
     rules = Rules(search)
 
-    def grow_task(task: Task, whole: bool) -> Subtree[Task, Tables]:
+    def build_task(task: Task, whole: bool) -> Subtree[Task, Tables]:
         return step(task, faces, rules, whole)
 
     def split_once(task: Task) -> Subtree[Task, Tables]:
@@ -46,13 +47,13 @@ def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_pie
     def build_from(seed: int) -> Bsp:
         root = root_task(soup, faces, seed)
         budget = Budget(parameters.max_fragments, root, None if partly else split_once)
-        grown = build_top_down(root, root.size, grow_task, WHOLE_SUBTREE, budget.check)
+        built = build_top_down(root, root.size, build_task, WHOLE_SUBTREE, budget.check)
 
-        planes = joined_planes(grown, [tables.planes for tables in grown.tables])
-        fragments = joined([tables.fragments for tables in grown.tables])
-        overshoot = max(tables.overshoot for tables in grown.tables)
+        planes = joined_planes(built, [tables.planes for tables in built.tables])
+        fragments = joined([tables.fragments for tables in built.tables])
+        overshoot = max(tables.overshoot for tables in built.tables)
         config = BuildConfig(search.strategy, search.effort, search.leaf_size, seed)
-        return Bsp(soup, grown.nodes, planes, fragments, faces, config, overshoot)
+        return Bsp(soup, built.nodes, planes, fragments, faces, config, overshoot)
 
     # Random planes give trees of very different sizes, so that method builds several and keeps the smallest.
     tries = parameters.tries if method == "random" else 1

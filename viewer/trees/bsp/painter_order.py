@@ -54,7 +54,7 @@ _DESTINATION = np.dtype([("slot", np.int32), ("offset", np.int32)])
 
 
 class Arrangement(NamedTuple):
-    """The parts of a BSP that its order depends on. Parents come before their children in `nodes`."""
+    """The arrays of a BSP that its order depends on. Parents come before their children in `nodes`."""
 
     nodes: Array
     planes: Array
@@ -88,7 +88,10 @@ class Plan(NamedTuple):
 
 
 class Painter:
-    """Puts the triangles of a BSP in painter's order. Polygon p has `faces[starts[p] : starts[p + 1]]`."""
+    """Puts the triangles of a BSP in painter's order.
+
+    Each row of `faces` is a triangle's three vertex indices. Polygon p has `faces[starts[p] : starts[p + 1]]`.
+    """
 
     def __init__(self, arrangement: Arrangement, faces: Array, starts: Array) -> None:
         self.arrangement = arrangement
@@ -118,6 +121,7 @@ def sees_front(plane: Plane, eye: Viewpoint) -> bool:
 
 @kernel
 def _make_plan(tree: Arrangement, sizes: Array) -> Plan:
+    """Polygon p takes up `sizes[p]` places in the output, such as one for each of its triangles."""
     node_count = len(tree.nodes)
 
     # Lay out each node's own polygons in file order.

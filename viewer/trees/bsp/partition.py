@@ -75,7 +75,8 @@ def partition(
 ) -> Used:
     """Replace the group's members by those in front and then those behind, and add those in the plane to `items`.
 
-    Each list keeps its order, so coplanar polygons stay in file order. The cuts lie on `line`, `line - 1` and so on.
+    Each list keeps its order, so coplanar polygons stay in file order. The edges that the cuts make are labelled
+    `line`, `line - 1` and so on, as `Fragments` explains.
     """
     polygons = group.polygons
     members = group.members

@@ -18,7 +18,7 @@ def back_to_front(tree: Bsp, eye: Viewpoint, index: int = ROOT) -> Iterator[int]
     """The polygons of a subtree, in an order in which none hides one that comes after it."""
     node = tree.nodes[index]
     polygons = range(node["first"], node["first"] + node["count"])
-    if node["child"] < 0:
+    if node["child"] < 0:  # a leaf has no plane, so its `split` tells which kind of convex set it is
         yield from convex_back_to_front(tree, eye, polygons, faces_inwards=node["split"] == ROOM)
         return
 
@@ -49,6 +49,7 @@ def convex_back_to_front(tree: Bsp, eye: Viewpoint, polygons: range, faces_inwar
 
 
 def is_in_front(eye: Viewpoint, plane: Plane) -> bool:
+    """The eye is a homogeneous point, so that an orthographic camera can be one at infinity, with w = 0."""
     a, b, c, d = plane
     x, y, z, w = eye
     return a * x + b * y + c * z + d * w > 0

@@ -1,4 +1,4 @@
-"""A float32 sample of a node's polygons, and SIMD tests of eight planes against it corner once.
+"""A float32 sample of a node's polygons, and SIMD tests of eight planes against it at once.
 
 The search for a plane spends nearly all of its time here. `count_sides` and `count_crossings` give it the terms of its
 cost, and `convexity` tells the builder whether a group can be a leaf. A `Lanes` value has one number for each plane.
@@ -55,7 +55,7 @@ _HEIGHT_ERROR = 5e-7
 PLANES = 0  # x, y, z and w
 ANCHORS = 4  # x, y and z of each of the corners that the plane was laid through
 COSTS = 16
-FACE_CORNERS = 4  # only so many corners of a face are looked corner for crossings
+FACE_CORNERS = 4  # only so many corners of a face are looked at for crossings
 _FAR = 3e38  # nearly the largest float32
 
 Vectors = tuple[Lanes, Lanes, Lanes]
@@ -68,12 +68,13 @@ minus_each = cast(Callable[[Vectors, Vectors], Vectors], minus)
 class Sample(NamedTuple):
     """Some of a group's polygons, and the eight planes being tried. The arrays are reused from node to node.
 
-    Corners are measured from `origin`, a corner of the finest polygon, so that float32 is precise where it matters.
+    Corners are measured from `origin`, a corner of the polygon with the least slack, so that float32 is precise where
+    it matters.
     """
 
     corners: Array
     polygons: Array
-    lanes: Array
+    lanes: Array  # a column for each of the eight planes, with the rows PLANES, ANCHORS and COSTS
     anchors: Array  # the numbers of the corners in the rows from ANCHORS
     owners: Array  # the polygon that each lane's first corner is from
     cut: Array  # the polygons that the best plane so far would cut
@@ -158,7 +159,7 @@ def count_sides(sample: Sample) -> tuple[Lanes, Lanes, Lanes]:
         corner = polygon["first"]
         last = polygon["first"] + polygon["count"] - 1
         lowest = highest = _heights(normals, offsets, sample.corners[unsigned(corner)])
-        while True:  # three more corners corner a time, so that triangles and quads take the same branches
+        while True:  # three more corners at a time, so that triangles and quads take the same branches
             for step in range(1, 4):
                 height = _heights(normals, offsets, sample.corners[unsigned(min(corner + step, last))])
                 lowest = minimum(lowest, height)
@@ -256,7 +257,7 @@ def _with_edge(passage: _Passage, last: tuple[Lanes, Lanes], here: tuple[Lanes, 
 def convexity(group: Group, faces: Faces, sample: Sample) -> int:
     """SOLID or ROOM if no polygon's plane has others on both of its sides, and all agree; otherwise NOT_CONVEX.
 
-    A ray meets such a set corner most twice, once from each side, so facing alone orders it.
+    A ray meets such a set at most twice, once from each side, so facing alone orders it.
     """
     if sample.size < group.size:
         return NOT_CONVEX
@@ -270,7 +271,7 @@ def convexity(group: Group, faces: Faces, sample: Sample) -> int:
         behind, in_front, _ = count_sides(sample)
         any_behind |= less_equal(splat(1.0), behind) > 0
         any_in_front |= less_equal(splat(1.0), in_front) > 0
-        if any_behind and any_in_front:
+        if any_behind and any_in_front:  # in a solid all are behind each other, and in a room all are in front
             return NOT_CONVEX
     if not (any_behind or any_in_front):  # all in one plane, where file order must hold whichever way they face
         for member in range(1, group.size):

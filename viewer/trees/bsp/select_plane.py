@@ -169,6 +169,7 @@ def _anchors_of(sample: Sample, lane: int) -> Anchors:
 
 @inline
 def _climb_count(group: Group, search: Search) -> int:
+    """A small group has few candidates to choose from, so it gets fewer climbs."""
     if group.size <= WIDTH:
         return 1
     if group.size <= SMALL_GROUP:
@@ -180,7 +181,7 @@ def _climb_count(group: Group, search: Search) -> int:
 def _first_round(group: Group) -> int:
     """Small groups skip the first families of the opening."""
     if group.size <= WIDTH:
-        return 2
+        return 2  # the round of FACES, whose eight lanes then hold every face of the group
     if group.size <= SMALL_GROUP:
         return 1
     return 0

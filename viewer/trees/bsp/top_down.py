@@ -9,8 +9,9 @@ sets as leaves, like the subsectors of Doom:
         partition the polygons into those behind it, in it and in front of it, and cut those that cross it
         return a node with the plane, the polygons in it, build(behind) and build(in front)
 
-`_build_subtree` is that recursion with a stack. It grows one *piece* of the tree, and hands back the nodes that it did
-not reach as *tasks*, which other cores can take up.
+`_build_subtree` is that recursion with a stack. It builds one subtree, and hands back the nodes that it did not reach
+as *tasks*, which other cores can take up. The polygons of one node are a *group*, and their *slack* is how far they may
+cross a plane without being cut. `classify` explains both.
 """
 
 from collections.abc import Callable
@@ -41,7 +42,7 @@ from viewer.trees.geometry.polygons import PLANE, Plane, plane_at, set_plane
 from viewer.trees.records import ROOT
 from viewer.trees.soup import Soup
 
-#: A subtree that cuts have swollen to this many polygons is finished in other pieces, and the budget checked between.
+#: A subtree that cuts have swollen to this many polygons hands back the rest as tasks, so the budget is checked.
 LARGEST_PIECE = 32_768
 UNGUIDED = -1
 #: Spare room for cut polygons, as a multiple of a task's size. Memory that is never touched costs nothing.
@@ -76,7 +77,7 @@ class Rules(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """What a piece of the tree has besides its nodes."""
+    """What a subtree has besides its nodes."""
 
     planes: Array
     fragments: Fragments
@@ -109,7 +110,7 @@ def root_task(soup: Soup, faces: Faces, seed: int) -> Task:
 def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Subtree[Task, Tables]:
     """Build a task's whole subtree, or only its root. Either way, what is left to do comes back as new tasks."""
     fragments = task.fetch(_ROOM_FOR_SUBTREE if whole else _ROOM_FOR_ONE_SPLIT)
-    max_polygons = rules.largest_piece if whole else -1
+    max_polygons = rules.largest_piece if whole else -1  # any count exceeds -1, so only the root is built
     nodes, tables, unfinished = _build_subtree(fragments, task.size, task.seed, faces, rules, max_polygons)
 
     pending = []
@@ -135,7 +136,8 @@ def _build_subtree(
     # The input, to which cuts add polygons and corners.
     polygons, corners = fragments
     used = Used(size, _corner_count(polygons, size), 0)
-    next_line = -1 - scramble(root_seed)  # each cut's edge gets a name of its own, for the repair of T-junctions
+    # Each cut gets a negative number of its own, by which `t_junctions` finds the edges along it (see `Fragments`).
+    next_line = -1 - scramble(root_seed)
 
     # The output. `items` lists the polygons that have found their node, node by node.
     nodes = np.empty(_INITIAL_ROWS, NODE)
@@ -147,6 +149,7 @@ def _build_subtree(
     overshoot = 0.0
 
     # The polygons of the nodes on the stack lie end to end in `members`, with those of the top node last.
+    # `partition` needs as much room again beyond them.
     members = np.arange(2 * size + 1, dtype=np.int32)
     stack = np.empty(_INITIAL_ROWS, _STACK_ENTRY)
     stack_size = _push(stack, 0, ROOT, 0, size, root_seed)
@@ -242,7 +245,8 @@ def _choose(group: Group, faces: Faces, search: Search, seed: int, scratch: Samp
             plane, thickness = largest_coplanar_face(group, faces, splitter)
         counts = mark_sides(group, faces, plane, thickness, splitter, sides)
 
-        # A plane that nearly lies in a face gives way to that face's own plane.
+        # A plane that nearly lies in a face gives way to that face's own plane. Where all members have the same slack,
+        # the slack covers any face's thickness, and there is no need to look.
         if splitter == NO_FACE and group.max_slack > group.slack:
             splitter = face_along(group, faces, plane, sides)
             if splitter != NO_FACE:
@@ -274,7 +278,7 @@ def _leaf(kind: int) -> _Choice:
 
 @inline
 def _adjusted_slack(slack: GroupSlack, rules: Rules, is_guided: bool) -> GroupSlack:
-    """In an ordinary build this changes nothing."""
+    """The slack for a replay of an older tree, or for a guided build. In an ordinary build this changes nothing."""
     if rules.search.coarse:
         slack = GroupSlack(slack.most, slack.most, 0)
     if is_guided:  # the guide's polygons share these cells, and may be finer

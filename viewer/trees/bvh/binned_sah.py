@@ -10,6 +10,9 @@ costs 1, a leaf of n triangles costs n, and a split is expected to cost
 Only the sum in brackets differs between the splits of one node, so that is what this module minimises. It does not
 try every split. It drops the triangles into equal bins along each axis, and tries only the edges between the bins.
 Edge k has the bins 0 to k - 1 on its left, which is the side of the lower coordinates.
+
+Only ratios of areas matter, so half of a box's surface area serves as well. A box is one SIMD value with its high
+corner negated (see `geometry.aabb`), so `minimum` gives the union of two boxes.
 """
 
 from typing import NamedTuple
@@ -41,7 +44,8 @@ class Bins(NamedTuple):
     entries: Array  # how many triangles begin in each bin
     exits: Array  # how many end in it. Only spatial splits need this, since only there can a triangle span bins
     right_costs: Array  # for each edge of the axis being swept, the right side's term of the cost
-    #: The candidates last tried, which a replay plots. Both are indexed by (3 * kind + axis, edge).
+    #: The candidates last tried, for the debugger's plot of cost against position. Both have a row for each curve of
+    #: that plot, which is `3 * kind + axis`, and a column for each edge.
     positions: Array
     costs: Array  # NaN where there was no valid candidate
 
@@ -113,7 +117,7 @@ def sweep_bins(
             cost = half_area(left_bounds) * left_count + bins.right_costs[unsigned(edge)]
             if left_count + right_count > max_references:
                 cost = np.nan
-            right_count -= exits[unsigned(first_bin + edge)]
+            right_count -= exits[unsigned(first_bin + edge)]  # it becomes the count to the right of the next edge
 
             position = low + bin_width * edge
             bins.positions[curve, unsigned(edge)] = position

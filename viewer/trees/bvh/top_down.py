@@ -6,6 +6,9 @@ Every node owns a contiguous range of rows. It starts as a leaf, and in its turn
 1. Choose a split, or leave the node as a leaf.
 2. Partition the node's rows in place, so that the left child's come first.
 3. Emit a leaf for each of the two ranges, and push both on the stack.
+
+A box is one SIMD value with its high corner negated (see `geometry.aabb`), so `minimum` gives the union of two boxes.
+`triangles`, the spare rows and the `gap` serve only the spatial splits of `sbvh`, and can be skipped at first reading.
 """
 
 from typing import NamedTuple
@@ -108,6 +111,7 @@ def _build_subtree(
     Where `triangles` is None, Numba drops the branches for spatial splits, so the other methods never compile them.
     """
     parameters = config.parameters
+    # A binary tree has fewer than twice as many nodes as leaves. A single split makes three.
     capacity = 2 * (task.limit - task.start) + 1 if whole else 3
     out = NodeArrays(
         nodes=np.empty(capacity, NODE),
@@ -236,6 +240,7 @@ def _move_to_front(boxes: Array, items: Array, start: int, end: int, axis: int, 
 
 @inline
 def _emit_leaf(out: NodeArrays, node: int, boxes: Array, rows: PrimRange) -> None:
+    """Make the node a leaf over these rows, with the boxes round their references and round their centroids."""
     bounds = empty_aabb()
     centroid_bounds = empty_aabb()
     for row in range(rows.start, rows.end):

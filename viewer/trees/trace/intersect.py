@@ -4,7 +4,8 @@ The triangle test is from Woop, Benthin and Wald, "Watertight Ray/Triangle Inter
 slab test of Kay and Kajiya, "Ray Tracing Complex Scenes" (1986).
 
 As in pbrt, a point on a ray is `origin + t * direction`. A ray is searched from t = 0 up to `t_max`, which shrinks to
-the nearest hit so far. It is inside a box or a cell from `t_enter` to `t_exit`.
+the nearest hit so far. It is inside a box or a cell from `t_enter` to `t_exit`. With `any_hit`, as for a shadow ray,
+the search ends at the first hit that is found, whether or not that is the nearest.
 """
 
 from typing import Any, NamedTuple

@@ -121,7 +121,7 @@ def _load_vectors(field: Array, vectors: Array, ray_index: Array) -> None:
 
 @inline
 def _prepare_group(packet: Packet, group: int) -> int:
-    """`rays.load_ray` and `slabs.make_slab_ray` for eight rays. Returns the mask of the valid ones."""
+    """`intersect.load_ray` and `slabs.make_slab_ray` for eight rays. Returns the mask of the valid ones."""
     dx = load(packet.slope[0], group)
     dy = load(packet.slope[1], group)
     dz = load(packet.slope[2], group)
