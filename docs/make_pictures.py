@@ -30,6 +30,7 @@ VIEWS: dict[str, dict[str, Any]] = {
     "heatmap": {"heatmap": "nodes", "camera": 0},
     "wipe": {"compare": "object", "wipe": 0.56, **GLASS},
     "difference": {"transparency": "triangle", "difference": True, **GLASS},
+    "layers": {"layers": True, **GLASS},
     "cuts": {"cuts": True, **GLASS},
     "painter": {"camera": 0},
     "culling": {"frozen_eye": (11, 3.4, 7), "frozen_target": (2, 2, 0), "eye": (-7, 21, 25), "target": (0, 0, 2)},
@@ -49,7 +50,7 @@ def best_moment(scene: viewer.Scene, view: dict[str, Any]) -> float:
     def lit_share(painter: float) -> float:
         frame = document.view(ViewState().edit(**view, painter=painter, samples=1), (88, 54), 0.1).frame
         with headless_renderer() as renderer:
-            return float((still(renderer, frame) != still(renderer, replace(frame, shapes=[]))).any(axis=2).mean())
+            return float((still(renderer, frame) != still(renderer, replace(frame, shapes=()))).any(axis=2).mean())
 
     return min(np.linspace(0.6, 0.9, 151).tolist(), key=lambda painter: abs(lit_share(painter) - 1 / 8))
 
