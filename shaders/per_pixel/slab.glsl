@@ -20,6 +20,6 @@ float depth_tolerance() {
 bool in_slab() {
     vec2 behind = texelFetch(u_behind, ivec2(gl_FragCoord.xy), 0).rg;
     float depth = fragment_depth();
-    bool before_opaque = depth + depth_tolerance() > behind.r;  // a decal counts as in front of the face that it lies in
-    return before_opaque && depth > behind.g && depth <= u_slab_near;
+    bool over_opaque = depth + depth_tolerance() > behind.r;  // a decal counts as in front of the face that it lies in
+    return over_opaque && depth > behind.g && depth <= u_slab_near;
 }

@@ -187,6 +187,15 @@ def test_culling_changes_nothing(model, monkeypatch, camera, opacity):
     assert (np.abs(culled - cloud.picture(transparency="pixel", **camera)).max(axis=2) > 2).mean() <= 1e-4
 
 
+def test_a_bright_lamp_does_not_leak_through_dense_smoke(model, monkeypatch):
+    glow = {"emissiveFactor": [1, 1, 1], "KHR_materials_emissive_strength": {"emissiveStrength": 5000}}
+    model.square(model.material(**glow), {"translation": [0, 0, -5]})
+    cloud = Cloud(model, 10).cards(1000, 0.5, upright=True, spread=0.3)
+    culled = cloud.picture(transparency="pixel").astype(int)
+    monkeypatch.setattr(sorter, "WORTH_CULLING", 10**9)
+    assert np.abs(culled - cloud.picture(transparency="pixel")).max() <= 2
+
+
 @METHODS
 def test_tinted_glass_agrees_with_the_bsp(model, mode):
     rng = np.random.default_rng(7)

@@ -131,7 +131,7 @@ def test_a_tree_saved_without_its_overshoot_gives_the_same_hits():
 
 def test_a_tree_built_with_coarse_slack_is_replayed_with_it():
     def coarsely(task, faces, rules, whole):
-        return top_down.grow_piece(task, faces, rules._replace(search=rules.search._replace(coarse=True)), whole)
+        return top_down.build_subtree(task, faces, rules._replace(search=rules.search._replace(coarse=True)), whole)
 
     soup = Soup.of(np.concatenate([SEA, rings(np.random.default_rng(5))]))
     tables = builder.build(soup, "cost", KINDS["bsp"].defaults, coarsely).tables()
@@ -168,10 +168,10 @@ def test_axis_planes_do_not_shred_a_slanted_cylinder():
 def test_a_subtree_finished_in_several_pieces_is_the_same_tree(monkeypatch):
     sheets, eye = truth.sheets(8), np.array([0.3, 2, 1, 1])
     whole = build("bsp", sheets)
-    grow_piece = top_down.grow_piece
+    build_subtree = top_down.build_subtree
 
     def small_pieces(task, faces, rules, whole):
-        return grow_piece(task, faces, rules._replace(largest_piece=60), whole)
+        return build_subtree(task, faces, rules._replace(largest_subtree=60), whole)
 
     pieced = builder.build(Soup.of(sheets), "cost", KINDS["bsp"].defaults, small_pieces)
     for one, other in zip(*(tree.polygon_outlines(tree.back_to_front(eye)) for tree in (whole, pieced)), strict=True):
@@ -182,7 +182,7 @@ def test_a_hopeless_build_is_refused_after_a_small_share_of_its_budget():
     held = []
 
     def counting(*arguments):
-        piece = top_down.grow_piece(*arguments)
+        piece = top_down.build_subtree(*arguments)
         held.append(piece.item_count)
         return piece
 

@@ -40,7 +40,7 @@ class Parameters(NamedTuple):
         About(
             1e-9,
             1e-2,
-            "Spare what crosses a plane by less than this share of the scene.",
+            "Spare what crosses a plane by less than this share of the scene, or less near fine detail.",
             "SHARE",
             is_tree_setting=False,
         ),

@@ -23,7 +23,7 @@ class Unit(IntEnum):
     MATERIALS = 1
     ENVIRONMENT = 2
     BACKDROP = BEHIND = LIGHT = DEPTH = PICTURE = 3  # no program uses two of these
-    LAYER_END = OPAQUE_DEPTH = FACE_COLORS = 4
+    LAYER_END = OPAQUE_DEPTH = OPAQUE_LIGHT = FACE_COLORS = 4
     TEXTURE0 = 5
 
 

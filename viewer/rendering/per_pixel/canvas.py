@@ -72,7 +72,7 @@ class Canvas:
         scene.depth.use(Unit.OPAQUE_DEPTH)
         with self._device.blending(moderngl.ONE, moderngl.ZERO):  # dual-source factors allow only one attachment
             self._device.fill_viewport(LOAD_SAMPLE, {"SAMPLES": scene.samples}, u_sample=sample)
-        self._occlude_blended(depth_func="1")
+        self._occlude_blended(depth_func="1")  # moderngl's name for GL_ALWAYS
 
     def store(self, scene: Target, sample: int) -> None:
         """Put the finished light back into that sample."""

@@ -13,7 +13,7 @@ from viewer.rendering.hud.legend import draw_legend, ramp
 from viewer.rendering.image_diff import dimmed
 from viewer.rendering.per_pixel.canvas import canvas_for
 from viewer.rendering.per_pixel.footprints import Footprints, Rectangle
-from viewer.rendering.per_pixel.sample_pass import BEFORE_NEAR_PLANE, SamplePass
+from viewer.rendering.per_pixel.sample_pass import NEAREST, SamplePass
 from viewer.scene.material import Image
 
 LEGEND_TICKS = 4
@@ -58,6 +58,6 @@ def count_layers(device: Device, frame: Frame, transparent: TransparentDrawList,
     canvas.region = Rectangle(0, 0, *canvas.grid.size)
     footprints = Footprints(frame, transparent.draws, canvas.grid)
     canvas.load(scene, 0)
-    SamplePass(device, frame, canvas, footprints, (0.5, 0.5)).count_slab(footprints.in_view, BEFORE_NEAR_PLANE)
+    SamplePass(device, frame, canvas, footprints, (0.5, 0.5)).count_slab(footprints.in_view, NEAREST)
     counts = np.frombuffer(canvas.scratch.read(), np.float32).reshape(height, width)
     return LayerCounts(counts[::-1].astype(np.int32))

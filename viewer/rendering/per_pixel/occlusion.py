@@ -3,10 +3,13 @@
 Each function writes occluders into the canvas's depth buffer. None changes the picture: they only spare work.
 """
 
+import math
+
 import moderngl
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Unit
 from viewer.rendering.gpu.programs import SurfaceShader, fullscreen
 from viewer.rendering.per_pixel.canvas import MARGINS
@@ -17,8 +20,8 @@ OPAQUE_TEXELS = SurfaceShader("per_pixel/opaque_texels.frag", reads_material=Tru
 TRANSMITTANCE = SurfaceShader("per_pixel/transmittance.frag", reads_material=True)
 OCCLUDE_SATURATED = fullscreen("per_pixel/occlude_saturated.frag")
 
-#: White that is dimmed by this much comes out as less than half a step of an 8-bit sRGB picture, even against black.
-LEAST_TRANSMITTANCE = 1 / 8192
+#: This much linear light comes out as less than half a step of an 8-bit sRGB picture, even against black.
+LEAST_LIGHT = 1 / 8192
 #: Saturation is checked after the nearest few primitives, and then each time that their number has grown by a factor.
 FIRST_CHECK = 64
 CHECK_GROWTH = 1.5
@@ -40,6 +43,7 @@ def occlude_by_saturation(sample: SamplePass, selection: Array) -> None:
     """Multiply up transmittance from the front, and put an occluder wherever it has become too small to see."""
     device, canvas = sample.device, sample.canvas
     nearest_first = selection[np.argsort(-sample.footprints.far[selection])]
+    brightest = _brightest_layer(sample.frame)
     canvas.clear_scratch(1.0)
     start, end = 0, FIRST_CHECK
     while end < len(selection):
@@ -51,11 +55,18 @@ def occlude_by_saturation(sample: SamplePass, selection: Array) -> None:
         canvas.use(canvas.occluder_target)
         device.context.enable_only(moderngl.DEPTH_TEST)
         canvas.scratch.use(Unit.PICTURE)
+        canvas.light.use(Unit.OPAQUE_LIGHT)
         reached = float(sample.footprints.far[nearest_first[end - 1]])
         device.fill_viewport(
-            OCCLUDE_SATURATED, MARGINS, u_depth_reached=reached, u_least_transmittance=LEAST_TRANSMITTANCE
+            OCCLUDE_SATURATED, MARGINS, u_depth_reached=reached, u_brightest_layer=brightest, u_least_light=LEAST_LIGHT
         )
         start, end = end, round(end * CHECK_GROWTH)
+
+
+def _brightest_layer(frame: Frame) -> float:
+    """About the most light that a transparent surface can give: that of lit white, and its own emission."""
+    emission = max(max(each.emissive) for each in frame.pose.draw_list.materials if each.transparent)
+    return max((1 + emission) * math.pow(2, frame.state.exposure), 1.0)
 
 
 def not_occluded(sample: SamplePass, selection: Array) -> Array:

@@ -19,7 +19,7 @@ COUNT = SurfaceShader("per_pixel/count.frag", reads_material=True)
 SLOPE_TOLERANCE = 1 / 256
 DEPTH_TOLERANCE = 1e-6
 #: Nearer than any fragment, since the near plane has a depth of 1.
-BEFORE_NEAR_PLANE = 2.0
+NEAREST = 2.0
 
 
 class Slab(NamedTuple):

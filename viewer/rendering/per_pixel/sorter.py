@@ -8,6 +8,7 @@ For each sample of the multisampled scene:
 4. Each slab is blended, from far to near: with linked lists if the driver has them, and otherwise by depth peeling.
 5. The canvas is copied back.
 
+Depth is reversed, so nearer is greater. A pixel is *saturated* from the depth on which no light gets through to the eye.
 The work can take long, so the functions here are generators. They yield wherever other drawing may come between.
 """
 
@@ -23,7 +24,7 @@ from viewer.rendering.per_pixel import depth_peeling, fragment_lists
 from viewer.rendering.per_pixel.canvas import canvas_for
 from viewer.rendering.per_pixel.footprints import Footprints
 from viewer.rendering.per_pixel.occlusion import not_occluded, occlude_by_opaque_texels, occlude_by_saturation
-from viewer.rendering.per_pixel.sample_pass import BEFORE_NEAR_PLANE, SamplePass, Slab
+from viewer.rendering.per_pixel.sample_pass import NEAREST, SamplePass, Slab
 
 #: With fewer primitives than this, drawing the hidden ones costs less than finding them.
 WORTH_CULLING = 256
@@ -75,12 +76,12 @@ class _Sorter:
         if self._culls:
             self._visible = not_occluded(sample, self._in_view)
         if not self._saturates:
-            slab = sample.count_slab(self._visible, BEFORE_NEAR_PLANE)
+            slab = sample.count_slab(self._visible, NEAREST)
             self._saturates = self._culls and _is_deep(slab)
         if self._saturates:
             yield
             occlude_by_saturation(sample, self._visible)
-            slab = sample.count_slab(not_occluded(sample, self._visible), BEFORE_NEAR_PLANE)
+            slab = sample.count_slab(not_occluded(sample, self._visible), NEAREST)
             yield
         yield from self._blend_slab(sample, slab)
 

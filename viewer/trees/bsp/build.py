@@ -11,7 +11,7 @@ from viewer.trees.bsp.budget import Budget
 from viewer.trees.bsp.fragments import Faces, describe_faces, joined
 from viewer.trees.bsp.replay import BuildConfig
 from viewer.trees.bsp.select_plane import MAX_EFFORT, STRATEGIES, Search
-from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece, root_task
+from viewer.trees.bsp.top_down import Rules, Tables, Task, build_subtree, root_task
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.building.parallel import Subtree, build_top_down
 from viewer.trees.parameters import Parameters
@@ -23,13 +23,13 @@ WHOLE_SUBTREE = 4096
 #: More candidate planes mean fewer cuts. An input k times smaller than this has time for k times as many.
 EFFORT_TRIANGLES = 120_000
 
-#: A function like `grow_piece`. The lazy BSP and the hybrid tree wrap that one to steer the build.
+#: A function like `build_subtree`. The lazy BSP and the hybrid tree wrap that one to steer the build.
 Step = Callable[[Task, Faces, Rules, bool], Subtree[Task, Tables]]
 
 restore = Bsp.from_tables
 
 
-def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_piece, partly: bool = False) -> Bsp:
+def build(soup: Soup, method: str, parameters: Parameters, step: Step = build_subtree, partly: bool = False) -> Bsp:
     """`partly` says that the step may leave subtrees out, so that the size of the whole tree is not forecast."""
     faces = describe_faces(soup, parameters.sliver)
     # The effort is how many times the search for each plane starts afresh (see `select_plane`).
@@ -42,7 +42,7 @@ def build(soup: Soup, method: str, parameters: Parameters, step: Step = grow_pie
         return step(task, faces, rules, whole)
 
     def split_once(task: Task) -> Subtree[Task, Tables]:
-        return grow_piece(task, faces, rules, whole=False)
+        return build_subtree(task, faces, rules, whole=False)
 
     def build_from(seed: int) -> Bsp:
         root = root_task(soup, faces, seed)

@@ -21,7 +21,7 @@ from viewer.trees.bsp.classify import ON, ROOM, SOLID, Group, largest_coplanar_f
 from viewer.trees.bsp.fragments import Faces, Fragments, describe_faces
 from viewer.trees.bsp.painter_order import Arrangement
 from viewer.trees.bsp.select_plane import BY_COST, Search
-from viewer.trees.bsp.top_down import UNGUIDED, Rules, grow_piece, root_task
+from viewer.trees.bsp.top_down import UNGUIDED, Rules, build_subtree, root_task
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.bsp.triangulate import Triangulation, triangulate
 from viewer.trees.building.parallel import joined_rows, set_node
@@ -69,13 +69,13 @@ class KineticBsp:
         faces = describe_faces(soup, parameters.sliver)
         rules = Rules(
             Search(BY_COST, effort=1, leaf_size=parameters.leaf_size),
-            largest_piece=parameters.max_fragments,
+            largest_subtree=parameters.max_fragments,
             guide_nodes=host.nodes,
             guide_planes=host.planes,
             guide_thickness=self._thickness,
             guide_slack=self._finest_slack,
         )
-        piece = grow_piece(root_task(soup, faces, _MOVERS_SEED), faces, rules, whole=True)
+        piece = build_subtree(root_task(soup, faces, _MOVERS_SEED), faces, rules, whole=True)
         if piece.pending or piece.item_count > parameters.max_fragments:
             raise over_budget(parameters.max_fragments)
         fragments = piece.tables.fragments

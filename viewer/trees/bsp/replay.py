@@ -24,7 +24,7 @@ from viewer.trees.bsp.select_plane import (
     MAX_ROUNDS,
     Search,
 )
-from viewer.trees.bsp.top_down import Rules, grow_piece, root_task
+from viewer.trees.bsp.top_down import Rules, build_subtree, root_task
 from viewer.trees.io.index_checks import require
 from viewer.trees.parameters import PARAMETER_RANGES
 from viewer.trees.planetree.tree import PlaneTree
@@ -71,7 +71,7 @@ def replay_split(tree: PlaneTree, faces: Faces, config: BuildConfig, node: int, 
     path = list(tree.path_to(node))
     for depth, ancestor in enumerate(path):
         log["cost"] = np.nan
-        piece = grow_piece(task, faces, rules, whole=False)
+        piece = build_subtree(task, faces, rules, whole=False)
         if not piece.pending or piece.tables.planes[0] != tree.planes[tree.nodes[ancestor]["split"]]:
             return None
         if ancestor != node:

@@ -43,7 +43,7 @@ from viewer.trees.records import ROOT
 from viewer.trees.soup import Soup
 
 #: A subtree that cuts have swollen to this many polygons hands back the rest as tasks, so the budget is checked.
-LARGEST_PIECE = 32_768
+LARGEST_SUBTREE = 32_768
 UNGUIDED = -1
 #: Spare room for cut polygons, as a multiple of a task's size. Memory that is never touched costs nothing.
 _ROOM_FOR_ONE_SPLIT = 0.5
@@ -69,7 +69,7 @@ class Rules(NamedTuple):
     """
 
     search: Search
-    largest_piece: int = LARGEST_PIECE
+    largest_subtree: int = LARGEST_SUBTREE
     guide_nodes: Array = np.empty(0, NODE)
     guide_planes: Array = np.empty(0, PLANE)
     guide_thickness: Array = np.zeros(1)  # of each of the guide's planes
@@ -107,10 +107,10 @@ def root_task(soup: Soup, faces: Faces, seed: int) -> Task:
     return Task(partial(whole_triangles, soup.triangles, with_area), len(with_area), seed)
 
 
-def grow_piece(task: Task, faces: Faces, rules: Rules, whole: bool) -> Subtree[Task, Tables]:
+def build_subtree(task: Task, faces: Faces, rules: Rules, whole: bool) -> Subtree[Task, Tables]:
     """Build a task's whole subtree, or only its root. Either way, what is left to do comes back as new tasks."""
     fragments = task.fetch(_ROOM_FOR_SUBTREE if whole else _ROOM_FOR_ONE_SPLIT)
-    max_polygons = rules.largest_piece if whole else -1  # any count exceeds -1, so only the root is built
+    max_polygons = rules.largest_subtree if whole else -1  # any count exceeds -1, so only the root is built
     nodes, tables, unfinished = _build_subtree(fragments, task.size, task.seed, faces, rules, max_polygons)
 
     pending = []

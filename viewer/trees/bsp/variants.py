@@ -10,7 +10,7 @@ from viewer.base.arrays import Array, enclosing_box
 from viewer.trees.bsp.build import build
 from viewer.trees.bsp.classify import SOLID
 from viewer.trees.bsp.fragments import Faces, Fragments
-from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece
+from viewer.trees.bsp.top_down import Rules, Tables, Task, build_subtree
 from viewer.trees.bsp.tree import Bsp
 from viewer.trees.building.parallel import NODE, Subtree
 from viewer.trees.geometry.polygons import PLANE, Viewpoint, points_of
@@ -49,7 +49,7 @@ class LazyBsp:
                 if not is_visible(box[None])[0]:
                     unbuilt_boxes.append(box)
                     return _single_leaf(fragments)
-                self._grown[task.seed] = self._set_tasks_aside(grow_piece(task, faces, rules, whole))
+                self._grown[task.seed] = self._set_tasks_aside(build_subtree(task, faces, rules, whole))
                 self._ungrown.pop(task.seed, None)
             return self._grown[task.seed]
 

@@ -10,7 +10,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.trees.bsp import build as bsp
 from viewer.trees.bsp.fragments import Faces
-from viewer.trees.bsp.top_down import Rules, Tables, Task, grow_piece
+from viewer.trees.bsp.top_down import Rules, Tables, Task, build_subtree
 from viewer.trees.building.parallel import LEAF, NODE, Subtree
 from viewer.trees.bvh import build as bvh
 from viewer.trees.hybrid.coarse import Block, CoarseGrid
@@ -56,8 +56,8 @@ def _build_static(soup: Soup, method: str, parameters: Parameters) -> tuple[Plan
         block = blocks.pop(task.seed, None)
         wall = coarse.wall_in(block, task.size) if block else None
         if wall is None:
-            return grow_piece(task, faces, rules, whole)
-        subtree = grow_piece(task, faces, rules._replace(guide_nodes=_ONE_PLANE, guide_planes=wall.plane), False)
+            return build_subtree(task, faces, rules, whole)
+        subtree = build_subtree(task, faces, rules._replace(guide_nodes=_ONE_PLANE, guide_planes=wall.plane), False)
         for node, child_task, _ in subtree.pending:
             blocks[child_task.seed] = wall.back if node == 1 else wall.front
         depths.add(wall.back.depth)
