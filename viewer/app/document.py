@@ -147,8 +147,7 @@ class Document:
         drawing, first_viewport = lay_out_trees(inputs, width, scene_drawing, tree_views, heatmap)
 
         whole_picture = replace(inputs, size=size)
-        if tree_views:
-            drawing += self.insets.update(whole_picture, tree_views[0], first_viewport)
+        drawing += self.insets.update(whole_picture, tree_views[0] if tree_views else None, first_viewport)
         drawing += self._annotator.update(whole_picture, drawing.insets)
 
         return View(

@@ -112,6 +112,14 @@ class FaceColorDraw(NamedTuple):
     drawn: int | None = None  # only this many, from the first
 
 
+class GroundGrid(NamedTuple):
+    """Lines on a level plane. Every tenth one is stronger."""
+
+    height: float
+    spacing: float
+    radius: float  # how far from the camera's target it has faded out
+
+
 class Sprite(NamedTuple):
     """A picture laid over the frame, at pixels from its top left."""
 
@@ -164,6 +172,7 @@ class Frame(FrameInputs):
     hide_scene: bool = False  # if so the scene's own surfaces are left out, and `face_colors` stand for them
     fullscreen_image: Image | None = None  # takes the place of the shaded scene
     shapes: tuple[DebugDraw, ...] = ()
+    grid: GroundGrid | None = None
     legends: tuple[Image, ...] = ()
     wipe_labels: tuple[Image, Image] | None = None
     insets: tuple[Inset, ...] = ()

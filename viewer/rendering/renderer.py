@@ -22,6 +22,7 @@ from viewer.rendering.image_diff import Difference, mark_differences
 from viewer.rendering.misordered import Culprit, culprit_labels, find_culprits
 from viewer.rendering.passes.debug_draw import draw_debug
 from viewer.rendering.passes.face_colors import draw_face_colors
+from viewer.rendering.passes.ground_grid import draw_ground_grid
 from viewer.rendering.passes.highlight import draw_highlights
 from viewer.rendering.passes.hud import OVER, draw_hud, draw_image
 from viewer.rendering.passes.opaque import draw_opaque
@@ -165,6 +166,8 @@ class Renderer:
         draw_opaque(device, frame, batches, targets.scene)
         for face_colors in frame.face_colors:
             draw_face_colors(device, frame, face_colors)
+        if frame.grid:
+            draw_ground_grid(device, frame, frame.grid)
         if not frame.hide_scene:
             transparent = transparent.of_parts(frame.batches.shown)
             if transparent.triangles and transparent.order is not Order.PAINTED and frame.state.channel == "shaded":

@@ -82,6 +82,8 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     lights: Annotated[bool, doc("Use the file's own lights.")] = True
     channel: Annotated[Channel, doc("Show one input of the materials.")] = "shaded"
     wireframe: Annotated[bool, doc("Draw the triangles' edges.")] = False
+    grid: Annotated[bool, doc("Draw a grid on the ground, and say how large its squares are.")] = False
+    axes: Annotated[bool, doc("Show the directions of the X, Y and Z axes in a corner.")] = False
     legend: Annotated[bool, doc("Draw the scale of an overlay or heatmap.")] = True
 
     # The groups, whose settings share one space of names with those above
@@ -134,9 +136,9 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     def shows_tree(self) -> bool:
         """Whether anything in the picture needs a tree."""
         trees = self.trees
-        if trees.overlay or trees.leaf_colors:
+        if trees.overlay or trees.leaf_colors or trees.inset not in (None, "map"):
             return True
-        tree_features = trees.node, trees.triangle, trees.replay, trees.inset, trees.versus
+        tree_features = trees.node, trees.triangle, trees.replay, trees.versus
         ray_features = self.tracing.ray, self.tracing.heatmap
         return any(feature is not None for feature in tree_features + ray_features)
 

@@ -12,6 +12,7 @@ from viewer.rendering.frame import (
     Frame,
     FrameInputs,
     GradientHighlight,
+    GroundGrid,
     Inset,
     Sprite,
     TransparentDrawList,
@@ -42,6 +43,7 @@ class Drawing:
     wipe_labels: tuple[Image, Image] | None = None
     fullscreen_image: Image | None = None
     clear_color: str | None = None
+    grid: GroundGrid | None = None
     only_parts: Array | None = None  # The numbers of the only parts of the scene to draw.
 
     def __add__(self, later: "Drawing") -> "Drawing":
@@ -60,6 +62,7 @@ class Drawing:
             wipe_labels=later.wipe_labels or self.wipe_labels,
             fullscreen_image=later.fullscreen_image or self.fullscreen_image,
             clear_color=later.clear_color or self.clear_color,
+            grid=later.grid or self.grid,
             only_parts=self.only_parts if later.only_parts is None else later.only_parts,
         )
 
@@ -95,4 +98,5 @@ def make_frame(inputs: FrameInputs, drawing: Drawing) -> Frame:
         insets=drawing.insets,
         sprites=drawing.sprites,
         clear_color=drawing.clear_color,
+        grid=drawing.grid,
     )

@@ -11,6 +11,8 @@ from viewer.jobs.scheduler import Jobs
 from viewer.rendering.frame import FrameInputs
 from viewer.scene.model import Scene
 from viewer.views.drawing import Drawing
+from viewer.views.guides.axes import AxesOverlay
+from viewer.views.guides.grid import GridOverlay
 from viewer.views.mesh.view import NormalsOverlay
 from viewer.views.walk import WalkOverlay
 
@@ -29,4 +31,4 @@ class SceneOverlay(Protocol):
 
 
 #: In the order in which they are drawn.
-OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (NormalsOverlay, WalkOverlay)
+OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (GridOverlay, AxesOverlay, NormalsOverlay, WalkOverlay)

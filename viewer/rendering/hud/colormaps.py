@@ -4,6 +4,9 @@ import numpy as np
 
 from viewer.base.arrays import Array
 
+#: The usual red, green and blue of the x, y and z axes.
+AXIS_COLORS = ("f0606a", "8ccf52", "5a9cf5")
+
 
 def from_hex(code: str) -> Array:
     return np.frombuffer(bytes.fromhex(code.removeprefix("#")), np.uint8) / 255

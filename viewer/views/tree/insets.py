@@ -53,16 +53,19 @@ class Insets:
         self._sorter = TransparencySorter(jobs, "map order")
         self._eye_marker = lru_cache(maxsize=360 // HEADING_STEP + 1)(_draw_eye_marker)
 
-    def update(self, inputs: FrameInputs, tree_view: TreeView, viewport: Drawing) -> Drawing:
-        """`viewport` is what is drawn where the tree is shown. The map shows the same from above."""
+    def update(self, inputs: FrameInputs, tree_view: TreeView | None, viewport: Drawing) -> Drawing:
+        """`viewport` is what is drawn of the scene and its tree. The map, which needs no tree, shows it from above."""
         inset = inputs.state.trees.inset
         if inset is None:
             return Drawing()
         names = ("map", "diagram") if inset == "both" else (inset,)
-        painters = {"map": self._draw_map, "diagram": self._draw_diagram, "cost": self._draw_cost_curve}
+        painters = {"diagram": self._draw_diagram, "cost": self._draw_cost_curve}
         drawing = Drawing()
         for name, place in zip(names, _places(inputs, len(names)), strict=True):
-            drawing += painters[name](inputs, tree_view, viewport, place)
+            if name == "map":
+                drawing += self._draw_map(inputs, tree_view, viewport, place)
+            elif tree_view:
+                drawing += painters[name](inputs, tree_view, place)
         return drawing
 
     def diagram(
@@ -103,17 +106,17 @@ class Insets:
         key = (step.marks.shapes[0], size, scale, background)
         return self._memo.get(f"{user} curve", key, lambda: draw_cost_curve(split, size, scale, background))
 
-    def _draw_diagram(self, inputs: FrameInputs, tree_view: TreeView, _viewport: Drawing, place: _Place) -> Drawing:
+    def _draw_diagram(self, inputs: FrameInputs, tree_view: TreeView, place: _Place) -> Drawing:
         size = _in_points(place, inputs.scale)
         diagram = self.diagram("inset", inputs, tree_view, size, inputs.scale, inputs.state.background)
         return Drawing(sprites=(Sprite(diagram.image, place.left, place.top),)) if diagram else Drawing()
 
-    def _draw_cost_curve(self, inputs: FrameInputs, tree_view: TreeView, _viewport: Drawing, place: _Place) -> Drawing:
+    def _draw_cost_curve(self, inputs: FrameInputs, tree_view: TreeView, place: _Place) -> Drawing:
         size = _in_points(place, inputs.scale)
         curve = self.cost_curve("inset", tree_view, size, inputs.scale, inputs.state.background)
         return Drawing(sprites=(Sprite(curve, place.left, place.top),)) if curve else Drawing()
 
-    def _draw_map(self, inputs: FrameInputs, tree_view: TreeView, viewport: Drawing, place: _Place) -> Drawing:
+    def _draw_map(self, inputs: FrameInputs, tree_view: TreeView | None, viewport: Drawing, place: _Place) -> Drawing:
         """The map is drawn again only when what it shows changes. The eye moves more often, and is laid over it."""
         state = inputs.state
         map_state = state.edit(eye=None, target=None, up=None, camera=None, fov=None, painter=None)
@@ -168,10 +171,10 @@ def _in_points(place: _Place, scale: float) -> Spot:
     return place.size[0] / scale, place.size[1] / scale
 
 
-def _camera_above(inputs: FrameInputs, tree_view: TreeView, size: tuple[int, int]) -> Camera:
+def _camera_above(inputs: FrameInputs, tree_view: TreeView | None, size: tuple[int, int]) -> Camera:
     """It looks straight down at the isolated node, or else at the whole scene."""
     box = inputs.pose.box
-    if inputs.state.trees.isolate and tree_view.node:
+    if inputs.state.trees.isolate and tree_view and tree_view.node:
         node_box = tree_view.tree.boxes[tree_view.node]
         if np.isfinite(node_box).all():
             box = node_box + tree_view.tree.soup.origin
