@@ -10,7 +10,7 @@ from viewer.rendering.geometry.batches import Batches, make_batches, optimized, 
 from viewer.rendering.geometry.submission import Submission
 from viewer.scene.animation import Channel, Clip
 from viewer.scene.draw_list import DrawList
-from viewer.scene.model import Choice, Scene
+from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.mesh import TriangleOrder
 from viewer.settings.view_state import ViewState
@@ -41,7 +41,7 @@ class Geometry:
 
     def pose(self, state: ViewState) -> Pose:
         scene = self._with_normals(state)
-        choice = Choice(state.scene, state.variant, state.clip)
+        choice = state.choice
         key = (scene, choice, state.time, state.mesh.moves)
         return self._memo.get("pose", key, lambda: scene.pose(choice, state.time, state.mesh.moves))
 

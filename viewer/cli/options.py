@@ -67,6 +67,8 @@ def _parsed(name: str, text: str) -> float | list[float] | list[list[float]]:
         numbers = [float(word) for word in re.split("[,:]", text)]
     except ValueError:
         raise mistake from None
+    if pattern.endswith(",..."):
+        return numbers
     if len(numbers) != expected_count:
         raise mistake
     return numbers if expected_count > 1 else numbers[0]
@@ -80,6 +82,6 @@ def _option(name: str) -> Callable[[Command], Command]:
     if isinstance(default, bool):
         switch = f"--{flag}/--no-{flag}" if default else f"--{flag}"
         return click.option(switch, name, is_flag=True, default=None, help=text)
-    if default not in (None, ""):
+    if default not in (None, "", ()):
         text += f"  [default: {default}]"
     return click.option(f"--{flag}", metavar=form(name), help=text)

@@ -1,8 +1,8 @@
 """Keyframed animation, sampled as the glTF specification's Appendix C defines it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,16 +11,27 @@ from viewer.base.arrays import Array
 #: The three rows of a CUBICSPLINE key.
 _IN_TANGENT, _VALUE, _OUT_TANGENT = range(3)
 
+PropertyKind = Literal["material", "light", "camera"]
+#: The names that lead to a property within a material, light or camera. Only the file's reader understands them.
+PropertyPath = tuple[str, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class Channel:
     """The keyframes of one property of one node."""
 
     node: int
-    path: str  # translation, rotation, scale or weights
+    path: str  # translation, rotation, scale, weights or visible
     interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE"]
     times: Array
     values: Array  # (keys, width); for CUBICSPLINE (keys, 3, width): in-tangent, value, out-tangent
+    element: int | None = None  # the morph target, if the channel sets just one of the weights
+
+    @property
+    def greatest(self) -> Array:
+        """The largest value that each component has at a key."""
+        keys = self.values[:, _VALUE] if self.interpolation == "CUBICSPLINE" else self.values
+        return np.asarray(keys.max(axis=0))
 
     def sample(self, time: float) -> Array:
         """The value at a time. Before the first key and after the last it holds still."""
@@ -45,14 +56,26 @@ class Channel:
         return blended
 
 
+class PropertyChannel(NamedTuple):
+    """The keyframes of one property of a material, light or camera."""
+
+    kind: PropertyKind
+    number: int
+    path: PropertyPath
+    keys: Channel  # it belongs to no node
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     name: str
-    channels: list[Channel]
+    channels: list[Channel]  # those that move or deform nodes
+    switches: list[Channel] = field(default_factory=list)  # those that make nodes visible and invisible
+    properties: list[PropertyChannel] = field(default_factory=list)
 
     @cached_property
     def duration(self) -> float:
-        return max((float(channel.times[-1]) for channel in self.channels), default=0.0)
+        channels = [*self.channels, *self.switches, *(each.keys for each in self.properties)]
+        return max((float(channel.times[-1]) for channel in channels), default=0.0)
 
 
 def _hermite(start: Array, out_tangent: Array, end: Array, in_tangent: Array, t: float) -> Array:

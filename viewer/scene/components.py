@@ -58,6 +58,12 @@ class Light(NamedTuple):
     range: float
     inner_cone: float
     outer_cone: float
+    peak: float = 0.0  # the greatest brightness that an animation gives it
+
+    @property
+    def brightness(self) -> float:
+        """The intensity of its strongest colour channel."""
+        return min(max(*self.color, 0.0), 1.0) * self.intensity
 
 
 class Node(NamedTuple):
@@ -68,6 +74,7 @@ class Node(NamedTuple):
     light: int | None = None
     weights: Sequence[float] = ()  # of the morph targets, in place of the mesh's
     instances: Array | None = None  # (n, 4, 4), applied before the node's own transform
+    visible: bool = True  # if not, all below it is hidden too
 
 
 class SceneRoots(NamedTuple):

@@ -1,5 +1,6 @@
 """One of a file's scenes, flattened into the list of things to draw."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ class _Use(NamedTuple):
     """One primitive on one node. It becomes a part for each of the node's instances."""
 
     node: int
+    primitive: int  # its number within the node's mesh
     shape: int
     material: int
     instance_count: int
@@ -41,19 +43,48 @@ class DrawList:
         self.graph = graph
         self.nodes = nodes
         self.placed = placed  # the nodes that are in this scene, depth first
+        self.meshes = meshes
         self.materials = materials
         self.lit_nodes = [(number, light) for number in placed if (light := nodes[number].light) is not None]
 
         uses, primitives, self.deformers = _flatten(nodes, placed, meshes, skins, variant)
         self.pool = VertexPool(primitives)
-        use_node, use_shape, use_material, instance_counts = np.array(uses, np.int64).reshape(-1, 4).T
+        use_node, use_primitive, use_shape, use_material, instance_counts = np.array(uses, np.int64).reshape(-1, 5).T
         self.part_node = np.repeat(use_node, instance_counts)
+        self.part_primitive = np.repeat(use_primitive, instance_counts)
         self.part_shape = np.repeat(use_shape, instance_counts)
         self.part_material = np.repeat(use_material, instance_counts)
         self.part_instance = self._instance_matrices(use_node, instance_counts)
+        self._whole: DrawList | None = None
+        self._classify_parts()
 
+    @property
+    def whole(self) -> "DrawList":
+        """The same scene with nothing hidden."""
+        return self._whole or self
+
+    def restricted_to(self, shown: Array, unlit_nodes: set[int]) -> "DrawList":
+        """A list of just the parts that a mask picks, numbered afresh. It shares the vertex pool.
+
+        Whatever reads a draw list, from the picture to the trees, thus follows what is shown without knowing of it.
+        """
+        restricted = copy(self)
+        restricted._whole = self.whole
+        restricted.lit_nodes = [(node, light) for node, light in self.lit_nodes if node not in unlit_nodes]
+        restricted.part_node = self.part_node[shown]
+        restricted.part_primitive = self.part_primitive[shown]
+        restricted.part_shape = self.part_shape[shown]
+        restricted.part_material = self.part_material[shown]
+        if self.part_instance is not None:
+            restricted.part_instance = self.part_instance[shown]
+        shown_shapes = set(np.unique(restricted.part_shape).tolist())
+        restricted.deformers = [each for each in self.deformers if each.shape in shown_shapes]
+        restricted._classify_parts()
+        return restricted
+
+    def _classify_parts(self) -> None:
         are_triangles = self.pool.corners[self.part_shape] == 3
-        transparent = np.array([material.transparent for material in materials], bool)[self.part_material]
+        transparent = np.array([material.transparent for material in self.materials], bool)[self.part_material]
         self.triangle_parts = np.flatnonzero(are_triangles)
         self.triangle_count = self.count_triangles(self.triangle_parts)
         self.transparent_parts = np.flatnonzero(are_triangles & transparent)
@@ -110,7 +141,7 @@ def _flatten(
             continue
         mesh = meshes[node.mesh]
         instance_count = 1 if node.instances is None else len(node.instances)
-        for primitive in mesh.primitives:
+        for primitive_number, primitive in enumerate(mesh.primitives):
             skin = skins[node.skin] if node.skin is not None and primitive.joints is not None else None
             deforms = skin is not None or bool(primitive.targets)
 
@@ -127,5 +158,5 @@ def _flatten(
             material = primitive.material
             if variant is not None:
                 material = primitive.variant_materials.get(variant, material)
-            uses.append(_Use(number, shape, material, instance_count))
+            uses.append(_Use(number, primitive_number, shape, material, instance_count))
     return uses, primitives, deformers

@@ -17,17 +17,22 @@ from viewer.scene.graph import Graph
 from viewer.scene.material import Material
 from viewer.scene.node_edits import Move
 from viewer.scene.pose import MAX_COORDINATE, Pose
+from viewer.scene.properties import UNCHANGED, PropertyEditor
+from viewer.scene.visibility import Visibility
 
 ALL_CLIPS = "all"
 _MAX_NAMES_LISTED = 12
+#: A tour may go to and fro between a few sets of hidden things, and each keeps its draw list.
+_RESTRICTIONS_KEPT = 4
 
 
 class Choice(NamedTuple):
-    """Which of a file's scenes, material variants and animation clips to show, each by name or number."""
+    """Which of a file's scenes, material variants and animation clips to show, each by name or number, and what to hide."""
 
     scene: str | int | None = None
     variant: str | int | None = None
     clip: str | int | None = None
+    visibility: Visibility = Visibility()
 
 
 AS_SAVED = Choice()
@@ -48,6 +53,7 @@ class Scene:
     cameras: list[Projection] = field(default_factory=list)
     lights: list[Light] = field(default_factory=list)
     variants: list[str] = field(default_factory=list)
+    editor: PropertyEditor | None = None  # if a clip changes materials, lights or cameras
     path: Path | None = None
     linked_files: list[Path] = field(default_factory=list)  # the buffers and images that the file refers to
     maps: list[str] = field(default_factory=list)  # of a WAD, which is opened one map at a time
@@ -58,6 +64,7 @@ class Scene:
 
     def __post_init__(self) -> None:
         self._last_draw_list: tuple[tuple[int, int | None], DrawList] | None = None
+        self._restricted: dict[tuple[Visibility, frozenset[int]], DrawList] = {}  # made from that draw list
 
     def __repr__(self) -> str:
         return f"<Scene {self.name}: {len(self.nodes)} nodes, {len(self.meshes)} meshes>"
@@ -93,7 +100,34 @@ class Scene:
         return self.default_scene if scene is None else _find("scene", scene, [each.name for each in self.layouts])
 
     def draw_list(self, scene: str | int | None = None, variant: str | int | None = None) -> DrawList:
-        """What one of the file's scenes draws, in one of its material variants."""
+        """What one of the file's scenes draws, in one of its material variants, when it is at rest."""
+        return self._shown(Choice(scene, variant), self._invisible_at_rest)
+
+    def invisible_nodes(self, clip: str | int | None, time: float | None) -> frozenset[int]:
+        """The nodes that the file itself marks as invisible at a time. All below them are hidden too."""
+        switches = self.clip(clip).switches
+        if time is None or not switches:
+            return self._invisible_at_rest
+        visible = {channel.node: bool(channel.sample(time)[0]) for channel in switches}
+        switched_off = {node for node, is_visible in visible.items() if not is_visible}
+        return self._invisible_at_rest.difference(visible) | switched_off
+
+    @cached_property
+    def _invisible_at_rest(self) -> frozenset[int]:
+        return frozenset(number for number, node in enumerate(self.nodes) if not node.visible)
+
+    def _shown(self, choice: Choice, invisible: frozenset[int]) -> DrawList:
+        """The same object comes back while the same things are hidden, so what was built for it stays good."""
+        whole = self._whole_draw_list(choice.scene, choice.variant)
+        key = (choice.visibility, invisible)
+        shown = self._restricted.get(key)
+        if shown is None or shown.whole is not whole:
+            shown = choice.visibility.applied_to(whole, invisible)
+            recent = [(other, each) for other, each in self._restricted.items() if each.whole is whole]
+            self._restricted = dict([*recent, (key, shown)][-_RESTRICTIONS_KEPT:])
+        return shown
+
+    def _whole_draw_list(self, scene: str | int | None, variant: str | int | None) -> DrawList:
         layout = self.scene_number(scene)
         variant_number = None if variant is None else _find("variant", variant, self.variants)
         key = (layout, variant_number)
@@ -115,7 +149,10 @@ class Scene:
 
     @cached_property
     def _all_clips(self) -> Clip:
-        return Clip(ALL_CLIPS, [channel for each in self.clips for channel in each.channels])
+        channels = [channel for each in self.clips for channel in each.channels]
+        switches = [channel for each in self.clips for channel in each.switches]
+        properties = [channel for each in self.clips for channel in each.properties]
+        return Clip(ALL_CLIPS, channels, switches, properties)
 
     def pose(self, choice: Choice = AS_SAVED, time: float | None = None, moves: Iterable[Sequence[float]] = ()) -> Pose:
         """Where everything is at a time; without one, at rest. A later move of a node replaces an earlier one."""
@@ -123,10 +160,12 @@ class Scene:
         missing = [node for node in by_node if not 0 <= node < len(self.nodes)]
         if missing:
             raise SettingError(f"there is no node {missing[0]} to move; the file has {len(self.nodes)}")
-        draw_list = self.draw_list(choice.scene, choice.variant)
+        draw_list = self._shown(choice, self.invisible_nodes(choice.clip, time))
         clip = self.clip(choice.clip)
-        channels = [] if time is None else clip.channels
-        return Pose(draw_list, channels, time or 0.0, list(by_node.values()))
+        if time is None:
+            return Pose(draw_list, [], 0.0, list(by_node.values()))
+        changed = self.editor.changed_at(clip.properties, time) if self.editor else UNCHANGED
+        return Pose(draw_list, clip.channels, time, list(by_node.values()), changed)
 
     def triangles(
         self, *, time: float | None = None, clip: str | int | None = None, scene: str | int | None = None

@@ -9,10 +9,12 @@ from viewer.base.arrays import Array, box_corners, enclosing_box, offsets
 from viewer.base.errors import SapwoodError
 from viewer.scene.animation import Channel
 from viewer.scene.bulk import bulk_points
-from viewer.scene.deform import deform
+from viewer.scene.deform import Deformer, deform
 from viewer.scene.draw_list import DrawList
 from viewer.scene.graph import compose
+from viewer.scene.material import Material
 from viewer.scene.node_edits import Move
+from viewer.scene.properties import UNCHANGED, Changed
 from viewer.scene.vertex_pool import Copies
 
 #: The most triangles that are ever listed one by one, as trees need them: 72 bytes each.
@@ -35,10 +37,18 @@ class Pose:
     boxes: Array  # for each part, its AABB in world space
     box: Array  # the AABB of all that is shown
 
-    def __init__(self, draw_list: DrawList, channels: list[Channel], time: float, moves: Sequence[Move] = ()) -> None:
+    def __init__(
+        self,
+        draw_list: DrawList,
+        channels: list[Channel],
+        time: float,
+        moves: Sequence[Move] = (),
+        changed: Changed = UNCHANGED,
+    ) -> None:
         self.draw_list = draw_list
+        self.changed = changed
         self.at_rest = not channels and not moves
-        sampled = {(channel.node, channel.path): channel.sample(time) for channel in channels}
+        sampled = _sample(channels, time, draw_list.deformers)
         with np.errstate(all="ignore"):  # overflow shows in the boxes, and is dealt with below
             self.local, self.world = self._node_matrices(sampled, moves)
             shape_boxes, shape_origins, shape_reflected = self._deform(sampled)
@@ -54,6 +64,14 @@ class Pose:
         self.boxes[~in_range] = self.box[0]
         self.matrices[~in_range] = 0
         self.matrices[~in_range, 3] = (*self.box[0], 1)
+
+    @cached_property
+    def materials(self) -> list[Material]:
+        """The scene's materials, with the values that the animation gives them at this time."""
+        at_rest = self.draw_list.materials
+        if not self.changed.materials:
+            return at_rest
+        return [self.changed.materials.get(number, material) for number, material in enumerate(at_rest)]
 
     @cached_property
     def mirrored(self) -> Array:
@@ -177,6 +195,23 @@ class Pose:
         matrices[shape_reflected[draw_list.part_shape], 0] *= -1
         matrices[:, 3, :3] += np.einsum("pi,pij->pj", shape_origins[draw_list.part_shape], matrices[:, :3, :3])
         return matrices
+
+
+def _sample(channels: list[Channel], time: float, deformers: list[Deformer]) -> _Sampled:
+    sampled = {(each.node, each.path): each.sample(time) for each in channels if each.element is None}
+    single_weights = [each for each in channels if each.element is not None]
+    if not single_weights:
+        return sampled
+    deformer_of = {deformer.node: deformer for deformer in deformers}
+    for channel in single_weights:
+        if deformer := deformer_of.get(channel.node):
+            # The targets that no channel names keep their weights, which are zero unless the file gives them.
+            given = sampled.get((channel.node, "weights"), deformer.rest_weights)
+            weights = np.zeros(max(len(given), len(deformer.rig.targets)))
+            weights[: len(given)] = given
+            weights[np.arange(len(weights)) == channel.element] = channel.sample(time)
+            sampled[channel.node, "weights"] = weights
+    return sampled
 
 
 def _transformed_boxes(boxes: Array, matrices: Array) -> Array:

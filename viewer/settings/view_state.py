@@ -13,7 +13,9 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
+from viewer.scene.model import Choice
 from viewer.settings.fields import Coordinate, Natural, Point, always, declaration_of, doc
+from viewer.settings.inspection import InspectionSettings
 from viewer.settings.mesh import MeshSettings
 from viewer.settings.presentation import PresentationSettings
 from viewer.settings.rays import RaySettings
@@ -87,6 +89,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     legend: Annotated[bool, doc("Draw the scale of an overlay or heatmap.")] = True
 
     # The groups, whose settings share one space of names with those above
+    inspection: InspectionSettings = InspectionSettings()
     trees: TreeSettings = TreeSettings()
     tracing: RaySettings = RaySettings()
     ordering: TransparencySettings = TransparencySettings()
@@ -109,12 +112,20 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
             values = dict.fromkeys(("method", *TREE_PARAMETERS)) | values
         if changed & RENUMBERING:
             values.setdefault("node", None)
+        if "selection" in values:
+            # A new selection replaces the whole of the old one.
+            values = {"selected_primitive": None, "selected_material": None} | values
 
         for group, record in GROUPS.items():
             in_group = {name: values.pop(name) for name in record.__struct_fields__ if name in values}
             if in_group:
                 values[group] = record(**structs.asdict(getattr(self, group)) | in_group)
         return ViewState(**structs.asdict(self) | values)
+
+    @property
+    def choice(self) -> Choice:
+        """What is shown of the file."""
+        return Choice(self.scene, self.variant, self.clip, self.inspection.visibility)
 
     @property
     def explains_order(self) -> bool:
@@ -164,6 +175,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
 
 #: The fields of `ViewState` that hold a group of settings.
 GROUPS: dict[str, type[Struct]] = {
+    "inspection": InspectionSettings,
     "trees": TreeSettings,
     "tracing": RaySettings,
     "ordering": TransparencySettings,

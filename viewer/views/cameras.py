@@ -59,4 +59,5 @@ def _file_camera(scene: Scene, pose: Pose, number: int, aspect: float) -> Camera
     world = next((pose.world[node] for node in nodes if scene.nodes[node].camera == number), np.eye(4))
     if not (np.abs(world) < MAX_COORDINATE).all():
         world = np.eye(4)
-    return Camera.from_projection(scene.cameras[number], world, pose.box, aspect)
+    projection = pose.changed.cameras.get(number, scene.cameras[number])
+    return Camera.from_projection(projection, world, pose.box, aspect)

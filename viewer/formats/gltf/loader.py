@@ -16,6 +16,7 @@ from viewer.formats.gltf.hierarchy import read_graph, read_layouts
 from viewer.formats.gltf.materials import read_materials
 from viewer.formats.gltf.meshes import read_meshes
 from viewer.formats.gltf.nodes import read_cameras, read_lights, read_nodes, read_skins
+from viewer.formats.gltf.pointers import attach_editor
 from viewer.formats.gltf.uris import linked_file, read_file
 from viewer.scene.components import Mesh
 from viewer.scene.model import Scene
@@ -61,6 +62,7 @@ def _read(path: Path) -> Scene:
         path=path,
         linked_files=_linked_files(gltf, path.parent),
     )
+    attach_editor(scene, gltf)
     _check_size(scene, source.budget)
     if faults.in_geometry and not _draws_anything(scene):
         raise SapwoodError(faults.in_geometry)

@@ -51,7 +51,8 @@ def read_nodes(source: Source, meshes: list[Mesh], skins: list[Skin], unplaced: 
                 if bound is not _NO_SKIN:
                     _check_joints(meshes[mesh], bound, where)
                     skin = node.skin
-        nodes.append(Node(name or f"node {number}", mesh, skin, camera, light, node.weights, instances))
+        visible = node.extensions.visibility.visible
+        nodes.append(Node(name or f"node {number}", mesh, skin, camera, light, node.weights, instances, visible))
     return nodes
 
 
@@ -107,10 +108,10 @@ def _skin(source: Source, skin: schema.Skin, where: str) -> Skin:
 
 def read_cameras(gltf: schema.Gltf) -> list[Projection]:
     """Exporters write many a senseless camera. None is worth refusing a file for, so values are brought in range."""
-    return [_projection(camera) for camera in gltf.cameras]
+    return [read_camera(camera) for camera in gltf.cameras]
 
 
-def _projection(camera: schema.Camera) -> Projection:
+def read_camera(camera: schema.Camera) -> Projection:
     yfov = ymag = None
     if orthographic := camera.orthographic:
         ymag = min(abs(orthographic.ymag) or abs(orthographic.xmag), _MAX_DISTANCE) or 1.0
@@ -132,9 +133,9 @@ def _projection(camera: schema.Camera) -> Projection:
 
 
 def read_lights(gltf: schema.Gltf) -> list[Light]:
-    return [_light(light or _NO_LIGHT) for light in gltf.extensions.lights.lights]
+    return [read_light(light or _NO_LIGHT) for light in gltf.extensions.lights.lights]
 
 
-def _light(given: schema.Light) -> Light:
+def read_light(given: schema.Light) -> Light:
     cones = given.spot.inner_cone_angle, given.spot.outer_cone_angle
     return Light(given.type, given.color, given.intensity, given.range or math.inf, *cones)

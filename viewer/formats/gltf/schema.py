@@ -129,7 +129,12 @@ class LightUse(Item):
     light: Index
 
 
+class NodeVisibility(Item):
+    visible: bool = True
+
+
 class NodeExtensions(Item):
+    visibility: NodeVisibility = field(name="KHR_node_visibility", default=NodeVisibility())
     instancing: Instancing | None = field(name="EXT_mesh_gpu_instancing", default=None)
     light: LightUse | None = field(name="KHR_lights_punctual", default=None)
 
@@ -177,9 +182,18 @@ class Camera(Named):
     orthographic: Orthographic | None = None
 
 
+class Pointer(Item):
+    pointer: str
+
+
+class TargetExtensions(Item):
+    pointer: Pointer | None = field(name="KHR_animation_pointer", default=None)
+
+
 class Target(Item):
     path: str
     node: Index | None = None
+    extensions: TargetExtensions = TargetExtensions()
 
 
 class Channel(Item):

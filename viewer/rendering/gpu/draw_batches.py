@@ -65,12 +65,15 @@ class BatchRenderer:
 
     def material_sets(self, batch: Batch) -> tuple[list[MaterialSet], Array]:
         """The sets that hold the batch's materials, and the number of each material's set."""
-        draw_list = self._frame.pose.draw_list
+        pose = self._frame.pose
 
         def make() -> tuple[list[MaterialSet], Array]:
-            return make_material_sets(self._device, [draw_list.materials[number] for number in batch.materials])
+            return make_material_sets(self._device, [pose.materials[number] for number in batch.materials])
 
-        return self._device.cached_resource(draw_list, batch.materials, make)
+        # Animated materials are good for one pose only.
+        changed = pose.changed.materials
+        is_animated = bool(changed) and not changed.keys().isdisjoint(batch.materials)
+        return self._device.cached_resource(pose if is_animated else pose.draw_list, batch.materials, make)
 
     def draw(self, batch: Batch, shader: SurfaceShader, wanted: Array, **uniforms: Any) -> None:
         """Draw those of a batch's parts that a mask over all parts wants."""

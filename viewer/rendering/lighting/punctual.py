@@ -21,6 +21,7 @@ def light_block(lights: list[Light], pose: Pose, eye: Array) -> Array:
     Exporters disagree about units by a factor of hundreds, and no real camera is used at one fixed exposure either.
     """
     draw_list = pose.draw_list
+    lights = [pose.changed.lights.get(number, light) for number, light in enumerate(lights)]
     placed = [(lights[light], node) for node, light in draw_list.lit_nodes if np.isfinite(pose.world[node]).all()]
     placed = sorted(placed, key=lambda pair: -pair[0].intensity)[:MAX_LIGHTS]
     block = np.zeros(len(placed), LIGHT)
@@ -36,7 +37,8 @@ def light_block(lights: list[Light], pose: Pose, eye: Array) -> Array:
         block["cone"][row, :2] = _cone(light)
         colors[row] = np.clip(light.color, 0, 1) * light.intensity
         distance = max(float(np.linalg.norm(position - middle)), typical_distance)
-        illuminance += colors[row].max() / (distance**2 if has_position else 1)
+        # An animated light counts at its brightest, or the exposure would undo the animation.
+        illuminance += max(light.brightness, light.peak) / (distance**2 if has_position else 1)
     block["color"][:, :3] = colors * FULL_ILLUMINANCE / max(illuminance, FULL_ILLUMINANCE)
     return block
 

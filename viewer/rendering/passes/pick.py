@@ -17,6 +17,7 @@ PICK = SurfaceShader("surface/pick.frag", reads_material=True)
 class Picked(NamedTuple):
     node: int
     point: Array
+    part: int  # in the draw list of the frame's pose
 
 
 def pick(device: Device, frame: Frame, x: float, y: float) -> Picked | None:
@@ -38,7 +39,8 @@ def pick(device: Device, frame: Frame, x: float, y: float) -> Picked | None:
     context.depth_func = ">="
     for batch in frame.batches.all:
         batches.draw(batch, PICK, batches.in_view)
-    part, depth = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).tolist()
-    if not part:
+    part_plus_one, depth = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).tolist()
+    if not part_plus_one:
         return None
-    return Picked(int(frame.pose.draw_list.part_node[int(part) - 1]), frame.camera.point_at(x, y, depth, frame.aspect))
+    part = int(part_plus_one) - 1
+    return Picked(int(frame.pose.draw_list.part_node[part]), frame.camera.point_at(x, y, depth, frame.aspect), part)
