@@ -54,12 +54,44 @@ float schlick(float cosine) {
     return c * c * c * c * c;
 }
 
+#if HAS_IRIDESCENCE
+#include "include/iridescence.glsl"
+#endif
+
+// The GGX distribution with Smith's height-correlated visibility, times the cosine of the light.
 float ggx(vec3 normal, vec3 view, vec3 to_light, float roughness) {
-    float alpha = max(roughness * roughness, 0.002), a2 = alpha * alpha;
-    float n_l = max(dot(normal, to_light), 0.0), n_v = max(dot(normal, view), 1e-4);
-    float n_h = dot(normal, unit_or_zero(view + to_light)), spread = n_h * n_h * (a2 - 1.0) + 1.0;
+    float alpha = max(roughness * roughness, 0.002);
+    float a2 = alpha * alpha;
+    float n_l = max(dot(normal, to_light), 0.0);
+    float n_v = max(dot(normal, view), 1e-4);
+    float n_h = dot(normal, unit_or_zero(view + to_light));
+    float spread = n_h * n_h * (a2 - 1.0) + 1.0;
     float shadowing = n_l * sqrt(a2 + (1.0 - a2) * n_v * n_v) + n_v * sqrt(a2 + (1.0 - a2) * n_l * n_l);
     return a2 / (PI * spread * spread) * 0.5 / shadowing * n_l;
+}
+
+// The same for a surface that is rougher in one direction. Vectors are taken into its frame: along, across and normal.
+float anisotropic_ggx(Surface s, vec3 to_light, float roughness) {
+    float across = max(roughness * roughness, 0.002);
+    vec3 alphas = vec3(mix(across, 1.0, s.anisotropy * s.anisotropy), across, 1.0);
+    mat3 frame = mat3(s.anisotropy_direction, cross(s.normal, s.anisotropy_direction), s.normal);
+    vec3 light = to_light * frame;
+    vec3 view = s.view * frame;
+    light.z = max(light.z, 0.0);
+    view.z = max(view.z, 1e-4);
+    vec3 stretched = unit_or_zero(s.view + to_light) * frame / alphas;
+    float spread = max(dot(stretched, stretched), 1e-4);
+    float shadowing = light.z * length(view * alphas) + view.z * length(light * alphas);
+    return 0.5 * light.z / max(PI * alphas.x * alphas.y * spread * spread * shadowing, 1e-12);
+}
+
+// A prefiltered environment has only round lobes. Bending the normal towards that of a cylinder along the grooves
+// smears the reflection across them instead (McAuley, "Rendering the World of Far Cry 4", 2015).
+vec3 bent_normal(Surface s, float roughness) {
+    vec3 groove = cross(s.normal, s.anisotropy_direction);
+    vec3 of_cylinder = unit_or_zero(s.view - groove * dot(groove, s.view));
+    float straightness = 1.0 - s.anisotropy * (1.0 - roughness);
+    return unit_or_zero(mix(of_cylinder, s.normal, pow(straightness, 4.0)));
 }
 
 // Conty and Kulla's distribution with Ashikhmin's visibility, as KHR_materials_sheen suggests.
@@ -84,36 +116,65 @@ vec3 arriving_light(Light light, out vec3 to_light) {
 }
 
 Shading shade(Surface s, float roughness) {
-    float n_v = clamp(abs(dot(s.normal, s.view)), 1e-4, 1.0), head_on = (s.ior - 1.0) / (s.ior + 1.0);
+    float n_v = clamp(abs(dot(s.normal, s.view)), 1e-4, 1.0);
+    float head_on = (s.ior - 1.0) / (s.ior + 1.0);
     vec3 dielectric_f0 = min(head_on * head_on * s.specular_color, 1.0) * s.specular;
     vec3 f0 = mix(dielectric_f0, s.base_color, s.metallic);
     float f90 = mix(s.specular, 1.0, s.metallic);
 
-    vec2 share = env_brdf(n_v, roughness);
-    vec3 multiscatter = 1.0 + min(f0, 1.0) * (1.0 / (share.x + share.y) - 1.0);  // light that meets several microfacets
+    // A thin film replaces the Fresnel term, which is then taken at the angle of the view for all light.
+#if HAS_IRIDESCENCE
+    float film = s.iridescence;
+    vec3 film_fresnel = thin_film_fresnel(f0, s.film_ior, s.film_thickness, n_v);
+#else
+    const float film = 0.0;
+    const vec3 film_fresnel = vec3(0.0);
+#endif
+
+    // What the surface does not reflect at once enters it. That light is scattered back, scattered through, or let through.
     vec3 body = s.base_color * (1.0 - s.metallic);
-    vec3 entering = body * max(1.0 - peak(dielectric_f0 * share.x + s.specular * share.y), 0.0);
+    vec3 scattered_back = body * (1.0 - s.diffuse_transmission) * (1.0 - s.transmission);
+    vec3 scattered_through = vec3(0.0);
+    if (HAS_DIFFUSE_TRANSMISSION) {
+        float share = s.diffuse_transmission * (1.0 - s.metallic) * (1.0 - s.transmission);
+        scattered_through = s.diffuse_transmission_color * share * exp(-s.absorption * s.thickness);
+    }
+
+    // The environment.
+    vec2 brdf = env_brdf(n_v, roughness);
+    vec3 multiscatter = 1.0 + min(f0, 1.0) * (1.0 / (brdf.x + brdf.y) - 1.0);  // light that meets several microfacets
+    vec3 reflected = mix(f0 * brdf.x + f90 * brdf.y, film_fresnel * (brdf.x + brdf.y), film) * multiscatter;
+    float entering = max(1.0 - mix(peak(dielectric_f0 * brdf.x + s.specular * brdf.y), peak(film_fresnel), film), 0.0);
     vec3 ambient = irradiance(s.normal) * s.occlusion;
-    vec3 base = reflection(s.view, s.normal, roughness) * (f0 * share.x + f90 * share.y) * multiscatter * s.occlusion
-        + ambient * entering * (1.0 - s.transmission);
+    vec3 mirror_normal = HAS_ANISOTROPY ? bent_normal(s, roughness) : s.normal;
+    vec3 base = reflection(s.view, mirror_normal, roughness) * reflected * s.occlusion;
+    base += ambient * scattered_back * entering;
+    if (HAS_DIFFUSE_TRANSMISSION) base += irradiance(-s.normal) * s.occlusion * scattered_through * entering;
     float sheen_albedo = sheen_share(n_v, s.sheen_roughness);
     vec3 sheen = ambient * sheen_albedo;
     vec3 coat = HAS_CLEARCOAT ? reflection(s.view, s.coat_normal, s.coat_roughness) * s.occlusion : vec3(0.0);
 
 #if LIGHT_COUNT > 0
     for (int i = 0; i < LIGHT_COUNT; i++) {
-        vec3 to_light, light = arriving_light(u_lights[i], to_light);
-        float grazing = schlick(abs(dot(s.view, unit_or_zero(s.view + to_light))));
-        float diffuse = (1.0 - peak(mix(dielectric_f0, vec3(s.specular), grazing))) * (1.0 - s.transmission) / PI;
-        base += light * (body * diffuse * max(dot(s.normal, to_light), 0.0)
-            + mix(f0, vec3(f90), grazing) * ggx(s.normal, s.view, to_light, roughness));
+        vec3 to_light;
+        vec3 light = arriving_light(u_lights[i], to_light);
+        float n_l = dot(s.normal, to_light);
+        // Light from behind enters at the angle of its mirror image.
+        vec3 from_front = HAS_DIFFUSE_TRANSMISSION ? to_light - 2.0 * min(n_l, 0.0) * s.normal : to_light;
+        float grazing = schlick(abs(dot(s.view, unit_or_zero(s.view + from_front))));
+        vec3 fresnel = mix(mix(f0, vec3(f90), grazing), film_fresnel, film);
+        float entered = 1.0 - mix(peak(mix(dielectric_f0, vec3(s.specular), grazing)), peak(film_fresnel), film);
+        bool stretched = HAS_ANISOTROPY && s.anisotropy > 0.0;
+        float lobe = stretched ? anisotropic_ggx(s, to_light, roughness) : ggx(s.normal, s.view, to_light, roughness);
+        vec3 diffuse = scattered_back * max(n_l, 0.0) + scattered_through * max(-n_l, 0.0);
+        base += light * (diffuse * (entered / PI) + fresnel * lobe);
         if (HAS_SHEEN) sheen += light * sheen_lobe(s, to_light, n_v);
         if (HAS_CLEARCOAT) coat += light * ggx(s.coat_normal, s.view, to_light, s.coat_roughness);
     }
 #endif
 
-    vec3 transmittance = entering * s.transmission;
-    if (HAS_VOLUME) transmittance *= exp(-s.absorption * length(path_through(s)));
+    vec3 transmittance = body * entering * s.transmission;
+    if (HAS_VOLUME) transmittance *= exp(-s.absorption * length(path_through(s, s.ior)));
     if (HAS_SHEEN) {
         float kept = 1.0 - peak(s.sheen_color) * sheen_albedo;
         base = base * kept + s.sheen_color * sheen;

@@ -15,13 +15,19 @@ struct Surface {
     float coverage;  // the share of the pixel that the alpha mask keeps
     float alpha, metallic, roughness, occlusion, ior, specular;
     float coat, coat_roughness, sheen_roughness, transmission, thickness;
+    float dispersion;
+    float diffuse_transmission;
+    vec3 diffuse_transmission_color;
+    float anisotropy;
+    vec3 anisotropy_direction;  // along the surface; the highlight is stretched this way
+    float iridescence, film_ior, film_thickness;
 };
 
-// Tangent, bitangent and normal. Without tangents from the file they come from how the UVs run across the screen.
-mat3 tangent_frame(vec3 normal, int slot) {
+// Tangent, bitangent and normal. Without tangents in the mesh they come from how the UVs run across the screen.
+mat3 tangent_frame(vec3 normal, vec2 uv) {
     vec3 across = dFdx(v_position), up = dFdy(v_position);
     float size = max(length(across) + length(up), 1e-30);
-    vec2 uv = slot_uv(slot), uv_across = dFdx(uv) / size, uv_up = dFdy(uv) / size;
+    vec2 uv_across = dFdx(uv) / size, uv_up = dFdy(uv) / size;
     float flip = uv_across.x * uv_up.y < uv_up.x * uv_across.y ? -1.0 : 1.0;
     vec3 along_u = (across * uv_up.y - up * uv_across.y) * flip, along_v = (up * uv_across.x - across * uv_up.x) * flip;
     bool given = v_tangent.w != 0.0;
@@ -35,7 +41,7 @@ mat3 tangent_frame(vec3 normal, int slot) {
 vec3 mapped_normal(vec3 normal, int slot, int units, float scale) {
     if (units == 0) return normal;
     vec3 tilt = (slot_texel(slot, units).xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0);
-    vec3 mapped = unit_or_zero(tangent_frame(normal, slot) * tilt);
+    vec3 mapped = unit_or_zero(tangent_frame(normal, slot_uv(slot)) * tilt);
     return slot_unit(slot) < 0 ? normal : mapped;
 }
 
@@ -52,6 +58,19 @@ float minification() {
     vec2 size = field(FIELD_MASK).xy;  // zero where the material has no coverage texture
     float texels_per_pixel = max(length(gradients[0] * size), length(gradients[1] * size));
     return clamp(4.0 * (texels_per_pixel - 1.0), 0.0, 1.0);
+}
+
+// KHR_materials_anisotropy. `normal` is the mesh's own, since the direction is given in its tangent frame.
+void read_anisotropy(inout Surface s, vec3 normal) {
+    vec4 given = field(FIELD_ANISOTROPY);  // the cosine and sine of the rotation, and the strength
+    bool textured = UNITS_ANISOTROPY != 0 && slot_unit(SLOT_ANISOTROPY) >= 0;
+    vec3 texel = TEXEL(ANISOTROPY).rgb;
+    vec2 unturned = textured ? texel.rg * 2.0 - 1.0 : vec2(1.0, 0.0);
+    vec2 turned = mat2(given.x, given.y, -given.y, given.x) * unturned;
+    vec3 direction = tangent_frame(normal, textured ? slot_uv(SLOT_ANISOTROPY) : v_uv01.xy) * vec3(turned, 0.0);
+    s.anisotropy_direction = unit_or_zero(direction - s.normal * dot(s.normal, direction));
+    bool has_direction = dot(s.anisotropy_direction, s.anisotropy_direction) > 0.5;
+    s.anisotropy = has_direction ? clamp(given.z * texel.b, 0.0, 1.0) : 0.0;
 }
 
 Surface read_surface() {
@@ -101,11 +120,25 @@ Surface read_surface() {
     // Thickness is in the mesh's units. A slab grows by the node's stretch along its normal, whatever happens sideways.
     s.thickness = HAS_VOLUME ? volume.w * TEXEL(THICKNESS).g * length(normal * v_axes) : 0.0;
     s.absorption = volume.rgb;
+    s.dispersion = HAS_DISPERSION ? field(FIELD_ANISOTROPY).w : 0.0;
+
+    vec4 scattered = field(FIELD_DIFFUSE_TRANSMISSION);
+    s.diffuse_transmission = HAS_DIFFUSE_TRANSMISSION ? clamp(scattered.a * TEXEL(DIFFUSE_TRANSMISSION).a, 0.0, 1.0) : 0.0;
+    s.diffuse_transmission_color = scattered.rgb * TEXEL(DIFFUSE_TRANSMISSION_COLOR).rgb;
+
+    vec4 film = field(FIELD_IRIDESCENCE);
+    s.film_ior = film.y;
+    s.film_thickness = mix(film.z, film.w, TEXEL(IRIDESCENCE_THICKNESS).g);
+    s.iridescence = s.film_thickness > 0.0 ? clamp(film.x * TEXEL(IRIDESCENCE).r, 0.0, 1.0) : 0.0;
+
+    s.anisotropy = 0.0;
+    s.anisotropy_direction = vec3(0.0);
+    if (HAS_ANISOTROPY) read_anisotropy(s, normal);
     return s;
 }
 
 // From where the view ray enters a volume to where it leaves.
-vec3 path_through(Surface s) {
-    vec3 direction = refract(-s.view, s.normal, 1.0 / s.ior);
+vec3 path_through(Surface s, float ior) {
+    vec3 direction = refract(-s.view, s.normal, 1.0 / ior);
     return direction * s.thickness;
 }

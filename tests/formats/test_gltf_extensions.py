@@ -143,10 +143,10 @@ def test_variants(model):
 
 
 @pytest.mark.parametrize("name", ["KHR_materials_iridescence", "KHR_materials_anisotropy"])
-def test_other_finishes_show_the_base_material_and_say_so(model, name):
+def test_a_finish_with_its_defaults_changes_nothing(model, name):
     model.square(model.material((0.8, 0.2, 0.1)))
     plain = model.middle()
     model.json["materials"][0]["extensions"][name] = {}
     model.json |= {"extensionsUsed": [name], "extensionsRequired": [name]}
     assert model.middle() == plain
-    assert model.load().notes == [f"{name} is not drawn; the base material is shown"]
+    assert model.load().notes == []

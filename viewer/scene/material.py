@@ -32,8 +32,15 @@ TEXTURE_SLOTS = (
     "clearcoat_normal",
     "sheen_color",
     "sheen_roughness",
+    "anisotropy",
+    "diffuse_transmission",
+    "diffuse_transmission_color",
+    "iridescence",
+    "iridescence_thickness",
 )
-SRGB_SLOTS = frozenset({"base_color", "specular_gloss", "emissive", "specular_color", "sheen_color"})
+SRGB_SLOTS = frozenset(
+    {"base_color", "specular_gloss", "emissive", "specular_color", "sheen_color", "diffuse_transmission_color"}
+)
 
 
 class Image:
@@ -101,6 +108,15 @@ class Material:
     thickness: float = 0.0
     attenuation_color: Rgb = (1.0, 1.0, 1.0)
     attenuation_distance: float = math.inf
+    dispersion: float = 0.0  # 20 over the Abbe number
+    diffuse_transmission: float = 0.0
+    diffuse_transmission_color: Rgb = (1.0, 1.0, 1.0)
+    anisotropy: float = 0.0
+    anisotropy_rotation: float = 0.0  # in radians, anticlockwise from the tangent
+    iridescence: float = 0.0
+    iridescence_ior: float = 1.3
+    iridescence_thickness_min: float = 100.0  # in nanometres
+    iridescence_thickness_max: float = 400.0
     textures: dict[str, TextureUse] = field(default_factory=dict)
 
     @property

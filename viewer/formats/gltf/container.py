@@ -17,9 +17,13 @@ SUPPORTED = frozenset(
         "EXT_texture_webp",
         "KHR_draco_mesh_compression",
         "KHR_lights_punctual",
+        "KHR_materials_anisotropy",
         "KHR_materials_clearcoat",
+        "KHR_materials_diffuse_transmission",
+        "KHR_materials_dispersion",
         "KHR_materials_emissive_strength",
         "KHR_materials_ior",
+        "KHR_materials_iridescence",
         "KHR_materials_pbrSpecularGlossiness",
         "KHR_materials_sheen",
         "KHR_materials_specular",
@@ -32,15 +36,6 @@ SUPPORTED = frozenset(
         "KHR_texture_basisu",
         "KHR_texture_transform",
         "KHR_xmp_json_ld",  # metadata, with nothing to draw
-    }
-)
-#: Finishes without which the base material is still a fair picture, even where the file requires them.
-BASE_MATERIAL_ONLY = frozenset(
-    {
-        "KHR_materials_anisotropy",
-        "KHR_materials_diffuse_transmission",
-        "KHR_materials_dispersion",
-        "KHR_materials_iridescence",
     }
 )
 
@@ -64,7 +59,7 @@ def parse(data: memoryview) -> Contents:
     except (msgspec.DecodeError, RecursionError) as error:
         raise SapwoodError(f"not valid glTF: {error}") from None
     _check_version(gltf.asset)
-    unknown = sorted(set(gltf.extensions_required) - SUPPORTED - BASE_MATERIAL_ONLY)
+    unknown = sorted(set(gltf.extensions_required) - SUPPORTED)
     if unknown:
         raise SapwoodError(f"extensionsRequired: {', '.join(unknown)} is not supported")
     return Contents(gltf, binary, misfits)
@@ -72,10 +67,8 @@ def parse(data: memoryview) -> Contents:
 
 def extension_notes(gltf: Gltf) -> list[str]:
     """A line for each extension that the file uses and the picture does not show."""
-    return [
-        f"{name} is not drawn; the base material is shown" if name in BASE_MATERIAL_ONLY else f"{name} is ignored"
-        for name in sorted({*gltf.extensions_used, *gltf.extensions_required} - SUPPORTED)
-    ]
+    unsupported = {*gltf.extensions_used, *gltf.extensions_required} - SUPPORTED
+    return [f"{name} is ignored" for name in sorted(unsupported)]
 
 
 def _check_version(asset: Asset | None) -> None:

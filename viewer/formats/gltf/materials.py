@@ -81,7 +81,17 @@ def _factors(given: schema.Material) -> Material:
     material.sheen_color = extensions.sheen.sheen_color_factor
     material.sheen_roughness = extensions.sheen.sheen_roughness_factor
     material.transmission = extensions.transmission.transmission_factor
-    if material.transmission > 0 and extensions.volume.thickness_factor > 0:
+    material.dispersion = extensions.dispersion.dispersion
+    material.diffuse_transmission = extensions.diffuse_transmission.diffuse_transmission_factor
+    material.diffuse_transmission_color = extensions.diffuse_transmission.diffuse_transmission_color_factor
+    material.anisotropy = extensions.anisotropy.anisotropy_strength
+    material.anisotropy_rotation = extensions.anisotropy.anisotropy_rotation
+    material.iridescence = extensions.iridescence.iridescence_factor
+    material.iridescence_ior = extensions.iridescence.iridescence_ior
+    material.iridescence_thickness_min = extensions.iridescence.iridescence_thickness_minimum
+    material.iridescence_thickness_max = extensions.iridescence.iridescence_thickness_maximum
+    lets_light_in = material.transmission > 0 or material.diffuse_transmission > 0
+    if lets_light_in and extensions.volume.thickness_factor > 0:
         material.thickness = extensions.volume.thickness_factor
         material.attenuation_color = extensions.volume.attenuation_color
         material.attenuation_distance = extensions.volume.attenuation_distance or math.inf
@@ -114,6 +124,11 @@ def _texture_slots(given: schema.Material) -> dict[str, schema.TextureInfo]:
         "clearcoat_normal": extensions.clearcoat.clearcoat_normal_texture,
         "sheen_color": extensions.sheen.sheen_color_texture,
         "sheen_roughness": extensions.sheen.sheen_roughness_texture,
+        "anisotropy": extensions.anisotropy.anisotropy_texture,
+        "diffuse_transmission": extensions.diffuse_transmission.diffuse_transmission_texture,
+        "diffuse_transmission_color": extensions.diffuse_transmission.diffuse_transmission_color_texture,
+        "iridescence": extensions.iridescence.iridescence_texture,
+        "iridescence_thickness": extensions.iridescence.iridescence_thickness_texture,
     }
     if extensions.unlit is not None:
         slots = {"base_color": pbr.base_color_texture}

@@ -113,6 +113,32 @@ class Volume(Item):
     attenuation_color: Vec3 = WHITE
 
 
+class Dispersion(Item):
+    dispersion: Number = 0.0
+
+
+class DiffuseTransmission(Item):
+    diffuse_transmission_factor: Number = 0.0
+    diffuse_transmission_texture: TextureInfo | None = None
+    diffuse_transmission_color_factor: Vec3 = WHITE
+    diffuse_transmission_color_texture: TextureInfo | None = None
+
+
+class Anisotropy(Item):
+    anisotropy_strength: Number = 0.0
+    anisotropy_rotation: Number = 0.0
+    anisotropy_texture: TextureInfo | None = None
+
+
+class Iridescence(Item):
+    iridescence_factor: Number = 0.0
+    iridescence_texture: TextureInfo | None = None
+    iridescence_ior: Number = 1.3
+    iridescence_thickness_minimum: Number = 100.0
+    iridescence_thickness_maximum: Number = 400.0
+    iridescence_thickness_texture: TextureInfo | None = None
+
+
 class MaterialExtensions(Item):
     unlit: Item | None = field(name="KHR_materials_unlit", default=None)
     specular_glossiness: SpecularGlossiness | None = field(name="KHR_materials_pbrSpecularGlossiness", default=None)
@@ -123,6 +149,12 @@ class MaterialExtensions(Item):
     sheen: Sheen = field(name="KHR_materials_sheen", default=Sheen())
     transmission: Transmission = field(name="KHR_materials_transmission", default=Transmission())
     volume: Volume = field(name="KHR_materials_volume", default=Volume())
+    dispersion: Dispersion = field(name="KHR_materials_dispersion", default=Dispersion())
+    diffuse_transmission: DiffuseTransmission = field(
+        name="KHR_materials_diffuse_transmission", default=DiffuseTransmission()
+    )
+    anisotropy: Anisotropy = field(name="KHR_materials_anisotropy", default=Anisotropy())
+    iridescence: Iridescence = field(name="KHR_materials_iridescence", default=Iridescence())
 
 
 class Material(Named):

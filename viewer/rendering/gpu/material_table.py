@@ -11,14 +11,30 @@ from viewer.base.arrays import Array
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.programs import Defines
 from viewer.rendering.gpu.textures import Binding, has_mipmaps, lowest_alpha, texture_for
+from viewer.rendering.lighting.spectrum import spectrum_define
 from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, WRAPPED, Image, Material, TextureUse
 
-FIELDS = ("BASE_COLOR", "FINISH", "COVERAGE", "EMISSIVE", "SPECULAR", "COAT", "SHEEN", "VOLUME", "MASK")
+FIELDS = (
+    "BASE_COLOR",
+    "FINISH",
+    "COVERAGE",
+    "EMISSIVE",
+    "SPECULAR",
+    "COAT",
+    "SHEEN",
+    "VOLUME",
+    "MASK",
+    "DIFFUSE_TRANSMISSION",
+    "ANISOTROPY",
+    "IRIDESCENCE",
+)
 #: A material's own textures, and one derived from the base colour: what the alpha test keeps, for distant masks.
 SLOTS = (*TEXTURE_SLOTS, "coverage")
 FIELD_COUNT = len(FIELDS) + 2 * len(SLOTS)
 MATERIALS_PER_ROW = 64
 NO_UNIT = -1
+#: Of a mask in the shader. The last few slots share this bit.
+LAST_BIT = 30
 #: Looking through all the groups for each material would take quadratic time.
 GROUPS_SEARCHED = 16
 
@@ -39,6 +55,9 @@ def _fields(m: Material, bindings: dict[str, Binding]) -> list[tuple[float, ...]
         (*m.sheen_color, m.sheen_roughness),
         (*absorption, m.thickness),
         (mask_width, mask_height, 0, 0),
+        (*m.diffuse_transmission_color, m.diffuse_transmission),
+        (math.cos(m.anisotropy_rotation), math.sin(m.anisotropy_rotation), m.anisotropy, m.dispersion),
+        (m.iridescence, max(m.iridescence_ior, 1.0), m.iridescence_thickness_min, m.iridescence_thickness_max),
     ]
 
 
@@ -103,8 +122,9 @@ class MaterialSet:
             **_features(materials),
             **{f"UNITS_{slot.upper()}": mask for slot, mask in slot_units.items()},
             "EACH_UNIT(DO)": " ".join(f"DO({unit})" for unit in range(len(units))),
+            **_iridescence_defines(materials),
             "HAS_COVERAGE": int(self.has_coverage),
-            "VARIED_FIELDS": sum(int(differs) << bit for bit, differs in enumerate(varied_groups)),
+            "VARIED_FIELDS": sum({1 << min(group, LAST_BIT) for group, differs in enumerate(varied_groups) if differs}),
         }
         self._table = table if varied.any() else None
         self._textures = [texture_for(device, binding) for binding in units]
@@ -190,8 +210,15 @@ TABLE_LAYOUT = {
     **{f"SLOT_{slot.upper()}": number for number, slot in enumerate(SLOTS)},
     "FIRST_SLOT_FIELD": len(FIELDS),
     "FIELD_COUNT": FIELD_COUNT,
+    "LAST_BIT": LAST_BIT,
     "MATERIALS_PER_ROW": MATERIALS_PER_ROW,
 }
+
+
+def _iridescence_defines(materials: list[Material]) -> Defines:
+    if any(each.iridescence > 0 for each in materials):
+        return {"HAS_IRIDESCENCE": 1, "EACH_WAVELENGTH(DO)": spectrum_define()}
+    return {"HAS_IRIDESCENCE": 0}
 
 
 def _features(materials: list[Material]) -> dict[str, bool]:
@@ -205,5 +232,8 @@ def _features(materials: list[Material]) -> dict[str, bool]:
         "HAS_TRANSMISSION": any(each.transmission > 0 for each in materials),
         "HAS_SKY": any(use.uv_set == BY_DIRECTION for each in materials for use in each.textures.values()),
         "HAS_TILES": any(use.uv_set == WRAPPED for each in materials for use in each.textures.values()),
+        "HAS_DISPERSION": any(each.dispersion > 0 and each.thickness > 0 for each in materials),
+        "HAS_DIFFUSE_TRANSMISSION": any(each.diffuse_transmission > 0 for each in materials),
+        "HAS_ANISOTROPY": any(each.anisotropy > 0 for each in materials),
         "HAS_VOLUME": any(each.thickness > 0 for each in materials),
     }
