@@ -6,7 +6,7 @@ This is the part of `Tree` that `analysis` needs in order to measure and validat
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.trees.analysis.faults import Fault
-from viewer.trees.records import NO_TRIANGLE, ROOT, Hit, Hits, NodeWork
+from viewer.trees.records import NO_TRIANGLE, ROOT, ChildOrder, Hit, Hits, NodeWork
 from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import Rays, Trace, make_rays, make_t_max, trace_all
 
@@ -42,6 +42,8 @@ class Hierarchy(ABC):
     overlaps = False
     #: How far an item may reach beyond its node's region.
     slack = 0.0
+    #: The order in which rays take the children of a box. It is None in a tree whose planes or cells decide that.
+    child_order: ChildOrder | None = None
     #: What had to be cut out of an imported tree to make it safe.
     cut_faults: Sequence[Fault] = ()
     #: What is odd about an imported tree and does no harm, such as a node left unused for alignment.
@@ -130,6 +132,10 @@ class Hierarchy(ABC):
 
         return DepthFirstIndex(self.children, self.first, self.count, self.items, self.levels)
 
+    def with_child_order(self, order: ChildOrder | None) -> Self:
+        """The same tree, with rays taking its children in this order. It is the tree itself where that is no change."""
+        return self
+
     def children_of(self, node: int) -> list[int]:
         return [child for child in self.children[node].tolist() if child >= 0]
 
@@ -155,22 +161,31 @@ class Hierarchy(ABC):
         reach: ArrayLike = np.inf,
         any_hit: bool = False,
         work: NodeWork | None = None,
+        tmin: ArrayLike = 0.0,
     ) -> Hits:
-        """The nearest hit at 0 < t < reach of each ray, on either side of a triangle. Shapes (..., 3) broadcast.
+        """The nearest hit at tmin < t < reach of each ray, on either side of a triangle. Shapes (..., 3) broadcast.
 
-        `reach` is one number, or one for each ray. With `any_hit` a ray stops at the first hit that it finds. Each
-        node's visits and tests are added to `work`.
+        `tmin` and `reach` are each one number, or one for each ray. With `any_hit` a ray stops at the first hit that
+        it finds. Each node's visits and tests are added to `work`.
         """
         if work and not len(work.visits) == len(work.tests) == len(self.children):
             raise SettingError(f"work needs one entry for each of the {len(self.children):,} nodes")
-        rays, shape = make_rays(self.soup, origins, directions, any_hit)
+        rays, shape = make_rays(self.soup, origins, directions, any_hit, tmin)
         t_max = make_t_max(reach, shape)
         hits = trace_all(self.tracer(), rays, int(np.prod(shape)), t_max, work, self._most_items)
+        hits = hits._replace(instance=np.broadcast_to(np.int32(-1), len(hits.t)))
         return Hits(*(column.reshape(shape) for column in hits))
 
-    def steps(self, origin: ArrayLike, direction: ArrayLike, reach: ArrayLike = np.inf, any_hit: bool = False) -> Array:
+    def steps(
+        self,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        reach: ArrayLike = np.inf,
+        any_hit: bool = False,
+        tmin: ArrayLike = 0.0,
+    ) -> Array:
         """All that one ray does in `intersect`, as an array of `records.STEP`."""
-        ray, shape = make_rays(self.soup, origin, direction, any_hit)
+        ray, shape = make_rays(self.soup, origin, direction, any_hit, tmin)
         if np.prod(shape) != 1:
             raise SettingError("steps need exactly one ray")
         t_max = make_t_max(reach, shape).item()

@@ -1,7 +1,7 @@
 """What a traversal or a builder can tell about its work. Nothing here imports Numba."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,13 @@ from viewer.base.arrays import Array
 ROOT = 0
 NO_TRIANGLE = -1
 
+#: The order in which a ray takes the children of a box. By `distance`, the one that it enters first comes first. By
+#: `sign`, they are in order along one axis, and the sign of the direction says from which end. `stored` ignores the ray.
+ChildOrder = Literal["distance", "sign", "stored"]
+
 
 class Event(IntEnum):
-    """What a step of a ray was. Those before `TRIANGLE_MISS` are the visits that `Hits.nodes` counts."""
+    """What a step of a ray was. `is_visit`, `is_box_test` and `is_triangle_test` say which steps are counted."""
 
     BOX_MISS = 0  # the node's box was tested and missed
     BOX_HIT = 1
@@ -20,7 +24,7 @@ class Event(IntEnum):
     FAR_ONLY = 3  # it starts beyond the plane
     BOTH_SIDES = 4  # it crosses the plane
     CELL = 5  # a leaf or a grid's cell was entered, with no test of its own
-    TRIANGLE_MISS = 6  # this and the next are the tests that `Hits.tests` counts
+    TRIANGLE_MISS = 6
     TRIANGLE_HIT = 7  # the nearest so far
     PUSH = 8  # the node went on the stack
     POP = 9  # it came off, to be taken up
@@ -32,6 +36,27 @@ class Event(IntEnum):
 STEP = np.dtype(
     [("event", np.int32), ("node", np.int32), ("triangle", np.int32), ("enter", float), ("leave", float), ("t", float)]
 )
+
+
+def is_visit(steps: Array) -> Array:
+    """For each of a ray's steps, whether the ray enters a node, be it a leaf or not. `Hits.nodes` counts these.
+
+    A node with a box is entered when it is popped. Any other node has a step of its own, for its plane or its cell.
+    """
+    events = steps["event"]
+    has_box = np.isin(steps["node"], steps["node"][events == Event.BOX_HIT])
+    own_step = np.isin(events, (Event.NEAR_ONLY, Event.FAR_ONLY, Event.BOTH_SIDES, Event.CELL))
+    return np.asarray(own_step | (has_box & (events == Event.POP)))
+
+
+def is_box_test(steps: Array) -> Array:
+    """For each step, whether `Hits.boxes` counts it."""
+    return np.isin(steps["event"], (Event.BOX_MISS, Event.BOX_HIT))
+
+
+def is_triangle_test(steps: Array) -> Array:
+    """For each step, whether `Hits.tests` counts it."""
+    return np.isin(steps["event"], (Event.TRIANGLE_MISS, Event.TRIANGLE_HIT))
 
 
 class Hit(NamedTuple):
@@ -48,6 +73,21 @@ class Hits(NamedTuple):
     t: Array  # the hit is at origin + t * direction; inf for a miss
     nodes: Array  # nodes visited
     tests: Array  # triangles tested
+    boxes: Array  # boxes tested
+    #: In a tree of two levels, the instance that was hit; otherwise -1. It is empty in what a traversal is handed.
+    instance: Array = np.empty(0, np.int32)
+
+
+class Counts(NamedTuple):
+    """The work of one ray, or of one pixel's rays."""
+
+    nodes: int  # visited
+    boxes: int  # tested
+    tests: int  # of triangles
+
+    @property
+    def words(self) -> str:
+        return f"{self.nodes:,} nodes, {self.boxes:,} boxes, {self.tests:,} triangles"
 
 
 class NodeWork(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.trees.hierarchy import Hierarchy
-from viewer.trees.records import NO_TRIANGLE, Event
+from viewer.trees.records import NO_TRIANGLE, Counts, Event, is_box_test, is_triangle_test, is_visit
 
 _DESCRIPTIONS = {
     Event.BOX_MISS: "misses the box of node {node}",
@@ -48,12 +48,14 @@ class RayLog(NamedTuple):
     ) -> "RayLog":
         return cls(origin, direction, reach, any_hit, tree.steps(origin, direction, reach, any_hit))
 
-    def counts(self, taken: int | None = None) -> tuple[int, int]:
-        """Nodes visited and triangles tested, as a heatmap counts them."""
-        events = self.steps["event"][:taken]
-        visits = np.count_nonzero(events < Event.TRIANGLE_MISS)
-        tests = np.count_nonzero((events == Event.TRIANGLE_MISS) | (events == Event.TRIANGLE_HIT))
-        return int(visits), int(tests)
+    def counts(self, taken: int | None = None) -> Counts:
+        """As a heatmap counts them."""
+        steps = self.steps[:taken]
+        return Counts(
+            nodes=int(is_visit(steps).sum()),
+            boxes=int(is_box_test(steps).sum()),
+            tests=int(is_triangle_test(steps).sum()),
+        )
 
     def hit(self, taken: int | None = None) -> tuple[int, float]:
         """The nearest triangle so far, and its t."""

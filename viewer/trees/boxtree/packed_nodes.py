@@ -52,6 +52,7 @@ class PackedNodes(NamedTuple):
     farthest: Array  # at `8 * octant + axes`, the place in a block of the child that such a ray reaches last
     width: int
     stack_capacity: int  # the most entries that a ray's stack can need
+    by_distance: bool  # whether a ray takes children in the order in which it enters them
 
 
 class Links(NamedTuple):
@@ -65,14 +66,23 @@ class Links(NamedTuple):
 
 
 def pack_nodes(
-    triangles: Array, bounds: Array, children: Array, first: Array, count: Array, items: Array, axis: Array
+    triangles: Array,
+    bounds: Array,
+    children: Array,
+    first: Array,
+    count: Array,
+    items: Array,
+    axis: Array,
+    by_distance: bool = False,
 ) -> PackedNodes:
     width = 1 << (children.shape[1] - 1).bit_length()
     block_count = _count_inner_nodes(children) + 2  # the root's block and the empty one come first
     boxes = aligned_rows(block_count * width, np.float32)
     words = boxes.view(np.uint32).ravel()
     nodes = np.empty(len(boxes), np.int32)
-    tree = PackedNodes(triangles, items, first, count, boxes, words, nodes, _farthest_places(width), width, 0)
+    tree = PackedNodes(
+        triangles, items, first, count, boxes, words, nodes, _farthest_places(width), width, 0, by_distance
+    )
     depth = _fill_rows(tree, bounds, children, axis)
     # Each level leaves at most one block on the stack. The spare block is for entries written past the top.
     return tree._replace(stack_capacity=min(depth * width, len(boxes)) + width)

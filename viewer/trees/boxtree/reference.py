@@ -27,6 +27,7 @@ class BoxArrays(NamedTuple):
     first: Array
     item_count: Array
     items: Array
+    by_distance: bool  # whether children are taken in the order in which the ray enters them, whatever `axis` says
 
 
 class BoxTest(NamedTuple):
@@ -57,11 +58,16 @@ def traverse_boxes(tree: BoxArrays, ray: Ray, hit: Hit, any_hit: bool, log: Step
         record_step(log, Event.POP, box.interval, hit)
 
         # Push the children that the ray meets. The nearest goes last, so it is popped first.
-        for child in children_far_to_near(tree, node, slab_ray.octant):
-            child_box = intersect_box(tree, child, slab_ray, hit, log)
-            if child_box.is_hit:
+        if tree.by_distance:
+            for child_box in children_by_distance(tree, node, slab_ray, hit, log):
                 stack.append(child_box)
                 record_step(log, Event.PUSH, child_box.interval, hit)
+        else:
+            for child in children_far_to_near(tree, node, slab_ray.octant):
+                child_box = intersect_box(tree, child, slab_ray, hit, log)
+                if child_box.is_hit:
+                    stack.append(child_box)
+                    record_step(log, Event.PUSH, child_box.interval, hit)
 
         # Test the node's own triangles. As a rule, only a leaf has any.
         first = tree.first[node]
@@ -72,7 +78,7 @@ def traverse_boxes(tree: BoxArrays, ray: Ray, hit: Hit, any_hit: bool, log: Step
 
 @inline
 def intersect_box(tree: BoxArrays, node: int, ray: SlabRay, hit: Hit, log: StepLog) -> BoxTest:
-    """Test a node's box against the part of the ray in front of the hit, and record that as a visit."""
+    """Test a node's box against the part of the ray in front of the hit, and record the test."""
     # The ray enters by the low side on an axis where it is positive, and by the high side where it is negative.
     x_side = ray.octant & 1
     y_side = ray.octant >> 1 & 1
@@ -90,6 +96,21 @@ def intersect_box(tree: BoxArrays, node: int, ray: SlabRay, hit: Hit, log: StepL
 @inline
 def is_behind_hit(box: BoxTest, ray: SlabRay, hit: Hit) -> bool:
     return not enters_before(box.scaled_t_enter, scaled_t(ray, hit.t))
+
+
+@helper
+def children_by_distance(tree: BoxArrays, node: int, ray: SlabRay, hit: Hit, log: StepLog) -> list[BoxTest]:
+    """Test every child's box. Returns those that the ray meets, from far to near; a tie goes to the earlier child."""
+    met: list[BoxTest] = []
+    for child in tree.children[node]:
+        if child >= 0:
+            box = intersect_box(tree, widen(child), ray, hit, log)
+            if box.is_hit:
+                place = 0
+                while place < len(met) and met[place].scaled_t_enter > box.scaled_t_enter:
+                    place += 1
+                met.insert(place, box)
+    return met
 
 
 @helper

@@ -40,6 +40,7 @@ class SlabRay(NamedTuple):
     axes: tuple[SlabAxis, SlabAxis, SlabAxis]
     octant: int  # bit a is set if the direction is negative on axis a
     t_scale: float  # a scaled t times this is a true t
+    t_min: float  # scaled
 
 
 @inline
@@ -50,7 +51,7 @@ def make_slab_ray(ray: Ray) -> SlabRay:
     y = _make_slab_axis(ray.origin[1], dy, t_scale)
     z = _make_slab_axis(ray.origin[2], dz, t_scale)
     octant = (dx < 0) + 2 * (dy < 0) + 4 * (dz < 0)
-    return SlabRay((x, y, z), octant, t_scale)
+    return SlabRay((x, y, z), octant, t_scale, _float32(ray.sheared.t_min / t_scale))
 
 
 @inline
@@ -70,7 +71,7 @@ def scaled_t(ray: SlabRay, t: float) -> float:
 @inline
 def intersect_slabs(ray: SlabRay, near: Vector, far: Vector, t_max: float) -> tuple[float, float]:
     """The scaled `t_enter` and `t_exit` of a box, up to a scaled `t_max`. `near` is the corner that faces the ray."""
-    t_enter = _float32(0)
+    t_enter = ray.t_min
     t_exit = t_max
     for axis in range(3):
         slab = ray.axes[axis]

@@ -25,6 +25,7 @@ from viewer.base.simd import (
 )
 from viewer.trees.boxtree.packed_nodes import (
     ROOT_ROW,
+    Links,
     PackedNodes,
     farthest_child,
     item_range,
@@ -32,7 +33,7 @@ from viewer.trees.boxtree.packed_nodes import (
     prefetch_triangles,
     read_links,
 )
-from viewer.trees.records import ROOT, Hits, NodeWork
+from viewer.trees.records import Hits, NodeWork
 from viewer.trees.trace.dispatch import TILE_SIDE, Rays
 from viewer.trees.trace.intersect import ShearedRay, axes_ending_in, edge_functions, hit_distance
 from viewer.trees.trace.ray_packet import (
@@ -105,6 +106,7 @@ def _store_hits(packet: Packet, hits: Hits) -> None:
             hits.triangle[index] = np.int32(packet.triangle[slot])
             hits.t[index] = packet.t[slot]
             hits.nodes[index] += np.int32(packet.visits[slot])
+            hits.boxes[index] += np.int32(packet.box_tests[slot])
             hits.tests[index] += np.int32(packet.tests[slot])
 
 
@@ -122,25 +124,27 @@ def _traverse(
     """Trace the rays of the mask `active`.
 
     The reference tests a box before it pushes it, and checks after popping it that no nearer hit has been found. One
-    test after popping does both. The visit is still counted at the push, so that the counts agree.
+    test after popping does both. A box test is still counted with the visit to the parent, so that the counts agree.
     """
     stack[0]["row"] = ROOT_ROW
     stack[0]["mask"] = active
     stack_size = 1
-    _count_visits(packet, active, 1)
-    count_work(work, ROOT, bit_count(active), 0)
+    _count_root_test(packet, active)
 
     while stack_size:
         stack_size -= 1
         entry = stack[unsigned(stack_size)]
         row = entry["row"]
         links = read_links(tree, row)
-        inside = _intersect_box(tree, row, packet, entry["mask"] & active, octant)
+        child_count = links.size if links.is_inner else 0
+        inside = _visit(tree, row, child_count, packet, entry["mask"] & active, octant)
         if not inside:
             continue
+        count_work(work, tree.nodes[unsigned(row)], bit_count(inside), 0)
 
-        if links.is_inner:
-            _count_visits(packet, inside, links.size)
+        if tree.by_distance and child_count == 2:
+            stack_size = _push_pair_by_distance(tree, links, packet, inside, octant, stack, stack_size)
+        elif links.is_inner:
             farthest = farthest_child(tree, links, octant)
             for rank in range(tree.width):
                 child = farthest ^ rank
@@ -149,12 +153,52 @@ def _traverse(
                 entry["mask"] = inside
                 if links.size == tree.width or tree.nodes[unsigned(child)] >= 0:  # it is not padding
                     stack_size += 1
-                    count_work(work, tree.nodes[unsigned(child)], bit_count(inside), 0)
                     _prefetch_contents(tree, child)
 
         if links.holds_items:
             finished = _intersect_items(tree, row, packet, inside, major_axis, any_hit, work)
             active ^= finished
+
+
+@inline
+def _push_pair_by_distance(
+    tree: PackedNodes, links: Links, packet: Packet, mask: int, octant: int, stack: Array, stack_size: int
+) -> int:
+    """Push the two children of a binary tree's node, each ray's nearer one on top. Returns the new size of the stack.
+
+    The rays may disagree on which is nearer. So the first child is pushed twice: below the second for the rays that
+    enter it later, and above the second for the others.
+    """
+    first = links.start
+    second = links.start + 1
+    first_near, first_minus_far = mirrored_corners(tree, first, octant)
+    second_near, second_minus_far = mirrored_corners(tree, second, octant)
+    meet_first = 0
+    meet_second = 0
+    second_is_nearer = 0
+    while mask:
+        group, lanes, mask = _take_group(mask)
+        hits_first, t_first = intersect_aabb_group(packet, group, first_near, first_minus_far)
+        hits_second, t_second = intersect_aabb_group(packet, group, second_near, second_minus_far)
+        meet_first |= (lanes & hits_first) << WIDTH * group
+        meet_second |= (lanes & hits_second) << WIDTH * group
+        second_is_nearer |= less_than(t_second, t_first) << WIDTH * group
+
+    stack_size = _push(tree, stack, stack_size, first, meet_first & second_is_nearer)
+    stack_size = _push(tree, stack, stack_size, second, meet_second)
+    return _push(tree, stack, stack_size, first, meet_first & ~second_is_nearer)
+
+
+@inline
+def _push(tree: PackedNodes, stack: Array, stack_size: int, row: int, mask: int) -> int:
+    """Push a node, unless no ray goes there. Returns the new size of the stack."""
+    if not mask:
+        return stack_size
+    entry = stack[unsigned(stack_size)]
+    entry["row"] = row
+    entry["mask"] = mask
+    _prefetch_contents(tree, row)
+    return stack_size + 1
 
 
 @inline
@@ -176,22 +220,25 @@ def _take_group(mask: int) -> tuple[int, int, int]:
 
 
 @inline
-def _intersect_box(tree: PackedNodes, row: int, packet: Packet, mask: int, octant: int) -> int:
-    """Those rays of a mask that meet a node's box in front of their hits."""
+def _visit(tree: PackedNodes, row: int, child_count: int, packet: Packet, mask: int, octant: int) -> int:
+    """Those rays of a mask that meet a node's box in front of their hits. Each counts a visit and the children's tests."""
     near, minus_far = mirrored_corners(tree, row, octant)
     inside = 0
     while mask:
         group, lanes, mask = _take_group(mask)
         hits_box, _ = intersect_aabb_group(packet, group, near, minus_far)
         inside |= (lanes & hits_box) << WIDTH * group
+        visits = load(_MASK_AS_ONES, lanes & hits_box)
+        store(packet.visits, group, load(packet.visits, group) + visits)
+        store(packet.box_tests, group, load(packet.box_tests, group) + visits * child_count)
     return inside
 
 
 @inline
-def _count_visits(packet: Packet, mask: int, visits: int) -> None:
+def _count_root_test(packet: Packet, mask: int) -> None:
     for group in range(GROUPS):
         lanes = mask >> WIDTH * group & ALL_LANES
-        store(packet.visits, group, load(packet.visits, group) + load(_MASK_AS_ONES, lanes) * visits)
+        store(packet.box_tests, group, load(packet.box_tests, group) + load(_MASK_AS_ONES, lanes))
 
 
 @inline
@@ -209,7 +256,7 @@ def _intersect_items(
         group, lanes, mask = _take_group(mask)
         origin = load(packet.origin[x], group), load(packet.origin[y], group), load(packet.origin[z], group)
         shear = load(packet.slope[x], group), load(packet.slope[y], group), load(packet.inv_major, group)
-        rays = ShearedRay(axes, origin, shear)
+        rays = ShearedRay(axes, origin, shear, load(packet.t_min, group))
         nearest_t = load(packet.t, group)
         nearest_triangle = load(packet.triangle, group)
         tests = load(packet.tests, group) + to_float64(load(_MASK_AS_ONES, lanes)) * count
@@ -227,7 +274,7 @@ def _intersect_items(
                 continue
             t = hit_distance(rays, edges)
             wins_tie = less_equal(t, nearest_t) & less_than(triangle, nearest_triangle)
-            is_nearer = inside & less_than(0.0, t) & (less_than(t, nearest_t) | wins_tie)
+            is_nearer = inside & less_than(rays.t_min, t) & (less_than(t, nearest_t) | wins_tie)
             nearest_t = blend(is_nearer, t, nearest_t)
             nearest_triangle = blend(is_nearer, triangle, nearest_triangle)
 

@@ -1,7 +1,7 @@
 """The tuned traversal of a box tree for one ray at a time. Its hits and counts equal those of `reference`.
 
-It is the same algorithm on packed nodes. It serves the incoherent rays that `traverse_stream` cannot: those in a tree
-that is not binary, and those whose work is counted by node.
+It is the same algorithm on packed nodes. It serves the rays that the other traversals cannot: incoherent ones in a tree
+that is not binary or whose work is counted by node, and all those in a wide tree whose children are taken by distance.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ from viewer.trees.boxtree.packed_nodes import (
 from viewer.trees.boxtree.slabs import SlabAxis, SlabRay, enters_before, intersect_slabs, make_slab_ray, scaled_t
 from viewer.trees.records import Hit, Hits, NodeWork
 from viewer.trees.trace.dispatch import Rays
-from viewer.trees.trace.intersect import Ray, intersect_leaf, is_valid, load_ray
+from viewer.trees.trace.intersect import Ray, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
 
 _STACK_ENTRY = np.dtype([("row", np.uint32), ("t_enter", np.float32)])
@@ -32,25 +32,27 @@ def trace_single_rays(tree: PackedNodes, rays: Rays, hits: Hits, work: NodeWork 
 @kernel
 def _trace(tree: PackedNodes, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
     for index in range(len(hits.t)):
-        ray = load_ray(rays.origins, rays.directions, index)
+        ray = ray_of(rays, index)
         hit = Hit(widen(hits.triangle[index]), hits.t[index])
         if is_valid(ray) and not (rays.any_hit and hit.triangle >= 0):
-            hit, visits, tests = _traverse(tree, ray, hit, rays.any_hit, stack, work)
+            hit, visits, boxes, tests = _traverse(tree, ray, hit, rays.any_hit, stack, work)
             hits.triangle[index] = hit.triangle
             hits.t[index] = hit.t
             hits.nodes[index] += visits
+            hits.boxes[index] += boxes
             hits.tests[index] += tests
 
 
 @inline
 def _traverse(
     tree: PackedNodes, ray: Ray, hit: Hit, any_hit: bool, stack: Array, work: NodeWork | None
-) -> tuple[Hit, int, int]:
-    """Returns the nearest hit, the number of nodes visited and the number of triangles tested."""
+) -> tuple[Hit, int, int, int]:
+    """Returns the nearest hit, and the numbers of nodes visited, boxes tested and triangles tested."""
     slab_ray = _mirrored(make_slab_ray(ray))
     t_max = scaled_t(slab_ray, hit.t)
-    stack_size = _push_if_hit(tree, ROOT_ROW, slab_ray, t_max, stack, 0, work)
-    visits = 1
+    stack_size = _push_if_hit(tree, ROOT_ROW, slab_ray, t_max, stack, 0)
+    visits = 0
+    boxes = 1
     tests = 0
 
     while stack_size:
@@ -60,14 +62,19 @@ def _traverse(
             continue
         row = widen(entry["row"])
         links = read_links(tree, row)
+        visits += 1
+        count_work(work, tree.nodes[unsigned(row)], 1, 0)
 
         if links.is_inner:
-            visits += links.size
+            boxes += links.size
+            first_pushed = stack_size
             farthest = farthest_child(tree, links, slab_ray.octant)
             for rank in range(tree.width):
                 child = farthest ^ rank
                 if links.size == tree.width or tree.nodes[unsigned(child)] >= 0:  # it is not padding
-                    stack_size = _push_if_hit(tree, child, slab_ray, t_max, stack, stack_size, work)
+                    stack_size = _push_if_hit(tree, child, slab_ray, t_max, stack, stack_size)
+            if tree.by_distance:
+                _sort_far_to_near(stack, first_pushed, stack_size)
 
         if links.holds_items:
             first, count = item_range(tree, row)
@@ -77,18 +84,15 @@ def _traverse(
             if any_hit and hit.triangle >= 0:
                 break
             t_max = scaled_t(slab_ray, hit.t)
-    return hit, visits, tests
+    return hit, visits, boxes, tests
 
 
 @inline
-def _push_if_hit(
-    tree: PackedNodes, row: int, ray: SlabRay, t_max: float, stack: Array, stack_size: int, work: NodeWork | None
-) -> int:
+def _push_if_hit(tree: PackedNodes, row: int, ray: SlabRay, t_max: float, stack: Array, stack_size: int) -> int:
     """Test a box, and push it if the ray meets it. Returns the new size of the stack."""
     near, minus_far = mirrored_corners(tree, row, ray.octant)
     far = -minus_far[0], -minus_far[1], -minus_far[2]
     t_enter, t_exit = intersect_slabs(ray, near, far, t_max)
-    count_work(work, tree.nodes[unsigned(row)], 1, 0)
     # The entry is always written, and kept only for a hit. A branch here would often be mispredicted.
     entry = stack[unsigned(stack_size)]
     entry["row"] = row
@@ -97,10 +101,24 @@ def _push_if_hit(
 
 
 @inline
+def _sort_far_to_near(stack: Array, start: int, end: int) -> None:
+    """An insertion sort of the top entries, of which there are seldom more than three. Ties keep their order."""
+    for unsorted in range(start + 1, end):
+        row = stack[unsigned(unsorted)]["row"]
+        t_enter = stack[unsigned(unsorted)]["t_enter"]
+        place = unsorted
+        while place > start and stack[unsigned(place - 1)]["t_enter"] < t_enter:
+            stack[unsigned(place)] = stack[unsigned(place - 1)]
+            place -= 1
+        stack[unsigned(place)]["row"] = row
+        stack[unsigned(place)]["t_enter"] = t_enter
+
+
+@inline
 def _mirrored(ray: SlabRay) -> SlabRay:
     """The ray in the mirrored space of `packed_nodes.mirrored_corners`."""
     x, y, z = ray.axes
-    return SlabRay((_mirrored_axis(x), _mirrored_axis(y), _mirrored_axis(z)), ray.octant, ray.t_scale)
+    return SlabRay((_mirrored_axis(x), _mirrored_axis(y), _mirrored_axis(z)), ray.octant, ray.t_scale, ray.t_min)
 
 
 @inline

@@ -54,6 +54,7 @@ _STREAM = np.dtype(
         *SLAB_FIELDS,
         ("octant", np.uint32, (SLOTS,)),
         ("visits", np.float32, (SLOTS,)),
+        ("box_tests", np.float32, (SLOTS,)),
         ("start", np.uint32, (SLOTS,)),  # this and `info` are the words of the node that the ray is at
         ("info", np.uint32, (SLOTS,)),
         ("block", np.uint32, (SLOTS,)),  # the first row of the two that the next step tests
@@ -64,7 +65,7 @@ _STREAM = np.dtype(
 )
 #: A `ShearedRay` and its index in the batch. Leaves are tested one ray at a time, so this is an array of structures.
 _LEAF_RAY = np.dtype(
-    [(name, float) for name in ("x", "y", "z", "shear_x", "shear_y", "inv_major")]
+    [(name, float) for name in ("x", "y", "z", "shear_x", "shear_y", "inv_major", "t_min")]
     + [("major_axis", np.int32), ("index", np.uint32)]
 )
 
@@ -138,7 +139,9 @@ def _trace(
         active &= ~finished
         while finished:
             slot = lowest_bit(finished)
-            hits.nodes[leaf_rays[slot]["index"]] += np.int32(stream.visits[slot])
+            index = leaf_rays[slot]["index"]
+            hits.nodes[index] += np.int32(stream.visits[slot])
+            hits.boxes[index] += np.int32(stream.box_tests[slot])
             finished &= finished - 1
 
 
@@ -158,9 +161,11 @@ def _admit_ray(stream: RayStream, leaf_rays: Array, slot: int, queue: Packet, qu
         stream.near_origin[axis, slot] = queue.near_origin[axis, queue_slot]
         stream.minus_far_origin[axis, slot] = queue.minus_far_origin[axis, queue_slot]
         stream.inv_slope[axis, slot] = queue.inv_slope[axis, queue_slot]
+    stream.scaled_t_min[slot] = queue.scaled_t_min[queue_slot]
     stream.minus_t_max[slot] = queue.minus_t_max[queue_slot]
     stream.octant[slot] = octant_of(queue, queue_slot)
-    stream.visits[slot] = 1  # the root
+    stream.visits[slot] = 0
+    stream.box_tests[slot] = 1  # the root
     _restart(stream, slot, ROOT_ROW)
 
     x, y, z = axes_ending_in(major_axis_of(queue, queue_slot))
@@ -171,6 +176,7 @@ def _admit_ray(stream: RayStream, leaf_rays: Array, slot: int, queue: Packet, qu
     ray["shear_x"] = queue.slope[unsigned(x), queue_slot]
     ray["shear_y"] = queue.slope[unsigned(y), queue_slot]
     ray["inv_major"] = queue.inv_major[queue_slot]
+    ray["t_min"] = queue.t_min[queue_slot]
     ray["major_axis"] = z
     ray["index"] = queue.ray_index[queue_slot]
 
@@ -188,8 +194,11 @@ def _step_group(tree: PackedNodes, stream: RayStream, stacks: Array, group: int)
     hits_both = hits_first & hits_second
     hits_neither = ALL_LANES & ~(hits_first | hits_second)
 
-    # The children rise along the axis that `info` marks, so a ray that runs down that axis meets the second first.
-    second_is_nearer = share_bits(load_bits(stream.info, group), octant)
+    if tree.by_distance:
+        second_is_nearer = less_than(second.t_enter, first.t_enter)
+    else:
+        # The children rise along the axis that `info` marks, so a ray that runs down that axis meets the second first.
+        second_is_nearer = share_bits(load_bits(stream.info, group), octant)
     takes_second = hits_second & (second_is_nearer | ~hits_first)
     taken = _select(takes_second, second, first)
     other = _select(takes_second, first, second)
@@ -215,7 +224,8 @@ def _step_group(tree: PackedNodes, stream: RayStream, stacks: Array, group: int)
     store_bits(stream.start, group, node.start)
     store_bits(stream.info, group, info)
     store_bits(stream.block, group, blend(is_inner, node.start, empty_block))
-    store(stream.visits, group, load(stream.visits, group) + blend(is_inner, splat(2), 0.0))
+    store(stream.visits, group, load(stream.visits, group) + blend(skips, 0.0, splat(1)))
+    store(stream.box_tests, group, load(stream.box_tests, group) + blend(is_inner, splat(2), 0.0))
 
     for slot in range(WIDTH * group, WIDTH * group + WIDTH):
         prefetch(tree.boxes, WIDTH * stream.block[unsigned(slot)])
@@ -272,7 +282,8 @@ def _intersect_leaf(
 
     first, count = _leaf_items(stream, slot)
     hit = Hit(widen(hits.triangle[index]), hits.t[index])
-    hit, tests = intersect_leaf(tree, first, count, ShearedRay(axes, origin, shear), hit, any_hit)
+    sheared = ShearedRay(axes, origin, shear, ray["t_min"])
+    hit, tests = intersect_leaf(tree, first, count, sheared, hit, any_hit)
     hits.triangle[index] = hit.triangle
     hits.t[index] = hit.t
     hits.tests[index] += tests

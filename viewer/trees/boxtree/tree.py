@@ -1,5 +1,6 @@
 """A tree of axis-aligned bounding boxes (AABBs), with any number of children to a node: a BVH or an octree."""
 
+import copy
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Self
@@ -7,13 +8,14 @@ from typing import Self
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.trees.boxtree.child_order import check_child_order
 from viewer.trees.boxtree.packed_nodes import MAX_PACKED_ITEMS, PackedNodes, pack_nodes
 from viewer.trees.boxtree.reference import BoxArrays, traverse_boxes
 from viewer.trees.boxtree.traverse_packet import trace_packets
 from viewer.trees.boxtree.traverse_single import trace_single_rays
 from viewer.trees.boxtree.traverse_stream import MAX_STACK_CAPACITY, trace_stream
 from viewer.trees.io.index_checks import check_structure, require, table
-from viewer.trees.records import Hit, Hits, NodeWork
+from viewer.trees.records import ChildOrder, Hit, Hits, NodeWork
 from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.recording import run_reference
@@ -28,6 +30,7 @@ class BoxTree(Tree):
     """
 
     overlaps = True
+    child_order: ChildOrder = "sign"
 
     def __init__(
         self, soup: Soup, bounds: Array, children: Array, first: Array, count: Array, items: Array, axis: Array
@@ -56,18 +59,42 @@ class BoxTree(Tree):
     def boxes(self) -> Array:
         return self.bounds
 
-    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
-        arrays = BoxArrays(
-            self.soup.triangles, self.bounds, self.children, self.axis, self.first, self.count, self.items
+    def with_child_order(self, order: ChildOrder | None) -> Self:
+        if order is None or order == self.child_order:
+            return self
+        tree = copy.copy(self)
+        tree.child_order = check_child_order(order)
+        for cached in ("traversal_arrays", "_packed"):
+            vars(tree).pop(cached, None)
+        return tree
+
+    def children_along_axes(self) -> tuple[Array, Array]:
+        """`children` and `axis` as the order by sign needs them. A tree that was not built so has to sort them."""
+        return self.children, self.axis
+
+    @cached_property
+    def traversal_arrays(self) -> BoxArrays:
+        """What a traversal reads, with the children arranged for `child_order`."""
+        if self.child_order == "sign":
+            children, axis = self.children_along_axes()
+        else:
+            children = self.children
+            axis = np.full(len(children), -1, np.int32)
+        by_distance = self.child_order == "distance"
+        return BoxArrays(
+            self.soup.triangles, self.bounds, children, axis, self.first, self.count, self.items, by_distance
         )
-        return run_reference(traverse_boxes, arrays, ray, hit)
+
+    def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
+        return run_reference(traverse_boxes, self.traversal_arrays, ray, hit)
 
     def tracer(self) -> Trace:
         packed = self._packed
+        suits_packets = packed.width <= 2 or not packed.by_distance
 
         def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
             """The three traversals give the same results, so this takes the fastest that applies."""
-            if rays.row_length != INCOHERENT:
+            if rays.row_length != INCOHERENT and suits_packets:
                 trace_packets(packed, rays, hits, work)
             elif work is None and self._suits_stream:
                 trace_stream(packed, rays, hits)
@@ -78,8 +105,16 @@ class BoxTree(Tree):
 
     @cached_property
     def _packed(self) -> PackedNodes:
+        tree = self.traversal_arrays
         return pack_nodes(
-            self.soup.triangles, self.bounds, self.children, self.first, self.count, self.items, self.axis
+            tree.triangles,
+            tree.bounds,
+            tree.children,
+            tree.first,
+            tree.item_count,
+            tree.items,
+            tree.axis,
+            tree.by_distance,
         )
 
     @cached_property

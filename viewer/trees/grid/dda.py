@@ -11,9 +11,9 @@ import numpy as np
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.trees.grid.lattice import cell_index
 from viewer.trees.grid.reference import GridArrays, first_cell, step_along, t_next_wall
-from viewer.trees.records import ROOT, Hit, Hits, NodeWork
+from viewer.trees.records import Hit, Hits, NodeWork
 from viewer.trees.trace.dispatch import Rays
-from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, load_ray
+from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
 
 #: Numba compiles a helper again for each Python integer that it is called with, but only once for NumPy integers.
@@ -23,22 +23,22 @@ X, Y, Z = cast(list[int], np.arange(3))
 @kernel
 def trace_grid(grid: GridArrays, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
     for index in range(len(hits.t)):
-        ray = load_ray(rays.origins, rays.directions, index)
+        ray = ray_of(rays, index)
         hit = Hit(widen(hits.triangle[index]), hits.t[index])
         if is_valid(ray) and not (rays.any_hit and hit.triangle >= 0):
             hit, visits, tests = _traverse(grid, ray, hit, rays.any_hit, work)
             hits.triangle[index] = hit.triangle
             hits.t[index] = hit.t
             hits.nodes[index] += visits
+            hits.boxes[index] += 1  # the grid's own box
             hits.tests[index] += tests
 
 
 @inline
 def _traverse(grid: GridArrays, ray: Ray, hit: Hit, any_hit: bool, work: NodeWork | None) -> tuple[Hit, int, int]:
     """Returns the nearest hit, the number of nodes visited and the number of triangles tested."""
-    visits = 1  # the grid's own box
+    visits = 0
     tests = 0
-    count_work(work, ROOT, 1, 0)
     t_enter, t_exit = intersect_aabb(ray, grid.box, hit.t)
     if t_enter > t_exit:
         return hit, visits, tests

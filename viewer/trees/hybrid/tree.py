@@ -107,7 +107,7 @@ class Hybrid(Tree):
 
     def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
         """The loose objects come first, and a hit on one of them shortens the search of the static ones."""
-        steps = [np.array([(Event.CELL, ROOT, NO_TRIANGLE, 0, hit.t, hit.t)], STEP)]
+        steps = [np.array([(Event.CELL, ROOT, NO_TRIANGLE, ray.t_min[0], hit.t, hit.t)], STEP)]
         for root, subtree in zip(self.roots, self.subtrees, strict=True):
             subtree_steps, hit = subtree.trace_reference(ray, hit)
             subtree_steps["node"] += root

@@ -8,37 +8,110 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 
-#: A letter stands for one length: of the triangles (n), the nodes (m), a node's children (k) or the items (r).
-SHAPES: dict[str, tuple[str | int, ...]] = {
+Shape = tuple[str | int, ...]
+
+#: A letter stands for one length: of the triangles (n), the vertices (v), the nodes (m), a node's children (k) or the
+#: items (r).
+SHAPES: dict[str, Shape] = {
     "triangles": ("n", 3, 3),
+    "vertices": ("v", 3),
+    "faces": ("n", 3),
     "bounds": ("m", 2, 3),
+    "planes": ("m", 4),
+    "split": ("m",),
+    "axis": ("m",),
     "children": ("m", "k"),
     "first": ("m",),
     "count": ("m",),
     "items": ("r",),
 }
+#: The keys that can say where the nodes are: those of a box tree, a BSP and a kd-tree. The first that is there is used.
+REGION_KEYS = (("bounds",), ("planes",), ("split", "axis"))
+_LINK_KEYS = ("children", "first", "count", "items")
+_COORDINATE_KEYS = ("bounds", "planes", "split")
 MAX_CHILDREN = 4096
 #: Stands for any index that is no whole number, or is too large to add to.
 _ABSURD = 2**40
+#: Numbers in a list have no type, so they are taken for the float32 and int32 that nearly every tracer uses.
+_BYTES_OF_A_LISTED_NUMBER = 4
 
 
-def checked_tables(tables: Mapping[str, Any]) -> dict[str, Array]:
-    """Copies of the arrays, with coordinates as float64 and indices as int64."""
+def checked_tables(tables: Mapping[str, Any]) -> dict[str, Any]:
+    """Copies of the arrays, with the shorthands written out, coordinates as float64 and indices as int64.
+
+    The result always has `triangles`, `items` and `memory_bytes`. Keys that are not known here are passed on.
+    """
+    checked = {name: value for name, value in tables.items() if name not in SHAPES}
+    checked["triangles"] = _triangles(tables)
+
     lengths: dict[str, int] = {}
-    checked = {}
-    for name, shape in SHAPES.items():
-        if name not in tables:
-            raise SettingError(f"the tree has no `{name}`")
-        table = _with_shape(name, _numbers(name, tables[name]), shape, lengths)
-        if name in ("triangles", "bounds"):
-            checked[name] = table.astype(float)
-        else:
-            checked[name] = _indices(table, are_links=name == "children")
+    memory_bytes = 0
+    for name in (*region_keys(tables), *_LINK_KEYS):
+        if name == "items" and name not in tables:
+            checked[name] = np.arange(len(checked["triangles"]), dtype=np.int64)
+            continue
+        table = _shaped(tables, name, lengths)
+        checked[name] = table.astype(float) if name in _COORDINATE_KEYS else _indices(table, name == "children")
+        is_typed = isinstance(tables[name], np.ndarray)
+        memory_bytes += table.nbytes if is_typed else table.size * _BYTES_OF_A_LISTED_NUMBER
+    checked["memory_bytes"] = _byte_count(tables.get("memory_bytes", memory_bytes))
+
     if not lengths["m"] or lengths["k"] > MAX_CHILDREN:
         raise SettingError(f"a tree needs a root, and at most {MAX_CHILDREN} children to a node")
     if not lengths["k"]:
-        checked["children"] = np.full((lengths["m"], 1), -1)
+        checked["children"] = np.full((lengths["m"], 1 if "bounds" in checked else 2), -1)
+    if "bounds" not in checked and checked["children"].shape[1] != 2:
+        shape = checked["children"].shape
+        raise SettingError(f"`children` must have the shape ({shape[0]}, 2) in a kd-tree or a BSP, not {shape}")
     return checked
+
+
+def region_keys(tables: Mapping[str, Any]) -> tuple[str, ...]:
+    """The row of `REGION_KEYS` that a tree uses."""
+    for keys in REGION_KEYS:
+        if keys[0] in tables:
+            return keys
+    raise SettingError("the tree has no `bounds`, nor a kd-tree's `axis` and `split`, nor a BSP's `planes`")
+
+
+def tables_to_save(checked: Mapping[str, Array]) -> dict[str, Array]:
+    """The tree's arrays as they were given, so that saving mends nothing."""
+    return {name: checked[name] for name in (*region_keys(checked), *_LINK_KEYS, "memory_bytes")}
+
+
+def _triangles(tables: Mapping[str, Any]) -> Array:
+    if "triangles" in tables:
+        return _shaped(tables, "triangles", {}).astype(float)
+    if "vertices" not in tables and "faces" not in tables:
+        raise SettingError("the tree has no `triangles`, nor `vertices` and `faces`")
+    vertices = _shaped(tables, "vertices", {}).astype(float)
+    given_faces = _shaped(tables, "faces", {})
+    faces = _indices(given_faces, are_links=False)
+    astray = np.argwhere((faces < 0) | (faces >= len(vertices)))
+    if len(astray):
+        row, corner = astray[0]
+        raise SettingError(
+            f"row {row} of `faces` has the vertex {given_faces[row, corner]}, and there are {len(vertices):,}"
+        )
+    triangles: Array = vertices[faces]
+    return triangles
+
+
+def _shaped(tables: Mapping[str, Any], name: str, lengths: dict[str, int]) -> Array:
+    """One of the arrays, in its own type and in the shape that `SHAPES` gives."""
+    if name not in tables:
+        raise SettingError(f"the tree has no `{name}`")
+    table = _numbers(name, tables[name])
+    if name == "bounds" and table.shape[1:] == (6,):
+        table = table.reshape(-1, 2, 3)
+    return _with_shape(name, table, SHAPES[name], lengths)
+
+
+def _byte_count(given: Any) -> Array:
+    number = _numbers("memory_bytes", given)
+    if number.size != 1 or not 0 <= number.item() < 2**62 or number.item() % 1:
+        raise SettingError("`memory_bytes` must be one whole number, zero or more")
+    return np.array(number.item(), np.int64)
 
 
 def _with_shape(name: str, table: Array, shape: Sequence[str | int], lengths: dict[str, int]) -> Array:

@@ -21,11 +21,11 @@ def stored_kind(tables: Mapping[str, Any]) -> Kind:
 
 
 def restore(tables: Mapping[str, Any]) -> Tree:
-    from viewer.trees.io.imported import ImportedTree  # the first frame must not wait for Numba
+    from viewer.trees.io.importing import import_tree  # the first frame must not wait for Numba
 
     kind = stored_kind(tables)
     if kind is IMPORTED:
-        return ImportedTree(tables)
+        return import_tree(tables)
 
     soup = Soup.of(table(tables, "triangles", float, 3, 3))
     try:
@@ -34,5 +34,5 @@ def restore(tables: Mapping[str, Any]) -> Tree:
         if not kind.saves_plain_arrays:
             raise
         # The file was broken after it was saved. As an imported tree it opens, and validation shows its faults.
-        return ImportedTree({**tables, "bounds": tables["bounds"] + soup.origin})
+        return import_tree({**tables, "bounds": tables["bounds"] + soup.origin})
     return tree.labelled(*read_header(tables))

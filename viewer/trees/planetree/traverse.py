@@ -10,7 +10,7 @@ from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.trees.planetree.reference import PlaneArrays, cross_plane, is_inner, slack_for
 from viewer.trees.records import ROOT, Hit, Hits, NodeWork
 from viewer.trees.trace.dispatch import Rays
-from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, load_ray
+from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
 
 #: The far side of the plane of `parent`, and the part of the ray that is on it.
@@ -24,13 +24,14 @@ def trace_planes(tree: PlaneArrays, stack_capacity: int, rays: Rays, hits: Hits,
 @kernel
 def _trace(tree: PlaneArrays, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
     for index in range(len(hits.t)):
-        ray = load_ray(rays.origins, rays.directions, index)
+        ray = ray_of(rays, index)
         hit = Hit(widen(hits.triangle[index]), hits.t[index])
         if is_valid(ray) and not (rays.any_hit and hit.triangle >= 0):
             hit, visits, tests = _traverse(tree, ray, hit, rays.any_hit, stack, work)
             hits.triangle[index] = hit.triangle
             hits.t[index] = hit.t
             hits.nodes[index] += visits
+            hits.boxes[index] += visits == 0  # the scene's box is a step only for a ray that misses it
             hits.tests[index] += tests
 
 
@@ -42,8 +43,7 @@ def _traverse(
     node = widen(ROOT)
     t_enter, t_exit = intersect_aabb(ray, tree.box, hit.t)
     if t_enter > t_exit:
-        count_work(work, node, 1, 0)
-        return hit, 1, 0
+        return hit, 0, 0
     slack = slack_for(tree, ray)
     stack_size = 0
     visits = 0

@@ -12,10 +12,13 @@ from viewer.trees.trace.intersect import intersect_triangle, is_valid, load_ray
 TESTS_PER_TASK = 1 << 22
 
 
-def brute_force(soup: Soup, origins: Array, directions: Array, among: Array | None = None) -> tuple[Array, Array]:
+def brute_force(
+    soup: Soup, origins: Array, directions: Array, among: Array | None = None, tmin: Array | float = 0.0
+) -> tuple[Array, Array]:
     """The nearest triangle and its t, for rays of shape (n, 3) in world space. `among` lists the triangles to test."""
     origins = np.array(origins - soup.origin, float)
     directions = np.array(directions, float)
+    t_min = np.full(len(directions), tmin, float)
     candidates = soup.usable if among is None else among.astype(np.int32)
     nearest = np.empty(len(directions), np.int32)
     distances = np.empty(len(directions))
@@ -23,7 +26,9 @@ def brute_force(soup: Soup, origins: Array, directions: Array, among: Array | No
 
     def task(start: int) -> None:
         span = slice(start, start + rays_per_task)
-        _find_nearest(soup.triangles, candidates, origins[span], directions[span], nearest[span], distances[span])
+        _find_nearest(
+            soup.triangles, candidates, origins[span], directions[span], t_min[span], nearest[span], distances[span]
+        )
 
     parallel_map(task, range(0, len(directions), rays_per_task))
     return nearest, distances
@@ -31,10 +36,16 @@ def brute_force(soup: Soup, origins: Array, directions: Array, among: Array | No
 
 @kernel
 def _find_nearest(
-    triangles: Array, candidates: Array, origins: Array, directions: Array, nearest: Array, distances: Array
+    triangles: Array,
+    candidates: Array,
+    origins: Array,
+    directions: Array,
+    t_min: Array,
+    nearest: Array,
+    distances: Array,
 ) -> None:
     for index in range(len(directions)):
-        ray = load_ray(origins, directions, index)
+        ray = load_ray(origins, directions, index, t_min[index])
         hit = Hit(NO_TRIANGLE, np.inf)
         if is_valid(ray):
             for triangle in candidates:

@@ -29,12 +29,13 @@ TILE_SIDE = 8
 
 
 class Rays(NamedTuple):
-    """A batch of rays. Where `origins` or `directions` has a single row, it serves every ray."""
+    """A batch of rays. Where `origins`, `directions` or `t_min` has a single row, it serves every ray."""
 
     origins: Array  # relative to the soup's origin
     directions: Array
     any_hit: bool  # whether a ray stops at the first hit that it finds, as a shadow ray may
     row_length: int  # for coherent rays, the width of the picture that they form; otherwise INCOHERENT
+    t_min: Array  # only hits beyond this count
 
 
 #: A tuned traversal. It searches each ray up to the `t` in the hits that it is given, replaces those that it can
@@ -42,7 +43,9 @@ class Rays(NamedTuple):
 Trace = Callable[[Rays, Hits, NodeWork | None], None]
 
 
-def make_rays(soup: Soup, origins: ArrayLike, directions: ArrayLike, any_hit: bool) -> tuple[Rays, tuple[int, ...]]:
+def make_rays(
+    soup: Soup, origins: ArrayLike, directions: ArrayLike, any_hit: bool, tmin: ArrayLike = 0.0
+) -> tuple[Rays, tuple[int, ...]]:
     """The rays as a flat batch, and the shape that they came in."""
     origins = np.asarray(origins, float)
     directions = np.asarray(directions, float)
@@ -60,7 +63,7 @@ def make_rays(soup: Soup, origins: ArrayLike, directions: ArrayLike, any_hit: bo
         scene_size = float(np.linalg.norm(soup.box[1] - soup.box[0]))
         if _are_coherent(origin_rows, direction_rows, scene_size):
             row_length = _guess_row_length(direction_rows if len(direction_rows) > 1 else origin_rows)
-    return Rays(origin_rows, direction_rows, bool(any_hit), row_length), shape
+    return Rays(origin_rows, direction_rows, bool(any_hit), row_length, _make_t_min(tmin, shape)), shape
 
 
 def make_t_max(reach: ArrayLike, shape: tuple[int, ...]) -> Array:
@@ -68,19 +71,31 @@ def make_t_max(reach: ArrayLike, shape: tuple[int, ...]) -> Array:
     t_max = np.asarray(reach, float)
     if not (t_max >= 0).all():
         raise SettingError("reach must be zero or more")
-    if t_max.size == 1:
-        return t_max.ravel()
+    return _per_ray("reach", t_max, shape)
+
+
+def _make_t_min(tmin: ArrayLike, shape: tuple[int, ...]) -> Array:
+    t_min = np.asarray(tmin, float)
+    if not ((t_min >= 0) & (t_min < np.inf)).all():
+        raise SettingError("tmin must be finite, and zero or more")
+    return np.require(_per_ray("tmin", t_min, shape), float, ["C", "W"])
+
+
+def _per_ray(name: str, values: Array, shape: tuple[int, ...]) -> Array:
+    if values.size == 1:
+        return values.ravel()
     try:
-        return np.broadcast_to(t_max, shape).ravel()
+        return np.broadcast_to(values, shape).ravel()
     except ValueError:
-        raise SettingError(f"reach must be one number or fit the rays' shape {shape}, not {t_max.shape}") from None
+        raise SettingError(f"{name} must be one number or fit the rays' shape {shape}, not {values.shape}") from None
 
 
 def trace_all(
     trace: Trace, rays: Rays, total: int, t_max: Array | float, work: NodeWork | None, largest_leaf: int
 ) -> Hits:
     """Trace `total` rays on all cores."""
-    hits = Hits(np.empty(total, np.int32), np.empty(total), np.empty(total, np.int32), np.empty(total, np.int32))
+    triangle, nodes, tests, boxes = (np.empty(total, np.int32) for _ in range(4))
+    hits = Hits(triangle, np.empty(total), nodes, tests, boxes)
     limits = np.atleast_1d(t_max)
     task_size = _rays_per_task(total, rays.row_length, largest_leaf)
     work_by_thread: dict[int, NodeWork] = {}  # no two threads may add to the same number
@@ -92,7 +107,11 @@ def trace_all(
             work_by_thread[thread] = NodeWork(np.zeros(node_count, np.int64), np.zeros(node_count, np.int64))
 
         span = slice(start, start + task_size)
-        task_rays = Rays(_rows_in(rays.origins, span), _rows_in(rays.directions, span), rays.any_hit, rays.row_length)
+        task_rays = rays._replace(
+            origins=_rows_in(rays.origins, span),
+            directions=_rows_in(rays.directions, span),
+            t_min=_rows_in(rays.t_min, span),
+        )
         task_hits = Hits(*(column[span] for column in hits))
         _trace_batch(trace, task_rays, _rows_in(limits, span), task_hits, work_by_thread.get(thread))
 
@@ -109,6 +128,7 @@ def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: Hits, work: NodeW
     hits.t[:] = t_max
     hits.nodes[:] = 0
     hits.tests[:] = 0
+    hits.boxes[:] = 0
     trace(rays, hits, work)
     if t_max.min() < np.inf:  # a ray that missed still holds its t_max
         hits.t[hits.triangle < 0] = np.inf

@@ -3,7 +3,7 @@
 The triangle test is from Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013). The box test is the
 slab test of Kay and Kajiya, "Ray Tracing Complex Scenes" (1986).
 
-As in pbrt, a point on a ray is `origin + t * direction`. A ray is searched from t = 0 up to `t_max`, which shrinks to
+As in pbrt, a point on a ray is `origin + t * direction`. A ray is searched from `t_min` up to `t_max`, which shrinks to
 the nearest hit so far. It is inside a box or a cell from `t_enter` to `t_exit`. With `any_hit`, as for a shadow ray,
 the search ends at the first hit that is found, whether or not that is the nearest.
 """
@@ -15,6 +15,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.trees.records import NO_TRIANGLE, Hit
+from viewer.trees.trace.dispatch import Rays
 
 Vector = tuple[float, float, float]
 
@@ -35,6 +36,7 @@ class ShearedRay(NamedTuple):
     axes: tuple[int, int, int]  # the axes that become x, y and z; the last is the major axis
     origin: tuple[Any, Any, Any]  # in the order of `axes`
     shear: tuple[Any, Any, Any]  # (dx / dz, dy / dz, 1 / dz), where d is the direction in the order of `axes`
+    t_min: Any  # only hits beyond this count
 
 
 class Ray(NamedTuple):
@@ -62,8 +64,15 @@ def axes_ending_in(major_axis: int) -> tuple[int, int, int]:
 
 
 @inline
-def load_ray(origins: Array, directions: Array, index: int) -> Ray:
-    """One ray of a batch. An array with a single row serves every ray."""
+def ray_of(rays: Rays, index: int) -> Ray:
+    """One ray of a batch."""
+    t_min = rays.t_min[min(index, len(rays.t_min) - 1)]
+    return load_ray(rays.origins, rays.directions, index, t_min)
+
+
+@inline
+def load_ray(origins: Array, directions: Array, index: int, t_min: float = 0.0) -> Ray:
+    """The ray in a row of two arrays. An array with a single row serves every ray."""
     origin_row = min(index, len(origins) - 1)
     direction_row = min(index, len(directions) - 1)
     origin = origins[origin_row, 0], origins[origin_row, 1], origins[origin_row, 2]
@@ -82,7 +91,8 @@ def load_ray(origins: Array, directions: Array, index: int) -> Ray:
     shear = directions[direction_row, x] * inv_major, directions[direction_row, y] * inv_major, inv_major
     permuted_origin = origins[origin_row, x], origins[origin_row, y], origins[origin_row, z]
 
-    return Ray(origin, (dx, dy, dz), (1 / dx, 1 / dy, 1 / dz), ShearedRay((x, y, z), permuted_origin, shear))
+    sheared = ShearedRay((x, y, z), permuted_origin, shear, np.float64(t_min))
+    return Ray(origin, (dx, dy, dz), (1 / dx, 1 / dy, 1 / dz), sheared)
 
 
 @inline
@@ -98,7 +108,7 @@ def is_valid(ray: Ray) -> bool:
 @inline
 def intersect_aabb(ray: Ray, box: Array, t_max: float) -> tuple[float, float]:
     """`t_enter` and `t_exit` for a box of shape (2, 3). The ray meets the box if `t_enter <= t_exit`."""
-    t_enter = 0.0
+    t_enter = ray.sheared.t_min
     t_exit = t_max
     for axis in range(3):
         inv_direction = ray.inv_direction[axis]
@@ -125,7 +135,7 @@ def intersect_triangle(ray: ShearedRay, triangles: Array, triangle: int, hit: Hi
 
     t = hit_distance(ray, edges)
     # A tie goes to the lower index, so that the result does not depend on the order of the tests.
-    if t > 0 and (t < hit.t or (t == hit.t and triangle < hit.triangle)):
+    if t > ray.t_min and (t < hit.t or (t == hit.t and triangle < hit.triangle)):
         return Hit(widen(triangle), t)
     return hit
 

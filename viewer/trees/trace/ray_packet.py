@@ -43,6 +43,7 @@ SLAB_FIELDS = [
     ("near_origin", np.float32, (3, SLOTS)),
     ("minus_far_origin", np.float32, (3, SLOTS)),
     ("inv_slope", np.float32, (3, SLOTS)),
+    ("scaled_t_min", np.float32, (SLOTS,)),
     ("minus_t_max", np.float32, (SLOTS,)),  # scaled
 ]
 #: Triangle indices and counts are stored as floats, because lanes hold only floats.
@@ -52,10 +53,12 @@ _PACKET = np.dtype(
         ("origin", np.float64, (3, SLOTS)),
         ("slope", np.float64, (3, SLOTS)),  # the direction times `inv_major`
         ("inv_major", np.float64, (SLOTS,)),  # one over the direction's largest component
+        ("t_min", np.float64, (SLOTS,)),
         ("t", np.float64, (SLOTS,)),  # of the nearest hit so far
         ("triangle", np.float64, (SLOTS,)),
         ("tests", np.float64, (SLOTS,)),
         ("visits", np.float32, (SLOTS,)),
+        ("box_tests", np.float32, (SLOTS,)),
         ("ray_index", np.int64, (SLOTS,)),  # in the batch, or NO_RAY
         ("negative_mask", np.int64, (3,)),  # for each axis, the rays whose direction is negative on it
         ("major_mask", np.int64, (3,)),  # for each axis, the rays whose major axis it is
@@ -85,6 +88,7 @@ def load_packet(packet: Packet, rays: Rays, hits: Hits) -> int:
     """Load the rays that `packet.ray_index` names. Returns the mask of those that are valid and not yet finished."""
     _load_vectors(packet.origin, rays.origins, packet.ray_index)
     _load_vectors(packet.slope, rays.directions, packet.ray_index)  # `_prepare_group` scales them
+    _load_t_min(packet, rays.t_min)
     for slot in range(SLOTS):
         index = unsigned(max(packet.ray_index[slot], 0))  # an empty slot borrows ray 0, which avoids a branch
         packet.t[slot] = hits.t[index]
@@ -117,6 +121,16 @@ def _load_vectors(field: Array, vectors: Array, ray_index: Array) -> None:
         prefetch(vectors, 3 * (index + 2 * WIDTH))  # for the tile after next
         for axis in range(3):
             field[axis, slot] = vectors[index, axis]
+
+
+@inline
+def _load_t_min(packet: Packet, t_min: Array) -> None:
+    if len(t_min) == 1:
+        for group in range(GROUPS):
+            store(packet.t_min, group, t_min[0])
+        return
+    for slot in range(SLOTS):
+        packet.t_min[slot] = t_min[unsigned(max(packet.ray_index[slot], 0))]
 
 
 @inline
@@ -153,6 +167,8 @@ def _prepare_group(packet: Packet, group: int) -> int:
 
     store(packet.tests, group, 0.0)
     store(packet.visits, group, 0.0)
+    store(packet.box_tests, group, 0.0)
+    store(packet.scaled_t_min, group, to_float32(load(packet.t_min, group) / magnitude(inv_major)))
     update_t_max(packet, group)
     return less_equal(size, MAX_ORIGIN)
 
@@ -160,7 +176,7 @@ def _prepare_group(packet: Packet, group: int) -> int:
 @inline
 def intersect_aabb_group(rays: Any, group: int, near: Corner, minus_far: Corner) -> tuple[int, Lanes]:
     """The slab test for eight rays of a record that has `SLAB_FIELDS`. Returns the mask of hits, and `t_enter`."""
-    t_enter = splat(0.0)
+    t_enter = load(rays.scaled_t_min, group)
     minus_t_exit = load(rays.minus_t_max, group)
     for axis in range(3):
         inv_slope = load(rays.inv_slope[axis], group)

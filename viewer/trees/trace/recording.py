@@ -1,7 +1,7 @@
 """How a traversal reports its work.
 
 A reference traversal records every step of one ray, for the ray inspector. Its steps define what counts as a visit and
-as a test (see `records.Event`). A tuned traversal only counts those, for each ray and optionally for each node.
+as a test (see `records.is_visit`). A tuned traversal only counts those, for each ray and optionally for each node.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.trees.records import NO_TRIANGLE, STEP, Event, Hit, NodeWork
 from viewer.trees.trace.dispatch import Rays
-from viewer.trees.trace.intersect import Ray, intersect_triangle, is_valid, load_ray
+from viewer.trees.trace.intersect import Ray, intersect_triangle, is_valid, ray_of
 
 Layout = TypeVar("Layout")
 
@@ -35,7 +35,7 @@ def run_reference(
     traverse: Callable[[Layout, Ray, Hit, bool, StepLog], Hit], tree: Layout, rays: Rays, hit: Hit
 ) -> tuple[Array, Hit]:
     """Run a reference traversal on the first of the rays. Returns its steps and its hit."""
-    ray, valid = _first_ray(rays.origins, rays.directions)
+    ray, valid = _first_ray(rays)
     if not valid or (rays.any_hit and hit.triangle >= 0):
         return np.empty(0, STEP), hit
 
@@ -47,8 +47,8 @@ def run_reference(
 
 
 @kernel
-def _first_ray(origins: Array, directions: Array) -> tuple[Ray, bool]:
-    ray = load_ray(origins, directions, 0)
+def _first_ray(rays: Rays) -> tuple[Ray, bool]:
+    ray = ray_of(rays, 0)
     return ray, is_valid(ray)
 
 
