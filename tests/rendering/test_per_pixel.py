@@ -119,6 +119,23 @@ def test_crossing_cards_round_a_wall(model, mode, opacity):
     assert Cloud(model).cards(900, opacity).wall().wrong_share(transparency=mode) <= LIMIT
 
 
+@pytest.mark.parametrize("eye", [(0, 0, 0), (2.5, 0.4, -3.1), (0.5, 1, -6)], ids=["in front", "between", "behind"])
+@pytest.mark.parametrize("orthographic", [False, True])
+def test_parallel_cards_are_exact_without_a_tree(model, eye, orthographic):
+    cloud = Cloud(model, 11).cards(1200, 0.4, side=0.1, upright=True)
+    for color in ((1, 0, 0, 0.6), (0, 0, 1, 0.6)):  # two in one plane, which keep their order in the file
+        model.square(model.paint(*color), {"translation": [0, 0, -3], "scale": [0.5] * 3})
+    view = {"eye": eye, "target": (0, 0, -3), "orthographic": orthographic}
+    assert view_of(model.load(), **view).transparency.mode == "plane"
+    difference = cloud.picture(**view).astype(int) - cloud.picture(transparency="pixel", **view)
+    assert (np.abs(difference).max(axis=2) > 5).mean() <= LIMIT / 5
+
+
+def test_one_card_askew_is_enough_to_need_a_tree(model):
+    Cloud(model, 11).cards(600, upright=True).cards(1).cards(600, upright=True)
+    assert view_of(model.load()).transparency.mode == "bsp"
+
+
 def test_sorting_the_cards_is_not_enough(model):
     assert Cloud(model).cards(900).wrong_share(transparency="triangle") > 0.1
 

@@ -38,6 +38,7 @@ NAMES: dict[Method, str] = {
     "bsp": "BSP order",
     "pixel": "Sorted at each pixel",
     "peel": "Depth peeling",
+    "plane": "Planes sorted",
     "point": "Points sorted",
     "triangle": "Triangles sorted",
     "object": "Objects sorted",

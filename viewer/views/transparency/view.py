@@ -15,7 +15,8 @@ from viewer.views.transparency.depth_sort import TransparentBatch
 from viewer.views.transparency.forecast import Forecast, forecast_for
 from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS
 
-# These load Numba, which the first frame does without, so only jobs import them.
+# These load Numba, which the first frame does without, so only jobs import them.from viewer.views.transparency.parallel import parallel_cards
+
 if TYPE_CHECKING:
     from viewer.views.transparency.bsp_jobs import GrownOrder, LazyOrder
     from viewer.views.transparency.bsp_order import BspOrder, MovingOrder
@@ -28,12 +29,13 @@ LABEL = "Ordering transparency"
 BEING_BUILT = "the tree is being built"
 TOO_MUCH_MOVES = "too much is moving to rebuild the tree in time"
 TOO_MANY_PIECES = "the tree cut the surfaces into too many pieces"
+ALL_PARALLEL = "all the surfaces are parallel, so they need no tree"
 NO_PLANES = "a BSP cannot order blended points and lines"
 
 _ORDERS = {"auto": Order.PER_PIXEL, "pixel": Order.PER_PIXEL, "peel": Order.PEELED}
 
-#: The order that is really in use. Points alone are sorted exactly by their depth.
-Method = Transparency | Literal["point"]
+#: The order that is really in use. Points alone are sorted exactly by their depth, and parallel cards by their planes.
+Method = Transparency | Literal["point", "plane"]
 
 
 class TransparencyOrder(NamedTuple):
@@ -70,6 +72,11 @@ class TransparencySorter:
         if mode == "auto" and points_and_lines:
             in_file_order = TransparentDrawList(Order.PER_PIXEL, transparent.in_file_order(), points_and_lines)
             return TransparencyOrder(in_file_order, "pixel", NO_PLANES)
+        if mode == "auto" and not _asks_for_tree(inputs):
+            cards = self._memo.get("cards", transparent, lambda: parallel_cards(transparent))
+            if cards:
+                in_order = TransparentDrawList(Order.AS_LISTED, cards.back_to_front(inputs.camera.viewpoint))
+                return TransparencyOrder(in_order, "plane", ALL_PARALLEL)
         if mode in ("auto", "bsp"):
             ordered = self._by_bsp(inputs, mode, transparent, moving, clip, in_motion)
             return ordered._replace(draw_list=ordered.draw_list._replace(points_and_lines=points_and_lines))
@@ -199,6 +206,12 @@ class TransparencySorter:
 def points_and_lines_of(batches: Batches) -> tuple[Primitives, ...]:
     """The blended ones, in file order."""
     return tuple(Primitives(batch, batch.faces) for batch in batches.blended_points_and_lines)
+
+
+def _asks_for_tree(inputs: FrameInputs) -> bool:
+    """Whether the view shows something of the BSP itself, or names one."""
+    ordering = inputs.state.ordering
+    return ordering.cuts or ordering.order_colors or ordering.saved_bsp is not None
 
 
 def _per_pixel(transparent: TransparentBatch, reason: str) -> TransparencyOrder:

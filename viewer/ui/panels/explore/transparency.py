@@ -28,6 +28,7 @@ VARIANTS = {"plain": "Plain", "lazy": "Lazy subtrees", "quantised": "Quantised p
 _IN_USE = {
     "bsp": ("In use: BSP order, exact", theme.GOOD),
     "pixel": ("In use: a sort at each pixel, exact", theme.GOOD),
+    "plane": ("In use: parallel cards by their planes, exact", theme.GOOD),
     "point": ("In use: points by their depth, exact", theme.GOOD),
     "peel": ("In use: depth peeling, exact", theme.GOOD),
     "triangle": ("In use: triangles by their centres, not exact", theme.WARNING),
