@@ -7,19 +7,20 @@ settings. Once in each turn of the window's loop, `update` asks the document for
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
 
 from viewer.app.document import Document, View
+from viewer.app.folder import Folder
 from viewer.app.live_picture import LivePicture
 from viewer.app.output.screenshot import begin_still, save_png
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
 from viewer.base.arrays import Array
-from viewer.base.errors import SapwoodError, printable
+from viewer.base.errors import SapwoodError, SettingError, printable
 from viewer.base.files import new_path
 from viewer.base.progress import Progress
 from viewer.formats.file_watcher import FileWatcher
@@ -29,7 +30,7 @@ from viewer.rendering.frame import Frame
 from viewer.rendering.renderer import Renderer, Steps
 from viewer.scene.camera import Camera
 from viewer.settings.view_state import PER_FILE, SETTINGS, ViewState
-from viewer.views.cameras import with_camera
+from viewer.views.cameras import CAMERA_SETTINGS, with_camera
 
 FRAMES_TIMED = 120
 #: A software renderer is expected to be slow on a scene with more triangles than this.
@@ -72,6 +73,8 @@ class _Opening:
     state: ViewState
     file_settings: dict[str, Any]  # they come with the file; the others stay as they are when it has loaded
     must_succeed: bool = False
+    is_reload: bool = False  # of a file that was written again
+    started: int = field(default_factory=time.time_ns)
 
 
 class Session:
@@ -103,6 +106,7 @@ class Session:
         self._loads = Jobs(wake=wake)
         self._opening: _Opening | None = None
         self._watcher = FileWatcher(document.scene)
+        self._folder: Folder | None = None  # while the person is going through one
         self._screenshot: Steps[Array] | None = None  # while one is being drawn
         self._viewed: _ViewInputs | None = None  # what `view` was made from
         self._drawn: _ViewInputs | None = None  # what the picture on screen was made from
@@ -172,11 +176,38 @@ class Session:
     def open(self, path: Path, first: bool = False) -> None:
         """Load in the background; the open scene stays until that succeeds. A panorama becomes the lighting.
 
-        The `first` file keeps the settings that it was asked for with, and its faults are raised.
+        The `first` file keeps the settings that it was asked for with, and its faults are raised. Of a folder, the
+        first scene is opened.
         """
-        if is_named_as(path, Content.PANORAMA) and not first:
+        if path.is_dir():
+            self._step_through(Folder(path), 1, first)
+        elif is_named_as(path, Content.PANORAMA) and not first:
             self.edit(environment=path)
+        else:
+            self._folder = Folder(path.parent, path)
+            self._begin_opening(path, first, must_succeed=first)
+
+    def open_neighbour(self, way: int) -> None:
+        """Open the next file of the folder if `way` is 1, or the previous one if it is -1."""
+        path = self.document.scene.path
+        folder = self._folder or (path and Folder(path.parent, path))
+        if folder and folder.current != DEMO:
+            self._step_through(folder, way, first=False)
+        else:
+            self.notify("Open a file or a folder first.")
+
+    def _step_through(self, folder: Folder, way: int, first: bool) -> None:
+        try:
+            path = folder.step(way)
+        except SapwoodError as error:
+            if first:
+                raise
+            self.notify(str(error), is_error=True)
             return
+        self._folder = folder
+        self._begin_opening(path, first, must_succeed=False)  # one bad file should not keep a person from the rest
+
+    def _begin_opening(self, path: Path, first: bool, must_succeed: bool) -> None:
         cleared = self.state.for_another_file()
         if first:
             before = cleared
@@ -187,7 +218,7 @@ class Session:
             state = cleared.edit(**first_view(path))
         names = [name for name in SETTINGS if name in PER_FILE or state.get(name) != before.get(name)]
         file_settings = {name: state.get(name) for name in names}
-        self._opening = _Opening(path, state, file_settings, must_succeed=first)
+        self._opening = _Opening(path, state, file_settings, must_succeed)
 
     def reopen(self, **settings: Any) -> None:
         """Read the open file again. The view is kept, but for these settings."""
@@ -198,6 +229,8 @@ class Session:
         """Switch to a document that is loaded already."""
         if document.scene is not self.document.scene:
             self._watcher = FileWatcher(document.scene)
+        if self._folder and self._folder.current != document.scene.path:
+            self._folder = None
         if document is not self.document:
             self.document.jobs.cancel_all()
             self.playback = Playback()
@@ -253,10 +286,11 @@ class Session:
         self.document.jobs.cancel_all()
 
     def _reload_if_rewritten(self) -> None:
-        if self._watcher.changed() and not self.opening:
+        path = self.document.scene.path
+        if path and self._watcher.changed() and not self.opening:
             self._watcher.acknowledge()
             self.look_from(self.camera)  # or the camera would move to frame the new contents
-            self.reopen()
+            self._opening = _Opening(path, self.state, {}, is_reload=True)
 
     def _advance_playback(self, seconds: float) -> None:
         if self.playback.playing:
@@ -339,19 +373,30 @@ class Session:
             return document
 
         loaded = self._loads.request("file", opening, load, f"Opening {printable(opening.path.name)}")
-        if loaded.error:
+        if isinstance(loaded.error, SettingError) and opening.is_reload and not opening.file_settings:
+            # The selected node or the clip may be gone from the new version. Try again with only the camera kept.
+            cleared = self.state.for_another_file()
+            settings = {name: cleared.get(name) for name in PER_FILE if name not in CAMERA_SETTINGS}
+            self._opening = replace(opening, state=self.state.edit(**settings), file_settings=settings)
+        elif loaded.error:
             if opening.must_succeed:
                 raise loaded.error
             self._opening = None
             self.notify(str(loaded.error), is_error=True)
         elif loaded.value:
             self._opening = None
-            self._on_loaded(loaded.value, self.state.edit(**opening.file_settings))
+            self._on_loaded(loaded.value, opening)
 
-    def _on_loaded(self, document: Document, state: ViewState) -> None:
-        self.show(document, state)
-        self.message = None
+    def _on_loaded(self, document: Document, opening: _Opening) -> None:
         scene = document.scene
+        playback = self.playback
+        self.show(document, self.state.edit(**opening.file_settings))
+        self._watcher = FileWatcher(scene, opening.started)
+        self.message = None
+        if opening.is_reload:
+            self.notify(f"Reloaded {scene.name}")
+            if scene.clips:
+                self.playback = playback
         if scene.notes:
             first, *others = scene.notes
             self.notify(f"{first} (and {len(others)} more)" if others else first)

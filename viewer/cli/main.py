@@ -49,12 +49,14 @@ def sapwood() -> None:
 @size_option(None)
 @view_options()
 def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> None:
-    """Open the window on a scene or a tour, or on the demo scene."""
+    """Open the window on a scene, a folder of scenes or a tour, or on the demo scene."""
     try:
         api.show(file, size, **given(settings))
     except NoDisplay as reason:
         if file and is_tour(file):
             raise NoDisplay(f"{reason}; `sapwood tour` renders a tour without one") from None
+        if file and file.is_dir():
+            raise NoDisplay(f"{reason}; `sapwood render` draws one of the folder's files without one") from None
         scene = load_with_notes(file, settings["map"])
         pixels = api.render(scene, size or headless.DEFAULT_SIZE, **given(settings))
         path = new_path(Path.cwd())

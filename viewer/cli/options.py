@@ -1,12 +1,11 @@
 """Command-line flags, made from the declarations of the view settings."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar, get_args
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import click
 
-from viewer.base.errors import SettingError
+from viewer.settings.parsing import parse_value
 from viewer.settings.presentation import THEMES, without_theme
 from viewer.settings.view_state import DECLARATIONS, DEFAULTS, SETTINGS, checked_size, form
 
@@ -31,7 +30,7 @@ def view_options(names: Iterable[str] = SETTINGS) -> Callable[[Command], Command
 def given(settings: dict[str, Any]) -> dict[str, Any]:
     """The view settings that were on the command line, as the Python API takes them."""
     values = without_theme({name: value for name, value in settings.items() if value is not None})
-    return {name: _parsed(name, text) if _is_numeric(SETTINGS[name]) else text for name, text in values.items()}
+    return {name: parse_value(name, text) for name, text in values.items()}
 
 
 def size_option(default: str | None) -> Callable[[Command], Command]:
@@ -39,39 +38,6 @@ def size_option(default: str | None) -> Callable[[Command], Command]:
         return None if text is None else checked_size(text.lower().split("x"))
 
     return click.option("--size", metavar="WxH", default=default, show_default=True, callback=parse, help="In pixels.")
-
-
-def _is_numeric(hint: Any) -> bool:
-    """Whether a type is made of numbers, with no words among its choices."""
-    members = list(_nested_types(hint))
-    has_numbers = int in members or float in members
-    has_words = any(member is str or isinstance(member, str) for member in members)
-    return has_numbers and not has_words
-
-
-def _nested_types(hint: Any) -> Iterator[Any]:
-    yield hint
-    for argument in get_args(hint):
-        yield from _nested_types(argument)
-
-
-def _parsed(name: str, text: str) -> float | list[float] | list[list[float]]:
-    """One number, several or rows of them, separated as in the setting's form."""
-    pattern = form(name)
-    expected_count = len(re.split("[,:]", pattern))
-    advice = f"write it as {pattern}" if expected_count > 1 else "it must be a number"
-    mistake = SettingError(f"{name} cannot be {text!r}: {advice}")
-    try:
-        if pattern.endswith(";..."):
-            return [[float(word) for word in row.split(",")] for row in text.split(";")]
-        numbers = [float(word) for word in re.split("[,:]", text)]
-    except ValueError:
-        raise mistake from None
-    if pattern.endswith(",..."):
-        return numbers
-    if len(numbers) != expected_count:
-        raise mistake
-    return numbers if expected_count > 1 else numbers[0]
 
 
 def _option(name: str) -> Callable[[Command], Command]:

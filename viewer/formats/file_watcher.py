@@ -1,4 +1,4 @@
-"""Notices when the file of an open scene is written again, so that a tree can be watched while it is worked on."""
+"""Notices when the files of an open scene are written again, so that it can be watched while it is worked on."""
 
 import time
 from pathlib import Path
@@ -19,22 +19,26 @@ def stamp_of(path: Path) -> Stamp:
 
 
 class FileWatcher:
-    """Polls the file of one scene. A scene whose reader gave it no `file_stamp` is not watched."""
+    """Polls a scene's file, with its buffers and textures. A scene that has no `file_stamp` is not watched."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._path = scene.path if scene.file_stamp else None
-        self._read = scene.file_stamp  # the version that was last read
-        self._seen = scene.file_stamp  # the version that was there at the last look
+    def __init__(self, scene: Scene, read_since: int | None = None) -> None:
+        """`read_since` is when the reading of the scene began, by `time.time_ns`."""
+        self._read: dict[Path, Stamp] = {}  # the versions that were last read
+        if scene.path and scene.file_stamp:
+            self._read = {path: _stamp_as_read(path, read_since) for path in scene.linked_files}
+            self._read[scene.path] = scene.file_stamp
+        self._seen = self._read  # the versions that were there at the last look
         self._looked_at = 0.0
         self._changed = False
 
     def changed(self) -> bool:
-        """Whether there is a new version. It must be the same at two looks in a row, so that it is likely whole."""
-        if self._path and time.monotonic() - self._looked_at > SECONDS_BETWEEN_LOOKS:
-            stamp = stamp_of(self._path)
-            is_steady = stamp is not None and stamp == self._seen
-            self._changed = is_steady and stamp != self._read
-            self._seen = stamp
+        """Whether there is a new version. All must be the same at two looks in a row, so that it is likely whole."""
+        if time.monotonic() - self._looked_at > SECONDS_BETWEEN_LOOKS:
+            stamps = {path: stamp_of(path) for path in self._read}
+            # A file that has gone is no new version. Many programs delete a file before they write it again.
+            is_new = any(stamp not in (None, self._read[path]) for path, stamp in stamps.items())
+            self._changed = is_new and stamps == self._seen
+            self._seen = stamps
             self._looked_at = time.monotonic()
         return self._changed
 
@@ -42,3 +46,12 @@ class FileWatcher:
         """The new version is being read, so do not report it again."""
         self._read = self._seen
         self._changed = False
+
+
+def _stamp_as_read(path: Path, read_since: int | None) -> Stamp:
+    """None for a file that was written while the scene was being read, since either version may have been read."""
+    stamp = stamp_of(path)
+    if stamp is None or read_since is None:
+        return stamp
+    modified, _ = stamp
+    return None if read_since < modified <= time.time_ns() else stamp

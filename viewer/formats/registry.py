@@ -91,13 +91,10 @@ def _read_tinybvh_mesh(path: Path, _level: str | None) -> Scene:
 
 
 def _tree_format(name: str, suffix: str, signature: Signature, read: tree_files.TableReader) -> Format:
-    """A tree's file is a scene too, which is watched for changes."""
+    """A tree's file is a scene too."""
 
     def read_scene(path: Path, _level: str | None) -> Scene:
-        stamp = file_watcher.stamp_of(path)  # before reading, so that a write meanwhile is not missed
-        scene = tree_files.load_as_scene(path, read)
-        scene.file_stamp = stamp
-        return scene
+        return tree_files.load_as_scene(path, read)
 
     return Format(name, (suffix,), signature, Content.TREE, read_scene, read)
 
@@ -203,7 +200,10 @@ def open_scene(path: Path | None, level: str | None = None) -> Scene:
         raise _wrong_sort(path, found, Content.SCENE)
     if level is not None and not found.has_maps:
         raise SettingError(f"map is for Doom WADs, and {path.name} is not one")
-    return found.read_scene(path, level)
+    stamp = file_watcher.stamp_of(path)  # before reading, so that a write meanwhile is not missed
+    scene = found.read_scene(path, level)
+    scene.file_stamp = stamp
+    return scene
 
 
 def open_tree(path: Path, triangles: Array | None = None) -> Tree:

@@ -12,6 +12,9 @@ from viewer.scene.model import Scene
 from viewer.scene.pose import MAX_COORDINATE, Pose
 from viewer.settings.view_state import ViewState
 
+#: The settings that together say where the camera is.
+CAMERA_SETTINGS = ("camera", "eye", "target", "up", "fov", "orthographic")
+
 
 def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) -> Camera:
     """One of the file's cameras, or one that frames the scene, with whatever the state sets laid over it."""
