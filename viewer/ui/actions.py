@@ -61,6 +61,14 @@ def toggle_orthographic(session: Session) -> None:
     session.look_from(replace(camera, orthographic=not camera.orthographic))
 
 
+def shows_minimap(session: Session) -> bool:
+    return session.state.trees.inset in ("map", "both")
+
+
+def toggle_minimap(session: Session) -> None:
+    session.edit(inset=None if shows_minimap(session) else "map")
+
+
 def toggle_playing(session: Session) -> None:
     scene = session.document.scene
     playback = session.playback

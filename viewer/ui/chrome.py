@@ -24,6 +24,7 @@ def draw_menu_bar(context: UiContext, menus: dict[str, list[Command]]) -> None:
             for command in commands:
                 if imgui.menu_item(command.title, command.keys, command.checked)[0]:
                     command.run()
+                controls.explain(command.about)
                 if command.run == context.choose_scene:
                     _draw_recent(context)
             imgui.end_menu()
@@ -32,6 +33,7 @@ def draw_menu_bar(context: UiContext, menus: dict[str, list[Command]]) -> None:
     imgui.push_style_color(imgui.Col_.button, theme.color("000000", 0))
     imgui.push_id("workspaces")  # a workspace may have the name of a menu
     controls.segmented(context.workspace, {name: name for name in WORKSPACES}, context.switch_to, width)
+    controls.explain("Each workspace has the panels for one kind of task. The keys 1 to 4 switch between them.")
     imgui.pop_id()
     imgui.pop_style_color()
     imgui.end_main_menu_bar()
@@ -60,10 +62,12 @@ def draw_status_bar(context: UiContext) -> None:
             imgui.set_cursor_pos(imgui.get_cursor_pos() + ImVec2(em(1), em(0.55)))
             imgui.progress_bar(-imgui.get_time() if job.fraction is None else job.fraction, ImVec2(em(7), em(0.4)), "")
             controls.plain(job.label, theme.ACCENT)
-        if (session.opening or context.player.preparing) and imgui.menu_item("Cancel", "", False)[0]:
-            context.player.cancel()
-            session.cancel_opening()
-        hint = "F1: mouse and keys"
+        if session.opening or context.player.preparing:
+            if imgui.menu_item("Cancel", "", False)[0]:
+                context.player.cancel()
+                session.cancel_opening()
+            controls.explain("Stop opening it, and keep what is open now.")
+        hint = "Ctrl+P: search     F1: mouse and keys"
         imgui.set_cursor_pos_x(
             max(imgui.get_window_width() - imgui.calc_text_size(hint).x - em(1), imgui.get_cursor_pos_x())
         )

@@ -1,4 +1,4 @@
-"""Every command, declared once for its menu, its key and the help sheet."""
+"""Every command, declared once for its menu, its key, the help sheet and the command palette."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,10 @@ from functools import partial
 from imgui_bundle import imgui
 
 from viewer.formats.registry import DEMO
-from viewer.ui import actions
+from viewer.ui import actions, wayfinding
+from viewer.ui.camera_history import CameraHistory
 from viewer.ui.context import UiContext
+from viewer.ui.palette import Palette
 from viewer.ui.panels.debug import workspace as debug
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
@@ -19,6 +21,7 @@ Key = imgui.Key
 def menus(context: UiContext) -> dict[str, list[Command]]:
     session = context.session
     state = session.state
+    history = context.memory(CameraHistory)
 
     def act(action: Callable[..., object], *arguments: object) -> Callable[[], object]:
         return partial(action, session, *arguments)
@@ -29,14 +32,22 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
     def workspace(name: str, key: int, keys: str) -> Command:
         return Command(name, key, keys, partial(context.switch_to, name), context.workspace == name)
 
+    def standard_view(side: str) -> Command:
+        look = act(wayfinding.look_from_side, wayfinding.STANDARD_VIEWS[side])
+        return Command(
+            f"From the {side}", 0, "", look, about=f"Swing the camera round to look straight from the {side}."
+        )
+
     return {
         "File": [
             Command("Open...", CTRL + Key.o, "Ctrl+O", context.choose_scene),
             Command("Open the demo", 0, "", partial(session.open, DEMO)),
+            Command("Next file", CTRL + Key.right_arrow, "Ctrl+Right", partial(session.open_neighbour, 1)),
+            Command("Previous file", CTRL + Key.left_arrow, "Ctrl+Left", partial(session.open_neighbour, -1)),
             Command("Save a screenshot", Key.f12, "F12", session.save_screenshot),
             Command("Quit", CTRL + Key.q, "Ctrl+Q", put("quitting", True)),
         ],
-        "View": [
+        "Camera": [
             Command("Frame the selection", Key.f, "F", act(actions.frame_selection)),
             Command("Reset the camera", Key.home, "Home", act(actions.use_camera, None)),
             Command("Next camera of the file", Key.c, "C", act(actions.next_camera)),
@@ -44,6 +55,14 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
                 "Orthographic", Key.p, "P", act(actions.toggle_orthographic), session.view.frame.camera.orthographic
             ),
             Command("Walk", Key.g, "G", act(actions.toggle_walking), bool(state.walk)),
+            Command("Undo a camera move", Key.backspace, "Backspace", act(history.undo)),
+            Command("Redo a camera move", CTRL + Key.backspace, "Ctrl+Backspace", act(history.redo)),
+            *(standard_view(side) for side in wayfinding.STANDARD_VIEWS),
+        ],
+        "View": [
+            Command("Ground grid", CTRL + Key.g, "Ctrl+G", act(actions.toggle, "grid"), state.grid),
+            Command("Axes", 0, "", act(actions.toggle, "axes"), state.axes),
+            Command("Minimap", 0, "", act(actions.toggle_minimap), actions.shows_minimap(session)),
             Command("Wireframe", Key.x, "X", act(actions.toggle, "wireframe"), state.wireframe),
             Command("Play the animation", Key.space, "Space", act(actions.toggle_playing), session.playback.playing),
             Command("Select nothing", Key.escape, "Esc", act(actions.select_nothing)),
@@ -67,6 +86,7 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
             workspace("Mesh", Key._4, "4"),
             Command("Panels", Key.tab, "Tab", put("panels_shown", not context.panels_shown), context.panels_shown),
             Command("Reset the layout", 0, "", put("layout_is_stale", True)),
+            Command("Command palette...", CTRL + Key.p, "Ctrl+P", context.memory(Palette).open),
             Command("Mouse and keys", Key.f1, "F1", put("help_shown", not context.help_shown), context.help_shown),
         ],
     }

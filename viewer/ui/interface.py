@@ -7,8 +7,11 @@ import moderngl
 from imgui_bundle import imgui
 
 from viewer.ui import chrome, commands, theme, workspaces
+from viewer.ui.camera_history import CameraHistory
 from viewer.ui.context import UiContext
 from viewer.ui.input_queue import DOUBLE_CLICK_SECONDS, NO_TIME, InputQueue
+from viewer.ui.navigation import Navigation
+from viewer.ui.palette import Palette
 from viewer.ui.panels.present import workspace as present
 from viewer.ui.types import Command
 
@@ -81,6 +84,9 @@ def _build_frame(context: UiContext) -> None:
         chrome.draw_help(context, menus)
     if context.dialog and not context.dialog.draw():
         context.dialog = None
+    context.memory(Palette).draw(context.session, menus)
+    gesture = "tour" if context.player.playing or context.player.animating else context.memory(Navigation).gesture
+    context.memory(CameraHistory).watch(context.session, gesture)
     context.session.ui_jobs.dispatch()
     imgui.render()
 

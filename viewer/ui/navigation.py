@@ -17,11 +17,16 @@ from viewer.ui.widgets import controls
 Key = imgui.Key
 Button = imgui.MouseButton_
 
+DRAG_BUTTONS = (Button.left, Button.right, Button.middle)
 TURN_PER_HEIGHT = 1.1 * math.pi  # radians for a drag as long as the picture is high
 ZOOM_PER_NOTCH = 0.85
 FLY_SPEED = 0.6  # distances to the target a second
 SHIFT_SPEEDUP = 4.0
 WALKING_PACE = 2.5
+SPEEDUP_PER_NOTCH = 1.25
+MOST_SPEEDUP = 100.0
+#: Turns of the wheel that follow each other within this many seconds are one gesture.
+WHEEL_PAUSE = 0.5
 #: Each key's direction, as right, up and forward.
 FLY_KEYS = {
     Key.d: (1, 0, 0),
@@ -36,6 +41,7 @@ GESTURES = {
     "Right, middle or Shift drag": "Pan",
     "Wheel": "Zoom to the cursor",
     "W A S D, Q E": "Fly; Shift is faster",
+    "Wheel while flying": "Fly faster or slower",
     "Ctrl drag, or drag while flying": "Look around",
     "Click": "Select",
     "Double click": "Orbit round that point, or walk there",
@@ -45,10 +51,21 @@ GESTURES = {
 class Navigation:
     def __init__(self) -> None:
         self.flying = False
+        self.speedup = 1.0  # of flying and walking
+        self._wheel_turned_at = -math.inf
         self._dragged = False  # whether the button that is down has moved too far for a click
         self._pressed_at = (0.0, 0.0)
         self._selected_before: int | None = None
         self._anchor: tuple[object, Array] | None = None  # a point under the cursor, and what it was found for
+
+    @property
+    def gesture(self) -> str | None:
+        """What the person is in the middle of, if anything."""
+        if self.flying:
+            return "flight"
+        if any(imgui.is_mouse_down(each) or imgui.is_mouse_released(each) for each in DRAG_BUTTONS):
+            return "drag"
+        return "wheel" if imgui.get_time() - self._wheel_turned_at < WHEEL_PAUSE else None
 
     def handle(
         self, session: Session, corner: ImVec2, size: ImVec2, take_click: Callable[[float, float], bool]
@@ -63,7 +80,11 @@ class Navigation:
         self._drag(session, size.y)
         if not is_over_picture:
             return
-        if io.mouse_wheel and session.state.walk:
+        if io.mouse_wheel:
+            self._wheel_turned_at = imgui.get_time()
+        if io.mouse_wheel and self.flying:
+            self._change_speed(session, SPEEDUP_PER_NOTCH**io.mouse_wheel)
+        elif io.mouse_wheel and session.state.walk:
             _step(session, np.array([0, 0, 0.3 * io.mouse_wheel]))
         elif io.mouse_wheel:
             self._zoom(session, ZOOM_PER_NOTCH**io.mouse_wheel)
@@ -122,6 +143,10 @@ class Navigation:
         session.look_from(camera.zoomed(factor, anchor))
         self._anchor = (session.pointer, session.state), anchor
 
+    def _change_speed(self, session: Session, factor: float) -> None:
+        self.speedup = min(max(self.speedup * factor, 1 / MOST_SPEEDUP), MOST_SPEEDUP)
+        session.notify(f"Speed: {self.speedup:.0%}")
+
     def _fly(self, session: Session) -> None:
         io = imgui.get_io()
         typing = io.want_text_input or io.key_ctrl or imgui.is_popup_open("", imgui.PopupFlags_.any_popup)
@@ -129,7 +154,8 @@ class Navigation:
         seconds = min(io.delta_time, 0.25) if self.flying else 1 / 60  # the first frame's time was spent idle
         self.flying = bool(held)
         if held:
-            _step(session, np.sum(held, axis=0) * seconds * FLY_SPEED * (SHIFT_SPEEDUP if io.key_shift else 1))
+            speed = FLY_SPEED * self.speedup * (SHIFT_SPEEDUP if io.key_shift else 1)
+            _step(session, np.sum(held, axis=0) * seconds * speed)
 
 
 def _step(session: Session, step: Array) -> None:

@@ -16,6 +16,7 @@ class Command(NamedTuple):
     run: Callable[[], object]
     checked: bool = False
     repeats: bool = False
+    about: str = ""  # for its tooltip and the command palette
 
 
 class Workspace(NamedTuple):

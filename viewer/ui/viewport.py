@@ -6,7 +6,7 @@ from functools import partial
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.ui import theme, tree_actions
+from viewer.ui import theme, tree_actions, wayfinding
 from viewer.ui.context import UiContext
 from viewer.ui.navigation import Navigation
 from viewer.ui.panels.mesh import workspace as mesh
@@ -38,6 +38,7 @@ def draw(context: UiContext) -> None:
     size = imgui.get_content_region_avail()
     if min(size.x, size.y) < 1:
         return
+    wayfinding.draw_axes_buttons(context, corner)
     _draw_wipe_handle(context, corner, size)
 
     # Input comes first, so that the picture shows its effect. But the gizmo that takes the input must lie on top of the
@@ -53,6 +54,7 @@ def draw(context: UiContext) -> None:
     present.draw_over_picture(context, corner, size)
     _draw_probe_marker(context.session, corner, size)
     _draw_heatmap_tooltip(context.session)
+    _draw_way_back(context, corner, size)
     _draw_message(context, corner, size)
 
 
@@ -123,10 +125,24 @@ def _draw_wipe_handle(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
         return
     imgui.set_cursor_screen_pos(corner + ImVec2(session.state.ordering.wipe * size.x - em(0.5), 0))
     imgui.invisible_button("wipe", ImVec2(em(1), size.y))
+    controls.explain("Drag to move the line between the two orders.")
     if imgui.is_item_hovered() or imgui.is_item_active():
         imgui.set_mouse_cursor(imgui.MouseCursor_.resize_ew)
     if controls.held():
         session.edit(wipe=min(max((imgui.get_mouse_pos().x - corner.x) / size.x, 0), 1))
+
+
+def _draw_way_back(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
+    """A tour may look away on purpose, and an audience should not be told."""
+    session = context.session
+    if context.presenting or context.player.playing or session.opening:
+        return
+    if reason := wayfinding.why_out_of_sight(session.view.frame, session.view.ray_generator.aspect):
+        # It stands clear of the middle, where the wheel would find it under the cursor and stop zooming.
+        imgui.set_next_window_pos(corner + ImVec2(size.x / 2, size.y - em(2)), imgui.Cond_.always, ImVec2(0.5, 1))
+        imgui.begin("##way back", None, _FLOATING)
+        wayfinding.draw_way_back(context, reason)
+        imgui.end()
 
 
 def _draw_message(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
@@ -151,4 +167,5 @@ def _draw_message(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
         imgui.same_line()
         if imgui.small_button("Dismiss"):
             session.message = None
+        controls.explain("Close this message.")
     imgui.end()

@@ -14,11 +14,13 @@ from viewer.app.session import Session
 from viewer.base.errors import printable
 from viewer.settings.view_state import DECLARATIONS
 from viewer.ui import theme
+from viewer.ui.widgets.sliders import slider_float, slider_int
 
 Value = TypeVar("Value")
 
 LABEL_WIDTH = 6.6  # in em
 LONGEST_NAME = 300
+TOOLTIP_WIDTH = 26.0  # in em
 
 
 def em(size: float) -> float:
@@ -49,8 +51,18 @@ def note(text: str, color: ImVec4 = theme.DIM) -> None:
 def explain(text: str | None) -> None:
     """A tooltip for the last control."""
     if text and imgui.begin_item_tooltip():
-        plain(text)
+        imgui.push_text_wrap_pos(em(TOOLTIP_WIDTH))
+        imgui.text_unformatted("\n".join(map(legible, text.splitlines())))
+        imgui.pop_text_wrap_pos()
         imgui.end_tooltip()
+
+
+def at_right(text: str, color: ImVec4 = theme.TEXT) -> None:
+    """Text at the right end of the last item's line."""
+    imgui.same_line()
+    spare = imgui.get_content_region_avail().x - imgui.calc_text_size(legible(text)).x
+    imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare, 0))
+    plain(text, color)
 
 
 def text_field(name: str, hint: str, text: str, flags: int = 0) -> tuple[bool, str]:
@@ -72,12 +84,8 @@ def label(text: str) -> str:
 def figures(rows: Mapping[str, object]) -> None:
     """Names on the left and values on the right."""
     for name, value in rows.items():
-        text = f"{value:,}" if isinstance(value, int) else legible(str(value))
         plain(name, theme.DIM)
-        imgui.same_line()
-        spare = imgui.get_content_region_avail().x - imgui.calc_text_size(text).x
-        imgui.set_cursor_pos_x(imgui.get_cursor_pos_x() + max(spare, 0))
-        plain(text)
+        at_right(f"{value:,}" if isinstance(value, int) else str(value))
 
 
 def table(name: str, rows: Sequence[Sequence[str]]) -> None:
@@ -122,9 +130,10 @@ def pick_one(name: str, current: Value, options: Sequence[tuple[Value, str]], ch
 
 
 def segmented(current: Value, options: Mapping[Value, str], choose: Callable[[Value], Any], width: float = 0) -> None:
-    """A row of buttons, of which one is lit."""
+    """A row of buttons, of which one is lit. An `explain` after it serves them all."""
     gap = em(0.15)
     each = ((width or imgui.get_content_region_avail().x) - gap * (len(options) - 1)) / len(options)
+    imgui.begin_group()
     imgui.push_style_var_x(imgui.StyleVar_.frame_padding, 0)
     for number, (value, text) in enumerate(options.items()):
         if number:
@@ -136,6 +145,7 @@ def segmented(current: Value, options: Mapping[Value, str], choose: Callable[[Va
             choose(value)
         imgui.pop_style_color(len(lit))
     imgui.pop_style_var()
+    imgui.end_group()
 
 
 def checkbox(session: Session, text: str, setting: str) -> None:
@@ -149,16 +159,18 @@ def dropdown(session: Session, text: str, setting: str, options: Mapping[Any, st
     pick_one(
         label(text), session.state.get(setting), list(options.items()), lambda value: session.edit(**{setting: value})
     )
+    explain(DECLARATIONS[setting].text)
 
 
 def buttons(session: Session, setting: str, options: Mapping[Any, str]) -> None:
     imgui.push_id(setting)
     segmented(session.state.get(setting), options, lambda value: session.edit(**{setting: value}))
+    explain(DECLARATIONS[setting].text)
     imgui.pop_id()
 
 
 def slider(session: Session, text: str, setting: str, low: float, high: float, form: str) -> None:
-    changed, value = imgui.slider_float(label(text), session.state.get(setting), low, high, form)
+    changed, value = slider_float(label(text), session.state.get(setting), low, high, form)
     explain(DECLARATIONS[setting].text)
     if changed:
         session.edit(**{setting: value})
@@ -179,7 +191,8 @@ def stepper(
         imgui.same_line()
     imgui.pop_item_flag()
     imgui.set_next_item_width(-1)
-    moved, place = imgui.slider_int("##step", at, 0, last, form, imgui.SliderFlags_.always_clamp | flags)
+    moved, place = slider_int("##step", at, 0, last, form, imgui.SliderFlags_.always_clamp | flags)
+    explain("Drag to go to any step.")
     if moved:
         go(place)
 
@@ -190,6 +203,7 @@ def folded(text: str = "Advanced") -> bool:
     is_open = imgui.tree_node_ex(
         text, imgui.TreeNodeFlags_.no_tree_push_on_open | imgui.TreeNodeFlags_.span_avail_width
     )
+    explain("Fold this away." if is_open else "Unfold this.")
     imgui.pop_style_color()
     return is_open
 
