@@ -7,10 +7,12 @@ from msgspec import Meta, Struct, defstruct
 
 from viewer.base.errors import SettingError
 from viewer.settings.fields import Natural, Share, doc, if_it_has_a_suffix
+from viewer.trees.analysis.costs import Costs
 from viewer.trees.kinds import FILE_KIND, KINDS, choose_method
 from viewer.trees.parameters import ABOUT_PARAMETERS, PARAMETER_TYPES
 
 NodeColor = Literal["depth", "node", "triangles", "overlap", "visits", "time"]
+Cost = Annotated[float, Meta(ge=0, le=1000)]
 
 #: The value of `tree` that asks for the tree that came with the file.
 OWN_TREE = FILE_KIND
@@ -58,6 +60,9 @@ class TreeSettings(_BuildSettings, frozen=True):
         False
     )
 
+    sah_node_cost: Annotated[Cost, doc("What a step through a node costs, when a tree is measured.", "NUMBER")] = 1.0
+    sah_triangle_cost: Annotated[Cost, doc("What a triangle test costs, when a tree is measured.", "NUMBER")] = 1.0
+
     overlay: Annotated[bool, doc("Draw the tree's boxes or planes.")] = False
     depth: Annotated[tuple[Natural, Natural] | None, doc("The levels in the overlay.", "A:B", per_file=True)] = None
     color: Annotated[NodeColor, doc("What a node's colour tells.")] = "depth"
@@ -97,6 +102,10 @@ class TreeSettings(_BuildSettings, frozen=True):
         """The builder's parameters that have been set, by name."""
         values = {name: getattr(self, name) for name in TREE_PARAMETERS}
         return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(self.sah_node_cost, self.sah_triangle_cost)
 
     @property
     def orders_transparency(self) -> bool:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners
-from viewer.trees.analysis.faults import Fault
+from viewer.trees.analysis.costs import Costs
+from viewer.trees.analysis.faults import Diagnosis, Fault
 from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.io.npz import Header, write_tree
 from viewer.trees.kinds import IMPORTED, Kind, Source, kind_of
@@ -141,11 +142,18 @@ class Tree(Hierarchy):
 
         return find_faults(self)
 
-    def stats(self) -> dict[str, Any]:
-        """The figures, and measures of quality that take longer."""
+    def diagnose(self) -> Diagnosis:
+        """The faults of `validate`, a few findings that sum them up, and remarks on what is wasteful."""
+        from viewer.trees.analysis.diagnosis import diagnose  # the first frame must not wait for Numba
+
+        leaf_size = self.parameters.leaf_size if self.parameters else 0
+        return diagnose(self, self.validate(), self.source is Source.IMPORTED, leaf_size)
+
+    def stats(self, sah_node_cost: float = 1.0, sah_triangle_cost: float = 1.0) -> dict[str, Any]:
+        """The figures, and measures of quality that take longer. The arguments weigh the SAH cost and the EPO."""
         from viewer.trees.analysis.metrics import quality  # the first frame must not wait for Numba
 
-        return self.figures | quality(self)
+        return self.figures | quality(self, Costs(sah_node_cost, sah_triangle_cost))
 
     @cached_property
     def figures(self) -> dict[str, Any]:

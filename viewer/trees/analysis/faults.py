@@ -16,6 +16,18 @@ class Fault(NamedTuple):
     triangle: int | None = None
     ray: tuple[float, ...] | None = None  # origin and direction
     alike: int = 1  # how many faults of this kind were found, listed or not
+    axis: str | None = None  # "x", "y" or "z", for a box that is wrong on one side
+    side: str | None = None  # "-" or "+"
+    amount: float | None = None  # by how much, in the scene's units
+    blame: int | None = None  # the highest node that is wrong on that side
+
+
+class Diagnosis(NamedTuple):
+    """All that is known to be wrong with a tree."""
+
+    findings: list[Fault]  # a few, each of which sums up many faults
+    faults: list[Fault]
+    remarks: list[Fault]  # what is odd or wasteful, but gives no wrong hit
 
 
 def listed(found: Array, describe: Callable[[Any], Fault]) -> list[Fault]:

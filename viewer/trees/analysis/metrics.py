@@ -9,13 +9,11 @@ from viewer.base.arrays import Array, unit
 from viewer.base.jit import inline, kernel
 from viewer.base.tables import group_by
 from viewer.base.threads import parallel_map
+from viewer.trees.analysis.costs import EQUAL_COSTS, Costs
 from viewer.trees.geometry.polygons import area_of, minus
 from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.soup import Soup
 
-#: What a step through an inner node and a triangle test cost, the same for every tree so that they can be compared.
-NODE_COST = 1.0
-TRIANGLE_COST = 1.0
 #: The end-point overlap (EPO) is estimated from this many points of the surface.
 EPO_POINTS = 1 << 17
 POINTS_PER_TASK = 1 << 12
@@ -24,28 +22,31 @@ MOST_VISITS = 1 << 28
 #: Rays are timed in growing batches, until one is this large or takes this long.
 MOST_RAYS = 1 << 18
 TIMED_SECONDS = 0.1
+#: The trace cost is the mean over this many rays. The first few tell how many can be afforded.
+COUNTED_RAYS = 1 << 15
+PROBE_RAYS = 32
 #: Larger leaves share the last bar of the histogram of sizes.
 LARGEST_COUNTED_SIZE = 64
 
 
-def quality(tree: Hierarchy) -> dict[str, Any]:
+def quality(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> dict[str, Any]:
     """A figure is None where it means nothing, as in a tree whose boxes are not finite."""
     dfs = tree.depth_first
     epo = None
     sibling_overlap = None
     if tree.overlaps:
         with np.errstate(all="ignore"):
-            epo = _if_finite(_end_point_overlap(tree))
+            epo = _if_finite(_end_point_overlap(tree, visit_costs(tree, costs)))
             sibling_overlap = _if_finite(_visit_probabilities(tree) @ tree.sibling_overlap)
 
     leaves = np.flatnonzero(dfs.is_leaf)
     distinct_triangles = int(np.count_nonzero(np.bincount(dfs.references)))
     return {
-        "sah_cost": _if_finite(sah_cost(tree)),
+        "sah_cost": _if_finite(sah_cost(tree, costs)),
         "epo": epo,
         "sibling_overlap": sibling_overlap,
-        "sah_node_cost": NODE_COST,
-        "sah_triangle_cost": TRIANGLE_COST,
+        "sah_node_cost": costs.node,
+        "sah_triangle_cost": costs.triangle,
         "duplicates": len(dfs.references) - distinct_triangles,
         "memory_bytes": tree.memory_bytes,
         "leaves_by_depth": np.bincount(tree.depth[leaves]).tolist(),
@@ -57,34 +58,31 @@ def _if_finite(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
-def sah_cost(tree: Hierarchy) -> float:
+def sah_cost(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> float:
     """The expected cost of a random ray through the root, by the surface area heuristic."""
     with np.errstate(all="ignore"):
-        return float(_visit_probabilities(tree) @ _visit_costs(tree))
+        return float(_visit_probabilities(tree) @ visit_costs(tree, costs))
 
 
-def _visit_costs(tree: Hierarchy) -> Array:
+def visit_costs(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> Array:
     """What a visit to each node costs. It is nothing for a node that the root does not reach."""
     is_inner = tree.depth_first.size > 1
-    costs: Array = NODE_COST * is_inner + TRIANGLE_COST * tree.count
-    return costs
+    return np.asarray(costs.node * is_inner + costs.triangle * tree.count, float)
 
 
 def _visit_probabilities(tree: Hierarchy) -> Array:
     """The chance that a ray through the root meets each node. Nodes that cost nothing may have any box, and get 0."""
-    probabilities: Array = np.where(_visit_costs(tree) > 0, tree.areas, 0) / tree.areas[0]
+    probabilities: Array = np.where(visit_costs(tree) > 0, tree.areas, 0) / tree.areas[0]
     return probabilities
 
 
 def rays_per_second(tree: Hierarchy) -> float:
     """Measured on all cores, with rays in random directions from random points in the scene's box."""
     random = np.random.default_rng(0)
-    low, high = tree.soup.box + tree.soup.origin
     first_count = 16
     count = first_count
     while True:
-        origins = random.uniform(low, high, (count, 3))
-        directions = unit(random.normal(size=(count, 3)))
+        origins, directions = random_rays(tree, random, count)
         started = time.perf_counter()
         tree.intersect(origins, directions)
         seconds = time.perf_counter() - started
@@ -92,6 +90,27 @@ def rays_per_second(tree: Hierarchy) -> float:
         if count >= MOST_RAYS or (seconds > TIMED_SECONDS and count > first_count):
             return count / seconds
         count *= 4
+
+
+def random_rays(tree: Hierarchy, random: np.random.Generator, count: int) -> tuple[Array, Array]:
+    """Origins all through the scene's box, and directions all round."""
+    low, high = tree.soup.box + tree.soup.origin
+    return random.uniform(low, high, (count, 3)), unit(random.normal(size=(count, 3)))
+
+
+def standard_rays(tree: Hierarchy, count: int) -> tuple[Array, Array]:
+    """Random rays that are always the same for one scene. A tree that is broken enough to be very slow gets fewer."""
+    origins, directions = random_rays(tree, np.random.default_rng(0), count)
+    probe = tree.intersect(origins[:PROBE_RAYS], directions[:PROBE_RAYS])
+    steps_a_ray = 1 + probe.nodes.mean() + probe.tests.mean()
+    affordable = max(int(MOST_VISITS / steps_a_ray), PROBE_RAYS)
+    return origins[:affordable], directions[:affordable]
+
+
+def trace_cost(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> float:
+    """The mean of the node visits and triangle tests that a random ray really takes, each weighed by its cost."""
+    hits = tree.intersect(*standard_rays(tree, COUNTED_RAYS))
+    return float(costs.node * hits.nodes.mean() + costs.triangle * hits.tests.mean())
 
 
 def triangle_areas(soup: Soup) -> Array:
@@ -112,7 +131,7 @@ def points_on(soup: Soup, weights: Array, count: int) -> tuple[Array, Array]:
     return numbers, a + barycentric[:, :1] * (b - a) + barycentric[:, 1:2] * (c - a)
 
 
-def _end_point_overlap(tree: Hierarchy) -> float:
+def _end_point_overlap(tree: Hierarchy, costs: Array) -> float:
     """The cost of the nodes that contain a point of the surface without holding its triangle, on average.
 
     After Aila, Karras and Laine, "On Quality Metrics of Bounding Volume Hierarchies" (2013).
@@ -121,7 +140,6 @@ def _end_point_overlap(tree: Hierarchy) -> float:
     if not areas.any():
         return 0.0
     dfs = tree.depth_first
-    costs = _visit_costs(tree)
     triangles, points = points_on(tree.soup, areas, EPO_POINTS)
     order, starts = group_by(dfs.references, len(areas))
     holder_places = dfs.place[dfs.holders[order]]

@@ -4,7 +4,8 @@ from functools import reduce
 
 import numpy as np
 
-from viewer.base.arrays import Array, unit
+from viewer.base.arrays import Array, enclosing_box, unit
+from viewer.trees.analysis.blame import box_below, with_blame, with_shortfall
 from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.analysis.faults import LISTED_OF_A_KIND, Fault, listed
 from viewer.trees.analysis.metrics import points_on, triangle_areas
@@ -35,7 +36,7 @@ def find_faults(tree: Hierarchy) -> list[Fault]:
     dfs = tree.depth_first
     with np.errstate(all="ignore"):
         areas = triangle_areas(tree.soup)
-        tolerances = _tolerances(tree, tree.soup.triangles)
+        tolerances = rounding_tolerances(tree, tree.soup.triangles)
         misplaced, suspects, points = _misplaced_triangles(tree, dfs, areas, tolerances)
         escaped = _escaped_children(tree, dfs)
         below_escaped = [_outermost(tree, dfs, fault.node) for fault in escaped if fault.node is not None]
@@ -45,7 +46,7 @@ def find_faults(tree: Hierarchy) -> list[Fault]:
     return [*tree.cut_faults, *_unsound_boxes(tree, dfs), *escaped, *misplaced, *wrong]
 
 
-def _tolerances(tree: Hierarchy, shapes: Array) -> Array:
+def rounding_tolerances(tree: Hierarchy, shapes: Array) -> Array:
     """How far each triangle or box, given by its corners, may reach out of a box that should hold it.
 
     Each has its own, so that a small model on wide ground is judged by its own measure.
@@ -87,14 +88,14 @@ def _escaped_children(tree: Hierarchy, dfs: DepthFirstIndex) -> list[Fault]:
     overhangs = np.where(is_finite, np.fmax(above[:, 0] - own[:, 0], own[:, 1] - above[:, 1]), 0)
     overhang = reduce(np.fmax, overhangs.T)
     outside = np.flatnonzero(overhang > 0)
-    escaped = nodes[outside[overhang[outside] > _tolerances(tree, own[outside])]]
+    escaped = nodes[outside[overhang[outside] > rounding_tolerances(tree, own[outside])]]
 
     def describe(node: int) -> Fault:
         parent = tree.parent[node]
-        by = (tree.boxes[node] - tree.boxes[parent]) * [[-1], [1]]
-        side, axis = np.unravel_index(np.nanargmax(by), by.shape)
-        where = f"{np.nanmax(by):.3g} in {'-+'[side]}{'xyz'[axis]}"
-        return Fault("child outside parent", f"node {node} sticks out of its parent {parent} by {where}", node)
+        fault = Fault("child outside parent", f"node {node} sticks out of its parent {parent}", node)
+        fault = with_shortfall(fault, tree, parent, tree.boxes[node])
+        contents = box_below(tree, node)
+        return with_blame(fault, tree, contents, rounding_tolerances(tree, contents[None])[0])
 
     return listed(escaped, describe)
 
@@ -111,7 +112,11 @@ def _misplaced_triangles(
     def not_covered(triangle: int) -> Fault:
         node, *holders = tree.holders_near(triangle, points[triangle] + tree.soup.origin)
         others = f" and its {len(holders)} other leaves" if holders else ""
-        return Fault("triangle not covered", f"triangle {triangle} reaches outside node {node}{others}", node, triangle)
+        message = f"triangle {triangle} reaches outside node {node}{others}"
+        # Of a triangle that was split, only the point that no leaf covers is known to belong to this one.
+        contents = enclosing_box(points[triangle] if holders else triangles[triangle])
+        fault = with_shortfall(Fault("triangle not covered", message, node, triangle), tree, node, contents)
+        return with_blame(fault, tree, contents, tolerances[triangle])
 
     faults = listed(uncovered, not_covered)
     faults += listed(

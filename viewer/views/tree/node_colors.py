@@ -142,14 +142,12 @@ def _span(name: NodeColor, values: list[Array]) -> tuple[float, float]:
 
 
 def _values(name: NodeColor, tree: Tree, workload: Workload | None) -> Array:
-    from viewer.trees.analysis import metrics  # the first frame must not wait for Numba
-
     if workload is None:
         return np.asarray(tree.sibling_overlap if name == "overlap" else tree.depth_first.held, float)
     if name == "visits":
         return np.asarray(workload.work.visits / max(workload.rays, 1))
     # A visit is over too soon for any clock, so time is shared out by what was counted.
-    cost = metrics.NODE_COST * workload.work.visits + metrics.TRIANGLE_COST * workload.work.tests
+    cost = workload.work.visits + workload.work.tests
     return np.asarray(cost / max(cost.sum(), 1))
 
 
