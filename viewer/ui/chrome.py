@@ -43,7 +43,7 @@ def _draw_recent(context: UiContext) -> None:
     recent = context.session.preferences.recent
     if imgui.begin_menu("Open recent", bool(recent)):
         for number, name in enumerate(recent):
-            if controls.row_of_text(number, name):
+            if controls.row_of_text(number, name, about="Open this file again."):
                 context.open(Path(name))
         imgui.end_menu()
 

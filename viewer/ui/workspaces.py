@@ -8,6 +8,7 @@ from imgui_bundle import ImVec2, imgui
 from viewer.settings.view_state import ViewState
 from viewer.ui import viewport
 from viewer.ui.context import UiContext
+from viewer.ui.panels.about import ABOUT_PANELS
 from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug import workspace as debug
 from viewer.ui.panels.explore import (
@@ -23,6 +24,7 @@ from viewer.ui.panels.explore import (
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
 from viewer.ui.types import Workspace
+from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 
 
@@ -132,6 +134,7 @@ def _draw_panels(context: UiContext) -> None:
         if title in to_front:
             imgui.set_next_window_focus()
         visible, _ = imgui.begin(f"{title}##{context.workspace}", None, imgui.WindowFlags_.no_focus_on_appearing)
+        controls.explain(ABOUT_PANELS.get(title))
         if visible:
             PANELS[title](context)
         imgui.end()

@@ -65,6 +65,12 @@ def at_right(text: str, color: ImVec4 = theme.TEXT) -> None:
     plain(text, color)
 
 
+def button(text: str, about: str, size: ImVec2 | None = None) -> bool:
+    clicked = imgui.button(text, size)
+    explain(about)
+    return clicked
+
+
 def text_field(name: str, hint: str, text: str, flags: int = 0) -> tuple[bool, str]:
     """One line of text to type, in any script."""
     theme.load_fonts_for(text)
@@ -102,11 +108,14 @@ def table(name: str, rows: Sequence[Sequence[str]]) -> None:
     imgui.end_table()
 
 
-def row_of_text(key: object, text: str, selected: bool = False, flags: int = 0, color: ImVec4 = theme.TEXT) -> bool:
+def row_of_text(
+    key: object, text: str, selected: bool = False, flags: int = 0, color: ImVec4 = theme.TEXT, about: str = ""
+) -> bool:
     """A selectable row that shows any text as it is."""
     start = imgui.get_cursor_pos_x()
     width = max(imgui.calc_text_size(legible(text[:LONGEST_NAME])).x, imgui.get_content_region_avail().x)
     clicked, _ = imgui.selectable(f"##{key}", selected, flags, ImVec2(width, 0))
+    explain(about)
     imgui.same_line()
     imgui.set_cursor_pos_x(start)
     plain(text, color)
@@ -155,11 +164,11 @@ def checkbox(session: Session, text: str, setting: str) -> None:
         session.edit(**{setting: value})
 
 
-def dropdown(session: Session, text: str, setting: str, options: Mapping[Any, str]) -> None:
+def dropdown(session: Session, text: str, setting: str, options: Mapping[Any, str], about: str = "") -> None:
     pick_one(
         label(text), session.state.get(setting), list(options.items()), lambda value: session.edit(**{setting: value})
     )
-    explain(DECLARATIONS[setting].text)
+    explain(about or DECLARATIONS[setting].text)
 
 
 def buttons(session: Session, setting: str, options: Mapping[Any, str]) -> None:

@@ -52,8 +52,11 @@ class FileDialog:
         return not self._done
 
     def _draw_contents(self) -> None:
-        for icon, folder in ((icons.ICON_FA_ARROW_UP, self._folder.parent), (icons.ICON_FA_HOUSE, Path.home())):
-            if imgui.button(icon):
+        for icon, about, folder in (
+            (icons.ICON_FA_ARROW_UP, "Go up one folder.", self._folder.parent),
+            (icons.ICON_FA_HOUSE, "Go to your home folder.", Path.home()),
+        ):
+            if controls.button(icon, about):
                 self._enter(folder)
             imgui.same_line()
         imgui.align_text_to_frame_padding()
@@ -69,7 +72,7 @@ class FileDialog:
             is_file, path = entries[row]
             text = f"{icons.ICON_FA_CUBE if is_file else icons.ICON_FA_FOLDER}   {path.name}"
             flags = imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
-            if controls.row_of_text(row, text, path.name == self._typed, flags):
+            if controls.row_of_text(row, text, path.name == self._typed, flags, about="Double-click to choose it."):
                 self._typed = printable(path.name)
                 if imgui.is_mouse_double_clicked(0):
                     self._choose(path)
@@ -81,13 +84,18 @@ class FileDialog:
         imgui.set_next_item_width(-em(11.2))
         on_enter = imgui.InputTextFlags_.enter_returns_true
         entered, self._typed = controls.text_field("##name", "Type or paste a name or a path", self._typed, on_enter)
+        controls.explain("The name of a file in this folder, or a whole path.")
         imgui.same_line()
         if imgui.is_item_edited():
             self._to_replace = None
-        if (imgui.button(self._verb, ImVec2(em(5), 0)) or entered) and self._typed:
+        if (
+            controls.button(self._verb, "Use the file that is named here. (Enter)", ImVec2(em(5), 0)) or entered
+        ) and self._typed:
             self._choose(self._folder / os.path.expanduser(self._typed.strip('"')))  # noqa: PTH111 (Path's raises on ~nobody)
         imgui.same_line()
-        if imgui.button("Cancel", ImVec2(em(5), 0)) or imgui.is_key_pressed(imgui.Key.escape):
+        if controls.button("Cancel", "Choose nothing. (Esc)", ImVec2(em(5), 0)) or imgui.is_key_pressed(
+            imgui.Key.escape
+        ):
             self._done = True
 
     def _choose(self, path: Path) -> None:

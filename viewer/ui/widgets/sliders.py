@@ -1,4 +1,4 @@
-"""Sliders whose handle runs along their lower edge. ImGui's own handle would cover the value that is written on them."""
+"""Sliders whose handle runs along their lower edge. ImGui's own would cover the value that is written on them."""
 
 import math
 from collections.abc import Iterator

@@ -52,13 +52,21 @@ def draw(context: UiContext) -> None:
     zoom = context.memory(_Zoom)
     if zoom.nodes != len(tree_view.tree.children):
         zoom.reset(len(tree_view.tree.children))
-    corner = imgui.get_cursor_screen_pos()
-    size = imgui.get_content_region_avail()
-    if min(size.x, size.y) < 4:
-        return
-
+    controls.plain("A row for each level. Each node is as wide as its share of the triangles.", theme.DIM)
     io = imgui.get_io()
     density = io.display_framebuffer_scale
+    corner = imgui.get_cursor_screen_pos()
+    size = imgui.get_content_region_avail()
+    if coloring.values is not None:  # the legend stands beside the plot, where it covers no node
+        legend = coloring.legend(tree_view.tree.title, tree_view.levels, 0.7 * context.scale * density.y)
+        size = size - ImVec2(legend.pixels.shape[1] / density.x, 0)
+        imgui.set_cursor_screen_pos(corner + ImVec2(size.x, 0))
+        images.show(session, legend)
+        imgui.set_cursor_screen_pos(corner)
+    if min(size.x, size.y) < 4:
+        imgui.dummy(ImVec2(0, 0))  # ImGui wants an item after its cursor has been moved
+        return
+
     window = zoom.start, zoom.start + zoom.width
     pixels = int(size.x * density.x), int(size.y * density.y)
     arguments = coloring, tree_view.levels, window, pixels
@@ -81,10 +89,6 @@ def draw(context: UiContext) -> None:
 
     if tree_view.focus is not None:
         _outline(icicle, tree_view.focus, window, corner, size)
-    if coloring.values is not None:
-        legend = coloring.legend(tree_view.tree.title, tree_view.levels, 0.8 * context.scale * density.y)
-        imgui.set_cursor_screen_pos(corner + ImVec2(size.x - legend.pixels.shape[1] / density.x, 0))
-        images.show(session, legend)
 
 
 def _lay_out(tree: Tree) -> "Icicle":

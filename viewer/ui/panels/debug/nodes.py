@@ -105,6 +105,7 @@ def _place_rows(session: Session, tree: Tree, listing: _Listing, rows: list[int]
         listing.top = max(int(tree.parent[listing.top]), 0)
         listing.unfolded.add(listing.top)
         listing.rows = None
+    controls.explain("Start the list at this node's parent.")
     wanted_row = rows.index(scroll_to) if scroll_to in rows else None
     top_depth = int(tree.depth[listing.top])
     window = imgui.get_window_pos()
@@ -115,6 +116,9 @@ def _place_rows(session: Session, tree: Tree, listing: _Listing, rows: list[int]
         indent = em(0.6) * min(int(tree.depth[node]) - top_depth, 10)
         left = window.x + imgui.get_cursor_pos_x() + indent
         clicked, _ = imgui.selectable(f"##{node}", node == listing.focus, imgui.SelectableFlags_.allow_double_click)
+        controls.explain(
+            "A node, and the number of triangles below it. Click to select it, or double-click to go to it."
+        )
         if clicked:
             on_caret = imgui.get_mouse_pos().x < left + em(1) and not tree.depth_first.is_leaf[node]
             if on_caret:
@@ -177,8 +181,10 @@ def _draw_node(session: Session, tree_view: TreeView, node: int) -> None:
     controls.explain("  to  ".join(corners))
     if imgui.button("Frame", ImVec2(em(5), 0)):
         tree_actions.frame_node(session)
+    controls.explain("Fit this node into the picture. (F)")
     imgui.same_line()
     toggled, _ = imgui.checkbox("Isolate", session.state.trees.isolate)
+    controls.explain("Show only what lies below this node. (/)")
     if toggled:
         tree_actions.toggle_isolation(session)
 
@@ -191,3 +197,4 @@ def _draw_triangle(session: Session, triangle: int, holders: list[int], selected
         current = selected if selected in holders else "Go to a leaf of it"
         imgui.set_next_item_width(-1)
         controls.pick_one("##holders", current, options, lambda node: tree_actions.select(session, int(node)))
+        controls.explain("Select one of the nodes that hold this triangle.")

@@ -32,6 +32,7 @@ def draw(context: UiContext) -> None:
 def _draw_controls(session: Session, tree_view: TreeView | None) -> None:
     wanted = session.state.trees.replay
     toggled, _ = imgui.checkbox("Replay the build", wanted is not None)
+    controls.explain("Watch the tree being built, split by split.")
     if toggled:
         tree_actions.toggle_replay(session)
     if not (tree_view and tree_view.build_step and wanted is not None):
@@ -50,5 +51,7 @@ def _draw_controls(session: Session, tree_view: TreeView | None) -> None:
 
     node = tree_view.node
     inner_node_selected = node is not None and dfs.size[node] > 1
-    if inner_node_selected and imgui.button(f"Go to the split of node {node}"):
+    if inner_node_selected and controls.button(
+        f"Go to the split of node {node}", "See how the selected node was divided."
+    ):
         session.edit(replay=int(np.argmax(dfs.splits == node)), node=None, triangle=None)

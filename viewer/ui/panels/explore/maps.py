@@ -29,6 +29,7 @@ def draw(context: UiContext) -> None:
         imgui.same_line()
     imgui.set_next_item_width(-1)
     controls.pick_one("##map", current, [(name, name) for name in scene.maps], choose)
+    controls.explain("Which of the file's maps is open.")
     if imgui.button("Start", ImVec2(imgui.get_content_region_avail().x / 2, 0)):
         actions.use_camera(session, None)
     controls.explain("Go back to where the player starts.")
@@ -37,4 +38,5 @@ def draw(context: UiContext) -> None:
         overhead = Camera(_FROM_ABOVE, np.zeros(3), Y_UP)
         session.edit(walk=None)
         session.look_from(overhead.framing(session.view.frame.pose.outline, session.view.ray_generator.aspect))
+    controls.explain("Look down on the whole map.")
     imgui.separator()

@@ -8,6 +8,7 @@ from viewer.ui import actions, theme
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
+from viewer.ui.widgets.sliders import slider_float
 
 LAYERS_LISTED = 200
 
@@ -42,6 +43,7 @@ def draw_scrubber(session: Session) -> None:
     imgui.same_line()
     if imgui.button(icons.ICON_FA_STOP, square):
         session.edit(painter=None)
+    controls.explain("Stop painting, and draw the scene as usual.")
     imgui.same_line()
     imgui.set_next_item_width(-1)
     node = order.progress.node if order.progress else None
@@ -51,7 +53,8 @@ def draw_scrubber(session: Session) -> None:
     else:
         percent = 100 * state.ordering.painter
         form = "%.1f%%" if node is None else f"%.1f%%, node {node}"
-    moved, percent = imgui.slider_float("##painter", percent, 0, 100, form)
+    moved, percent = slider_float("##painter", percent, 0, 100, form)
+    controls.explain("How much of the scene has been painted.")
     if moved:
         session.painting.playing = False
         session.edit(painter=min(max(percent / 100, 0), 1), heatmap=None)

@@ -53,7 +53,7 @@ def draw(context: UiContext) -> None:
 
 
 def _draw_rows(session: Session, trials: list[Trial]) -> None:
-    headings = ("Planes", "Slivers", "Nodes", "Cuts", "Depth", "Time")
+    headings = ("Planes", "Tolerance", "Nodes", "Cuts", "Depth", "Time")
     state = session.state
     if not imgui.begin_table("trials", len(headings), imgui.TableFlags_.pad_outer_x):
         return
@@ -68,6 +68,7 @@ def _draw_rows(session: Session, trials: list[Trial]) -> None:
         in_use = (trial.method, trial.sliver) == (state.ordering.planes, state.ordering.sliver)
         if imgui.selectable(f"{METHODS[trial.method]}##{row}", in_use, imgui.SelectableFlags_.span_all_columns)[0]:
             session.edit(planes=trial.method, sliver=trial.sliver)
+        controls.explain("Order transparent surfaces with a BSP that is built this way.")
         cells = ["gave up"]
         if trial.seconds is not None:
             cells = [f"{trial.nodes:,}", f"{trial.cuts:,}", f"{trial.depth:,}", f"{1000 * trial.seconds:,.0f} ms"]

@@ -10,6 +10,7 @@ from viewer.rendering.hud.colormaps import from_hex
 from viewer.ui import actions
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
+from viewer.ui.widgets.sliders import slider_float
 
 CHANNELS = {
     "shaded": "Shaded",
@@ -28,18 +29,21 @@ def draw(context: UiContext) -> None:
     orthographic = session.view.frame.camera.orthographic
     projections = {False: "Perspective", True: "Parallel"}
     controls.segmented(orthographic, projections, lambda _: actions.toggle_orthographic(session))
+    controls.explain("In a parallel projection, far things are drawn no smaller than near ones. (P)")
     _draw_walking(session)
     imgui.separator()
     controls.dropdown(session, "Show", "channel", CHANNELS)
     controls.label("")
     controls.checkbox(session, "Wireframe", "wireframe")
+    _draw_guides(session)
     imgui.separator()
     _draw_lighting(context)
     controls.slider(session, "Exposure", "exposure", -4, 4, "%+.1f stops")
     draw_background(session)
     if controls.folded():
         camera = session.view.frame.camera
-        changed, fov = imgui.slider_float(controls.label("Field of view"), camera.fov, 5, 120, "%.0f°")
+        changed, fov = slider_float(controls.label("Field of view"), camera.fov, 5, 120, "%.0f°")
+        controls.explain("The angle that the picture spans from top to bottom.")
         if changed:
             session.look_from(replace(session.camera, fov=fov))
         most = max(session.renderer.device.context.max_samples, 1)
@@ -57,13 +61,27 @@ def draw_camera_choice(session: Session) -> None:
     controls.pick_one(
         controls.label("Camera"), session.state.camera, options, lambda number: actions.use_camera(session, number)
     )
+    controls.explain("Move freely, or look through one of the file's cameras. (C)")
 
 
 def draw_background(session: Session) -> None:
     shown = from_hex(session.state.background).tolist()
     changed, rgb = imgui.color_edit3(controls.label("Background"), shown, imgui.ColorEditFlags_.display_hex)
+    controls.explain("The colour behind the scene.")
     if changed:
         session.edit(background=bytes(round(255 * min(max(part, 0), 1)) for part in rgb).hex())
+
+
+def _draw_guides(session: Session) -> None:
+    second_column = controls.em(controls.LABEL_WIDTH + 8)
+    imgui.same_line(second_column)
+    controls.checkbox(session, "Grid", "grid")
+    controls.label("")
+    if imgui.checkbox("Minimap", actions.shows_minimap(session))[0]:
+        actions.toggle_minimap(session)
+    controls.explain("Show the scene from above, with the camera marked. Double-click the map to go there.")
+    imgui.same_line(second_column)
+    controls.checkbox(session, "Axes", "axes")
 
 
 def _draw_walking(session: Session) -> None:
@@ -71,9 +89,14 @@ def _draw_walking(session: Session) -> None:
     height = session.state.walk
     view = session.view
     controls.segmented(bool(height), {False: "Fly", True: "Walk"}, lambda _: actions.toggle_walking(session))
+    controls.explain(
+        "A walker stays on the floor and stops at walls. Move with W A S D, and turn the wheel meanwhile to "
+        "change speed. (G)"
+    )
     if not height:
         return
     changed, height = imgui.drag_float(controls.label("Eye height"), height, height / 200, 1e-9, 1e12, "%.3g")
+    controls.explain("How far the eye is above the floor, in the scene's units.")
     if changed:
         session.edit(walk=height)
     controls.label("")
@@ -100,6 +123,7 @@ def _draw_lighting(context: UiContext) -> None:
             session.edit(environment=name)
 
     controls.pick_one(controls.label("Lighting"), current, options, choose)
+    controls.explain("Light the scene with the built-in studio, or with a panorama of your own.")
     if session.document.scene.lights:
         controls.label("")
         controls.checkbox(session, "The file's lights", "lights")

@@ -19,6 +19,7 @@ def draw(context: UiContext) -> None:
     controls.explain("The median of the latest frames, until the GPU has finished. An unchanged view is not redrawn.")
     history = np.array(times[:1] * (FRAMES_TIMED - len(times)) + times, np.float32)
     imgui.plot_lines("##frames", history, scale_min=0, scale_max=2.5 * typical, graph_size=ImVec2(-1, controls.em(3.5)))
+    controls.explain("The times of the latest frames.")
     draw_list = frame.pose.draw_list
     controls.figures(
         {
@@ -31,6 +32,7 @@ def draw(context: UiContext) -> None:
     imgui.separator()
     before, after = (f"{ratio:.2f}" for ratio in frame.batches.acmr) if frame.batches.acmr else ("...", "...")
     controls.figures({"ACMR in file order": before, "ACMR as drawn": after})
+    controls.explain("Average cache miss ratio: how many vertices are shaded for each triangle. Lower is better.")
     controls.note("Misses a triangle, simulated for a FIFO vertex cache of 16.")
     if controls.folded("Driver"):
         info = session.renderer.device.context.info

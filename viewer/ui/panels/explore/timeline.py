@@ -8,6 +8,7 @@ from viewer.ui import actions
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
+from viewer.ui.widgets.sliders import slider_float
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
@@ -33,12 +34,14 @@ def draw(context: UiContext) -> None:
     if len(clips) > 1:
         clips.append((ALL_CLIPS, "All at once"))
     controls.pick_one("##clip", state.clip or 0, clips, lambda clip: actions.choose_clip(session, clip))
+    controls.explain("Which animation plays.")
 
     imgui.same_line()
     imgui.set_next_item_width(-em(10))
     duration = scene.clip(state.clip).duration
     form = "rest pose" if state.time is None else f"%.2f of {duration:.2f} s"
-    scrubbed, time = imgui.slider_float("##time", state.time or 0.0, 0, min(duration, 1e9), form)
+    scrubbed, time = slider_float("##time", state.time or 0.0, 0, min(duration, 1e9), form)
+    controls.explain("Drag to any moment of the animation.")
     if scrubbed:
         playback.playing = False
         session.set_time(time)
@@ -47,5 +50,7 @@ def draw(context: UiContext) -> None:
     imgui.set_next_item_width(em(4.8))
     speeds = [(speed, f"{speed:g}×") for speed in SPEEDS]
     controls.pick_one("##speed", playback.speed, speeds, lambda speed: setattr(playback, "speed", speed))
+    controls.explain("How fast the animation plays.")
     imgui.same_line()
     _, playback.loop = imgui.checkbox("Loop", playback.loop)
+    controls.explain("Start again at the end.")

@@ -8,11 +8,12 @@ from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
 from viewer.rendering.misordered import Culprit
-from viewer.settings.view_state import DECLARATIONS, ViewState
+from viewer.settings.view_state import ViewState
 from viewer.ui import actions, theme
 from viewer.ui.context import UiContext
 from viewer.ui.panels.explore import plane_choice
 from viewer.ui.widgets import controls
+from viewer.ui.widgets.sliders import slider_int
 
 MODES = {
     "auto": "BSP where it pays",
@@ -56,11 +57,16 @@ def draw(context: UiContext) -> None:
         _draw_order_settings(session)
         if imgui.button("Compare ways of choosing planes", ImVec2(-1, 0)):
             context.memory(plane_choice.Table).shown = True
+        controls.explain("Build the BSP in each way, and list the sizes and times.")
 
 
 def draw_comparison(session: Session) -> None:
     display = _display_of(session.state)
     controls.segmented(display, {each: each.value for each in _Display}, partial(_choose_display, session))
+    controls.explain(
+        "Picture: the scene as usual. Wipe: two orders side by side. Errors: the pixels that differ from the "
+        "exact order. Layers: how many transparent surfaces each pixel has."
+    )
     if display is _Display.WIPE:
         controls.dropdown(session, "Left", "transparency", MODES)
         controls.dropdown(session, "Right", "compare", MODES)
@@ -116,14 +122,18 @@ def _draw_errors(session: Session) -> None:
         for number, culprit in enumerate(picture.culprits[:CULPRITS_LISTED]):
             _draw_culprit(session, number, culprit)
     is_exact = session.state.ordering.transparency in EXACT_MODES
-    if is_exact and imgui.button("Show what the usual sort gets wrong", ImVec2(-1, 0)):
+    if is_exact and controls.button(
+        "Show what the usual sort gets wrong", "Sort whole objects, as most viewers do.", ImVec2(-1, 0)
+    ):
         session.edit(transparency="object")
 
 
 def _draw_culprit(session: Session, number: int, culprit: Culprit) -> None:
     """One object that the order gets wrong. A click selects its node."""
     text = f"{culprit.share:.0%}  {culprit.title}"
-    if controls.row_of_text(f"culprit {number}", text, session.state.selection == culprit.node):
+    if controls.row_of_text(
+        f"culprit {number}", text, session.state.selection == culprit.node, about="Select this object."
+    ):
         session.edit(selection=culprit.node)
     if culprit.alpha_use.value:
         controls.note(culprit.alpha_use.value, theme.WARNING)
@@ -140,8 +150,11 @@ def _draw_order_settings(session: Session) -> None:
     controls.dropdown(session, "Order", "transparency", MODES)
     controls.dropdown(session, "Planes", "planes", plane_choice.METHODS)
     exponent = round(math.log10(session.state.ordering.sliver))
-    changed, exponent = imgui.slider_int(controls.label("Slivers"), exponent, -7, -2, "1e%d")
-    controls.explain(DECLARATIONS["sliver"].text)
+    changed, exponent = slider_int(controls.label("Tolerance"), exponent, -7, -2, "1e%d")
+    controls.explain(
+        "A polygon that pokes through a plane by less than this share of the scene's size is left whole, since "
+        "cutting it would only shave off a thin strip. A larger tolerance makes fewer cuts, but is not exact."
+    )
     if changed:
         session.edit(sliver=float(f"1e{exponent}"))
     controls.dropdown(session, "Variant", "bsp_variant", VARIANTS)

@@ -24,9 +24,11 @@ def draw(context: UiContext) -> None:
     session = context.session
     scrubber.draw(session, "step")
     controls.segmented(session.state.mesh.structure, NAMES, lambda name: session.edit(structure=name, scrub=None))
+    controls.explain("The data structure that is used to find the neighbours of a vertex.")
     if not (walk := _walk(session)):
         return
     changed, vertex = imgui.input_int(controls.label("Vertex"), walk.vertex(session.state.mesh))
+    controls.explain("The number of the vertex to walk round.")
     if changed:
         actions.use_camera(session, None)
         session.edit(vertex=max(vertex, 0), scrub=None)

@@ -55,6 +55,7 @@ def draw(context: UiContext) -> None:
     if imgui.button("Time every way", ImVec2(-1, 0)):
         timings.frame = frame
         timings.rows = {}
+    controls.explain("Draw this view in each of the ways above, and list their memory and time.")
     if timings.frame:
         _time_the_next(session, timings, timings.frame)
     if timings.rows:

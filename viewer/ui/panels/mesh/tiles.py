@@ -25,6 +25,7 @@ def draw(context: UiContext) -> None:
     imgui.separator()
     if imgui.button("Measure against row-major", ImVec2(-1, 0)):
         trial.attempt = object()
+    controls.explain("Time reads from a tiled array against the same reads from one that is stored row by row.")
     if not trial.attempt:
         return
 

@@ -40,10 +40,12 @@ def _draw_flaws(session: Session, flaws: "Flaws") -> None:
         for number in (start + row for row in controls.visible_rows(len(corners))):
             _, face, vertices = flaws.flaw(number)
             place = f"{'vertices' if len(vertices) > 1 else 'vertex'} {', '.join(map(str, vertices))}"
-            if controls.row_of_text(number, f"     face {face}, {place}", session.state.mesh.scrub == number):
+            if controls.row_of_text(
+                number, f"     face {face}, {place}", session.state.mesh.scrub == number, about="Go to this flaw."
+            ):
                 actions.use_camera(session, None)
                 session.edit(scrub=number, explain="topology")
         imgui.end_child()
-    if session.state.mesh.scrub is not None and imgui.button("Back to the whole"):
+    if session.state.mesh.scrub is not None and controls.button("Back to the whole", "Frame the whole mesh again."):
         actions.use_camera(session, None)
         session.edit(scrub=None)

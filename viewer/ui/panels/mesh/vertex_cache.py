@@ -6,17 +6,23 @@ from viewer.settings.mesh import ORDER_NAMES
 from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
 from viewer.ui.widgets import controls
+from viewer.ui.widgets.sliders import slider_int
 
 
 def draw(context: UiContext) -> None:
     session = context.session
     scrubber.draw(session, "triangle")
-    controls.dropdown(session, "Order", "triangle_order", ORDER_NAMES)
-    controls.explain("The best is Tipsify's, or the file's where that misses less.")
+    controls.dropdown(
+        session,
+        "Order",
+        "triangle_order",
+        ORDER_NAMES,
+        "The order of the triangles. The best is Tipsify's, or the file's where that misses less.",
+    )
     controls.label("Cache")
     controls.buttons(session, "cache_model", {"fifo": "FIFO", "lru": "LRU"})
-    changed, size = imgui.slider_int(controls.label("Size"), session.state.mesh.cache_size, 3, 64, "%d vertices")
-    controls.explain("Ctrl-click to type any size.")
+    changed, size = slider_int(controls.label("Size"), session.state.mesh.cache_size, 3, 64, "%d vertices")
+    controls.explain("How many vertices the simulated cache holds. Ctrl-click to type any size.")
     if changed:
         session.edit(cache_size=size)
     if curves := session.view.mesh.curves:
@@ -27,5 +33,7 @@ def draw(context: UiContext) -> None:
             for order, acmr in curves.acmr.items()
         ]
         controls.table("orders", [("", "ACMR", "ATVR"), *rows])
+        controls.note("ACMR is how many vertices are shaded for each triangle. Lower is better.")
+        controls.note("ATVR is how many times each vertex is shaded. 1 is perfect.")
     imgui.separator()
     controls.note("The order is the real index buffer's; the cache is simulated. Select a node to see it alone.")

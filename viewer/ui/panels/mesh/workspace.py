@@ -46,10 +46,12 @@ def draw(context: UiContext) -> None:
     for first in range(0, len(PAGES), PAGES_IN_A_ROW):
         names = {name: name for name in list(PAGES)[first : first + PAGES_IN_A_ROW]}
         controls.segmented(opened.page, names, partial(_turn_to, context))
+        controls.explain("Choose a subject. (U)")
     imgui.separator()
     page = PAGES[opened.page]
     imgui.push_id("explain")
     controls.segmented(session.state.mesh.explain, {None: "Off", **page.topics}, partial(scrubber.show, session))
+    controls.explain("What the picture shows of this subject.")
     imgui.pop_id()
     if error := session.view.mesh.lesson.error:
         controls.note(str(error), theme.ERROR)
@@ -70,13 +72,54 @@ def commands(context: UiContext) -> list[Command]:
     key = imgui.Key
     history = gizmo.history(context)
     return [
-        Command("Next subject", key.u, "U", partial(_next_page, context)),
-        Command("Step back", key.j, "J", partial(scrubber.step, session, -1), repeats=True),
-        Command("Step on", key.l, "L", partial(scrubber.step, session, 1), repeats=True),
-        Command("Normals", key.n, "N", partial(actions.toggle, session, "glyphs"), session.state.mesh.glyphs),
-        Command("Move, turn or scale a node", key.y, "Y", partial(gizmo.next_tool, context)),
-        Command("Undo a move", CTRL + key.z, "Ctrl+Z", partial(history.undo, session)),
-        Command("Redo a move", CTRL + key.y, "Ctrl+Y", partial(history.redo, session)),
+        Command(
+            "Next subject", key.u, "U", partial(_next_page, context), about="Go to the next page of the Meshes panel."
+        ),
+        Command(
+            "Step back",
+            key.j,
+            "J",
+            partial(scrubber.step, session, -1),
+            repeats=True,
+            about="Take one step back through what is being explained.",
+        ),
+        Command(
+            "Step on",
+            key.l,
+            "L",
+            partial(scrubber.step, session, 1),
+            repeats=True,
+            about="Take one step on through what is being explained.",
+        ),
+        Command(
+            "Normals",
+            key.n,
+            "N",
+            partial(actions.toggle, session, "glyphs"),
+            session.state.mesh.glyphs,
+            about="Draw a short line along each normal.",
+        ),
+        Command(
+            "Move, turn or scale a node",
+            key.y,
+            "Y",
+            partial(gizmo.next_tool, context),
+            about="Change what dragging the selected node's handles does.",
+        ),
+        Command(
+            "Undo a move",
+            CTRL + key.z,
+            "Ctrl+Z",
+            partial(history.undo, session),
+            about="Take back the last move of a node.",
+        ),
+        Command(
+            "Redo a move",
+            CTRL + key.y,
+            "Ctrl+Y",
+            partial(history.redo, session),
+            about="Make the move that was undone again.",
+        ),
     ]
 
 

@@ -32,6 +32,7 @@ def draw(context: UiContext) -> None:
     controls.segmented(
         shade, {name: name.title() for name in THEMES}, lambda name: player.override(background=THEMES[name])
     )
+    controls.explain("A dark or a light background. Legends and lines follow it.")
     imgui.separator()
     imgui.begin_child("steps", ImVec2(0, max(imgui.get_content_region_avail().y - em(EDITOR_HEIGHT), em(6))))
     imgui.indent(em(0.3))
@@ -51,24 +52,27 @@ def _draw_tours_to_open(context: UiContext) -> None:
     controls.note("Bookmark views to make a tour of your own, or open one.")
     imgui.separator_text("Built in")
     for name, subject in BUILT_IN.items():
-        if controls.row_of_text(name, subject):
+        if controls.row_of_text(name, subject, about="Play this tour."):
             context.open(built_in(name))
     if unsaved := drafts()[:DRAFTS_LISTED]:
         imgui.separator_text("Not saved")
     for number, path in enumerate(unsaved):
         if imgui.small_button(f"{icons.ICON_FA_TRASH}##{number}"):
             imgui.open_popup(f"discard {number}")
+        controls.explain("Delete this draft.")
         if imgui.begin_popup(f"discard {number}"):
             if imgui.menu_item("Discard these steps", "", False)[0]:
                 with suppress(OSError):
                     path.unlink()
+            controls.explain("This cannot be undone.")
             imgui.end_popup()
         imgui.same_line(em(2.4))
-        if controls.row_of_text(number, path.stem.rpartition(" ")[0]):
+        if controls.row_of_text(number, path.stem.rpartition(" ")[0], about="Open this draft."):
             context.open(path)
     imgui.spacing()
     if imgui.button("Open a tour...", ImVec2(-1, 0)):
         context.choose_file("Open a tour", suffixes_of(Content.TOUR), context.open)
+    controls.explain("Choose a tour's file.")
 
 
 def _draw_steps(player: Player) -> None:
@@ -76,7 +80,7 @@ def _draw_steps(player: Player) -> None:
         step = player.steps[number]
         is_current = number == player.current
         name = str(step.settings.get("title") or step.settings.get("caption") or step.path.name).partition("\n")[0]
-        if controls.row_of_text(number, f"{number + 1:>2}   {name}", is_current):
+        if controls.row_of_text(number, f"{number + 1:>2}   {name}", is_current, about="Go to this step."):
             player.pause()
             player.go(number)
         if is_current and player.animating and not imgui.is_item_visible():
@@ -124,10 +128,12 @@ def _draw_caption_editor(player: Player) -> None:
     theme.load_fonts_for(shown.title + shown.caption, shown.font)
     imgui.set_next_item_width(-1)
     changed, title = imgui.input_text_with_hint("##title", "Title", shown.title)
+    controls.explain("The heading of the caption.")
     if changed:
         edited["title"] = title
     size = ImVec2(-1, em(5.6))
     changed, caption = imgui.input_text_multiline("##caption", shown.caption, size, imgui.InputTextFlags_.word_wrap)
+    controls.explain("Text across the foot of the picture.")
     if changed:
         edited["caption"] = caption
     if not shown.caption:  # a field of several lines has no hint of its own
@@ -141,6 +147,7 @@ def _draw_caption_editor(player: Player) -> None:
     if number is None or not path or path.resolve() != player.steps[number].path.resolve():
         return
     changed, seconds = imgui.drag_float(controls.label("Lasts"), player.steps[number].seconds, 0.1, 0.5, 600, "%.1f s")
+    controls.explain("How long this step lasts when the tour plays by itself.")
     if changed:
         edited["seconds"] = round(seconds, 1)
     for name, value in edited.items():
@@ -158,9 +165,11 @@ def _draw_file(context: UiContext) -> None:
     imgui.same_line()
     if imgui.button("Save", each):
         actions.save(context)
+    controls.explain("Write the tour to its file (Ctrl+S)")
     imgui.same_line()
     if imgui.button("Close", each):
         player.open(None)
+    controls.explain("Leave the tour. Steps that are not saved are kept as a draft.")
     minutes, seconds = divmod(round(sum(step.seconds for step in player.steps)), 60)
     remark = ", not saved" if script.unsaved else ""
     controls.plain(f"{script.name}, {minutes}:{seconds:02}{remark}", theme.DIM)

@@ -26,4 +26,5 @@ def draw(context: UiContext) -> None:
     imgui.spacing()
     if imgui.button("Save a screenshot", ImVec2(-1, 0)):
         session.save_screenshot()
+    controls.explain("Save the picture, without the panels, in your Pictures folder. (F12)")
     controls.checkbox(session, "Without its background", "alpha")

@@ -20,22 +20,61 @@ WORKSPACE = Workspace({}, {"Tour": 1, "Show": 0})
 def commands(context: UiContext) -> list[Command]:
     player = context.player
     return [
-        Command("Present", Key.f5, "F5", partial(context.present, not context.presenting), context.presenting),
+        Command(
+            "Present",
+            Key.f5,
+            "F5",
+            partial(context.present, not context.presenting),
+            context.presenting,
+            about="Fill the screen with the picture, for an audience.",
+        ),
         Command(
             "Full screen",
             Key.f11,
             "F11",
             partial(setattr, context, "full_screen", not context.full_screen),
             context.full_screen,
+            about="Fill the screen with the window.",
         ),
-        Command("Next step", Key.page_down, "PgDn", partial(player.advance, 1)),
-        Command("Previous step", Key.page_up, "PgUp", partial(player.advance, -1)),
-        Command("Play the tour", Key.f6, "F6", partial(actions.toggle_playing, context), player.playing),
-        Command("Bookmark this view", CTRL + Key.b, "Ctrl+B", partial(actions.bookmark, context)),
-        Command("Save the tour", CTRL + Key.s, "Ctrl+S", partial(actions.save, context)),
-        Command("Save the tour as...", 0, "", partial(actions.save_as, context)),
-        Command("Close the tour", 0, "", partial(player.open, None)),
-        Command("Copy as command", CTRL + Key.c, "Ctrl+C", partial(actions.copy_command, context)),
+        Command("Next step", Key.page_down, "PgDn", partial(player.advance, 1), about="Go to the tour's next step."),
+        Command(
+            "Previous step", Key.page_up, "PgUp", partial(player.advance, -1), about="Go to the tour's previous step."
+        ),
+        Command(
+            "Play the tour",
+            Key.f6,
+            "F6",
+            partial(actions.toggle_playing, context),
+            player.playing,
+            about="Go through the steps unattended.",
+        ),
+        Command(
+            "Bookmark this view",
+            CTRL + Key.b,
+            "Ctrl+B",
+            partial(actions.bookmark, context),
+            about="Add this view to the tour as a step.",
+        ),
+        Command(
+            "Save the tour", CTRL + Key.s, "Ctrl+S", partial(actions.save, context), about="Write the tour to its file."
+        ),
+        Command(
+            "Save the tour as...", 0, "", partial(actions.save_as, context), about="Write the tour to another file."
+        ),
+        Command(
+            "Close the tour",
+            0,
+            "",
+            partial(player.open, None),
+            about="Leave the tour. Steps that are not saved are kept as a draft.",
+        ),
+        Command(
+            "Copy as command",
+            CTRL + Key.c,
+            "Ctrl+C",
+            partial(actions.copy_command, context),
+            about="Copy a command line that renders this view.",
+        ),
     ]
 
 
