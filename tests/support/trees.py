@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import viewer
 from support import truth
 from viewer.trees.kinds import KINDS
-from viewer.trees.records import Event, NodeWork
+from viewer.trees.records import Event, NodeWork, is_box_test, is_visit
 
 BUILDERS = [(kind, method) for kind in KINDS for method in KINDS[kind].methods]
 
@@ -58,8 +58,9 @@ def assert_steps_tell_the_hits(tree, origins, directions, **query):
     assert_array_equal(tree.intersect(origins, directions, work=work, **query), hits)
     for ray, (origin, direction) in enumerate(zip(origins + 0 * directions, directions, strict=True)):
         steps = tree.steps(origin, direction, **query)
-        visits, tests = steps[steps["event"] < Event.TRIANGLE_MISS], steps[steps["triangle"] >= 0]
+        visits, tests = steps[is_visit(steps)], steps[steps["triangle"] >= 0]
         assert (len(visits), len(tests)) == (hits.nodes[ray], hits.tests[ray])
+        assert is_box_test(steps).sum() == hits.boxes[ray]
         found = steps[steps["event"] == Event.TRIANGLE_HIT][["triangle", "t"]].tolist()
         assert [(-1, np.inf), *found][-1] == (hits.triangle[ray], hits.t[ray])
         np.add.at(replayed.visits, visits["node"], 1)

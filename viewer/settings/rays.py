@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from viewer.base.errors import SettingError
 from viewer.settings.fields import Coordinate, Natural, doc
+from viewer.trees.records import ChildOrder
 
 Rays = Literal["camera", "shadow", "occlusion"]
 Ray = tuple[Coordinate, Coordinate, Coordinate, Coordinate, Coordinate, Coordinate]
@@ -25,6 +26,11 @@ def _unbatch(reach: Any) -> Any:
 
 
 class RaySettings(Struct, frozen=True, forbid_unknown_fields=True):
+    child_order: Annotated[
+        ChildOrder | None,
+        doc("Which child of a box a ray takes first: the nearest, the first along its direction, or the first stored."),
+    ] = None
+
     # The ray inspector
     ray: Annotated[
         Ray | None,
@@ -37,7 +43,10 @@ class RaySettings(Struct, frozen=True, forbid_unknown_fields=True):
     step: Annotated[Natural | None, doc("How many of its steps to take; by default all.", "N", per_file=True)] = None
 
     # Heatmaps
-    heatmap: Annotated[Literal["nodes", "tests"] | None, doc("Colour pixels by their ray's work.")] = None
+    heatmap: Annotated[
+        Literal["nodes", "boxes", "tests"] | None,
+        doc("Colour pixels by the nodes that their ray visits, or the boxes or triangles that it tests."),
+    ] = None
     rays: Annotated[Rays, doc("The rays whose work is counted.")] = "camera"
     heat_max: Annotated[Count | None, doc("Lock the top of the heatmap's scale.", "N")] = None
     heat_difference: Annotated[bool, doc("Show one heatmap less the other, in place of both.")] = False

@@ -67,21 +67,25 @@ _LIMITS = ("leaf_size", "max_depth")
 _SAH = (*_LIMITS, "bins", "node_cost")
 _BSP = ("leaf_size", "sliver")
 _HYBRID = ("cells", *_BSP, "bins", "node_cost")
+_BVH_METHODS = {
+    "sah": Method("Binned SAH", _SAH),
+    "median": Method("Object median", _LIMITS),
+    "midpoint": Method("Spatial midpoint", _LIMITS),
+    "morton": Method("Morton codes (LBVH)", _LIMITS),
+    "sbvh": Method("Spatial splits (SBVH)", (*_SAH, "overlap")),
+    "reinsertion": Method("SAH, then reinsertion", ("leaf_size", "bins", "node_cost")),
+}
 
 KINDS = {
     "bvh": Kind(
         "BVH",
         "viewer.trees.bvh.build",
-        {
-            "sah": Method("Binned SAH", _SAH),
-            "median": Method("Object median", _LIMITS),
-            "midpoint": Method("Spatial midpoint", _LIMITS),
-            "morton": Method("Morton codes (LBVH)", _LIMITS),
-            "sbvh": Method("Spatial splits (SBVH)", (*_SAH, "overlap")),
-        },
+        _BVH_METHODS,
         can_refit=True,
         saves_plain_arrays=True,
     ),
+    "bvh4": Kind("4-wide BVH", "viewer.trees.wide_bvh.four", _BVH_METHODS, can_replay=False, saves_plain_arrays=True),
+    "bvh8": Kind("8-wide BVH", "viewer.trees.wide_bvh.eight", _BVH_METHODS, can_replay=False, saves_plain_arrays=True),
     "kd": Kind(
         "kd-tree",
         "viewer.trees.kd.build",
@@ -127,7 +131,7 @@ KINDS = {
 
 #: A tree that another program made has this for its kind, and its method says which sort it is.
 FILE_KIND = "file"
-IMPORTED = Kind("Imported tree", "viewer.trees.io.imported", {}, source=Source.IMPORTED, can_replay=False)
+IMPORTED = Kind("Imported tree", "viewer.trees.io.importing", {}, source=Source.IMPORTED, can_replay=False)
 DOOM = Kind("Doom's BSP", KINDS["bsp"].module, {}, source=Source.DOOM, has_back_and_front=True)
 _FILE_METHODS = {"imported": IMPORTED, "doom": DOOM}
 

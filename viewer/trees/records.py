@@ -10,8 +10,9 @@ from viewer.base.arrays import Array
 ROOT = 0
 NO_TRIANGLE = -1
 
-#: The order in which a ray takes the children of a box. By `distance`, the one that it enters first comes first. By
-#: `sign`, they are in order along one axis, and the sign of the direction says from which end. `stored` ignores the ray.
+#: The order in which a ray takes the children of a box. By `distance`, the one that it enters first comes first.
+#: By `sign`, they are in order along one axis, and the sign of the direction says from which end to start. As
+#: `stored`, the order is the same for every ray.
 ChildOrder = Literal["distance", "sign", "stored"]
 
 

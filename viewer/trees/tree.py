@@ -45,25 +45,9 @@ class Tree(Hierarchy):
         return f"<Tree {self.kind}: {self.figures['nodes']:,} nodes over {len(self.soup.triangles):,} triangles>"
 
     @staticmethod
-    def from_arrays(
-        *,
-        triangles: ArrayLike,
-        bounds: ArrayLike,
-        children: ArrayLike,
-        first: ArrayLike,
-        count: ArrayLike,
-        items: ArrayLike,
-    ) -> "Tree":
-        """A box tree that was built elsewhere. It may be broken: `validate` says how."""
-        tables = {
-            "triangles": triangles,
-            "bounds": bounds,
-            "children": children,
-            "first": first,
-            "count": count,
-            "items": items,
-        }
-        tree: Tree = IMPORTED.load_module().ImportedTree(tables)
+    def from_arrays(**arrays: ArrayLike) -> "Tree":
+        """A tree that was built elsewhere. It may be broken: `validate` says how. docs/debugging.md lists the keys."""
+        tree: Tree = IMPORTED.load_module().import_tree(arrays)
         return tree
 
     def labelled(self, kind: str, method: str, build_seconds: float, parameters: Parameters | None = None) -> Self:

@@ -178,7 +178,7 @@ def cast_ray(session: Session, x: float, y: float) -> None:
     def work(batch: RayBatch) -> int:
         assert tree
         hits = tree.intersect(batch.origins, batch.directions, batch.reach, any_hit=True)
-        return int((hits.nodes if state.tracing.heatmap == "nodes" else hits.tests)[0])
+        return int(getattr(hits, state.tracing.heatmap or "tests")[0])
 
     origins, directions, reach, _ = max(batches, key=work) if len(batches) > 1 else batches[0]
     session.edit(ray=[*origins[0], *directions[0]], reach=reach if reach < math.inf else None, step=None)

@@ -101,9 +101,10 @@ def _draw_heatmap_tooltip(session: Session) -> None:
         return
     _, x, y = session.view.frame.innermost(*session.pointer)
     counts = [heat.at(x, y) for heat in heatmap.heats]
-    nodes = " | ".join(f"{visited:,}" for visited, _ in counts)
-    tests = " | ".join(f"{tested:,}" for _, tested in counts)
-    imgui.set_tooltip(f"{nodes} nodes visited\n{tests} triangles tested")
+    nodes = " | ".join(f"{each.nodes:,}" for each in counts)
+    boxes = " | ".join(f"{each.boxes:,}" for each in counts)
+    tests = " | ".join(f"{each.tests:,}" for each in counts)
+    imgui.set_tooltip(f"{nodes} nodes visited\n{boxes} boxes tested\n{tests} triangles tested")
 
 
 def _take_click(context: UiContext, x: float, y: float) -> bool:

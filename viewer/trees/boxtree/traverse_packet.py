@@ -221,7 +221,7 @@ def _take_group(mask: int) -> tuple[int, int, int]:
 
 @inline
 def _visit(tree: PackedNodes, row: int, child_count: int, packet: Packet, mask: int, octant: int) -> int:
-    """Those rays of a mask that meet a node's box in front of their hits. Each counts a visit and the children's tests."""
+    """The rays of a mask that meet a node's box before their hits. Each counts the visit and the children's tests."""
     near, minus_far = mirrored_corners(tree, row, octant)
     inside = 0
     while mask:

@@ -7,6 +7,7 @@ from viewer.base.jit import kernel
 from viewer.trees.building.parallel import build_top_down, child_pairs
 from viewer.trees.bvh.lbvh import morton_order, split_by_codes
 from viewer.trees.bvh.refit import fitted_bounds
+from viewer.trees.bvh.reinsertion import optimized
 from viewer.trees.bvh.top_down import BvhBuilder
 from viewer.trees.bvh.tree import Bvh
 from viewer.trees.geometry.aabb import HIGH, triangle_boxes
@@ -22,6 +23,8 @@ restore = Bvh.from_tables
 def build(soup: Soup, method: str, parameters: Parameters) -> Bvh:
     if method == "morton":
         return _build_linear(soup, parameters)
+    if method == "reinsertion":
+        return optimized(_build_top_down(soup, "sah", parameters._replace(max_depth=0)))
     return _build_top_down(soup, method, parameters)
 
 

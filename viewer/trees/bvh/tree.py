@@ -53,6 +53,8 @@ class Bvh(BoxTree):
         """The build keeps no record of its choices, so the node's candidates are evaluated again."""
         if self.children[node, 0] < 0 or not self.parameters:
             return None
+        if self.method not in RULE_DESCRIPTIONS:  # the nodes were moved after the build, so no split made them
+            return None
         builder, task = self._before_split(node, self.parameters)
         split, bins = builder.evaluate_split(task, SAH)
         by_cost = RULE_OF_METHOD.get(self.method) == SAH

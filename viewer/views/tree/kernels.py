@@ -76,7 +76,8 @@ class TreeKernels(SampledKernels):
 def kernels_of(tree: Tree, job: TreeJob) -> TreeKernels:
     """The group that a job on this tree needs."""
     if tree.source is Source.IMPORTED:
-        return TreeKernels(job, None)
+        # An imported kd-tree or BSP has no boxes to overlap, and runs the kernels of a BSP as well.
+        return TreeKernels(job, None if tree.overlaps else LIKE_DOOM)
     if tree.source is Source.DOOM:
         return TreeKernels(job, LIKE_DOOM)
     return TreeKernels(job, Builder(tree.kind, tree.method))

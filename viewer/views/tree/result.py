@@ -37,10 +37,13 @@ class RayStep(NamedTuple):
             what = self.log.words(self.taken - 1) if self.taken else "sets out"
             return f"Step {self.taken:,} of {len(self.log.steps):,}: the ray {what}"
         triangle, _ = self.log.hit()
-        nodes, tests = self.log.counts()
+        counts = self.log.counts()
         outcome = f"Hit triangle {triangle}" if triangle >= 0 else "No hit"
         doubt = "" if self.verdict.right else f"; {self.verdict.text}"
-        return f"{outcome}, after {_counted(nodes, 'node')} and {_counted(tests, 'triangle')}{doubt}"
+        nodes = _counted(counts.nodes, "node")
+        box_tests = _counted(counts.boxes, "box test")
+        triangles = _counted(counts.tests, "triangle")
+        return f"{outcome}, after {nodes}, {box_tests} and {triangles}{doubt}"
 
 
 class BuildStep(NamedTuple):

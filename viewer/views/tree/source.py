@@ -59,11 +59,25 @@ class TreeSource:
         self._last: dict[str, _LastTree] = {}
 
     def first(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
+        return self._in_child_order("first", self._first(pose, state), state)
+
+    def second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
+        return self._in_child_order("second", self._second(pose, state), state)
+
+    def _in_child_order(self, slot: str, result: JobResult[Tree], state: ViewState) -> JobResult[Tree]:
+        """A new child order needs no new build. The tree that has it is kept, since views know a tree by identity."""
+        tree = result.value
+        order = state.tracing.child_order
+        if tree is None or order is None:
+            return result
+        return result._replace(value=self._memo.get(slot, (tree, order), lambda: tree.with_child_order(order)))
+
+    def _first(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         if state.trees.tree == OWN_TREE:
             return self._own()
         return self.built("tree", pose, TreeKey.of(state), state.trees.refit)
 
-    def second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
+    def _second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         """The tree to compare with. It has the default parameters, and is never refitted."""
         wanted = state.trees.versus or ""
         if wanted == OWN_TREE:

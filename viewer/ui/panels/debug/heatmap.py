@@ -8,7 +8,7 @@ from viewer.ui import tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.views.tree.node_colors import Coloring
-from viewer.views.tree.rays.heatmap import Heatmap
+from viewer.views.tree.rays.heatmap import TITLES, Heatmap
 
 TIME_METHOD = "A model: these rays took {:,.0f} ms, and each visit and triangle test gets an equal part."
 
@@ -32,7 +32,7 @@ def draw(context: UiContext) -> None:
 
 
 def draw_metric_choice(session: Session) -> None:
-    controls.buttons(session, "heatmap", {None: "Off", "nodes": "Nodes", "tests": "Triangles"})
+    controls.buttons(session, "heatmap", {None: "Off", "nodes": "Nodes", "boxes": "Boxes", "tests": "Triangles"})
 
 
 def _draw_pixels(session: Session, heatmap: Heatmap) -> None:
@@ -48,7 +48,8 @@ def _draw_pixels(session: Session, heatmap: Heatmap) -> None:
     if changed:
         session.edit(heat_max=heatmap.top if locked else None)
     size = "{1} × {0}".format(*heatmap.heats[0].nodes.shape)
-    controls.figures({"Mean": "{:,.1f} nodes, {:,.1f} tests".format(*heatmap.means[0]), "Pixels traced": size})
+    means = {TITLES[metric].capitalize(): f"{mean:,.1f} a pixel" for metric, mean in heatmap.means[0].items()}
+    controls.figures(means | {"Pixels traced": size})
 
 
 def _draw_worst(session: Session, coloring: Coloring, selected: int | None) -> None:

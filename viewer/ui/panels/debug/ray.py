@@ -69,7 +69,8 @@ def _draw_state(session: Session, ray_step: RayStep) -> None:
     taken = ray_step.taken
     verdict = ray_step.verdict
     triangle, t = log.hit(taken)
-    rows = {"Work": "{:,} nodes, {:,} tests".format(*log.counts(taken))}
+    counts = log.counts(taken)
+    rows = {"Nodes visited": f"{counts.nodes:,}", "Tested": f"{counts.boxes:,} boxes, {counts.tests:,} triangles"}
     rows["Any hit" if log.any_hit else "Nearest hit"] = f"triangle {triangle}, t = {t:.5g}" if triangle >= 0 else "none"
     if not ray_step.finished:
         t_enter = log.steps[taken - 1]["enter"] if taken else 0

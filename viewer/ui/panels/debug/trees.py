@@ -22,6 +22,7 @@ COLORS = {
     "visits": "Visits",
     "time": "Time, modelled",
 }
+CHILD_ORDERS = {None: "The tree's default", "distance": "Nearest first", "sign": "By sign", "stored": "As stored"}
 INSETS = {None: "None", "map": "Map", "diagram": "Diagram", "both": "Map and diagram", "cost": "Cost of the split"}
 
 
@@ -33,6 +34,9 @@ def draw(context: UiContext) -> None:
     controls.checkbox(session, "Triangles by leaf", "leaf_colors")
     if state.trees.tree in KINDS and controls.folded("Parameters"):
         _draw_parameters(session)
+    tree = session.view.tree.value
+    if tree and tree.child_order and controls.folded("Traversal"):
+        controls.dropdown(session, "Child order", "child_order", CHILD_ORDERS)
     if controls.folded("Seeing inside"):
         controls.slider(session, "Fade", "fade", 0, 1, "%.2f")
         controls.dropdown(

@@ -55,7 +55,7 @@ def commands(context: UiContext) -> list[Command]:
     return [
         Command("Overlay", Key.o, "O", act(actions.toggle, "overlay"), state.trees.overlay),
         Command("Next tree", Key.t, "T", act(tree_actions.next_tree)),
-        Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "tests"))),
+        Command("Next heatmap", Key.h, "H", act(actions.cycle, "heatmap", (None, "nodes", "boxes", "tests"))),
         Command("Next inset", Key.semicolon, ";", act(actions.cycle, "inset", (None, "map", "diagram", "both"))),
         Command("One level more", Key.right_bracket, "]", act(tree_actions.shift_depth, 0, 1), repeats=True),
         Command("One level fewer", Key.left_bracket, "[", act(tree_actions.shift_depth, 0, -1), repeats=True),

@@ -12,12 +12,13 @@ from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.legend import draw_legend, ramp
 from viewer.scene.camera import Camera
 from viewer.scene.material import Image
-from viewer.trees.records import NodeWork
+from viewer.trees.records import Counts, NodeWork
 from viewer.trees.tree import Tree
 from viewer.views.tree.node_colors import Workload
 from viewer.views.tree.rays.ray_generation import OCCLUSION_RAYS, RayGenerator
 
-TITLES = {"nodes": "nodes visited", "tests": "triangles tested"}
+#: What can be counted, by its name in `Hits`.
+TITLES = {"nodes": "nodes visited", "boxes": "boxes tested", "tests": "triangles tested"}
 PER = {"camera": "per pixel", "shadow": "per shadow ray", "occlusion": f"per {OCCLUSION_RAYS} occlusion rays"}
 #: A picture is traced in bands of rows, which bounds the memory used and the time until the work can be cancelled.
 PIXELS_PER_BAND = 1 << 20
@@ -33,15 +34,20 @@ _ROUND_TOPS = np.outer(10 ** np.arange(10), [4, 8, 12, 16, 20, 24, 32]).ravel() 
 
 class TraversalCounts(NamedTuple):
     nodes: Array  # (height, width), top row first
+    boxes: Array
     tests: Array
     rays: int
     seconds: float  # in the tree alone
 
-    def at(self, x: float, y: float) -> tuple[int, int]:
-        """Nodes and tests at a position from 0 to 1, from the top left."""
+    def at(self, x: float, y: float) -> Counts:
+        """The counts at a position from 0 to 1, from the top left."""
         height, width = self.nodes.shape
         pixel = min(int(y * height), height - 1), min(int(x * width), width - 1)
-        return int(self.nodes[pixel]), int(self.tests[pixel])
+        return Counts(int(self.nodes[pixel]), int(self.boxes[pixel]), int(self.tests[pixel]))
+
+    def means(self) -> dict[str, float]:
+        """The mean over the pixels of each count in `TITLES`."""
+        return {metric: float(getattr(self, metric).mean()) for metric in TITLES}
 
 
 class HeatmapOptions(NamedTuple):
@@ -57,7 +63,7 @@ class Heatmap(NamedTuple):
 
     camera: Camera
     heats: list[TraversalCounts]
-    means: list[tuple[float, float]]  # nodes and tests a pixel
+    means: list[dict[str, float]]
     histograms: list[Array]  # the share of pixels in each bar, from nothing to the top of the scale
     images: list[Image]
     top: int
@@ -88,7 +94,7 @@ def trace_heatmap(
     steps = sum(_steps_a_pixel(tree, ray_generator) for tree in trees)
     size = _affordable(size, steps, most_steps)
     heats = [_trace(tree, ray_generator, size, steps) for tree in trees]
-    counts = [heat.nodes if options.metric == "nodes" else heat.tests for heat in heats]
+    counts = [getattr(heat, options.metric) for heat in heats]
     tallies = [np.bincount(each.ravel()) for each in counts]
     title = f"{TITLES[options.metric]} {PER[ray_generator.rays]}"
     if size != wanted and most_steps is None:
@@ -105,7 +111,7 @@ def trace_heatmap(
             _painted(each, len(tally) - 1, top, colormaps.HEAT) for each, tally in zip(counts, tallies, strict=True)
         ]
         title = f"{trees[0].title}: {title}" if len(trees) == 1 else title.capitalize()
-    means = [(float(heat.nodes.mean()), float(heat.tests.mean())) for heat in heats]
+    means = [heat.means() for heat in heats]
     return Heatmap(
         ray_generator.camera, heats, means, [_bars(tally, top) for tally in tallies], images, top, title, difference
     )
@@ -121,7 +127,7 @@ def trace_workload(tree: Tree, ray_generator: RayGenerator, size: tuple[int, int
 
 def _steps_a_pixel(tree: Tree, ray_generator: RayGenerator) -> float:
     heat = _trace(tree, ray_generator, PROBE, 1)
-    return 1 + float(heat.nodes.mean() + heat.tests.mean())
+    return 1 + sum(heat.means().values())
 
 
 def _affordable(size: tuple[int, int], steps_a_pixel: float, most_steps: float | None) -> tuple[int, int]:
@@ -137,7 +143,7 @@ def _trace(
     width, height = size
     rays = 0
     seconds = 0.0
-    nodes, tests = np.zeros((2, height, width), np.int32)
+    nodes, boxes, tests = np.zeros((3, height, width), np.int32)
     band = max(int(min(PIXELS_PER_BAND, STEPS_PER_BAND / steps_a_pixel) / width), 1)
     for top in range(0, height, band):
         progress.report(top / height)
@@ -148,8 +154,9 @@ def _trace(
                 seconds += time.perf_counter() - started
                 rays += len(hits.t)
                 nodes[top : top + band].reshape(-1)[batch.pixels] += hits.nodes
+                boxes[top : top + band].reshape(-1)[batch.pixels] += hits.boxes
                 tests[top : top + band].reshape(-1)[batch.pixels] += hits.tests
-    return TraversalCounts(nodes, tests, rays, seconds)
+    return TraversalCounts(nodes, boxes, tests, rays, seconds)
 
 
 def _painted(counts: Array, most: int, top: int, stops: Array) -> Image:

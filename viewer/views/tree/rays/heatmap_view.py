@@ -67,7 +67,7 @@ class LiveHeatmap:
         started = time.perf_counter()
         heatmap = trace_heatmap(trees, ray_generator, size, options, self._steps_per_second * COARSE_SECONDS)
         seconds = time.perf_counter() - started
-        steps_per_pixel = sum(1 + sum(means) for means in heatmap.means)
+        steps_per_pixel = sum(1 + sum(means.values()) for means in heatmap.means)
         steps = steps_per_pixel * heatmap.heats[0].nodes.size
         # The geometric mean of the old speed and the new one keeps the resolution from jumping about.
         smoothed = math.sqrt(self._steps_per_second * steps / seconds)
