@@ -13,7 +13,8 @@ from viewer.base.text import font_for
 from viewer.rendering.renderer import read_pixels
 from viewer.ui import commands
 from viewer.ui.panels.mesh.workspace import PAGES
-from viewer.ui.workspaces import WORKSPACES
+from viewer.ui.workspaces import PANELS, WORKSPACES
+from viewer.ui.panels.about import ABOUT_PANELS
 
 FRONT = {"eye": (0, 0, 6), "target": (0, 0, 0)}
 RAY = (0.1, 0.2, 6, 0, 0, -1)
@@ -43,10 +44,24 @@ def at_the_panels(scene, workspace, **view):
         yield user
 
 
+def needs_tooltip(control):
+    """A menu or a drop-down list opens to show what it has, and the picture would be hidden by a tooltip."""
+    is_container = control.kind in ("begin_menu", "begin_child") or control.label == "picture"
+    is_title_bar = control.kind == "begin" and "##" not in control.label
+    return not (is_container or is_title_bar or control.window.startswith("##Combo"))
+
+
 def hover_over(user, controls):
+    """Each must show a tooltip, unless it is disabled or something covers it."""
+    unexplained = []
     for control in controls:
         user.move(control.middle)
         user.wait(seconds=1, frames=2)  # ImGui finds a conflict in one frame, and reports it in the next
+        context = imgui.get_current_context()
+        tooltip = imgui.internal.find_window_by_name("##Tooltip_00")
+        if context.hovered_id == control.id and needs_tooltip(control) and not (tooltip and tooltip.active):
+            unexplained.append(f"{control.kind}({control.label!r}) in {control.window}")
+    assert not unexplained, f"no tooltip for {', '.join(unexplained)}"
 
 
 def try_panel(user, name):
@@ -88,6 +103,18 @@ def test_every_page_of_the_meshes_panel_opens_and_can_be_hovered_over(scene):
                 user.click(user.find(label, "button", "Meshes##Mesh").middle)
                 assert user.session.state.mesh.explain == topic
                 try_panel(user, "Meshes##Mesh")
+
+
+def test_a_control_without_a_tooltip_is_found(scene, monkeypatch):
+    monkeypatch.setitem(PANELS, "Rendering", lambda _: imgui.button("Mystery"))
+    with at_the_panels(scene, "Explore") as user, pytest.raises(AssertionError, match="no tooltip for button"):
+        hover_over(user, [user.find("Mystery")])
+
+
+def test_every_command_and_panel_says_what_it_is_for(scene):
+    with at_the_panels(scene, "Explore") as user:
+        assert not [each.title for menu in commands.menus(user.context).values() for each in menu if not each.about]
+    assert not PANELS.keys() - ABOUT_PANELS.keys()
 
 
 def test_every_workspace_is_reached_by_its_tab(scene):
