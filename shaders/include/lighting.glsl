@@ -5,6 +5,9 @@ const float PI = 3.14159265;
 uniform sampler2D u_environment;  // latitude and longitude; each mip level is blurred for a greater roughness
 uniform vec3 u_irradiance[9];  // a quadratic in the normal
 uniform float u_environment_strength;
+uniform float u_environment_turn;  // in whole turns; the irradiance is turned already
+
+#include "include/shadows.glsl"
 
 struct Light {
     vec4 position;  // w: 0 for a directional light
@@ -38,7 +41,7 @@ float half_turns(float y, float x) {
 
 vec3 reflection(vec3 view, vec3 normal, float roughness) {
     vec3 way = mix(reflect(-view, normal), normal, roughness * roughness * roughness);  // rough lobes lean inwards
-    vec2 uv = vec2(0.5 * half_turns(way.x, -way.z) + 0.5, half_turns(length(way.xz), way.y));
+    vec2 uv = vec2(0.5 * half_turns(way.x, -way.z) + (0.5 + u_environment_turn), half_turns(length(way.xz), way.y));
     return textureLod(u_environment, uv, roughness * float(ENVIRONMENT_LEVELS - 1)).rgb * u_environment_strength;
 }
 
@@ -145,19 +148,28 @@ Shading shade(Surface s, float roughness) {
     vec3 multiscatter = 1.0 + min(f0, 1.0) * (1.0 / (brdf.x + brdf.y) - 1.0);  // light that meets several microfacets
     vec3 reflected = mix(f0 * brdf.x + f90 * brdf.y, film_fresnel * (brdf.x + brdf.y), film) * multiscatter;
     float entering = max(1.0 - mix(peak(dielectric_f0 * brdf.x + s.specular * brdf.y), peak(film_fresnel), film), 0.0);
-    vec3 ambient = irradiance(s.normal) * s.occlusion;
+    // A baked occlusion texture already holds much of what the screen shows, so only the darker of the two counts.
+    if (AMBIENT_OCCLUSION != 0) s.occlusion = min(s.occlusion, ambient_visibility(s.face_normal, s.view));
+    float key_visible = key_visibility(s.face_normal);
+    vec3 ambient = shadowed_irradiance(irradiance(s.normal), s.normal, key_visible) * s.occlusion;
     vec3 mirror_normal = HAS_ANISOTROPY ? bent_normal(s, roughness) : s.normal;
     vec3 base = reflection(s.view, mirror_normal, roughness) * reflected * s.occlusion;
+    base *= reflection_left(s.view, mirror_normal, roughness, key_visible);
     base += ambient * scattered_back * entering;
-    if (HAS_DIFFUSE_TRANSMISSION) base += irradiance(-s.normal) * s.occlusion * scattered_through * entering;
+    if (HAS_DIFFUSE_TRANSMISSION) {
+        vec3 from_behind = shadowed_irradiance(irradiance(-s.normal), -s.normal, key_visible);
+        base += from_behind * s.occlusion * scattered_through * entering;
+    }
     float sheen_albedo = sheen_share(n_v, s.sheen_roughness);
     vec3 sheen = ambient * sheen_albedo;
     vec3 coat = HAS_CLEARCOAT ? reflection(s.view, s.coat_normal, s.coat_roughness) * s.occlusion : vec3(0.0);
+    coat *= reflection_left(s.view, s.coat_normal, s.coat_roughness, key_visible);
 
 #if LIGHT_COUNT > 0
     for (int i = 0; i < LIGHT_COUNT; i++) {
         vec3 to_light;
         vec3 light = arriving_light(u_lights[i], to_light);
+        light *= punctual_visibility(i, light, s.face_normal);
         float n_l = dot(s.normal, to_light);
         // Light from behind enters at the angle of its mirror image.
         vec3 from_front = HAS_DIFFUSE_TRANSMISSION ? to_light - 2.0 * min(n_l, 0.0) * s.normal : to_light;

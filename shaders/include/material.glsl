@@ -11,6 +11,7 @@ uniform vec4 u_viewpoint;  // the origin, or for an orthographic camera the dire
 struct Surface {
     bool visible, unlit;
     vec3 view, normal, coat_normal;
+    vec3 face_normal;  // of the triangle itself, on the side of the eye
     vec3 base_color, emissive, specular_color, sheen_color, absorption;
     float coverage;  // the share of the pixel that the alpha mask keeps
     float alpha, metallic, roughness, occlusion, ior, specular;
@@ -97,10 +98,8 @@ Surface read_surface() {
 
     float side = gl_FrontFacing ? 1.0 : -1.0;
     vec3 normal = unit_or_zero(v_normal);
-    if (FLAT_NORMALS) {
-        vec3 facet = unit_or_zero(cross(unit_or_zero(dFdx(v_position)), unit_or_zero(dFdy(v_position))));
-        normal = dot(v_normal, v_normal) > 0.0 ? normal : facet * side;
-    }
+    s.face_normal = unit_or_zero(cross(unit_or_zero(dFdx(v_position)), unit_or_zero(dFdy(v_position))));
+    if (FLAT_NORMALS) normal = dot(v_normal, v_normal) > 0.0 ? normal : s.face_normal * side;
     s.normal = mapped_normal(normal, SLOT_NORMAL, UNITS_NORMAL, finish.z) * side;
     s.coat_normal = mapped_normal(normal, SLOT_CLEARCOAT_NORMAL, UNITS_CLEARCOAT_NORMAL, coat.z) * side;
 

@@ -48,7 +48,7 @@ def test_memory_is_linear_in_textured_materials(monkeypatch):
         device, uploaded = renderer.device, []
         table = device.table
         monkeypatch.setattr(device, "table", lambda rows, *rest: uploaded.append(rows.nbytes) or table(rows, *rest))
-        material_sets, _ = make_material_sets(device, materials)
+        material_sets, _ = make_material_sets(device, materials, device.material_units)
         for material_set in material_sets:
             material_set.use(device, {})
     assert len(material_sets) == 50

@@ -11,6 +11,7 @@ from viewer.base.sorting import stable_argsort
 from viewer.rendering.debug_draw import DebugDraw
 from viewer.rendering.geometry.batches import Batch, Batches
 from viewer.rendering.lighting.ibl import Environment
+from viewer.rendering.lighting.shadowing import Shadowing
 from viewer.scene.camera import Camera
 from viewer.scene.material import Image
 from viewer.scene.pose import MAX_COORDINATE, Pose
@@ -179,6 +180,7 @@ class Frame(FrameInputs):
     sprites: tuple[Sprite, ...] = ()
     dim_scene: bool = False  # so that what is drawn over the scene stands out
     clear_color: str | None = None  # in place of the background, for drawing a matte
+    shadowing: Shadowing = field(default_factory=Shadowing)  # the renderer fills this in before it shades
 
     def innermost(self, x: float, y: float) -> "tuple[Frame, float, float]":
         """The frame that shows at a position from 0 to 1 from the top left, and the position in that one."""
@@ -200,6 +202,13 @@ class Frame(FrameInputs):
     def point_size(self) -> float:
         """In pixels."""
         return max(2.0 * self.scale, 1.0)
+
+    @property
+    def wants_shadowing(self) -> bool:
+        """Whether shadows or ambient occlusion are asked for, and would show."""
+        state = self.state
+        is_lit = state.channel == "shaded" and not (self.hide_scene or self.fullscreen_image)
+        return is_lit and (state.shadows or state.ambient_occlusion)
 
     @property
     def sorts_per_pixel(self) -> bool:

@@ -32,6 +32,7 @@ from viewer.rendering.passes.tonemap import tone_map
 from viewer.rendering.passes.transparent import draw_transparent
 from viewer.rendering.per_pixel.layer_counts import LayerCounts, count_layers
 from viewer.rendering.preview import preview_of
+from viewer.rendering.shadows.prepare import with_shadowing
 from viewer.scene.material import Image
 
 
@@ -110,6 +111,9 @@ class Renderer:
         targets = self._targets_for(
             frame.size, frame.state.samples if anti_aliased and not counts_pixels else 1, preview
         )
+        # A draft has to be quick, so it goes without shadows as it does without anti-aliasing.
+        if anti_aliased and frame.wants_shadowing:
+            frame = yield from with_shadowing(device, frame, targets)
         picture = Picture(targets.picture, targets.screen)
         fullscreen_image = frame.fullscreen_image
         legends: list[Image] = []

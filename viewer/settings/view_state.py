@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, structs
 
 from viewer.base.errors import SettingError
 from viewer.scene.model import Choice
-from viewer.settings.fields import Coordinate, Natural, Point, always, declaration_of, doc
+from viewer.settings.fields import Coordinate, Natural, Point, Share, always, declaration_of, doc
 from viewer.settings.inspection import InspectionSettings
 from viewer.settings.mesh import MeshSettings
 from viewer.settings.presentation import PresentationSettings
@@ -81,7 +81,16 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         str | None,
         doc("Light the scene by an .hdr or .exr panorama.", "FILE", rebuilds=True, names_file=always),
     ] = None
+    environment_turn: Annotated[
+        float,
+        Meta(ge=-360, le=360),
+        doc("Turn the environment and its light about the vertical.", "DEGREES"),
+    ] = 0.0
+    show_environment: Annotated[bool, doc("Show the environment behind the scene, in place of the colour.")] = False
+    environment_blur: Annotated[Share, doc("How blurred that background is, from 0 to 1.", "SHARE")] = 0.4
     lights: Annotated[bool, doc("Use the file's own lights.")] = True
+    shadows: Annotated[bool, doc("Cast shadows from the lights, on the scene and on the ground.")] = False
+    ambient_occlusion: Annotated[bool, doc("Darken corners and creases, which less light reaches.")] = False
     channel: Annotated[Channel, doc("Show one input of the materials.")] = "shaded"
     wireframe: Annotated[bool, doc("Draw the triangles' edges.")] = False
     grid: Annotated[bool, doc("Draw a grid on the ground, and say how large its squares are.")] = False

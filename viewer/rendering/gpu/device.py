@@ -24,10 +24,13 @@ class Unit(IntEnum):
     ENVIRONMENT = 2
     BACKDROP = BEHIND = LIGHT = DEPTH = PICTURE = 3  # no program uses two of these
     LAYER_END = OPAQUE_DEPTH = OPAQUE_LIGHT = FACE_COLORS = 4
-    TEXTURE0 = 5
+    TEXTURE0 = 5  # and the rest of a material's textures
+    SHADOW_ATLAS = 20
+    AMBIENT_OCCLUSION = 21
 
 
 #: OpenGL 3.3 promises a fragment shader 16 samplers, and macOS has no more. The environment takes one and peeling two.
+#: Shadows and ambient occlusion each take one from the materials while they are on.
 #: This limits samplers, not the numbers of their units, of which there are at least 48.
 MATERIAL_UNITS = 16 - 3
 
@@ -70,7 +73,7 @@ class Device:
         self._set_blending((moderngl.ONE, SRC1_COLOR, moderngl.ONE, SRC1_ALPHA), moderngl.FUNC_ADD)
 
     @contextmanager
-    def blending(self, *factors: int, equation: int = moderngl.FUNC_ADD) -> Iterator[None]:
+    def blending(self, *factors: int, equation: int | tuple[int, int] = moderngl.FUNC_ADD) -> Iterator[None]:
         """Blend in another way for a while: by a source and a destination factor, and maybe two more for alpha."""
         self._set_blending(factors, equation)
         try:

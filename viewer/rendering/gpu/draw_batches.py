@@ -16,7 +16,8 @@ from viewer.rendering.gpu.depth import depth_defines
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.material_table import TABLE_LAYOUT, MaterialSet, make_material_sets
 from viewer.rendering.gpu.programs import Defines, Shader, SurfaceShader
-from viewer.rendering.lighting.ibl import LEVELS, Environment
+from viewer.rendering.lighting.ibl import LEVELS, Environment, turned_irradiance
+from viewer.rendering.lighting.shadowing import UNSHADOWED
 from viewer.scene.camera import in_frustum
 from viewer.settings.view_state import Channel
 
@@ -42,8 +43,10 @@ class BatchRenderer:
             "u_section": frame.section_from_eye,
             "u_forward": camera.axes[2],
             "u_exposure": 2.0**frame.state.exposure,
-            "u_irradiance": frame.environment.irradiance,
+            "u_irradiance": turned_irradiance(frame.environment, frame.state.environment_turn),
+            "u_environment_turn": frame.state.environment_turn / 360,
             "u_environment_strength": ENVIRONMENT_BESIDE_LIGHTS if len(frame.lights) else 1.0,
+            **frame.shadowing.uniforms,
         }
         self._programs_with_uniforms: set[int] = set()
         self._depth_defines: dict[int, Defines] = {}  # by samples a pixel
@@ -66,14 +69,15 @@ class BatchRenderer:
     def material_sets(self, batch: Batch) -> tuple[list[MaterialSet], Array]:
         """The sets that hold the batch's materials, and the number of each material's set."""
         pose = self._frame.pose
+        units = self._device.material_units - len(self._frame.shadowing.textures)
 
         def make() -> tuple[list[MaterialSet], Array]:
-            return make_material_sets(self._device, [pose.materials[number] for number in batch.materials])
+            return make_material_sets(self._device, [pose.materials[number] for number in batch.materials], units)
 
         # Animated materials are good for one pose only.
         changed = pose.changed.materials
         is_animated = bool(changed) and not changed.keys().isdisjoint(batch.materials)
-        return self._device.cached_resource(pose if is_animated else pose.draw_list, batch.materials, make)
+        return self._device.cached_resource(pose if is_animated else pose.draw_list, (batch.materials, units), make)
 
     def draw(self, batch: Batch, shader: SurfaceShader, wanted: Array, **uniforms: Any) -> None:
         """Draw those of a batch's parts that a mask over all parts wants."""
@@ -169,7 +173,8 @@ class BatchRenderer:
             self._depth_defines[samples] = depth_defines(device, frame, samples)
         depth = self._depth_defines[samples]
 
-        variant = material_set, shader, frame.state.channel, len(frame.lights), sectioned, samples, *depth.values()
+        lighting = frame.state.channel, len(frame.lights), *frame.shadowing.defines.items()
+        variant = material_set, shader, lighting, sectioned, samples, *depth.values()
         program = device.cached_resource(batch, variant, lambda: self._compile(batch, material_set, shader, samples))
         if program.glo not in self._programs_with_uniforms:
             self._programs_with_uniforms.add(program.glo)
@@ -206,6 +211,8 @@ class BatchRenderer:
             defines |= CHANNELS
             defines["CHANNEL"] = CHANNELS[f"CHANNEL_{frame.state.channel.upper()}"]
             defines |= {"LIGHT_COUNT": len(frame.lights), "ENVIRONMENT_LEVELS": LEVELS}
+            defines |= UNSHADOWED
+            defines |= frame.shadowing.defines
         stages = Shader("surface/surface.vert", shader.fragment, shader.geometry, shader.version)
         return self._device.program(stages, defines)
 
@@ -220,16 +227,22 @@ class BatchRenderer:
     def _bind_lighting(self) -> None:
         device = self._device
         environment = self._frame.environment
-        device.cached_resource(environment, "texture", lambda: _upload(device, environment)).use(Unit.ENVIRONMENT)
+        environment_texture(device, environment).use(Unit.ENVIRONMENT)
+        for unit, texture in self._frame.shadowing.textures.items():
+            texture.use(unit)
         if len(self._frame.lights):
             block = device.cached_resource(device, "lights", lambda: device.context.buffer(reserve=4, dynamic=True))
             refill(block, self._frame.lights)
             block.bind_to_uniform_block(0)
 
 
-def _upload(device: Device, environment: Environment) -> moderngl.Texture:
-    texture = device.context.texture(environment.levels[0].shape[1::-1], 4, dtype="f2")
-    device.gl.set_levels(texture, environment.levels)
+def environment_texture(device: Device, environment: Environment) -> moderngl.Texture:
+    return device.cached_resource(environment, "texture", lambda: panorama_texture(device, environment.levels))
+
+
+def panorama_texture(device: Device, levels: list[Array]) -> moderngl.Texture:
+    texture = device.context.texture(levels[0].shape[1::-1], 4, dtype="f2")
+    device.gl.set_levels(texture, levels)
     texture.filter = moderngl.LINEAR_MIPMAP_LINEAR, moderngl.LINEAR
     texture.repeat_y = False
     return texture

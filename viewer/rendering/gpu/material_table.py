@@ -65,7 +65,7 @@ def _texture_use(material: Material, slot: str) -> TextureUse:
     return material.textures["base_color" if slot == "coverage" else slot]
 
 
-def _bindings(device: Device, material: Material) -> dict[str, Binding]:
+def _bindings(device: Device, material: Material, units: int) -> dict[str, Binding]:
     """By slot. A material with more textures than there are units loses the least important."""
     wanted = {
         slot: Binding(use.image, use.sampler, slot in SRGB_SLOTS)
@@ -76,7 +76,7 @@ def _bindings(device: Device, material: Material) -> dict[str, Binding]:
         wanted["coverage"] = coverage
     bindings: dict[str, Binding] = {}
     for slot, binding in wanted.items():
-        if len({*bindings.values(), binding}) <= device.material_units:
+        if len({*bindings.values(), binding}) <= units:
             bindings[slot] = binding
     return bindings
 
@@ -149,14 +149,14 @@ class _Table:
         return self._device.table(self.rows, MATERIALS_PER_ROW)
 
 
-def make_material_sets(device: Device, materials: Sequence[Material]) -> tuple[list[MaterialSet], Array]:
-    """Few sets that hold all the materials, and the number of each material's set."""
-    bindings = [_bindings(device, material) for material in materials]
+def make_material_sets(device: Device, materials: Sequence[Material], units: int) -> tuple[list[MaterialSet], Array]:
+    """Few sets that hold all the materials within so many texture units each, and the number of each material's set."""
+    bindings = [_bindings(device, material, units) for material in materials]
     _upload_and_release(device, bindings)
     table = _Table(device, len(materials))
     material_sets: list[MaterialSet] = []
     set_numbers = np.zeros(len(materials), np.int32)
-    for members in _group(bindings, device.material_units - 1):  # the table takes a sampler too
+    for members in _group(bindings, units - 1):  # the table takes a sampler too
         material_set = MaterialSet(
             device, [materials[row] for row in members], [bindings[row] for row in members], table
         )

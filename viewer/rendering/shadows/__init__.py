@@ -1,0 +1,1 @@
+"""Shadow maps, the shadow on the ground, and ambient occlusion."""
