@@ -14,8 +14,9 @@ from viewer.views.transparency.bsp_config import OrderSettings
 from viewer.views.transparency.depth_sort import TransparentBatch
 from viewer.views.transparency.forecast import Forecast, forecast_for
 from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS
+from viewer.views.transparency.parallel import parallel_cards
 
-# These load Numba, which the first frame does without, so only jobs import them.from viewer.views.transparency.parallel import parallel_cards
+# These load Numba, which the first frame does without, so only jobs import them.
 
 if TYPE_CHECKING:
     from viewer.views.transparency.bsp_jobs import GrownOrder, LazyOrder
