@@ -30,7 +30,7 @@ float lines(vec2 position, vec2 pixel_size, float spacing) {
 }
 
 void main() {
-    vec2 screen = 2.0 * v_uv - 1.0;
+    vec2 screen = vec2(2.0 * v_uv.x - 1.0, 1.0 - 2.0 * v_uv.y);
     vec3 sideways = screen.x * u_right + screen.y * u_up;
     vec3 origin = u_orthographic ? sideways : vec3(0.0);
     vec3 direction = u_orthographic ? u_forward : u_forward + sideways;
