@@ -19,6 +19,7 @@ from viewer.app.live_picture import LivePicture
 from viewer.app.output.screenshot import begin_still, save_png
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
+from viewer.app.tree_reload import SelectionCarrier, VersusWatcher
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError, printable
 from viewer.base.files import new_path
@@ -107,6 +108,8 @@ class Session:
         self._opening: _Opening | None = None
         self._watcher = FileWatcher(document.scene)
         self._folder: Folder | None = None  # while the person is going through one
+        self._versus_watcher = VersusWatcher()
+        self._selection_carrier = SelectionCarrier()
         self._screenshot: Steps[Array] | None = None  # while one is being drawn
         self._viewed: _ViewInputs | None = None  # what `view` was made from
         self._drawn: _ViewInputs | None = None  # what the picture on screen was made from
@@ -139,7 +142,8 @@ class Session:
         """Whether there is something better to show than what is on screen."""
         if self._drawn is None or self._drawn.finished_jobs != self.document.jobs.finished:
             return True
-        return self.opening or self.live.polish_is_due or self._watcher.changed()
+        files_changed = self._watcher.changed() or self._versus_watcher.changed(self.state)
+        return self.opening or self.live.polish_is_due or files_changed
 
     def edit(self, **settings: Any) -> None:
         """Change some view settings. A value that is not allowed is reported, and changes nothing."""
@@ -255,6 +259,7 @@ class Session:
         """Bring the picture up to date, if anything has changed. `seconds` have passed since the last call."""
         self._reload_if_rewritten()
         self._finish_opening(size)
+        self._follow_trees()
         self._advance_playback(seconds)
         if self._screenshot:
             self._resume_screenshot(self._screenshot)
@@ -291,6 +296,15 @@ class Session:
             self._watcher.acknowledge()
             self.look_from(self.camera)  # or the camera would move to frame the new contents
             self._opening = _Opening(path, self.state, {}, is_reload=True)
+
+    def _follow_trees(self) -> None:
+        if self._versus_watcher.changed(self.state):
+            self._versus_watcher.acknowledge(self.state)
+            self._drawn = None
+        if self._selection_carrier.is_holding and self.state.shows_tree:
+            tree = self.document.trees.first(self.document.pose(self.state), self.state).value
+            if selection := self._selection_carrier.carried(tree, self.state, self.document.jobs):
+                self.edit(**selection._asdict())
 
     def _advance_playback(self, seconds: float) -> None:
         if self.playback.playing:
@@ -390,6 +404,10 @@ class Session:
     def _on_loaded(self, document: Document, opening: _Opening) -> None:
         scene = document.scene
         playback = self.playback
+        if opening.is_reload:
+            self._selection_carrier.hold(self.view.tree.value, self.state)
+        else:
+            self._selection_carrier.drop()
         self.show(document, self.state.edit(**opening.file_settings))
         self._watcher = FileWatcher(scene, opening.started)
         self.message = None

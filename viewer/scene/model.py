@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
@@ -14,6 +15,7 @@ from viewer.scene.animation import Clip
 from viewer.scene.components import Light, Mesh, Node, Primitive, Projection, SceneRoots, Skin
 from viewer.scene.draw_list import DrawList
 from viewer.scene.graph import Graph
+from viewer.scene.locate import Location, locate
 from viewer.scene.material import Material
 from viewer.scene.node_edits import Move
 from viewer.scene.pose import MAX_COORDINATE, Pose
@@ -27,7 +29,7 @@ _RESTRICTIONS_KEPT = 4
 
 
 class Choice(NamedTuple):
-    """Which of a file's scenes, material variants and animation clips to show, each by name or number, and what to hide."""
+    """Which of a file's scenes, variants and animation clips to show, each by name or number, and what to hide."""
 
     scene: str | int | None = None
     variant: str | int | None = None
@@ -173,6 +175,18 @@ class Scene:
         """Every triangle drawn, (n, 3, 3) in world space, counter-clockwise from the front."""
         pose = self.pose(Choice(scene, None, clip), time)
         return pose.triangles(pose.draw_list.triangle_parts)
+
+    def locate(
+        self,
+        triangles: ArrayLike,
+        *,
+        time: float | None = None,
+        clip: str | int | None = None,
+        scene: str | int | None = None,
+    ) -> Location:
+        """The node, mesh and material of some triangles, numbered as `triangles` gives them with the same keywords."""
+        draw_list = self._shown(Choice(scene), self.invisible_nodes(clip, time))
+        return locate(draw_list, draw_list.triangle_parts, triangles)
 
 
 def _find(kind: str, wanted: str | int, names: list[str]) -> int:

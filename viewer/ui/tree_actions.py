@@ -165,7 +165,7 @@ def cast_ray(session: Session, x: float, y: float) -> None:
     """The ray that the heatmap counts at a pixel; of several, the one that does the most work."""
     tree = session.view.tree.value
     state = session.state
-    ray_generator, pixel = _ray_generator_at(session, x, y)
+    ray_generator, pixel = ray_generator_at(session, x, y)
     if tree and state.tracing.heatmap:
         batches = ray_generator.batches(tree, *pixel)
     else:
@@ -225,9 +225,7 @@ def toggle_replay(session: Session) -> None:
     session.edit(replay=0 if session.state.trees.replay is None else None, heatmap=None)
 
 
-def _ray_generator_at(
-    session: Session, x: float, y: float
-) -> tuple[RayGenerator, tuple[tuple[int, int], Array, Array]]:
+def ray_generator_at(session: Session, x: float, y: float) -> tuple[RayGenerator, tuple[tuple[int, int], Array, Array]]:
     """For a place in the picture, or in the half or the map that lies there: the view, its size, and the pixel."""
     frame, x, y = session.view.frame.innermost(x, y)
     width, height = frame.size
@@ -246,7 +244,7 @@ def _pick_triangle(session: Session, tree: Tree, x: float, y: float) -> None:
     if settings.isolate and settings.node and settings.node < len(tree.children):
         isolated = settings.node
 
-    ray_generator, pixel = _ray_generator_at(session, x, y)
+    ray_generator, pixel = ray_generator_at(session, x, y)
     ray = ray_generator.from_eye(*pixel)
     origins = ray.origins
     direction = ray.directions[0]

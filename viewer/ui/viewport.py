@@ -9,6 +9,7 @@ from viewer.app.session import Session
 from viewer.ui import theme, tree_actions, wayfinding
 from viewer.ui.context import UiContext
 from viewer.ui.navigation import Navigation
+from viewer.ui.panels.debug import objects
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
 from viewer.ui.widgets import controls
@@ -104,7 +105,8 @@ def _draw_heatmap_tooltip(session: Session) -> None:
     nodes = " | ".join(f"{each.nodes:,}" for each in counts)
     boxes = " | ".join(f"{each.boxes:,}" for each in counts)
     tests = " | ".join(f"{each.tests:,}" for each in counts)
-    imgui.set_tooltip(f"{nodes} nodes visited\n{boxes} boxes tested\n{tests} triangles tested")
+    lines = [f"{nodes} nodes visited", f"{boxes} boxes tested", f"{tests} triangles tested"]
+    imgui.set_tooltip("\n".join(lines + objects.lines_at(session, *session.pointer)))
 
 
 def _take_click(context: UiContext, x: float, y: float) -> bool:

@@ -78,6 +78,7 @@ def workspace_for(state: ViewState, otherwise: str) -> str:
 
 def draw(context: UiContext) -> None:
     """Draw the current workspace: the picture, with its panels docked round it."""
+    debug.show_axes(context, context.panels_shown and WORKSPACES[context.workspace] is debug.WORKSPACE)
     _draw_dock_spaces(context)
     _draw_picture(context)
     if context.panels_shown:

@@ -7,6 +7,8 @@ from viewer.base.arrays import Array
 
 #: One slip in a builder can break every node, and the first few of a kind say it all.
 LISTED_OF_A_KIND = 100
+#: The kinds of remark that make a tree slow. The others do no harm at all.
+WASTE_KINDS = ("loose boxes", "empty leaf", "huge leaf", "high cost")
 
 
 class Fault(NamedTuple):

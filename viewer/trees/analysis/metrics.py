@@ -107,10 +107,17 @@ def standard_rays(tree: Hierarchy, count: int) -> tuple[Array, Array]:
     return origins[:affordable], directions[:affordable]
 
 
-def trace_cost(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> float:
-    """The mean of the node visits and triangle tests that a random ray really takes, each weighed by its cost."""
+def work_per_ray(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> dict[str, float]:
+    """The mean counts of a random ray. The trace cost is its visits and triangle tests, each weighed by its cost."""
     hits = tree.intersect(*standard_rays(tree, COUNTED_RAYS))
-    return float(costs.node * hits.nodes.mean() + costs.triangle * hits.tests.mean())
+    nodes = float(hits.nodes.mean())
+    tests = float(hits.tests.mean())
+    return {
+        "trace_cost": costs.node * nodes + costs.triangle * tests,
+        "nodes_per_ray": nodes,
+        "boxes_per_ray": float(hits.boxes.mean()),
+        "tests_per_ray": tests,
+    }
 
 
 def triangle_areas(soup: Soup) -> Array:

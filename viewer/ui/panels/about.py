@@ -10,6 +10,7 @@ ABOUT_PANELS = {
     "Nodes": "The tree as a list that unfolds.",
     "Metrics": "The tree's size and quality in figures.",
     "Faults": "What is wrong with the tree, if anything.",
+    "Objects": "The scene's objects, ranked by the work that they give rays.",
     "Trees": "Which tree is built, and how it is drawn.",
     "Heatmap": "Colour each pixel by the work that its ray does.",
     "Ray": "Follow one ray through the tree, step by step.",

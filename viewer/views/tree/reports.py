@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ import numpy as np
 from viewer.base import progress
 from viewer.base.files import atomic_write
 from viewer.trees import registry
+from viewer.trees.analysis.costs import EQUAL_COSTS, Costs
 from viewer.trees.analysis.faults import Fault, count_found
 from viewer.trees.kinds import Source
 from viewer.trees.tree import Tree
+from viewer.views.tree.comparison import MeshSignature, differences, parameters_of
 from viewer.views.tree.node_colors import Workload
 
 Report = dict[str, Any]
@@ -21,15 +24,20 @@ ROWS_AT_ONCE = 50_000
 RETIMED_SECONDS = 2.0
 
 
-def measure(tree: Tree) -> Report:
-    from viewer.trees.analysis.metrics import rays_per_second  # the first frame must not wait for Numba
+def measure(tree: Tree, costs: Costs = EQUAL_COSTS) -> Report:
+    from viewer.trees.analysis.metrics import rays_per_second, work_per_ray  # the first frame must not wait for Numba
 
-    return tree.stats() | {"rays_per_second": round(rays_per_second(tree))}
+    return tree.stats(*costs) | {
+        "rays_per_second": round(rays_per_second(tree)),
+        **work_per_ray(tree, costs),
+        "parameters": parameters_of(tree),
+        "mesh": MeshSignature.of(tree)._asdict(),
+    }
 
 
-def measure_and_retime(tree: Tree) -> Report:
+def measure_and_retime(tree: Tree, costs: Costs = EQUAL_COSTS) -> Report:
     """The window builds a tree while it draws and loads kernels. A short build is timed again, and the best counts."""
-    figures = measure(tree)
+    figures = measure(tree, costs)
     if tree.parameters and tree.source is Source.BUILT and tree.build_seconds < RETIMED_SECONDS:
         again = registry.build(tree.kind, tree.triangles, tree.method, tree.soup.objects, **tree.parameters._asdict())
         figures["build_seconds"] = min(tree.build_seconds, again.build_seconds)
@@ -38,12 +46,21 @@ def measure_and_retime(tree: Tree) -> Report:
 
 def with_faults(tree: Tree, figures: Report) -> Report:
     """Only the first faults of each kind are listed, and `fault_count` counts them all."""
-    faults = tree.validate()
+    diagnosis = tree.diagnose()
     return figures | {
-        "faults": [fault._asdict() for fault in faults],
-        "fault_count": count_found(faults),
-        "remarks": [remark._asdict() for remark in tree.remarks],
+        "faults": [fault._asdict() for fault in diagnosis.faults],
+        "fault_count": count_found(diagnosis.faults),
+        "remarks": [remark._asdict() for remark in diagnosis.remarks],
+        "diagnosis": [finding._asdict() for finding in diagnosis.findings],
     }
+
+
+def named(reports: list[Report], files: Sequence[str]) -> list[Report]:
+    """Give each report its file's name, and a second one its differences from the first, in percent."""
+    reports = [{"file": file} | report for file, report in zip(files, reports, strict=False)]
+    if len(reports) > 1:
+        reports[1]["differences"] = differences(reports[0], reports[1])
+    return reports
 
 
 def joined(reports: list[Report]) -> Report:
@@ -57,10 +74,17 @@ def as_csv(reports: list[Report]) -> str:
 
 
 def _as_row(report: Report) -> Report:
-    """Histograms are left out, and faults and remarks are counted."""
-    row = {name: value for name, value in report.items() if not name.startswith("leaves_by")}
+    """Lists and tables are left out, and faults, remarks and regressions are counted."""
+    row = {name: value for name, value in report.items() if name == "faults" or not isinstance(value, list | dict)}
     row["faults"] = row.pop("fault_count")
     row["remarks"] = count_found(Fault(**remark) for remark in report["remarks"])
+    row["file"] = row.pop("file", "")  # it goes after the figures, whose columns keep their places
+    row["parameters"] = " ".join(f"{name}={value}" for name, value in report["parameters"].items())
+    if "rays" in report:
+        row["rays_count"] = report["rays"]["count"]
+        row["rays_wrong"] = report["rays"]["wrong"]
+    if "baseline" in report:
+        row["regressions"] = len(report["baseline"]["regressions"])
     return row
 
 

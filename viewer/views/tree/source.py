@@ -22,6 +22,7 @@ from viewer.trees.kinds import KINDS
 from viewer.trees.records import Objects
 from viewer.trees.tree import Tree
 from viewer.views.transparency.bsp_config import CONVEX_SET
+from viewer.views.tree.comparison import MeshSignature, file_names, versus_file
 from viewer.views.tree.kernels import LIKE_DOOM, SHOW, Builder, TreeKernels
 
 
@@ -62,7 +63,21 @@ class TreeSource:
         return self._in_child_order("first", self._first(pose, state), state)
 
     def second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
-        return self._in_child_order("second", self._second(pose, state), state)
+        """The tree to compare with. One from a file is refused unless it has the first tree's mesh."""
+        second = self._second(pose, state)
+        if second.value and versus_file(state):
+            second = self._if_same_mesh(self._first(pose, state).value, second.value, state)
+        return self._in_child_order("second", second, state)
+
+    def _if_same_mesh(self, first: Tree | None, second: Tree, state: ViewState) -> JobResult[Tree]:
+        if first is None:
+            return JobResult()
+
+        def check() -> Tree:
+            MeshSignature.of(first).check_same(MeshSignature.of(second), *file_names(self._scene, state))
+            return second
+
+        return self._jobs.request("same mesh", second, check, revision=first)
 
     def _in_child_order(self, slot: str, result: JobResult[Tree], state: ViewState) -> JobResult[Tree]:
         """A new child order needs no new build. The tree that has it is kept, since views know a tree by identity."""

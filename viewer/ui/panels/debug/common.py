@@ -1,17 +1,18 @@
 """What the panels about a tree have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeVar
 
-from imgui_bundle import imgui
+from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
 from viewer.jobs.scheduler import JobResult
 from viewer.trees.tree import Tree
-from viewer.ui import tree_actions
+from viewer.ui import theme, tree_actions
 from viewer.ui.widgets import controls
 from viewer.views.tree.kernels import TreeJob, kernels_of
+from viewer.views.tree.objects import SceneObjects
 from viewer.views.tree.result import TreeView
 
 Value = TypeVar("Value")
@@ -29,12 +30,74 @@ def tree_view_or_hint(session: Session) -> TreeView | None:
 
 
 def in_background(
-    session: Session, slot: object, tree: Tree, work: Callable[[Tree], Value], job: TreeJob, label: str = ""
+    session: Session,
+    slot: object,
+    tree: Tree,
+    work: Callable[[Tree], Value],
+    job: TreeJob,
+    label: str = "",
+    revision: Hashable = None,
 ) -> JobResult[Value]:
     """In the background, once for each tree, and not while an animation makes a new one every frame."""
     if session.playback.playing:
-        return session.ui_jobs.peek(slot, tree)
-    return session.ui_jobs.request(slot, tree, lambda: work(tree), label, kernels=kernels_of(tree, job))
+        return session.ui_jobs.peek(slot, tree, revision)
+    return session.ui_jobs.request(slot, tree, lambda: work(tree), label, revision, kernels_of(tree, job))
+
+
+def scene_objects(session: Session, tree: Tree) -> SceneObjects | None:
+    return SceneObjects.of(session.document.scene, session.document.pose(session.state), tree)
+
+
+def named_objects(session: Session, tree: Tree) -> SceneObjects | None:
+    """None for a scene of bare triangles, such as a tree's file, which has no names worth showing."""
+    scene = session.document.scene
+    return None if scene.own_tree and not scene.maps else scene_objects(session, tree)
+
+
+def names_of_triangle(session: Session, tree: Tree, triangle: int) -> dict[str, str]:
+    """The scene's node, mesh and material that a triangle belongs to, as rows for a panel."""
+    objects = named_objects(session, tree)
+    if objects is None or not 0 <= triangle < tree.figures["triangles"]:
+        return {}
+    names = objects.names_of_triangle(triangle)
+    return {"Object": names.name, "Mesh": names.mesh, "Material": names.material}
+
+
+def names_of_node(session: Session, tree: Tree, node: int) -> dict[str, str]:
+    """The same rows for a node of the tree. They name the object with the most triangles below it."""
+    objects = named_objects(session, tree)
+    found = objects.names_below(tree, node) if objects else None
+    if found is None:
+        return {}
+    names, others = found
+    name = f"{names.name} and others" if others else names.name
+    return {"Object": name, "Mesh": names.mesh, "Material": names.material}
+
+
+def as_lines(rows: dict[str, str]) -> list[str]:
+    return [controls.legible(f"{name}: {value[: controls.LONGEST_NAME]}") for name, value in rows.items()]
+
+
+def wrapped_row(key: object, title: str, detail: str, selected: bool, about: str) -> bool:
+    """A selectable row of wrapped text, with a dimmer second paragraph. Returns whether it was clicked."""
+    start = imgui.get_cursor_pos()
+    width = imgui.get_content_region_avail().x
+    texts = [text for text in (title, detail) if text]
+    height = sum(imgui.calc_text_size(controls.legible(text), wrap_width=width).y for text in texts)
+    clicked, _ = imgui.selectable(f"##{key}", selected, size=ImVec2(0, height))
+    if imgui.begin_item_tooltip():
+        for line in about.splitlines():
+            controls.plain(line)
+        imgui.end_tooltip()
+
+    imgui.set_cursor_pos(start)
+    imgui.begin_group()
+    imgui.push_style_var_y(imgui.StyleVar_.item_spacing, 0)
+    for text, color in zip(texts, (theme.TEXT, theme.DIM), strict=False):
+        controls.note(text, color)
+    imgui.pop_style_var()
+    imgui.end_group()
+    return clicked
 
 
 def describe(tree_view: TreeView, node: int) -> dict[str, object]:

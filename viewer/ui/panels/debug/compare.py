@@ -12,6 +12,7 @@ from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.metrics import FIGURES, measured
 from viewer.ui.widgets import controls
+from viewer.views.tree.comparison import percent_change
 from viewer.views.tree.reports import Report
 
 _FROM_FILE = "..."
@@ -25,6 +26,7 @@ def draw(context: UiContext) -> None:
         return
     tracing = session.state.tracing
     changed, difference = imgui.checkbox("Difference heatmap", tracing.heat_difference and bool(tracing.heatmap))
+    controls.explain("Show one tree's heatmap less the other's, in place of both.")
     if changed:
         session.edit(heat_difference=difference, heatmap=tracing.heatmap or "nodes")
     if session.view.versus.error:
@@ -53,21 +55,33 @@ def _draw_choice(context: UiContext) -> None:
         default_method = next(iter(KINDS[current].methods))
         current = f"{current}:{default_method}"
     controls.pick_one(controls.label("Compare with"), current, options, choose)
+    controls.explain("A second tree over the same mesh. One from a file is read again whenever the file changes.")
 
 
 def _draw_table(context: UiContext, reports: list[Report]) -> None:
-    """A column for each tree. A heatmap's means go into the table, and into what is exported."""
+    """A column for each tree, and one for the difference. A heatmap's means are shown and exported too."""
     view = context.session.view
-    rows = [("", *(tree_view.tree.full_title for tree_view in view.tree_views))]
+    rows: list[tuple[str, ...]] = [("", "A", "B", "B vs A")]
     if view.heatmap and len(view.heatmap.means) == 2:
-        reports = [dict(report) for report in reports]
-        for column, name in enumerate(("nodes", "tests")):
-            means = [of_tree[column] for of_tree in view.heatmap.means]
-            rows.append((f"{name.capitalize()} a pixel", *(f"{mean:,.1f}" for mean in means)))
+        for name in view.heatmap.means[0]:
+            means = [of_tree[name] for of_tree in view.heatmap.means]
+            difference = _signed(percent_change(means[0], means[1]))
+            rows.append((f"{name.capitalize()} a pixel", *(f"{mean:,.1f}" for mean in means), difference))
             for report, mean in zip(reports, means, strict=True):
                 report[f"{name}_per_pixel"] = mean
     for figure in FIGURES:
-        values = [report[figure.key] for report in reports]
-        rows.append((figure.title, *("-" if value is None else figure.words(value) for value in values)))
-    controls.table("figures", rows)
+        values = ["-" if report.get(figure.key) is None else figure.words(report[figure.key]) for report in reports]
+        rows.append((figure.title, *values, _signed(reports[1]["differences"].get(figure.key))))
+
     export.draw(context, reports)
+    for letter, tree_view, report in zip("AB", view.tree_views, reports, strict=True):
+        controls.note(f"{letter}: {report['file']}, {tree_view.tree.full_title}", theme.TEXT)
+        if parameters := report["parameters"]:
+            controls.note(", ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in parameters.items()))
+    controls.table("figures", rows)
+
+
+def _signed(percent: float | None) -> str:
+    if percent is None:
+        return ""
+    return f"{percent:+.1f}%" if abs(percent) < 100 else f"{percent:+,.0f}%"

@@ -43,6 +43,7 @@ def draw(context: UiContext, figures: list[reports.Report]) -> None:
 
     imgui.set_next_item_width(-1)
     controls.pick_one("##export", "Export...", [(title, title) for title in options], start)
+    controls.explain("Save the figures, the nodes or the tree to your Documents folder.")
 
 
 def carry_on(context: UiContext) -> None:

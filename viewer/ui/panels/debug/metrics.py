@@ -1,6 +1,7 @@
 """A tree in figures."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from viewer.ui.panels.debug import export
 from viewer.ui.panels.debug.common import in_background, tree_view_or_hint
 from viewer.ui.widgets import controls
 from viewer.views.tree import reports
+from viewer.views.tree.comparison import file_names
 from viewer.views.tree.kernels import MEASURE
 
 
@@ -30,14 +32,23 @@ FIGURES = (
     Figure("duplicates", "Duplicates", "References to triangles beyond the first to each."),
     Figure(
         "sah_cost",
-        "SAH cost (1, 1)",
-        "Expected work of a ray through the root: an inner node costs 1, a triangle 1.",
+        "SAH cost",
+        "The expected work of a ray through the root, if it never stopped at a hit. Lower is better.",
         "{:,.1f}".format,
     ),
     Figure(
+        "trace_cost",
+        "Trace cost",
+        "The node visits and triangle tests that a random ray really takes, weighed by the SAH constants.",
+        "{:,.1f}".format,
+    ),
+    Figure("nodes_per_ray", "Nodes a ray", "The nodes that a random ray enters.", "{:,.1f}".format),
+    Figure("boxes_per_ray", "Boxes a ray", "The boxes that a random ray is tested against.", "{:,.1f}".format),
+    Figure("tests_per_ray", "Triangles a ray", "The triangles that a random ray is tested against.", "{:,.1f}".format),
+    Figure(
         "epo",
-        "EPO",
-        "End-point overlap: the cost of the nodes round a surface point that do not hold it. Sampled.",
+        "Overlap (EPO)",
+        "End-point overlap: how much surface lies inside nodes that do not hold it. Lower is better.",
         "{:,.2f}".format,
     ),
     Figure(
@@ -61,6 +72,7 @@ def draw(context: UiContext) -> None:
     session = context.session
     if not tree_view_or_hint(session) or not (found := measured(session, 1)):
         return
+    export.draw(context, found)
     for figure in FIGURES:
         if (value := found[0][figure.key]) is not None:
             imgui.begin_group()
@@ -72,7 +84,9 @@ def draw(context: UiContext) -> None:
     by_size = found[0]["leaves_by_size"]
     and_more = "+" if len(by_size) > 64 else ""  # the last bar then holds all the larger leaves
     _draw_histogram("size", f"Leaves by triangles, 0 to {len(by_size) - 1}{and_more}", by_size)
-    export.draw(context, found)
+    if controls.folded("SAH constants"):
+        controls.slider(session, "Node", "sah_node_cost", 0, 8, "%.2f")
+        controls.slider(session, "Triangle", "sah_triangle_cost", 0, 8, "%.2f")
 
 
 def _draw_histogram(name: str, title: str, counts: list[int]) -> None:
@@ -83,14 +97,16 @@ def _draw_histogram(name: str, title: str, counts: list[int]) -> None:
 
 def measured(session: Session, count: int) -> list[reports.Report]:
     """For the first trees on show, once all of them are there. They are timed one after the other."""
+    costs = session.state.trees.costs
+    measure = partial(reports.measure_and_retime, costs=costs)
     found = []
     for number, tree_view in enumerate(session.view.tree_views[:count]):
         figures = in_background(
-            session, ("metrics", number), tree_view.tree, reports.measure_and_retime, MEASURE, "Measuring the tree"
+            session, ("metrics", number), tree_view.tree, measure, MEASURE, "Measuring the tree", costs
         )
         if not figures.value:
             waiting = "Pause the animation to measure the tree." if session.playback.playing else "Measuring..."
             controls.note(str(figures.error or waiting))
             return []
         found.append(figures.value)
-    return found
+    return reports.named(found, file_names(session.document.scene, session.state))

@@ -11,7 +11,7 @@ from viewer.app.session import Session
 from viewer.trees.tree import Tree
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug.common import describe, tree_view_or_hint
+from viewer.ui.panels.debug.common import describe, names_of_node, names_of_triangle, tree_view_or_hint
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 from viewer.views.tree.result import TreeView
@@ -32,6 +32,8 @@ class _Listing:
     focus: int | None = None  # as last seen
     triangle: int | None = None  # the marked triangle, as last seen
     holders: list[int] = field(default_factory=list)  # the nodes that hold it
+    named: object = None  # the selection that `names` are for
+    names: dict[str, str] = field(default_factory=dict)
     details_height: float = 0.0
 
     def start(self, tree: Tree) -> None:
@@ -169,6 +171,22 @@ def _draw_details(session: Session, tree_view: TreeView, listing: _Listing) -> N
             listing.triangle = triangle
             listing.holders = tree_view.tree.depth_first.holders_of(triangle).tolist()
         _draw_triangle(session, triangle, listing.holders, tree_view.node)
+    controls.figures(_names(session, tree_view, listing))
+
+
+def _names(session: Session, tree_view: TreeView, listing: _Listing) -> dict[str, str]:
+    """Those of the marked triangle, or else of the selected node. They are looked up when the selection changes."""
+    triangle = session.state.trees.triangle
+    selection = (tree_view.tree, tree_view.node, triangle)
+    if selection != listing.named:
+        listing.named = selection
+        if triangle is not None:
+            listing.names = names_of_triangle(session, tree_view.tree, triangle)
+        elif tree_view.node is not None:
+            listing.names = names_of_node(session, tree_view.tree, tree_view.node)
+        else:
+            listing.names = {}
+    return listing.names
 
 
 def _draw_node(session: Session, tree_view: TreeView, node: int) -> None:
@@ -176,9 +194,9 @@ def _draw_node(session: Session, tree_view: TreeView, node: int) -> None:
     heading = {f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}"}
     controls.figures(heading | rows)
     box = tree_view.tree.boxes[node] + tree_view.tree.soup.origin
-    controls.figures({"Size": " × ".join(f"{float(high) - float(low):.3g}" for low, high in box.T)})
-    corners = [", ".join(f"{coordinate:.8g}" for coordinate in corner) for corner in box]
-    controls.explain("  to  ".join(corners))
+    for axis, (low, high) in zip("XYZ", box.T.tolist(), strict=True):
+        controls.figures({axis: f"{low:.6g} to {high:.6g}"})
+        controls.explain(f"From {low:.9g} to {high:.9g}, which is {high - low:.4g} long.")
     if imgui.button("Frame", ImVec2(em(5), 0)):
         tree_actions.frame_node(session)
     controls.explain("Fit this node into the picture. (F)")

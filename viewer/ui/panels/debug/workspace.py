@@ -1,6 +1,7 @@
 """The Debug workspace: its panels, their layout, and its commands."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from imgui_bundle import imgui
@@ -9,7 +10,19 @@ from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState
 from viewer.ui import actions, tree_actions
 from viewer.ui.context import UiContext
-from viewer.ui.panels.debug import compare, diagram, faults, heatmap, icicle, metrics, nodes, ray, replay, trees
+from viewer.ui.panels.debug import (
+    compare,
+    diagram,
+    faults,
+    heatmap,
+    icicle,
+    metrics,
+    nodes,
+    objects,
+    ray,
+    replay,
+    trees,
+)
 from viewer.ui.types import Command, Workspace
 
 Key = imgui.Key
@@ -18,6 +31,7 @@ PANELS: dict[str, Callable[[UiContext], None]] = {
     "Nodes": nodes.draw,
     "Metrics": metrics.draw,
     "Faults": faults.draw,
+    "Objects": objects.draw,
     "Trees": trees.draw,
     "Heatmap": heatmap.draw,
     "Ray": ray.draw,
@@ -27,7 +41,7 @@ PANELS: dict[str, Callable[[UiContext], None]] = {
     "Build": replay.draw,
 }
 WORKSPACE = Workspace(
-    {"Nodes": 1.15, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
+    {"Nodes": 1.15, "Objects": 0, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
     {"Trees": 1, "Heatmap": 1.3, "Ray": 0, "Compare": 0, "Painter": 0},
     ("Icicle", "Diagram", "Build"),
 )
@@ -43,6 +57,24 @@ def panels_for(state: ViewState) -> set[str]:
         "Faults": state.trees.tree == OWN_TREE,
     }
     return {title for title, is_wanted in wanted.items() if is_wanted}
+
+
+@dataclass
+class _Axes:
+    in_debug: bool = False  # as last seen
+    turned_on: bool = False  # by this workspace, and not by the person
+
+
+def show_axes(context: UiContext, in_debug: bool) -> None:
+    """Faults name axes, so the gizmo comes on with this workspace and goes with it. Call it every frame."""
+    axes = context.memory(_Axes)
+    if in_debug == axes.in_debug:
+        return
+    axes.in_debug = in_debug
+    if in_debug:
+        axes.turned_on = not context.session.state.axes
+    if axes.turned_on:
+        context.session.state = context.session.state.edit(axes=in_debug)
 
 
 def commands(context: UiContext) -> list[Command]:

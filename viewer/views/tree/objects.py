@@ -1,0 +1,193 @@
+"""Names the objects that a tree's triangles belong to, and ranks them by the work that they give rays.
+
+An *object* is a node of the scene that has a mesh, with all of its instances.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from viewer.base.arrays import Array, offsets
+from viewer.scene.draw_list import DrawList
+from viewer.scene.locate import locate
+from viewer.scene.model import Scene
+from viewer.scene.pose import Pose
+from viewer.trees.analysis.costs import Costs
+from viewer.trees.hierarchy import box_areas
+from viewer.trees.records import NodeWork
+from viewer.trees.tree import Tree
+
+#: Objects are ranked by the work of this many random rays.
+RANKING_RAYS = 1 << 17
+#: Only this many of the costliest objects get a reason, since finding one compares a box with all the others.
+EXPLAINED = 200
+#: A reason is judged from at most this many of an object's triangles, and of its parts.
+SAMPLED_TRIANGLES = 4096
+SAMPLED_PARTS = 8
+#: Triangles are long and thin when their boxes have this many times their area. Well-shaped ones come to about 8.
+THIN = 40.0
+#: Two parts overlap when the box that they share has this much of the larger one's area.
+OVERLAP = 0.5
+#: Instances are said to overlap when each has this many such neighbours, on average.
+CROWDED = 2.0
+#: An object with this many triangles is dense.
+DENSE = 1000
+
+
+class ObjectNames(NamedTuple):
+    """Where the file gives no name, the number stands for one."""
+
+    node: int
+    name: str
+    mesh: str
+    material: str
+
+
+class ObjectCost(NamedTuple):
+    node: int
+    name: str
+    share: float  # of all the traversal work, from 0 to 1
+    triangles: int
+    mesh: str
+    material: str  # that of its costliest part
+    reason: str
+
+
+class SceneObjects(NamedTuple):
+    """The parts of a scene whose triangles, laid end to end, are those of a tree."""
+
+    scene: Scene
+    pose: Pose
+    parts: Array
+
+    @classmethod
+    def of(cls, scene: Scene, pose: Pose, tree: Tree) -> "SceneObjects | None":
+        """None if the tree's triangles are not the scene's, as in a tree file with some that are not finite."""
+        draw_list = pose.draw_list
+        for parts in (draw_list.triangle_parts, draw_list.transparent_parts):
+            if len(parts) and draw_list.count_triangles(parts) == tree.figures["triangles"]:
+                return cls(scene, pose, parts)
+        return None
+
+    @property
+    def draw_list(self) -> DrawList:
+        return self.pose.draw_list
+
+    def names_of_triangle(self, triangle: int) -> ObjectNames:
+        location = locate(self.draw_list, self.parts, triangle)
+        return self._names(int(location.node), int(location.material))
+
+    def names_below(self, tree: Tree, node: int) -> tuple[ObjectNames, int] | None:
+        """The object with the most triangles below a node of the tree, and how many other objects have some."""
+        triangles = _thinned(tree.depth_first.triangles_below(node), SAMPLED_TRIANGLES)
+        if not len(triangles):
+            return None
+        location = locate(self.draw_list, self.parts, triangles)
+        nodes, counts = np.unique(location.node, return_counts=True)
+        commonest = int(nodes[np.argmax(counts)])
+        material = int(np.bincount(location.material[location.node == commonest]).argmax())
+        return self._names(commonest, material), len(nodes) - 1
+
+    def ranked(self, tree: Tree, costs: Costs, work: NodeWork | None = None) -> list[ObjectCost]:
+        """Every object, with the costliest first. Without `work`, they are ranked by random rays."""
+        face_counts = self.draw_list.face_counts(self.parts)
+        starts = offsets(face_counts)
+        by_triangle = work_by_triangle(tree, work or _work_of_random_rays(tree), costs)
+        by_part = np.diff(np.append(0, np.cumsum(by_triangle))[starts])
+        total = by_part.sum() or 1.0
+
+        # Parts are in the order of their nodes, so each object is a run of them.
+        part_nodes = self.draw_list.part_node[self.parts]
+        run_starts = np.flatnonzero(np.diff(part_nodes, prepend=-1))
+        run_ends = np.append(run_starts[1:], len(part_nodes))
+        shares = np.add.reduceat(by_part, run_starts) / total
+
+        ranked = []
+        for rank, run in enumerate(np.argsort(-shares, kind="stable")):
+            first = run_starts[run]
+            end = run_ends[run]
+            costliest_part = self.parts[first + np.argmax(by_part[first:end])]
+            names = self._names(int(part_nodes[first]), int(self.draw_list.part_material[costliest_part]))
+            triangles = range(starts[first], starts[end])
+            reason = self._reason(tree, self.parts[first:end], triangles) if rank < EXPLAINED else ""
+            share = float(shares[run])
+            ranked.append(ObjectCost(names.node, names.name, share, len(triangles), names.mesh, names.material, reason))
+        return ranked
+
+    def _names(self, node: int, material: int) -> ObjectNames:
+        mesh = self.scene.nodes[node].mesh
+        assert mesh is not None
+        return ObjectNames(
+            node,
+            self.scene.nodes[node].name or f"node {node}",
+            self.scene.meshes[mesh].name or f"mesh {mesh}",
+            self.scene.materials[material].name or f"material {material}",
+        )
+
+    def _reason(self, tree: Tree, parts: Array, triangles: range) -> str:
+        """The likeliest cause of an object's cost."""
+        sample = triangles[:: len(triangles) // SAMPLED_TRIANGLES + 1]
+        if _are_thin(tree.soup.triangles[np.array(sample, int)]):
+            return "long thin triangles"
+        if np.mean([self._neighbours(part) for part in _thinned(parts, SAMPLED_PARTS)]) >= CROWDED:
+            return "overlapping instances"
+        return "density" if len(triangles) >= DENSE else "size"
+
+    def _neighbours(self, part: int) -> int:
+        """How many parts fill much the same box as this one. The other primitives of its own mesh do not count."""
+        draw_list = self.draw_list
+        is_same_node = draw_list.part_node[self.parts] == draw_list.part_node[part]
+        is_same_shape = draw_list.part_shape[self.parts] == draw_list.part_shape[part]
+        others = self.pose.boxes[self.parts[(~is_same_node | is_same_shape) & (self.parts != part)]]
+        box = self.pose.boxes[part]
+        shared = np.stack([np.maximum(others[:, 0], box[0]), np.minimum(others[:, 1], box[1])], axis=1)
+        meets = (shared[:, 0] <= shared[:, 1]).all(axis=1)
+        larger_areas = np.maximum(box_areas(others), box_areas(box[None]))
+        return int(np.count_nonzero(meets & (box_areas(shared) > OVERLAP * larger_areas)))
+
+
+def work_by_triangle(tree: Tree, work: NodeWork, costs: Costs) -> Array:
+    """Shares out all the work among the triangles.
+
+    A node's tests go to its own triangles. Its visits go to the triangles below it, in proportion to their tests,
+    because the triangles that rays come to test are what draws them through the node.
+    """
+    dfs = tree.depth_first
+    visits = costs.node * work.visits.astype(float)
+    for level in reversed(tree.levels[1:]):
+        empty = level[dfs.held[level] == 0]  # their work goes to the nearest node above that has triangles
+        np.add.at(visits, tree.parent[empty], visits[empty])
+
+    # The small extra weight decides where no triangle below a node was ever tested.
+    weights = work.tests + 1e-3 * tree.count
+    weight_before = np.append(0, np.cumsum(weights[dfs.order]))
+    weight_below = weight_before[dfs.place + dfs.size] - weight_before[dfs.place]
+    visits_by_weight = np.divide(visits, weight_below, out=np.zeros(len(visits)), where=weight_below > 0)
+    for level in tree.levels[1:]:
+        visits_by_weight[level] += visits_by_weight[tree.parent[level]]
+
+    by_node = costs.triangle * work.tests + weights * visits_by_weight
+    by_reference = by_node[dfs.holders] / tree.count[dfs.holders]
+    return np.bincount(dfs.references, by_reference, len(tree.soup.triangles))
+
+
+def _work_of_random_rays(tree: Tree) -> NodeWork:
+    from viewer.trees.analysis.metrics import standard_rays  # the first frame must not wait for Numba
+
+    work = NodeWork(*np.zeros((2, len(tree.children)), np.int64))
+    origins, directions = standard_rays(tree, RANKING_RAYS)
+    tree.intersect(origins, directions, work=work)
+    return work
+
+
+def _are_thin(triangles: Array) -> bool:
+    """A thin triangle does harm when it lies aslant, so that most rays which meet its box miss it."""
+    a, b, c = triangles.transpose(1, 0, 2)
+    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+    boxes = np.stack([triangles.min(axis=1), triangles.max(axis=1)], axis=1)
+    return bool(np.nansum(box_areas(boxes)) > THIN * np.nansum(areas))
+
+
+def _thinned(values: Array, most: int) -> Array:
+    """Evenly spaced values, and no more than `most` of them."""
+    return values[:: len(values) // most + 1]
