@@ -25,6 +25,7 @@ from viewer.trees.tree import Tree
 from viewer.views.annotations import Annotator
 from viewer.views.cameras import resolve_camera
 from viewer.views.drawing import make_frame
+from viewer.views.inspection.selection import selected_subset
 from viewer.views.mesh.view import MeshView
 from viewer.views.overlays import OVERLAYS, OverlayView
 from viewer.views.painter.view import OrderExplainer, OrderView
@@ -164,13 +165,14 @@ class Document:
         )
 
     def selected_parts(self, state: ViewState) -> Array | None:
-        node = state.selection
-        if node is None:
+        subset = selected_subset(state)
+        if subset.is_empty:
             return None
-        if node >= len(self.scene.nodes):
+        node = state.selection
+        if node is not None and node >= len(self.scene.nodes):
             raise SettingError(f"there is no node {node} to select; the file has {len(self.scene.nodes)}")
         draw_list = self.pose(state).draw_list
-        return self._memo.get("selection", (draw_list, node), lambda: draw_list.parts_below(node))
+        return self._memo.get("selection", (draw_list, subset), lambda: np.flatnonzero(subset.mask(draw_list)))
 
     def _environment(self, path: str | None) -> JobResult[Environment]:
         if path is None:

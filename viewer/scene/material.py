@@ -118,6 +118,7 @@ class Material:
     iridescence_thickness_min: float = 100.0  # in nanometres
     iridescence_thickness_max: float = 400.0
     textures: dict[str, TextureUse] = field(default_factory=dict)
+    animated: bool = False  # it holds the values of one moment of an animation
 
     @property
     def transparent(self) -> bool:

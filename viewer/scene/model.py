@@ -29,7 +29,7 @@ _RESTRICTIONS_KEPT = 4
 
 
 class Choice(NamedTuple):
-    """Which of a file's scenes, variants and animation clips to show, each by name or number, and what to hide."""
+    """Which of a file's scenes, variants and animation clips to show, by name or number, and what to hide."""
 
     scene: str | int | None = None
     variant: str | int | None = None

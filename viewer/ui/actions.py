@@ -44,7 +44,7 @@ def frame_selection(session: Session) -> None:
 
 
 def select_nothing(session: Session) -> None:
-    session.edit(selection=None, **tree_actions.NO_TREE_SELECTION)
+    session.edit(selection=None, texture=None, measure=(), **tree_actions.NO_TREE_SELECTION)
 
 
 def use_camera(session: Session, number: int | None) -> None:

@@ -11,6 +11,7 @@ from viewer.ui.camera_history import CameraHistory
 from viewer.ui.context import UiContext
 from viewer.ui.palette import Palette
 from viewer.ui.panels.debug import workspace as debug
+from viewer.ui.panels.inspect import actions as inspecting
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
 from viewer.ui.types import CTRL, Command
@@ -169,6 +170,7 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
             ),
             Command("Select nothing", Key.escape, "Esc", act(actions.select_nothing), about="Clear the selection."),
         ],
+        "Inspect": inspecting.commands(context),
         "Order": [
             Command(
                 "BSP order",

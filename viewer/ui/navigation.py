@@ -12,6 +12,7 @@ from viewer.base.arrays import Array
 from viewer.rendering.passes.pick import Picked
 from viewer.scene.camera import Y_UP, Camera
 from viewer.ui.input_queue import CLICK_SLOP
+from viewer.ui.panels.inspect.actions import select_picked
 from viewer.ui.widgets import controls
 
 Key = imgui.Key
@@ -95,8 +96,7 @@ class Navigation:
             if session.state.ordering.probe:
                 session.edit(probe=(x, y))
             elif not take_click(x, y):
-                picked = _under_pointer(session)
-                session.edit(selection=picked.node if picked else None)
+                select_picked(session, _under_pointer(session))
 
     def _drag(self, session: Session, picture_height: float) -> None:
         io = imgui.get_io()

@@ -10,6 +10,7 @@ from viewer.ui import theme, tree_actions, wayfinding
 from viewer.ui.context import UiContext
 from viewer.ui.navigation import Navigation
 from viewer.ui.panels.debug import objects
+from viewer.ui.panels.inspect import actions as inspecting
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
 from viewer.ui.widgets import controls
@@ -113,7 +114,7 @@ def _take_click(context: UiContext, x: float, y: float) -> bool:
     """Returns whether a click on the picture was used. If not, it selects a node of the scene."""
     session = context.session
     state = context.session.state
-    if mesh.click(context, x, y):
+    if inspecting.click(context, x, y) or mesh.click(context, x, y):
         return True
     if context.selects_in_trees or state.tracing.heatmap or state.tracing.ray:
         return tree_actions.click(session, x, y)

@@ -13,6 +13,8 @@ from viewer.scene.model import Scene
 from viewer.views.drawing import Drawing
 from viewer.views.guides.axes import AxesOverlay
 from viewer.views.guides.grid import GridOverlay
+from viewer.views.inspection.measure import MeasureOverlay
+from viewer.views.inspection.uv_layout import TextureOverlay
 from viewer.views.mesh.view import NormalsOverlay
 from viewer.views.walk import WalkOverlay
 
@@ -31,4 +33,11 @@ class SceneOverlay(Protocol):
 
 
 #: In the order in which they are drawn.
-OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (GridOverlay, AxesOverlay, NormalsOverlay, WalkOverlay)
+OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (
+    GridOverlay,
+    AxesOverlay,
+    NormalsOverlay,
+    WalkOverlay,
+    MeasureOverlay,
+    TextureOverlay,
+)

@@ -17,6 +17,7 @@ from viewer.formats.gltf.materials import read_materials
 from viewer.formats.gltf.meshes import read_meshes
 from viewer.formats.gltf.nodes import read_cameras, read_lights, read_nodes, read_skins
 from viewer.formats.gltf.pointers import attach_editor
+from viewer.formats.gltf.tangents import add_missing_tangents
 from viewer.formats.gltf.uris import linked_file, read_file
 from viewer.scene.components import Mesh
 from viewer.scene.model import Scene
@@ -64,6 +65,7 @@ def _read(path: Path) -> Scene:
     )
     attach_editor(scene, gltf)
     _check_size(scene, source.budget)
+    add_missing_tangents(scene.meshes, scene.materials)
     if faults.in_geometry and not _draws_anything(scene):
         raise SapwoodError(faults.in_geometry)
     if meshes and all(node.mesh is None for node in gltf.nodes):

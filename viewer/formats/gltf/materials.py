@@ -7,7 +7,7 @@ from viewer.formats.gltf import schema_materials as schema
 from viewer.formats.gltf.accessors import Source
 from viewer.formats.gltf.images import read_images
 from viewer.formats.gltf.schema_base import lookup
-from viewer.scene.material import UV_SETS, Image, Material, Sampler, TextureUse
+from viewer.scene.material import UV_SETS, Image, Material, Rgb, Sampler, TextureUse
 
 # OpenGL's numbers for filters and wrap modes, which glTF shares.
 NEAREST = 9728
@@ -50,6 +50,16 @@ def read_materials(source: Source) -> list[Material]:
                 else:
                     source.faults.left_out("texture", f"materials[{number}] uses a UV set past the first {UV_SETS}")
     return [*materials, Material(name="default")]
+
+
+def edited_material(given: schema.Material, rest: Material) -> Material:
+    """A material that has been read before, with the factors and texture transforms of an animated copy."""
+    material = _factors(given)
+    material.animated = True
+    infos = _texture_slots(given)
+    for slot, use in rest.textures.items():
+        material.textures[slot] = use._replace(uv_transform=_uv_transform(infos[slot].extensions.transform))
+    return material
 
 
 def _factors(given: schema.Material) -> Material:
@@ -182,11 +192,15 @@ def _texture_use(source: Source, info: schema.TextureInfo, image: Image) -> Text
         given.wrap_t if given.wrap_t in WRAPS else REPEAT,
     )
     transform = info.extensions.transform
+    uv_set = info.tex_coord if transform.tex_coord is None else transform.tex_coord
+    return TextureUse(image, sampler, uv_set, _uv_transform(transform))
+
+
+def _uv_transform(transform: schema.UvTransform) -> tuple[Rgb, Rgb]:
     cos = math.cos(transform.rotation)
     sin = math.sin(transform.rotation)
     scale_u, scale_v = transform.scale
     offset_u, offset_v = transform.offset
     u_row = (cos * scale_u, sin * scale_v, offset_u)
     v_row = (-sin * scale_u, cos * scale_v, offset_v)  # v runs downwards
-    uv_set = info.tex_coord if transform.tex_coord is None else transform.tex_coord
-    return TextureUse(image, sampler, uv_set, (u_row, v_row))
+    return u_row, v_row

@@ -12,6 +12,7 @@ from msgspec import Struct, structs
 
 from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import schema
+from viewer.formats.gltf.materials import edited_material
 from viewer.formats.gltf.nodes import read_camera, read_light
 from viewer.formats.gltf.schema_base import lookup
 from viewer.scene.animation import PropertyKind, PropertyPath
@@ -85,8 +86,6 @@ def attach_editor(scene: Scene, gltf: schema.Gltf) -> None:
     lights = scene.lights
 
     def material(number: int, values: Values) -> Material:
-        from viewer.formats.gltf.materials import edited_material
-
         return edited_material(_with_values(given_materials[number], values), materials[number])
 
     def light(number: int, values: Values) -> Light:
@@ -104,9 +103,10 @@ def attach_editor(scene: Scene, gltf: schema.Gltf) -> None:
             rest = lights[number]
             brightest = light(number, {channel.path: channel.keys.greatest}).brightness
             lights[number] = rest._replace(peak=max(rest.peak, rest.brightness, brightest))
-        elif channel.kind == "material" and not materials[number].transparent:
+        elif channel.kind == "material":
             # Whether a material is transparent is settled once, so one that becomes so must be so from the start.
-            if material(number, {channel.path: channel.keys.greatest}).transparent:
+            at_greatest = material(number, {channel.path: channel.keys.greatest})
+            if at_greatest.transparent and not materials[number].transparent:
                 materials[number] = replace(materials[number], transmission=_LEAST_TRANSMISSION)
 
 

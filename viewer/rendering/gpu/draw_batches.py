@@ -174,7 +174,7 @@ class BatchRenderer:
         depth = self._depth_defines[samples]
 
         lighting = frame.state.channel, len(frame.lights), *frame.shadowing.defines.items()
-        variant = material_set, shader, lighting, sectioned, samples, *depth.values()
+        variant = material_set.key, shader, lighting, sectioned, samples, *depth.values()
         program = device.cached_resource(batch, variant, lambda: self._compile(batch, material_set, shader, samples))
         if program.glo not in self._programs_with_uniforms:
             self._programs_with_uniforms.add(program.glo)

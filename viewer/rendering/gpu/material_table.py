@@ -86,6 +86,8 @@ def _coverage_binding(device: Device, material: Material) -> Binding | None:
     use = material.textures.get("base_color")
     if material.alpha_mode != "MASK" or not use or not has_mipmaps(use.sampler):
         return None
+    if material.animated:  # Each cutoff would need a texture of its own.
+        return None
     least_alpha = math.ceil(255 * min(material.alpha_cutoff / max(material.base_color[3], 1e-9), 2))
     return (
         Binding(use.image, use.sampler, True, least_alpha)
@@ -126,6 +128,8 @@ class MaterialSet:
             "HAS_COVERAGE": int(self.has_coverage),
             "VARIED_FIELDS": sum({1 << min(group, LAST_BIT) for group, differs in enumerate(varied_groups) if differs}),
         }
+        #: Sets with equal keys are drawn by the same programs.
+        self.key = frozenset(self.defines.items())
         self._table = table if varied.any() else None
         self._textures = [texture_for(device, binding) for binding in units]
 

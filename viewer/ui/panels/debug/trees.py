@@ -6,11 +6,12 @@ from imgui_bundle import imgui
 
 from viewer.app.session import Session
 from viewer.settings.tree import TREE_PARAMETERS
-from viewer.settings.view_state import DECLARATIONS, choices
+from viewer.settings.view_state import DECLARATIONS
 from viewer.trees.kinds import KINDS
 from viewer.trees.parameters import PARAMETER_RANGES
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
+from viewer.ui.panels.inspect.tools import draw_section
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.range_slider import range_slider
 
@@ -39,14 +40,7 @@ def draw(context: UiContext) -> None:
         controls.dropdown(session, "Child order", "child_order", CHILD_ORDERS)
     if controls.folded("Seeing inside"):
         controls.slider(session, "Fade", "fade", 0, 1, "%.2f")
-        controls.dropdown(
-            session,
-            "Cut away",
-            "section",
-            {None: "Nothing"} | {way: way if "-" in way else f"+{way}" for way in choices("section")},
-        )
-        if state.trees.section:
-            controls.slider(session, "At", "section_at", 0, 1, "%.2f")
+        draw_section(session)
         controls.dropdown(session, "Inset", "inset", INSETS)
         controls.checkbox(session, "Legend", "legend")
 

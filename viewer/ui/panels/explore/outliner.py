@@ -1,7 +1,9 @@
-"""The scene's nodes as a tree, and what is known of the selected one."""
+"""The scene's nodes as a tree, beside its lists of materials and textures, and above the inspector."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
+import numpy as np
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
@@ -9,13 +11,19 @@ from viewer.app.session import Session
 from viewer.scene.components import Node
 from viewer.scene.draw_list import DrawList
 from viewer.scene.model import Scene
+from viewer.scene.visibility import Subset
 from viewer.ui import actions, theme
 from viewer.ui.context import UiContext
+from viewer.ui.panels.inspect import inspector, lists, tools
+from viewer.ui.panels.inspect.catalogue import EYE_WIDTH, draw_eye
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
+from viewer.views.inspection.selection import selected_subset
 
 DEEPEST_INDENT = 12
-DETAILS_HEIGHT = 5.6  # in em
+#: The share of the panel that the inspector takes while something is selected.
+INSPECTOR_SHARE = 0.6
+LISTS = {"node": "Nodes", "material": "Materials", "texture": "Textures"}
 
 
 @dataclass
@@ -25,15 +33,22 @@ class _Outline:
     search: str = ""
     rows: list[tuple[int, int]] | None = None  # node and depth; None when they need listing again
     selection: int | None = None  # as last seen, to notice a pick in the picture
-    details: dict[str, object] = field(default_factory=dict)
+    listing: str = "node"  # one of `LISTS`
+    shown: DrawList | None = None  # what `hidden` was found for
+    hidden: set[int] = field(default_factory=set)  # the nodes of which nothing is shown
 
 
 def draw(context: UiContext) -> None:
     session = context.session
     outline = context.memory(_Outline)
     scene = session.document.scene
-    draw_list = session.view.frame.pose.draw_list
+    shown = session.view.frame.pose.draw_list
+    draw_list = shown.whole
     _draw_choices(session, scene)
+    tools.draw(context)
+    if outline.shown is not shown:
+        outline.shown = shown
+        outline.hidden = _nodes_in_use(draw_list) - _nodes_in_use(shown) if shown is not draw_list else set()
     if outline.draw_list is not draw_list:
         roots = [node for node in draw_list.placed if scene.graph.parent[node] < 0]
         outline.draw_list = draw_list
@@ -45,21 +60,47 @@ def draw(context: UiContext) -> None:
     if newly_selected is not None:
         outline.unfolded.update(scene.graph.ancestors(newly_selected))
         outline.rows = None
-        outline.details = _details(scene, draw_list, newly_selected)
     outline.selection = session.state.selection
 
+    controls.segmented(outline.listing, LISTS, partial(_switch_list, outline))
     imgui.set_next_item_width(-1)
     typed, outline.search = controls.text_field(
-        "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a node", outline.search
+        "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a {outline.listing}", outline.search
     )
     if typed or outline.rows is None:
         outline.rows = _list_rows(scene, draw_list, outline)
-    imgui.begin_child("nodes", ImVec2(0, 0 if outline.selection is None else -em(DETAILS_HEIGHT)))
-    _draw_rows(session, outline, outline.rows, newly_selected)
+    inspector_height = 0.0
+    if not selected_subset(session.state).is_empty:
+        inspector_height = INSPECTOR_SHARE * imgui.get_content_region_avail().y
+    imgui.begin_child(f"{outline.listing}s", ImVec2(0, -inspector_height))
+    if outline.listing == "material":
+        lists.draw_materials(context, outline.search)
+    elif outline.listing == "texture":
+        lists.draw_textures(context, outline.search)
+    else:
+        _draw_rows(session, outline, outline.rows, newly_selected)
     imgui.end_child()
-    if outline.selection is not None:
+    if inspector_height and not selected_subset(session.state).is_empty:
         imgui.separator()
-        controls.figures(outline.details)
+        imgui.begin_child("inspector")
+        inspector.draw(context)
+        imgui.end_child()
+
+
+def _switch_list(outline: _Outline, listing: str) -> None:
+    outline.listing = listing
+    outline.search = ""
+    outline.rows = None
+
+
+def _nodes_in_use(draw_list: DrawList) -> set[int]:
+    """Those that draw or light something, themselves or through a node below them."""
+    in_use = {*np.unique(draw_list.part_node).tolist(), *(node for node, _ in draw_list.lit_nodes)}
+    parents = draw_list.graph.parent.tolist()
+    for node in reversed(draw_list.placed):  # Children come before their parents.
+        if node in in_use and parents[node] >= 0:
+            in_use.add(parents[node])
+    return in_use
 
 
 def _draw_choices(session: Session, scene: Scene) -> None:
@@ -103,7 +144,10 @@ def _draw_rows(session: Session, outline: _Outline, rows: list[tuple[int, int]],
         node, depth = rows[row]
         left = imgui.get_cursor_pos_x() + em(0.8) * min(depth, DEEPEST_INDENT)
         flags = imgui.SelectableFlags_.allow_double_click
-        if imgui.selectable(f"##{node}", node == outline.selection, flags)[0]:
+        size = ImVec2(imgui.get_content_region_avail().x - em(EYE_WIDTH), 0)
+        clicked, _ = imgui.selectable(f"##{node}", node == outline.selection, flags, size)
+        is_lit = imgui.is_item_hovered() or node == outline.selection
+        if clicked:
             on_arrow = 0 <= imgui.get_mouse_pos().x - imgui.get_window_pos().x - left + em(0.3) < em(1.4)
             if on_arrow and scene.graph.children[node] and not outline.search:
                 outline.unfolded ^= {node}
@@ -122,7 +166,9 @@ def _draw_rows(session: Session, outline: _Outline, rows: list[tuple[int, int]],
         imgui.same_line(left + em(1.0))
         controls.plain(_icon(scene.nodes[node]), theme.DIM)
         imgui.same_line(left + em(2.3))
-        controls.plain(scene.nodes[node].name)
+        is_shown = node not in outline.hidden and node not in session.state.inspection.hide
+        controls.plain(scene.nodes[node].name, theme.TEXT if is_shown else theme.DIM)
+        draw_eye(session, node, Subset(nodes=(node,)), is_shown, is_lit)
 
 
 def _icon(node: Node) -> str:
@@ -131,13 +177,3 @@ def _icon(node: Node) -> str:
     if node.camera is not None:
         return icons.ICON_FA_VIDEO
     return icons.ICON_FA_CIRCLE_NODES if node.light is None else icons.ICON_FA_LIGHTBULB
-
-
-def _details(scene: Scene, draw_list: DrawList, node: int) -> dict[str, object]:
-    parts = draw_list.parts_below(node)
-    materials = set(draw_list.part_material[parts].tolist())
-    material: int | str = len(materials)  # their count, or the name of the only one
-    if len(materials) == 1:
-        (only,) = materials
-        material = scene.materials[only].name or f"material {only}"
-    return {"Node": str(node), "Triangles": draw_list.count_triangles(parts), "Materials": material}

@@ -1,0 +1,1 @@
+"""The parts of the Scene panel that inspect, hide and measure things."""

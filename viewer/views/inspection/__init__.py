@@ -1,0 +1,1 @@
+"""Inspecting a scene: the selection, its textures with their UVs, and distances."""
