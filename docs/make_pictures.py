@@ -23,12 +23,13 @@ SIZE, SLIDE, WINDOW, REEL, REEL_FPS = (880, 540), (960, 540), (1440, 860), (704,
 
 GLASS = {"eye": (10.6, 4.6, 6.4), "target": (5.2, 2.9, 0.7), "fov": 34}
 WIDE = {"eye": (14, 11, 28), "target": (-0.6, 0.2, 0)}
+SHADOWED = {"shadows": True, "ambient_occlusion": True}
 #: Views of the demo scene.
 VIEWS: dict[str, dict[str, Any]] = {
     "bvh": {"overlay": True, **WIDE},
     "bsp": {"overlay": True, "tree": "bsp", **WIDE},
     "heatmap": {"heatmap": "nodes", "camera": 0},
-    "wipe": {"compare": "object", "wipe": 0.56, **GLASS},
+    "wipe": {"compare": "object", "wipe": 0.56, **GLASS, **SHADOWED},
     "difference": {"transparency": "triangle", "difference": True, **GLASS},
     "layers": {"layers": True, **GLASS},
     "cuts": {"cuts": True, **GLASS},
@@ -36,7 +37,7 @@ VIEWS: dict[str, dict[str, Any]] = {
     "culling": {"frozen_eye": (11, 3.4, 7), "frozen_target": (2, 2, 0), "eye": (-7, 21, 25), "target": (0, 0, 2)},
     "adjacency": {"explain": "adjacency", "selection": 2, "scrub": 4},
     "stack": {"explain": "stack", "scrub": 34, "eye": (-9.5, 5.5, 11), "target": (-4.6, 0.8, 1.2)},
-    "window": {"ui": True, "eye": (12.5, 8.6, 21.5), "target": (0.2, 1.5, 0)},
+    "window": {"ui": True, "eye": (12.5, 8.6, 21.5), "target": (0.2, 1.5, 0), **SHADOWED},
     "debug": {"ui": True, "overlay": True, "node": 5, "inset": "map", "eye": (14, 12, 29), "target": (0, 0.6, 0)},
 }
 #: Steps of the built-in tours, by their titles.

@@ -49,10 +49,12 @@ vec2 blocker_at(ShadowQuery query, vec2 offset) {
 }
 
 float soft_visibility(ShadowQuery query) {
-    const int SEARCH_TAPS = 16;
-    const int FILTER_TAPS = 40;
+    const int SEARCH_TAPS = 24;
+    const int FILTER_TAPS = 48;
     const float NARROWEST = 1.5;  // in texels
-    float widest = max(min(query.softness / query.texel_nearness, 0.012 * (query.bounds.z - query.bounds.x)), NARROWEST);
+    const float WIDEST = 0.025;  // as a share of the map
+    float side = query.bounds.z - query.bounds.x;
+    float widest = max(min(query.softness / query.texel_nearness, WIDEST * side), NARROWEST);
     float turn = 6.2831853 * fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
 
     // First find how far away the blockers are. The taps crowd the middle, so that a thin one is not missed.

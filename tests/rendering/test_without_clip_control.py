@@ -17,6 +17,7 @@ PICTURE_TESTS = [
     "views/test_transparency.py",
     "formats/test_gltf_as_saved.py",
     "rendering/test_view.py",
+    "rendering/test_shadows.py",
     "views/test_mesh_views.py",
     "views/test_debugger.py",
     "rendering/test_shaders.py",  # last, to check the programs that the others made

@@ -30,7 +30,7 @@ class LivePicture:
 
     @property
     def polish_is_due(self) -> bool:
-        """Whether the view has rested, so that a frame without anti-aliasing should be drawn again with it."""
+        """Whether the view has rested, so that a draft should be drawn again with anti-aliasing and shadows."""
         return self.pacer.polish_is_due and not self.unfinished
 
     def draw(self, frame: Frame, started: float, view_changed: bool, same_picture: bool) -> None:
@@ -40,13 +40,17 @@ class LivePicture:
         one on screen shows this frame already, only without anti-aliasing, and it stays until the new one is ready.
         """
         self._in_steps = frame.sorts_per_pixel
-        if self._in_steps and self._renderer.device.in_software and self.turn_seconds < math.inf:
+        is_costly = self._in_steps or frame.wants_shadowing
+        if is_costly and self._renderer.device.in_software and self.turn_seconds < math.inf:
             self.pacer.expect_slow_frames()
         # A new picture that takes steps starts without anti-aliasing, since one step is then often enough.
-        draft = self.pacer.begin(view_changed or (self._in_steps and not same_picture))
+        draft = self.pacer.begin(view_changed or (is_costly and not same_picture))
         self._steps = self._renderer.begin(frame, anti_aliased=not draft)
         self._seconds = time.perf_counter() - started
         self.resume()
+        # Shadows take steps too, but only a sort at each pixel has a preview to stand in for it.
+        while self.unfinished and not (same_picture or self._in_steps):
+            self.resume()
         if not self.unfinished:
             return
         self.pacer.expect_slow_frames()

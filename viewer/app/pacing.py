@@ -1,7 +1,8 @@
 """Keeps a slow machine responsive.
 
-While the view changes, it draws drafts, which have no anti-aliasing. Once the view has rested, it polishes the picture
-by drawing the same frame again with anti-aliasing. A machine whose finished frames are quick never draws a draft.
+While the view changes, it draws drafts, which have no anti-aliasing, shadows or ambient occlusion. Once the view has
+rested, it polishes the picture by drawing the same frame again with them. A machine whose finished frames are quick
+never draws a draft.
 """
 
 import time

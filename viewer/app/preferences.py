@@ -10,7 +10,7 @@ from viewer.base.files import atomic_write
 from viewer.settings.view_state import ViewState, checked_size
 
 #: The view settings that are a matter of taste, and not of the scene.
-REMEMBERED = ("samples", "tonemap", "background")
+REMEMBERED = ("samples", "tonemap", "background", "shadows", "ambient_occlusion", "show_environment")
 RECENT_FILES = 10
 
 
@@ -19,7 +19,7 @@ class Preferences(msgspec.Struct):
     recent: list[str] = []
     workspace: str = "Explore"
     window_size: tuple[int, int] = (1440, 860)  # in points
-    view: dict[str, str | int] = {}
+    view: dict[str, str | bool | int] = {}
     layout: str = ""  # ImGui's own record of the docked panels
 
     @staticmethod

@@ -85,7 +85,7 @@ def _contact_shadow(from_below: Array, from_above: Array, ground: float) -> Arra
     hidden = np.zeros((SIDE, SIDE))
     for deviation in BLURS:
         # What is high above the ground shades it only broadly.
-        occluders = opacity * np.exp(-underside.clip(0) / (3 * deviation))
+        occluders = opacity * np.exp(-underside.clip(0) / (5 * deviation))
         gaussian = np.exp(-0.5 * ((texels[:, None] - texels) / deviation) ** 2)
         gaussian /= gaussian[SIDE // 2].sum()
         hidden += (1 - hidden) * 0.65 * (gaussian @ occluders @ gaussian)

@@ -15,10 +15,10 @@ SHADOWED_LIGHTS = 8
 #: Half a cube face's width for each unit of depth. The faces overlap, so that a filter has room at their edges.
 CUBE_FACE_SLOPE = 1.0625
 #: How much a penumbra widens to each side, for each unit of distance from its caster.
-KEY_SOFTNESS = 0.06
+KEY_SOFTNESS = 0.08
 PUNCTUAL_SOFTNESS = 0.015
 #: Room round the scene for the penumbra.
-MARGIN = 1.06
+MARGIN = 1.08
 
 
 class Sphere(NamedTuple):

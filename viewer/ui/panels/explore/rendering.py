@@ -39,7 +39,7 @@ def draw(context: UiContext) -> None:
     imgui.separator()
     _draw_lighting(context)
     controls.slider(session, "Exposure", "exposure", -4, 4, "%+.1f stops")
-    draw_background(session)
+    _draw_surroundings(session)
     if controls.folded():
         camera = session.view.frame.camera
         changed, fov = slider_float(controls.label("Field of view"), camera.fov, 5, 120, "%.0f°")
@@ -84,6 +84,15 @@ def _draw_guides(session: Session) -> None:
     controls.checkbox(session, "Axes", "axes")
 
 
+def _draw_surroundings(session: Session) -> None:
+    if session.state.show_environment:
+        controls.slider(session, "Background", "environment_blur", 0, 1, "blur %.2f")
+    else:
+        draw_background(session)
+    controls.label("")
+    controls.checkbox(session, "Show the lighting", "show_environment")
+
+
 def _draw_walking(session: Session) -> None:
     controls.label("Move")
     height = session.state.walk
@@ -124,6 +133,11 @@ def _draw_lighting(context: UiContext) -> None:
 
     controls.pick_one(controls.label("Lighting"), current, options, choose)
     controls.explain("Light the scene with the built-in studio, or with a panorama of your own.")
+    controls.slider(session, "Turn", "environment_turn", -180, 180, "%.0f°")
+    controls.label("")
+    controls.checkbox(session, "Shadows", "shadows")
+    controls.label("")
+    controls.checkbox(session, "Ambient occlusion", "ambient_occlusion")
     if session.document.scene.lights:
         controls.label("")
         controls.checkbox(session, "The file's lights", "lights")
