@@ -12,6 +12,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.trees.analysis.faults import Fault, listed
+from viewer.trees.analysis.plane_sides import wrong_sides
 from viewer.trees.building.parallel import LEAF, NODE
 from viewer.trees.geometry.polygons import PLANE
 from viewer.trees.io.imported_links import safe_links
@@ -65,6 +66,16 @@ class ImportedPlaneTree(Tree):
         nodes["first"][exists] = self.first[originals[exists]]
         nodes["count"][exists] = self.count[originals[exists]]
         self._twin = PlaneTree(soup, nodes, planes.view(PLANE).ravel(), self.items, self.slack)
+
+    def validate(self) -> list[Fault]:
+        faults = super().validate()
+        if "planes" not in self._given:  # the cells of a kd-tree are boxes, so those checks were exact
+            return faults
+        is_inner = (self.children >= 0).any(axis=1)
+        planes = np.zeros(len(self.children), PLANE)
+        planes[is_inner] = self._twin.planes[self._twin.nodes["split"][self._number_in_twin[is_inner]]]
+        causes = len(self.cut_faults)
+        return [*faults[:causes], *wrong_sides(self, planes), *faults[causes:]]
 
     def counts(self) -> dict[str, Any]:
         return super().counts() | self._links.figures()
