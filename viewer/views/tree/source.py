@@ -135,7 +135,8 @@ class TreeSource:
 
         scene = self._scene
         build = cached_build if pose.at_rest and not self._jobs.wait else registry.build
-        if scene.own_tree and not scene.maps and pose.at_rest and not key.transparent_only:
+        is_whole_scene = pose.draw_list is pose.draw_list.whole and not key.transparent_only
+        if scene.own_tree and not scene.maps and pose.at_rest and is_whole_scene:
             # The scene has a tree file's triangles only as float32, and without those that are not finite.
             triangles = scene.own_tree().triangles
             objects = None

@@ -63,6 +63,7 @@ def draw(context: UiContext) -> None:
     outline.selection = session.state.selection
 
     controls.segmented(outline.listing, LISTS, partial(_switch_list, outline))
+    controls.explain("What to list: the tree of nodes, or the materials or textures with their memory")
     imgui.set_next_item_width(-1)
     typed, outline.search = controls.text_field(
         "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a {outline.listing}", outline.search
@@ -80,7 +81,7 @@ def draw(context: UiContext) -> None:
     else:
         _draw_rows(session, outline, outline.rows, newly_selected)
     imgui.end_child()
-    if inspector_height and not selected_subset(session.state).is_empty:
+    if inspector_height:
         imgui.separator()
         imgui.begin_child("inspector")
         inspector.draw(context)

@@ -33,10 +33,35 @@ def commands(context: UiContext) -> list[Command]:
     selected = selected_subset(session.state)
     measuring = context.memory(Ruler).active
     return [
-        Command("Hide the selection", imgui.Key.delete, "Delete", partial(hide, session, selected)),
-        Command("Isolate the selection", CTRL + imgui.Key.i, "Ctrl+I", partial(isolate, session, selected)),
-        Command("Show everything", CTRL + imgui.Key.u, "Ctrl+U", partial(show_everything, session)),
-        Command("Measure", CTRL + imgui.Key.m, "Ctrl+M", partial(toggle_measuring, context), measuring),
+        Command(
+            "Hide the selection",
+            imgui.Key.delete,
+            "Delete",
+            partial(hide, session, selected),
+            about="Leave it out of the picture and the trees. The file is not changed.",
+        ),
+        Command(
+            "Isolate the selection",
+            CTRL + imgui.Key.i,
+            "Ctrl+I",
+            partial(isolate, session, selected),
+            about="Hide everything else.",
+        ),
+        Command(
+            "Show everything",
+            CTRL + imgui.Key.u,
+            "Ctrl+U",
+            partial(show_everything, session),
+            about="Undo all hiding and isolating.",
+        ),
+        Command(
+            "Measure",
+            CTRL + imgui.Key.m,
+            "Ctrl+M",
+            partial(toggle_measuring, context),
+            measuring,
+            about="Click two points to see the distance between them.",
+        ),
     ]
 
 
@@ -56,6 +81,8 @@ def select_material(session: Session, material: int) -> None:
 
 
 def hide(session: Session, subset: Subset) -> None:
+    if subset.is_empty:
+        return
     hidden = session.state.inspection.visibility.hide
     _change_visibility(session, **_as_settings("hide", _union(hidden, subset)))
 

@@ -37,13 +37,16 @@ class _Contents(NamedTuple):
 
 def draw(context: UiContext) -> None:
     session = context.session
-    subset = selected_subset(session.state)
+    state = session.view.frame.state  # Its selection has been checked against the scene.
+    subset = selected_subset(state)
+    if subset.is_empty:
+        return
     pose = session.view.frame.pose
     whole = pose.draw_list.whole
     memo = catalogue_of(context).memo
     contents = memo.get("contents", (whole, subset), lambda: _contents(whole, subset))
     shown_parts = memo.get("parts", (pose.draw_list, subset), lambda: np.flatnonzero(subset.mask(pose.draw_list)))
-    node = None if subset.materials else session.state.selection
+    node = None if subset.materials else state.selection
 
     if node is None:
         controls.note(material_name(session.document.scene, subset.materials[0]), theme.TEXT)
