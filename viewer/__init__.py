@@ -1,7 +1,8 @@
 """Sapwood: a glTF viewer that orders transparency exactly and shows spatial trees at work. See docs/python.md."""
 
-from viewer.api import build, load, load_tree, optimize_vertex_cache, render, show
+from viewer.api import build, check_rays, load, load_tree, optimize_vertex_cache, render, show
 from viewer.base.errors import SapwoodError, SettingError
+from viewer.notebook import add_pictures
 from viewer.scene.model import Scene
 from viewer.trees.records import Hits
 from viewer.trees.tree import Tree
@@ -13,9 +14,12 @@ __all__ = [
     "SettingError",
     "Tree",
     "build",
+    "check_rays",
     "load",
     "load_tree",
     "optimize_vertex_cache",
     "render",
     "show",
 ]
+
+add_pictures()

@@ -4,12 +4,12 @@ The window and the mesh optimiser are imported where they are used, since they a
 neither.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from os import PathLike
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
@@ -22,11 +22,16 @@ from viewer.formats.registry import DEMO, holds_tree, open_scene, open_tree
 from viewer.jobs.scheduler import Jobs
 from viewer.scene.model import Scene
 from viewer.settings.tree import OWN_TREE
-from viewer.settings.view_state import ViewState, checked_size
+from viewer.settings.view_state import ViewState, checked_size, names_file
 from viewer.trees import registry
 from viewer.trees.soup import as_triangles
 from viewer.trees.tree import Tree
+from viewer.ui.remote.handle import Window
+from viewer.ui.remote.messages import Request
 from viewer.views.tree.source import objects_for
+
+if TYPE_CHECKING:
+    from viewer.trees.captured.check import RayCheck
 
 #: Anything that has triangles: a file, a scene, a tree or an (n, 3, 3) array.
 Triangles = str | PathLike[str] | Scene | Tree | ArrayLike
@@ -76,21 +81,44 @@ def render(what: Showable = None, size: ArrayLike = headless.DEFAULT_SIZE, ui: b
         return headless.render(document, state, picture_size)
 
 
-def show(what: Showable = None, size: ArrayLike | None = None, **view: Any) -> None:
-    """Open the window on a path, scene, triangle array or tree, and return when it closes."""
-    from viewer.ui.window import run_window
+@overload
+def show(what: Showable = None, size: ArrayLike | None = None, *, block: Literal[True] = True, **view: Any) -> None: ...
+@overload
+def show(what: Showable = None, size: ArrayLike | None = None, *, block: Literal[False], **view: Any) -> Window: ...
+def show(what: Showable = None, size: ArrayLike | None = None, *, block: bool = True, **view: Any) -> Window | None:
+    """Open the window on a path, scene, triangle array or tree, and return when it closes.
 
-    headless.claim_driver()
-    source: Path | Scene
-    if what is None:
-        source = DEMO
-    elif isinstance(what, str | PathLike):
-        source = Path(what)  # the window loads it in the background
-    else:
-        source = _scene(what)
+    Without `block`, return as soon as it is open, with a handle that changes and reads what it shows.
+    """
     window_size = None if size is None else checked_size(size)
-    with _trees_as_files(view) as settings:
-        run_window(source, _opening_settings(what, settings), window_size)
+    source = DEMO if what is None else _source(what)
+    with ExitStack() as resources:
+        settings = _opening_settings(what, resources.enter_context(_trees_as_files(view)))
+        if not block:
+            return Window(Request("open", source, settings, window_size), _update_request, resources.pop_all())
+
+        from viewer.ui.window import run_window
+
+        headless.claim_driver()
+        run_window(source, settings, window_size)
+        return None
+
+
+def check_rays(what: Triangles, rays: str | PathLike[str] | Mapping[str, ArrayLike]) -> "RayCheck":
+    """Compare another tracer's hits with the truth. `rays` is a file, or its arrays by name.
+
+    `what` is the tracer's tree. Given only triangles, Sapwood builds a BVH to stand for it.
+    """
+    from viewer.formats.ray_files import open_rays
+    from viewer.trees.captured import check
+    from viewer.trees.captured.rays import CapturedRays
+
+    captured = open_rays(Path(rays)) if isinstance(rays, str | PathLike) else CapturedRays.of(rays)
+    if isinstance(what, str | PathLike):
+        what = load(what)
+    if isinstance(what, Scene) and what.own_tree and _is_tree(what):
+        what = what.own_tree()
+    return check.check_rays(captured, what if isinstance(what, Tree) else build("bvh", what))
 
 
 def optimize_vertex_cache(faces: ArrayLike) -> Array:
@@ -98,6 +126,23 @@ def optimize_vertex_cache(faces: ArrayLike) -> Array:
     from viewer.mesh.optimize import reorder
 
     return reorder(faces)
+
+
+def _source(what: Triangles) -> Path | Scene:
+    """A file is left for the window to load, in the background."""
+    return Path(what) if isinstance(what, str | PathLike) else _scene(what)
+
+
+def _update_request(what: Showable, view: dict[str, Any], resources: ExitStack) -> Request:
+    """The caller may have changed its folder since the window opened, so files are named by their whole paths."""
+    settings = resources.enter_context(_trees_as_files(view))
+    source = None if what is None else _source(what)
+    if isinstance(source, Path):
+        source = source.absolute()
+    for name, value in settings.items():
+        if isinstance(value, str | PathLike) and names_file(name, fspath(value)):
+            settings = settings | {name: Path(value).absolute()}
+    return Request("update", source, settings, defaults=_opening_settings(what, view={}))
 
 
 def _scene(what: Showable, level: str | None = None) -> Scene:
@@ -138,7 +183,9 @@ def _opening_settings(what: Showable, view: dict[str, Any]) -> dict[str, Any]:
     """A tree that is handed over is there to be seen, unless another is asked for by its kind."""
     if not _is_tree(what):
         return view
-    overlay = view.get("heatmap") is None and view.get("ray") is None
+    overlay = all(view.get(name) is None for name in ("heatmap", "ray")) and not names_file(
+        "rays", str(view.get("rays"))
+    )
     return {"tree": OWN_TREE, "overlay": overlay} | view
 
 

@@ -30,6 +30,7 @@ from viewer.views.mesh.view import MeshView
 from viewer.views.overlays import OVERLAYS, OverlayView
 from viewer.views.painter.view import OrderExplainer, OrderView
 from viewer.views.transparency.view import TransparencyOrder
+from viewer.views.tree.captured.view import CapturedRayViewer, CapturedView
 from viewer.views.tree.insets import Insets
 from viewer.views.tree.layout import lay_out_trees
 from viewer.views.tree.overlay import Overlay
@@ -57,6 +58,7 @@ class View:
     tree_views: list[TreeView]  # one for each of those two trees that is ready
     ray_generator: RayGenerator
     heatmap: Heatmap | None
+    captured: CapturedView
     environment_error: SapwoodError | None
 
     def overlay_view(self, view_type: type[SomeOverlayView]) -> SomeOverlayView:
@@ -90,6 +92,7 @@ class Document:
         self.insets = Insets(jobs)
         self._order_explainer = OrderExplainer(scene, jobs)
         self._overlays = [make_overlay(scene, jobs) for make_overlay in OVERLAYS]
+        self._captured = CapturedRayViewer(jobs)
         self._heatmap = LiveHeatmap(jobs)
         self._tree_inspector = TreeInspector(jobs)
         self._annotator = Annotator()
@@ -111,12 +114,13 @@ class Document:
         pose = self.pose(state)
         camera = self.camera(state, width / height)
         section = _section_plane(state, pose)
-        ray_generator = RayGenerator(camera, viewport_size[0] / viewport_size[1], state.tracing.rays, section)
+        ray_generator = RayGenerator(camera, viewport_size[0] / viewport_size[1], state.tracing.generated_rays, section)
 
         tree = self.trees.first(pose, state) if state.shows_tree else JobResult()
         versus = self.trees.second(pose, state) if state.trees.versus else JobResult()
         trees = [each for each in (tree.value, versus.value) if each] if tree.value else []
-        heatmap = self._heatmap.update(trees, state, ray_generator, viewport_size)
+        captured = self._captured.update(state, tree.value, size, scale * state.presentation.magnification)
+        heatmap = self._heatmap.update([] if captured.covers_scene else trees, state, ray_generator, viewport_size)
         if heatmap:
             # A heatmap may be from a moment ago. Using its camera keeps an overlay in register with it.
             camera = heatmap.camera
@@ -140,12 +144,15 @@ class Document:
         inputs = order.inputs  # The painter's algorithm brings batches, a pose and clipping planes of its own.
         mesh = self.geometry.explainer.update(inputs, self.geometry.lesson(state))
         overlay_views = tuple(overlay.update(inputs) for overlay in self._overlays)
-        tree_views = self._tree_inspector.update(inputs, trees, ray_generator)
+        tree_views = self._tree_inspector.update(inputs, trees, ray_generator, captured.query)
 
         scene_drawing = order.drawing + mesh.drawing
         for overlay_view in overlay_views:
             scene_drawing += overlay_view.drawing
+        scene_drawing += captured.drawing
         drawing, first_viewport = lay_out_trees(inputs, width, scene_drawing, tree_views, heatmap)
+        if captured.cost_maps:
+            drawing = captured.drawing  # The maps are in the tracer's own pixels, so nothing else lines up with them.
 
         whole_picture = replace(inputs, size=size)
         drawing += self.insets.update(whole_picture, tree_views[0] if tree_views else None, first_viewport)
@@ -161,6 +168,7 @@ class Document:
             tree_views=tree_views,
             ray_generator=ray_generator,
             heatmap=heatmap,
+            captured=captured,
             environment_error=environment.error,
         )
 

@@ -119,6 +119,8 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         if "tree" in changed:
             # The method and parameters belonged to the old kind of tree, so those not given go back to their defaults.
             values = dict.fromkeys(("method", *TREE_PARAMETERS)) | values
+        if "rays" in changed or values.get("ray"):
+            values.setdefault("ray_row", None)
         if changed & RENUMBERING:
             values.setdefault("node", None)
         if "selection" in values:
@@ -159,7 +161,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
         if trees.overlay or trees.leaf_colors or trees.inset not in (None, "map"):
             return True
         tree_features = trees.node, trees.triangle, trees.replay, trees.versus
-        ray_features = self.tracing.ray, self.tracing.heatmap
+        ray_features = self.tracing.ray, self.tracing.heatmap, self.tracing.ray_file
         return any(feature is not None for feature in tree_features + ray_features)
 
     @property
@@ -179,7 +181,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     def for_another_file(self) -> "ViewState":
         """A copy without the settings that point into the open file."""
         tree = DEFAULTS["tree"] if self.trees.tree == OWN_TREE else self.trees.tree
-        return self.edit(tree=tree, **{name: DEFAULTS[name] for name in PER_FILE})
+        return self.edit(tree=tree, rays=self.tracing.generated_rays, **{name: DEFAULTS[name] for name in PER_FILE})
 
 
 #: The fields of `ViewState` that hold a group of settings.

@@ -21,7 +21,9 @@ Way = Literal["parent", "child", "previous", "next"]
 #: A framed node takes up about this share of the picture, so that its surroundings show.
 NODE_SHARE = 0.6
 #: The settings that single out part of a tree, with the values that single out nothing.
-NO_TREE_SELECTION = dict.fromkeys(("node", "triangle", "ray", "step", "reach", "replay")) | {"isolate": False}
+NO_TREE_SELECTION = dict.fromkeys(("node", "triangle", "ray", "ray_row", "step", "reach", "replay")) | {
+    "isolate": False
+}
 
 
 def tree_names(session: Session) -> dict[str, str]:
@@ -146,7 +148,11 @@ def click(session: Session, x: float, y: float) -> bool:
     state = session.state
     if not tree:
         return False
-    if state.tracing.heatmap or state.tracing.ray:
+    if cost_maps := session.view.captured.cost_maps:
+        row = cost_maps.ray_under(x, y)
+        if row is not None:
+            inspect_captured_ray(session, row)
+    elif state.tracing.heatmap or state.tracing.ray:
         cast_ray(session, x, y)
     else:
         _pick_triangle(session, tree, x, y)
@@ -155,10 +161,14 @@ def click(session: Session, x: float, y: float) -> bool:
 
 def toggle_ray(session: Session) -> None:
     """Start with the ray under the cursor, or that through the middle."""
-    if session.state.tracing.ray:
-        session.edit(ray=None, reach=None, step=None)
+    if session.state.tracing.inspects_ray:
+        session.edit(ray=None, ray_row=None, reach=None, step=None)
     else:
         cast_ray(session, *(session.pointer or (0.5, 0.5)))
+
+
+def inspect_captured_ray(session: Session, row: int) -> None:
+    session.edit(ray_row=row, ray=None, reach=None, step=None, heatmap=None)
 
 
 def cast_ray(session: Session, x: float, y: float) -> None:
@@ -215,7 +225,7 @@ def take_steps(session: Session, count: int, setting: str = "replay") -> None:
     state = session.state
     if tree_view and tree_view.build_step and state.trees.replay is not None and setting == "replay":
         session.edit(replay=min(max(state.trees.replay + count, 0), tree_view.build_step.total - 1))
-    elif tree_view and tree_view.ray_step and state.tracing.ray:
+    elif tree_view and tree_view.ray_step and state.tracing.inspects_ray:
         total = len(tree_view.ray_step.log.steps)
         taken = total if state.tracing.step is None else min(state.tracing.step, total)
         session.edit(step=0 if taken == total and count > 0 else min(max(taken + count, 0), total))
@@ -231,7 +241,7 @@ def ray_generator_at(session: Session, x: float, y: float) -> tuple[RayGenerator
     width, height = frame.size
     columns = np.array([int(x * width)])
     rows = np.array([int(y * height)])
-    ray_generator = RayGenerator(frame.camera, frame.aspect, session.state.tracing.rays, frame.section)
+    ray_generator = RayGenerator(frame.camera, frame.aspect, session.state.tracing.generated_rays, frame.section)
     return ray_generator, (frame.size, columns, rows)
 
 

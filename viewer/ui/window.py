@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from pathlib import Path
@@ -52,8 +52,16 @@ IDLE_TICK = 0.5
 TINY_WINDOW = 200
 
 
-def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, int] | None) -> None:
-    """Open the window on a file or a scene, and return when it closes. Without a size it has the last run's."""
+def run_window(
+    source: Path | Scene,
+    settings: dict[str, Any],
+    size: tuple[int, int] | None,
+    each_turn: Callable[[UiContext], None] = lambda _: None,
+) -> None:
+    """Open the window on a file or a scene, and return when it closes. Without a size it has the last run's.
+
+    `each_turn` is called between frames, and whenever the window is woken.
+    """
     preferences = Preferences.load()
     state = ViewState().edit(**preferences.view | settings)
     if state.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
@@ -75,7 +83,7 @@ def run_window(source: Path | Scene, settings: dict[str, Any], size: tuple[int, 
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, False)
         try:
             with _quitting_on_interrupt(context):
-                _loop(window, context, listener)
+                _loop(window, context, listener, each_turn)
                 _remember(context, None if size else glfw.get_window_size(handle))
         finally:
             listener.close()
@@ -166,7 +174,7 @@ def _fitted(size: tuple[int, int]) -> tuple[int, int]:
     return min(width, max_width), min(height, max_height)
 
 
-def _loop(window: Window, context: UiContext, listener: Listener) -> None:
+def _loop(window: Window, context: UiContext, listener: Listener, each_turn: Callable[[UiContext], None]) -> None:
     """Each turn waits for input for as long as nothing needs drawing, and then draws the interface once."""
     handle = window._window
     session = context.session
@@ -175,6 +183,7 @@ def _loop(window: Window, context: UiContext, listener: Listener) -> None:
     last_input = time.monotonic()
     shown_title = ""
     while not (context.quitting or glfw.window_should_close(handle)):
+        each_turn(context)
         screen.fill(context.full_screen)
 
         if frames_due > 0 or _is_animating(context):

@@ -41,12 +41,19 @@ class RayLog(NamedTuple):
     reach: float
     any_hit: bool
     steps: Array
+    tmin: float = 0.0
 
     @classmethod
     def of(
-        cls, tree: Hierarchy, origin: Array, direction: Array, reach: float = math.inf, any_hit: bool = False
+        cls,
+        tree: Hierarchy,
+        origin: Array,
+        direction: Array,
+        reach: float = math.inf,
+        any_hit: bool = False,
+        tmin: float = 0.0,
     ) -> "RayLog":
-        return cls(origin, direction, reach, any_hit, tree.steps(origin, direction, reach, any_hit))
+        return cls(origin, direction, reach, any_hit, tree.steps(origin, direction, reach, any_hit, tmin=tmin), tmin)
 
     def counts(self, taken: int | None = None) -> Counts:
         """As a heatmap counts them."""
@@ -85,7 +92,7 @@ class RayLog(NamedTuple):
         # This imports Numba, which the first frame must not wait for.
         from viewer.trees.trace.brute_force import brute_force
 
-        triangles, distances = brute_force(tree.soup, self.origin[None], self.direction[None])
+        triangles, distances = brute_force(tree.soup, self.origin[None], self.direction[None], tmin=self.tmin)
         true_triangle = int(triangles[0])
         true_t = float(distances[0])
         if true_t > self.reach:

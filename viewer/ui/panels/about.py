@@ -14,6 +14,7 @@ ABOUT_PANELS = {
     "Trees": "Which tree is built, and how it is drawn.",
     "Heatmap": "Colour each pixel by the work that its ray does.",
     "Ray": "Follow one ray through the tree, step by step.",
+    "Your rays": "The rays of your own tracer: which are wrong and why, and which cost most.",
     "Compare": "A second tree beside the first.",
     "Icicle": "The whole tree at a glance: a row for each level, and a bar for each node.",
     "Diagram": "The nodes round the selected one, with their links.",

@@ -16,6 +16,8 @@ from viewer.rendering.frame import DebugMesh, FaceColorDraw, FrameInputs
 from viewer.rendering.hud.legend import draw_label
 from viewer.settings.view_state import ViewState
 from viewer.trees.analysis.ray_log import RayLog, Verdict
+from viewer.trees.captured.rays import RayQuery
+from viewer.trees.captured.steps import follow
 from viewer.trees.tree import Tree
 from viewer.views.drawing import Drawing
 from viewer.views.tree.kernels import FOLLOW_RAY, SELECT, SHOW, TreeJob, kernels_of
@@ -43,8 +45,13 @@ class TreeInspector:
         # A tree keeps one mesh for all its leaf colours, so that its triangles are uploaded once.
         self._meshes: WeakKeyDictionary[Tree, DebugMesh] = WeakKeyDictionary()
 
-    def update(self, inputs: FrameInputs, trees: list[Tree], ray_generator: RayGenerator) -> list[TreeView]:
-        """A view of each tree. Only the first has a selection and a replay."""
+    def update(
+        self, inputs: FrameInputs, trees: list[Tree], ray_generator: RayGenerator, captured_ray: RayQuery | None
+    ) -> list[TreeView]:
+        """A view of each tree. Only the first has a selection and a replay.
+
+        `captured_ray` is the ray to inspect, if it comes from a file and not from the settings.
+        """
         if not trees:
             return []
         state = inputs.state
@@ -67,7 +74,7 @@ class TreeInspector:
                 tree=tree,
                 coloring=own_colorings.get(tree),
                 overlay=overlays[number] if number < len(overlays) else None,
-                ray_step=self._ray_step(number, tree, state),
+                ray_step=self._ray_step(number, tree, captured_ray or _ray_in_settings(state), state.tracing.step),
                 build_step=build_step if is_first else None,
                 node=node if is_first else None,
             )
@@ -176,31 +183,35 @@ class TreeInspector:
 
         return self._request(SELECT, "replay", tree, (wanted,), work)
 
-    def _ray_step(self, number: int, tree: Tree, state: ViewState) -> RayStep | None:
+    def _ray_step(self, number: int, tree: Tree, ray: RayQuery | None, step: int | None) -> RayStep | None:
         """The inspected ray is traced once, and drawn again for each step."""
-        ray = state.tracing.ray
-        t_max = state.tracing.reach
         if ray is None:
             return None
 
         def trace() -> _TracedRay:
-            any_hit = t_max is not None
-            log = RayLog.of(tree, np.array(ray[:3]), np.array(ray[3:]), t_max or math.inf, any_hit)
+            log = follow(tree, ray)
             return _TracedRay(tree, log, log.verdict(tree))
 
-        traced = self._request(FOLLOW_RAY, ("ray", number), tree, (ray, t_max), trace)
+        # The ray is compared as text, since a captured one may hold a NaN, which equals nothing.
+        traced = self._request(FOLLOW_RAY, ("ray", number), tree, (repr(ray),), trace)
         if not traced:
             return None
         log = traced.log
-        taken = len(log.steps) if state.tracing.step is None else min(state.tracing.step, len(log.steps))
+        taken = len(log.steps) if step is None else min(step, len(log.steps))
 
         def draw() -> RayStep:
             from viewer.views.tree.rays.inspector_draw import ray_shapes
 
             return RayStep(log, traced.verdict, taken, ray_shapes(traced.tree, log, taken))
 
-        revision = (log.origin.tobytes(), log.direction.tobytes(), log.reach, taken)
+        revision = (log.origin.tobytes(), log.direction.tobytes(), log.tmin, log.reach, log.any_hit, taken)
         return self._request(FOLLOW_RAY, ("ray step", number), traced.tree, revision, draw)
+
+
+def _ray_in_settings(state: ViewState) -> RayQuery | None:
+    ray = state.tracing.ray
+    reach = state.tracing.reach
+    return RayQuery(ray[:3], ray[3:], t_max=reach or math.inf, any_hit=reach is not None) if ray else None
 
 
 def _draw(view: TreeView, leaf_colors: FaceColorDraw | None, selection: "Marks | None", scale: float) -> Drawing:

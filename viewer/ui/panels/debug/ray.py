@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
+from viewer.trees.captured.steps import deepest_stack
 from viewer.trees.records import Event
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
+from viewer.ui.panels.debug import captured_rays
 from viewer.ui.panels.debug.common import stepper
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
@@ -30,15 +32,19 @@ class _Scroll:
 def draw(context: UiContext) -> None:
     session = context.session
     state = context.session.state
-    if imgui.checkbox("Inspect a ray", bool(state.tracing.ray))[0]:
+    if imgui.checkbox("Inspect a ray", state.tracing.inspects_ray)[0]:
         tree_actions.toggle_ray(session)
-    if not state.tracing.ray:
+    if not state.tracing.inspects_ray:
         controls.note("Then click a pixel, or type a ray, and step through every test that it makes. (I)")
         return
     imgui.same_line()
     if imgui.button("See it from the side", ImVec2(-1, 0)):
         tree_actions.look_at_ray(session)
-    if controls.folded("Type a ray"):
+    captured = session.view.captured
+    if captured.check and captured.row is not None:
+        captured_rays.draw_comparison(captured.check, captured.row)
+        imgui.separator_text("Sapwood's traversal")
+    if state.tracing.ray and controls.folded("Type a ray"):
         _draw_fields(session, state.tracing.ray)
     if (tree_view := session.view.tree_view) and (ray_step := tree_view.ray_step):
         stepper(session, "step", ray_step.taken, len(ray_step.log.steps), f"step %d of {len(ray_step.log.steps)}")
@@ -76,6 +82,7 @@ def _draw_state(session: Session, ray_step: RayStep) -> None:
         t_enter = log.steps[taken - 1]["enter"] if taken else 0
         t_exit = log.steps[taken - 1]["leave"] if taken else log.reach
         rows["Interval"] = f"{t_enter:.5g} to {t_exit:.5g}" if t_enter <= t_exit else "empty"
+    rows["Stack depth"] = f"{len(log.stack(taken))} now, {deepest_stack(log)} waiting at most"
     controls.figures(rows)
     if not ray_step.finished:
         _draw_stack(log.stack(taken)[::-1].tolist())

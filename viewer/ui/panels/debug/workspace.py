@@ -11,6 +11,7 @@ from viewer.settings.view_state import ViewState
 from viewer.ui import actions, tree_actions
 from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import (
+    captured_rays,
     compare,
     diagram,
     faults,
@@ -35,13 +36,14 @@ PANELS: dict[str, Callable[[UiContext], None]] = {
     "Trees": trees.draw,
     "Heatmap": heatmap.draw,
     "Ray": ray.draw,
+    "Your rays": captured_rays.draw,
     "Compare": compare.draw,
     "Icicle": icicle.draw,
     "Diagram": diagram.draw,
     "Build": replay.draw,
 }
 WORKSPACE = Workspace(
-    {"Nodes": 1.15, "Objects": 0, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
+    {"Nodes": 1.15, "Objects": 0, "Scene": 0, "Your rays": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
     {"Trees": 1, "Heatmap": 1.3, "Ray": 0, "Compare": 0, "Painter": 0},
     ("Icicle", "Diagram", "Build"),
 )
@@ -52,7 +54,8 @@ def panels_for(state: ViewState) -> set[str]:
     wanted = {
         "Heatmap": state.tracing.heatmap and not (state.tracing.ray or state.trees.versus),
         "Compare": state.trees.versus and not state.tracing.ray,
-        "Ray": state.tracing.ray,
+        "Ray": state.tracing.inspects_ray,
+        "Your rays": state.tracing.ray_file,
         "Build": state.trees.replay is not None,
         "Faults": state.trees.tree == OWN_TREE,
     }
@@ -98,7 +101,7 @@ def commands(context: UiContext) -> list[Command]:
         Command("Previous sibling", Key.left_arrow, "Left", act(tree_actions.walk, "previous"), repeats=True),
         Command("Next sibling", Key.right_arrow, "Right", act(tree_actions.walk, "next"), repeats=True),
         Command("Isolate the subtree", Key.slash, "/", act(tree_actions.toggle_isolation), state.trees.isolate),
-        Command("Inspect a ray", Key.i, "I", act(tree_actions.toggle_ray), bool(state.tracing.ray)),
+        Command("Inspect a ray", Key.i, "I", act(tree_actions.toggle_ray), state.tracing.inspects_ray),
         Command(
             "Replay the build", Key.backslash, "\\", act(tree_actions.toggle_replay), state.trees.replay is not None
         ),

@@ -1,0 +1,1 @@
+"""What is shown of the rays that were captured from another tracer."""
