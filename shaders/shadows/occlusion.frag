@@ -10,8 +10,8 @@ uniform sampler2D u_picture;  // normals and depths; the normal is zero where th
 uniform float u_radius;  // how far away a surface can still occlude
 out vec2 o_occlusion;
 
-const int LINES = 4;
-const int STEPS = 8;
+const int LINES = 6;
+const int STEPS = 10;
 const float LARGEST_RADIUS = 0.3;  // as a share of the view's height
 const int BAYER[16] = int[](0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5);
 
@@ -53,7 +53,7 @@ void main() {
     float hidden = 0.0;
     for (int line = 0; line < LINES; line++) {
         float angle = 6.2831853 * (float(line) + turn) / float(LINES);
-        float jitter = fract(7.0 * turn + 0.25 * float(line));
+        float jitter = fract(7.0 * turn + 0.381966 * float(line));
         // The sine is the share of the hemisphere that lies below the horizon.
         hidden += horizon(point, normal, tangent * cos(angle) + bitangent * sin(angle), radius, jitter);
     }

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.models import FACING, linear
+from support.models import FACING, Model, linear
 
 from viewer.app.document import Document
 from viewer.app.output.headless import headless_renderer
@@ -180,6 +180,30 @@ def test_shadows_follow_the_animation(model):
         early, late = (renderer.draw(document.view(state.edit(time=t), (SIDE, SIDE)).frame).pixels() for t in (0, 1))
     assert at(early, 1.8, -2.1)[1] < at(late, 1.8, -2.1)[1]
     assert at(early, 1.8, 0.9)[1] > at(late, 1.8, 0.9)[1]
+
+
+def test_the_ground_stays_behind_when_a_thing_jumps(model):
+    card = level_square(model, matte(model), 1, (0, 0, 0))
+    model.animate(card, "translation", [0, 1], [[0, 0, 0], [0, 2, 0]])
+    assert at(light_of(model, shadows=True, background="ffffff", time=0), 1.5, -1.7) > 0.95
+    assert at(light_of(model, shadows=True, background="ffffff", time=1), 1.5, -1.7) < 0.8
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-6, 0), (1e6, 0), (1, 6e6)])
+def test_the_picture_does_not_depend_on_the_scenes_scale_or_place(tmp_path, scale, offset):
+    def draw(scale, offset):
+        model = Model(tmp_path)
+        level_square(model, matte(model), 4 * scale, (offset, 0, 0))
+        level_square(model, matte(model), scale, (offset, scale, 0))
+        view = {"eye": (offset, 6 * scale, 9 * scale), "target": (offset, 0, 0), "fov": 50, "orthographic": False}
+        return model.picture((SIDE, SIDE), shadows=True, ambient_occlusion=True, background="ffffff", **view)
+
+    assert np.abs(draw(scale, offset) - draw(1, 0)).mean() < 0.5
+
+
+def test_an_empty_scene_shows_only_its_background(model):
+    model.node()
+    assert (model.picture(shadows=True, ambient_occlusion=True, background="808080") == 128).all()
 
 
 def test_turning_the_environment_turns_the_background_and_the_light_alike(model):

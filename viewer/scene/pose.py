@@ -197,6 +197,11 @@ class Pose:
         return matrices
 
 
+def ground_height(draw_list: DrawList) -> float:
+    """The bottom of the scene at rest, so that the ground does not follow a figure that jumps."""
+    return float(Pose(draw_list, [], 0.0).box[0, 1])
+
+
 def _sample(channels: list[Channel], time: float, deformers: list[Deformer]) -> _Sampled:
     sampled = {(each.node, each.path): each.sample(time) for each in channels if each.element is None}
     single_weights = [each for each in channels if each.element is not None]

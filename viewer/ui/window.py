@@ -25,7 +25,7 @@ from viewer.app.preferences import Preferences
 from viewer.app.session import Session
 from viewer.app.tours.script import Script
 from viewer.base.errors import NoDisplay, printable
-from viewer.formats.registry import Content, is_named_as, is_tour
+from viewer.formats.registry import DEMO, Content, is_named_as, is_tour
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.gpu.context import no_opengl
 from viewer.rendering.renderer import Renderer
@@ -50,6 +50,8 @@ BUSY_TICK = 0.1
 IDLE_TICK = 0.5
 #: The size of a window is not remembered if it is this small, in window units.
 TINY_WINDOW = 200
+#: The settings that the demo opens with, unless others are remembered or given.
+DEMO_VIEW: dict[str, Any] = {"shadows": True, "ambient_occlusion": True}
 
 
 def run_window(
@@ -63,7 +65,8 @@ def run_window(
     `each_turn` is called between frames, and whenever the window is woken.
     """
     preferences = Preferences.load()
-    state = ViewState().edit(**preferences.view | settings)
+    opening_view = DEMO_VIEW if source == DEMO else {}
+    state = ViewState().edit(**opening_view | preferences.view | settings)
     if state.shows_tree:  # this frame will need Numba, and opening a window is mostly waiting
         threading.Thread(target=import_module, args=("viewer.trees.analysis.depth_first",)).start()
     with _open_window(size or preferences.window_size) as window, imgui_context(preferences.layout):

@@ -1,4 +1,4 @@
-"""The soft shadow on an invisible ground, which is level with the scene's lowest point.
+"""The soft shadow on an invisible ground, which the scene stands on.
 
 It has two parts: the key light's shadow, and a contact shadow where the scene hides the sky from the ground under it.
 """
@@ -16,6 +16,7 @@ from viewer.rendering.shadows.atlas import ShadowAtlas
 from viewer.rendering.shadows.light_views import Sphere, bounding_sphere, parallel_view
 from viewer.rendering.shadows.shadow_maps import key_light_of
 from viewer.scene.camera import Y_UP
+from viewer.scene.pose import Pose, ground_height
 
 GROUND = fullscreen("shadows/ground.frag")
 
@@ -44,7 +45,7 @@ class GroundShadow:
             return
         texels = np.frombuffer(self._height_maps.framebuffer.read(components=4, dtype="f4"), np.float32)
         from_below, from_above = np.split(texels.reshape(SIDE, 2 * SIDE, 4), 2, axis=1)
-        ground = (frame.pose.box[0, 1] - scene.centre[1]) / scene.radius
+        ground = (self._height(frame.pose) - scene.centre[1]) / scene.radius
         # Both maps have +Z upwards. From above, X runs to the left.
         self._contact.write(_contact_shadow(from_below, from_above[:, ::-1], ground).astype(np.float32).tobytes())
 
@@ -52,7 +53,7 @@ class GroundShadow:
         """Darken the background in the framebuffer in use."""
         device = self._device
         scene = bounding_sphere(frame.pose.box)
-        middle = np.array([scene.centre[0], frame.pose.box[0, 1], scene.centre[2]])
+        middle = np.array([scene.centre[0], self._height(frame.pose), scene.centre[2]])
         key = key_light_of(device, frame)
         from_key = key.irradiance.mean() * max(key.direction[1], 0.0)
         from_all = irradiance_on(frame.environment, Y_UP).mean()
@@ -67,6 +68,14 @@ class GroundShadow:
             **view_ray_uniforms(frame.camera, frame.size),
             **frame.shadowing.uniforms,
         )
+
+    def _height(self, pose: Pose) -> float:
+        """The ground stays where it is at rest, unless something moves below it."""
+        lowest = float(pose.box[0, 1])
+        if pose.at_rest:
+            return lowest
+        at_rest = self._device.cached_resource(pose.draw_list, "ground", lambda: ground_height(pose.draw_list))
+        return min(lowest, at_rest)
 
 
 def ground_shadow(device: Device) -> GroundShadow:

@@ -7,7 +7,7 @@ from viewer.jobs.scheduler import Jobs, Memo
 from viewer.rendering.frame import FrameInputs, GroundGrid
 from viewer.rendering.hud.legend import draw_label
 from viewer.scene.model import Scene
-from viewer.scene.pose import Pose
+from viewer.scene.pose import ground_height
 from viewer.views.drawing import Drawing
 
 #: The squares are the largest power of ten of which this many fit in the height of the picture.
@@ -32,21 +32,13 @@ class GridOverlay:
         if not inputs.state.grid or inputs.state.tracing.heatmap:  # a heatmap covers the whole picture
             return GridView()
         camera = inputs.camera
-        height = self._ground_height(inputs)
+        draw_list = inputs.pose.draw_list
+        height = self._memo.get("height", draw_list, lambda: ground_height(draw_list))
         distance = camera.distance if camera.orthographic else max(camera.distance, abs(camera.eye[1] - height))
         visible_height = 2 * camera.slope * distance
         spacing = 10.0 ** math.floor(math.log10(visible_height / FEWEST_SQUARES))
         label = draw_label(f"Grid squares: {self._length(spacing)}", inputs.scale)
         return GridView(Drawing(grid=GroundGrid(height, spacing, REACH * visible_height), legends=(label,)))
-
-    def _ground_height(self, inputs: FrameInputs) -> float:
-        """The bottom of the scene at rest, so that the ground does not follow a figure that jumps."""
-        draw_list = inputs.pose.draw_list
-
-        def at_rest() -> float:
-            return float(Pose(draw_list, [], 0.0, []).box[0, 1])
-
-        return self._memo.get("height", draw_list, at_rest)
 
     def _length(self, length: float) -> str:
         if not self._in_metres:
