@@ -48,7 +48,7 @@ void main() {
     vec2 on_axis = coverage(abs(point.xz - u_origin) / pixel_size);  // where x is zero runs the z axis
     float axis = max(on_axis.x, on_axis.y);
     vec3 color = mix(u_line_color, on_axis.x > on_axis.y ? u_z_color : u_x_color, axis);
-    float opacity = max(max(0.25 * thin, 0.6 * thick), axis);
+    float opacity = max(max(0.16 * thin, 0.5 * thick), axis);
     opacity *= 1.0 - smoothstep(0.2, 1.0, length((point.xz - u_centre) / u_radius));
 
     bool hits_plane = abs(direction.y) > 1e-6 && (u_orthographic || along_ray > 0.0);

@@ -20,7 +20,7 @@ def scene(model):
 
 
 def turn_wheel(user, notches):
-    user.queue.add_wheel((0, notches))
+    user.queue.add_wheel(0, notches)
     user.wait()
 
 

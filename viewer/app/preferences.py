@@ -10,7 +10,7 @@ from viewer.base.files import atomic_write
 from viewer.settings.view_state import ViewState, checked_size
 
 #: The view settings that are a matter of taste, and not of the scene.
-REMEMBERED = ("samples", "tonemap", "background", "shadows", "ambient_occlusion", "show_environment")
+REMEMBERED = ("samples", "tonemap", "background", "shadows", "ambient_occlusion", "show_environment", "grid", "axes")
 RECENT_FILES = 10
 
 

@@ -29,7 +29,7 @@ def draw_menu_bar(context: UiContext, menus: dict[str, list[Command]]) -> None:
                     _draw_recent(context)
             imgui.end_menu()
     width = em(6) * len(WORKSPACES)
-    imgui.set_cursor_pos_x(max((imgui.get_window_width() - width) / 2, imgui.get_cursor_pos_x()))
+    imgui.set_cursor_pos_x(max((imgui.get_window_width() - width) / 2, imgui.get_cursor_pos_x() + em(3)))
     imgui.push_style_color(imgui.Col_.button, theme.color("000000", 0))
     imgui.push_id("workspaces")  # a workspace may have the name of a menu
     controls.segmented(context.workspace, {name: name for name in WORKSPACES}, context.switch_to, width)

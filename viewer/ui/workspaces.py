@@ -48,7 +48,7 @@ PANELS: dict[str, Callable[[UiContext], None]] = {
 
 
 WORKSPACES = {
-    "Explore": Workspace({"Scene": 1}, {"Rendering": 3, "Transparency": 2, "Painter": 0}),
+    "Explore": Workspace({"Scene": 1}, {"Rendering": 2, "Transparency": 1, "Painter": 0}),
     "Debug": debug.WORKSPACE,
     "Present": present.WORKSPACE,
     "Mesh": mesh.WORKSPACE,

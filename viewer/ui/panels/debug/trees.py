@@ -14,6 +14,7 @@ from viewer.ui.context import UiContext
 from viewer.ui.panels.inspect.tools import draw_section
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.range_slider import range_slider
+from viewer.ui.widgets.sliders import slider_float, slider_int
 
 COLORS = {
     "depth": "Depth",
@@ -50,11 +51,13 @@ def draw_tree_choice(session: Session) -> None:
     view = session.view
     kinds = list(tree_actions.tree_names(session).items())
     controls.pick_one(controls.label("Tree"), state.trees.tree, kinds, partial(tree_actions.show_tree, session))
+    controls.explain("The kind of tree that is built over the scene. (T)")
     if state.trees.tree in KINDS and len(methods := KINDS[state.trees.tree].about) > 1:
         options = [(name, method.title) for name, method in methods.items()]
         controls.pick_one(
             controls.label("Method"), state.tree_method, options, lambda method: session.edit(method=method)
         )
+        controls.explain("How the tree is built.")
     controls.checkbox(session, "Overlay", "overlay")
     if view.overlay and view.tree.value and state.trees.overlay:
         imgui.same_line(imgui.get_style().window_padding.x + controls.em(controls.LABEL_WIDTH))
@@ -81,11 +84,9 @@ def _draw_parameters(session: Session) -> None:
         control = controls.label(name.replace("_", " ").capitalize())
         flags = imgui.SliderFlags_.logarithmic | imgui.SliderFlags_.always_clamp
         if isinstance(low, int):
-            changed, value = imgui.slider_int(
-                control, int(value), low, int(high), "%d" if value else "automatic", flags
-            )
+            changed, value = slider_int(control, int(value), low, int(high), "%d" if value else "automatic", flags)
         else:
-            changed, value = imgui.slider_float(control, value, low, high, "%.3g" if high > 1 else "%.8f", flags)
+            changed, value = slider_float(control, value, low, high, "%.3g" if high > 1 else "%.8f", flags)
         controls.explain(DECLARATIONS[name].text)
         if changed:
             session.edit(**{name: value})
@@ -93,5 +94,7 @@ def _draw_parameters(session: Session) -> None:
         controls.dropdown(session, "Over", "scope", {"scene": "The whole scene", "transparent": "The transparent part"})
     if kind.can_refit and session.document.scene.clips:
         controls.checkbox(session, "Refit under animation", "refit")
-    if any(getattr(state.trees, name) is not None for name in TREE_PARAMETERS) and imgui.button("Defaults"):
+    if any(getattr(state.trees, name) is not None for name in TREE_PARAMETERS) and controls.button(
+        "Defaults", "Put all these parameters back."
+    ):
         session.edit(**dict.fromkeys(TREE_PARAMETERS))

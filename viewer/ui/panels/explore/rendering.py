@@ -12,6 +12,7 @@ from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.sliders import slider_float
 
+SECOND_COLUMN = 14.0  # of checkboxes, in em
 CHANNELS = {
     "shaded": "Shaded",
     "base": "Base colour",
@@ -50,6 +51,9 @@ def draw(context: UiContext) -> None:
         counts = {count: f"{count} samples" if count > 1 else "Off" for count in (1, 2, 4, 8, 16) if count <= most}
         controls.dropdown(session, "Anti-aliasing", "samples", counts)
         controls.dropdown(session, "Tone map", "tonemap", {"neutral": "Neutral", "none": "None"})
+        if session.document.scene.lights:
+            controls.label("")
+            controls.checkbox(session, "The file's lights", "lights")
 
 
 def draw_camera_choice(session: Session) -> None:
@@ -73,14 +77,13 @@ def draw_background(session: Session) -> None:
 
 
 def _draw_guides(session: Session) -> None:
-    second_column = controls.em(controls.LABEL_WIDTH + 8)
-    imgui.same_line(second_column)
+    imgui.same_line(controls.em(SECOND_COLUMN))
     controls.checkbox(session, "Grid", "grid")
     controls.label("")
     if imgui.checkbox("Minimap", actions.shows_minimap(session))[0]:
         actions.toggle_minimap(session)
     controls.explain("Show the scene from above, with the camera marked. Double-click the map to go there.")
-    imgui.same_line(second_column)
+    imgui.same_line(controls.em(SECOND_COLUMN))
     controls.checkbox(session, "Axes", "axes")
 
 
@@ -136,8 +139,5 @@ def _draw_lighting(context: UiContext) -> None:
     controls.slider(session, "Turn", "environment_turn", -180, 180, "%.0f°")
     controls.label("")
     controls.checkbox(session, "Shadows", "shadows")
-    controls.label("")
-    controls.checkbox(session, "Ambient occlusion", "ambient_occlusion")
-    if session.document.scene.lights:
-        controls.label("")
-        controls.checkbox(session, "The file's lights", "lights")
+    imgui.same_line(controls.em(SECOND_COLUMN))
+    controls.checkbox(session, "Occlusion", "ambient_occlusion")
