@@ -1,7 +1,7 @@
 """What each panel is for. It is the tooltip of the panel's tab."""
 
 ABOUT_PANELS = {
-    "Scene": "The file's nodes. Click one to select it.",
+    "Scene": "The file's nodes, materials and textures. Click one to inspect it.",
     "Rendering": "The camera, the lighting and what is drawn.",
     "Transparency": "How transparent surfaces are put in order, and where the usual way goes wrong.",
     "Painter": "Watch the polygons being drawn from far to near.",

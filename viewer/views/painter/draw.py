@@ -60,7 +60,7 @@ def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int], s
     """Which nodes and polygons can be seen from an eye, in a picture of this size."""
     draw_list = pose.draw_list
     parts = order.batch.parts
-    material_solidity = np.array([_solidity(material) for material in draw_list.materials], np.int8)
+    material_solidity = np.array([_solidity(material) for material in pose.materials], np.int8)
     face_solidity = np.repeat(material_solidity[draw_list.part_material[parts]], draw_list.face_counts(parts))
     # The standard multisample patterns put n samples on the middles of the cells of an n by n grid.
     cells_per_pixel = min(samples, 8)

@@ -64,6 +64,7 @@ def draw(context: UiContext) -> None:
 
     controls.segmented(outline.listing, LISTS, partial(_switch_list, outline))
     controls.explain("What to list: the tree of nodes, or the materials or textures with their memory")
+    tools.draw_before_search(session)
     imgui.set_next_item_width(-1)
     typed, outline.search = controls.text_field(
         "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a {outline.listing}", outline.search

@@ -1,7 +1,7 @@
 """The controls for the section plane and the ruler, and the way back from hiding things."""
 
 import numpy as np
-from imgui_bundle import ImVec2, imgui
+from imgui_bundle import imgui
 
 from viewer.app.session import Session
 from viewer.settings.inspection import VISIBILITY_SETTINGS
@@ -18,12 +18,18 @@ def draw(context: UiContext) -> None:
         draw_section(session)
         _draw_ruler(context)
     _draw_distances(session)
-    if session.state.inspection.texture is not None:
-        controls.checkbox(session, "UVs over the texture", "uvs")
+
+
+def draw_before_search(session: Session) -> None:
+    """The controls that come and go. They share the search field's row, so that no list moves under the mouse."""
     if any(session.state.get(name) for name in VISIBILITY_SETTINGS):
-        if imgui.button("Show everything", ImVec2(-1, 0)):
+        if imgui.button("Show all"):
             actions.show_everything(session)
         controls.explain("Undo all hiding and isolating (Ctrl+U)")
+        imgui.same_line()
+    if session.state.inspection.texture is not None:
+        controls.checkbox(session, "UVs", "uvs")
+        imgui.same_line()
 
 
 def draw_section(session: Session) -> None:
