@@ -30,7 +30,7 @@ def plain_arrays(triangles, width=2, leaf_size=4):
 
 
 def write_tinybvh(arrays, path, dump_bytes=184):
-    """As TOPICS.md and `BVH::Save` lay it out: node 1 is unused, and the indices have room to spare."""
+    """As `BVH::Save` lays it out: node 1 is unused, and the indices have room to spare."""
     number = np.arange(len(arrays["first"])) + (np.arange(len(arrays["first"])) > 0)
     nodes = np.full((len(number) + 1, 8), 0xCDCDCDCD, "<u4")
     nodes[number, :3], nodes[number, 4:7] = arrays["bounds"].astype("<f4").view("<u4").transpose(1, 0, 2)
@@ -38,7 +38,8 @@ def write_tinybvh(arrays, path, dump_bytes=184):
     nodes[number, 7] = arrays["count"]
     indices = np.append(arrays["items"], [0xCDCDCDCD] * 5).astype("<u4")
     head = np.full(2 + dump_bytes // 4, 7, "<u4")
-    head[[0, 1, 12, 14]] = 0x010000A6, len(arrays["triangles"]), len(nodes), len(indices)
+    head[[0, 1]] = 0x010000A6, len(arrays["triangles"])
+    head[10:15] = 1, len(nodes), len(nodes), len(arrays["triangles"]), len(indices)
     path.write_bytes(head.tobytes() + nodes.tobytes() + indices.tobytes())
 
 

@@ -13,6 +13,7 @@ from viewer.app.output.inputs import input_files
 from viewer.app.output.screenshot import save_png
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_path, refuse_to_overwrite
+from viewer.cli.header import header
 from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_with_notes, print_report
@@ -92,7 +93,7 @@ def bench(file: Path, frames: int, as_json: bool, size: tuple[int, int], **setti
     print_report(headless.bench(load_with_notes(file, settings["map"]), state, size, frames), as_json)
 
 
-for command in (info, tree, tour):
+for command in (info, tree, tour, header):
     sapwood.add_command(command)
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.base.files import resource
-from viewer.formats import file_watcher, panorama, tinybvh, tree_files
+from viewer.formats import dump, file_watcher, panorama, tinybvh, tree_files
 from viewer.formats.gltf.loader import load_gltf
 from viewer.scene.model import Scene
 from viewer.settings.tree import OWN_TREE
@@ -116,6 +116,7 @@ FORMATS = (
     Format("a tinybvh mesh", (), _is_tinybvh_mesh, Content.SCENE, _read_tinybvh_mesh),
     _tree_format("a tree in NumPy arrays", ".npz", _NPZ, tree_files.read_npz),
     _tree_format("a JSON file", ".json", _JSON_TREE, tree_files.read_json),
+    _tree_format("a dump from sapwood.h", ".sapwood", _starts_with(re.escape(dump.MAGIC)), dump.read_tree),
     TINYBVH_TREE,
     Format(
         "an HDR panorama",

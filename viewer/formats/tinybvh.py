@@ -1,31 +1,67 @@
-"""The files of tinybvh: a tree from `BVH::Save`, and the bare triangle meshes that its examples come with."""
+"""The files of tinybvh: the trees that its classes save, and the bare triangle meshes that its examples come with.
 
+A tree's file has a header word, the number of triangles, a dump of the C++ object, and then the tree's arrays. The
+dump's size and the places of its fields depend on the version and the compiler, so both are worked out from the file.
+"""
+
+from enum import Enum
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
+from viewer.formats.tinybvh_wide import CACHE_LINE_BYTES, FLOAT4_BYTES, WideTree, decode_compressed, decode_cpu_layout
+from viewer.trees.io.npz import MAX_BYTES
+
+
+class _Layout(Enum):
+    BINARY = "BVH"  # BVH_SoA saves the binary tree that it was made from
+    WIDE_4 = "BVH4_CPU"
+    WIDE_8 = "BVH8_CPU"
+    COMPRESSED = "BVH8_CWBVH"
+
+
+class _Version(NamedTuple):
+    layouts: dict[int, _Layout]  # by the header's top byte
+    words_to_used_blocks: int  # in a BVH8_CWBVH, from its field `layout` to its field `usedBlocks`
+
+
+_VERSION_1_6 = _Version({1: _Layout.BINARY, 7: _Layout.WIDE_4, 10: _Layout.COMPRESSED, 11: _Layout.WIDE_8}, 25)
+_VERSION_1_8 = _Version({1: _Layout.BINARY, 5: _Layout.WIDE_4, 7: _Layout.COMPRESSED, 8: _Layout.WIDE_8}, 23)
+#: By the header's second byte from the top. That was the major version or zero, and now has the sizes of two types.
+_VERSIONS = {0x00: _VERSION_1_6, 0x01: _VERSION_1_6, 0x44: _VERSION_1_8}
+_DOUBLE_PRECISION = 0x88
+_LAST_LAYOUT = 12
 
 _NODE = np.dtype([("low", "<f4", 3), ("left_or_first", "<u4"), ("high", "<f4", 3), ("count", "<u4")])
-# The places of some 32-bit words in a tree's file. After the first two comes a dump of the C++ object, whose size
-# depends on how it was compiled. So the nodes and then the indices are found by counting back from the end.
-_HEADER = 0
-_TRIANGLE_COUNT = 1
-_NODE_COUNT = 12
-_INDEX_COUNT = 14
-_WORDS_READ = 15
-_LARGEST_DUMP = 4096
-#: The header's top byte is the layout of the nodes, and the next is the major version.
-_LAYOUT_AND_MAJOR = (0x0100, 0x0101)
-_BINARY_LAYOUT = 1
+_TRIANGLE_COUNT = 1  # the word that has it
+_FIRST_FIELD_TO_SEARCH = 7  # the words before it are flags, with padding that may hold anything
+_LARGEST_DUMP_WORDS = 1024
+_COMPRESSED_NODE_FLOAT4S = 5
 #: A mesh is a count of triangles, and then three vertices of four float32 for each.
 _BYTES_A_TRIANGLE = 48
+_UNREADABLE = "it is cut short, or from a version of tinybvh that saves differently from 1.6 and 1.8"
+
+
+class _Fields(NamedTuple):
+    """The run of fields that every version has. `at` is the word where it starts."""
+
+    at: int
+    used_nodes: int
+    triangle_count: int
+    index_count: int
 
 
 def is_tree(path: Path) -> bool:
-    words = _first_words(path, 1)
-    return bool(words) and words[_HEADER] >> 16 in _LAYOUT_AND_MAJOR and not is_mesh(path)
+    words = _first_words(path, _LARGEST_DUMP_WORDS)
+    if not words or is_mesh(path):
+        return False
+    layout, version = divmod(words[0] >> 16, 256)
+    if not (1 <= layout <= _LAST_LAYOUT and version in (*_VERSIONS, _DOUBLE_PRECISION)):
+        return False
+    return version == _DOUBLE_PRECISION or _find_fields(words) is not None
 
 
 def is_mesh(path: Path) -> bool:
@@ -39,31 +75,115 @@ def read_mesh(path: Path) -> Array:
 
 
 def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
-    """The arrays of `Tree.from_arrays`. The file holds no triangles, so unless given they are looked for beside it."""
-    words = np.fromfile(path, "<u4", _WORDS_READ).tolist()
-    if len(words) < _WORDS_READ or words[_HEADER] >> 24 != _BINARY_LAYOUT:
-        raise SapwoodError("not a tree that tinybvh's BVH::Save wrote; its other layouts are not read")
-    indices_at = path.stat().st_size - 4 * words[_INDEX_COUNT]
-    nodes_at = indices_at - _NODE.itemsize * words[_NODE_COUNT]
-    if not (words[_NODE_COUNT] and 4 * _WORDS_READ <= nodes_at <= _LARGEST_DUMP):
-        raise SapwoodError("it is cut short, or from a version of tinybvh that saves differently from 1.6")
-    if triangles is None:
-        triangles = read_mesh(mesh_beside(path))
-    if len(triangles) != words[_TRIANGLE_COUNT]:
+    """The arrays of `Tree.from_arrays`. Unless the triangles are given, they are looked for beside the file."""
+    if path.stat().st_size > MAX_BYTES:
+        raise SapwoodError(f"its arrays are past the limit of {MAX_BYTES:,} bytes")
+    words = np.fromfile(path, "<u4")
+    head = words[:_LARGEST_DUMP_WORDS].tolist()
+    version, layout = _version_and_layout(head)
+    fields = _find_fields(head)
+    if fields is None:
+        raise SapwoodError(_UNREADABLE)
+
+    if layout is _Layout.BINARY:
+        arrays = _read_binary(words, fields)
+        if triangles is None:
+            triangles = read_mesh(mesh_beside(path))
+    else:
+        if layout is _Layout.COMPRESSED:
+            wide = _read_compressed(words, fields, version)
+        else:
+            wide = _read_cpu_layout(words, fields, width=4 if layout is _Layout.WIDE_4 else 8)
+        arrays = wide.arrays
+        if triangles is None:
+            triangles = _mesh_of_wide_tree(path, wide, fields.triangle_count)
+
+    if len(triangles) != fields.triangle_count:
         raise SapwoodError(
-            f"it was built over {words[_TRIANGLE_COUNT]:,} triangles, and the mesh has {len(triangles):,}"
+            f"it was built over {fields.triangle_count:,} triangles, and the mesh has {len(triangles):,}"
         )
-    nodes = np.fromfile(path, _NODE, words[_NODE_COUNT], offset=nodes_at)
+    return {"triangles": triangles, **arrays}
+
+
+def _version_and_layout(head: list[int]) -> tuple[_Version, _Layout]:
+    layout_byte, version_byte = divmod(head[0] >> 16, 256) if head else (0, 0)
+    if version_byte == _DOUBLE_PRECISION:
+        raise SapwoodError("tinybvh's trees in double precision are not read")
+    version = _VERSIONS.get(version_byte)
+    if version is None or layout_byte not in version.layouts:
+        raise SapwoodError("not a tree that tinybvh's BVH, BVH_SoA, BVH4_CPU, BVH8_CPU or BVH8_CWBVH saved")
+    return version, version.layouts[layout_byte]
+
+
+def _find_fields(head: list[int]) -> _Fields | None:
+    """The object repeats the header's layout, and three words later the number of triangles."""
+    for at in range(_FIRST_FIELD_TO_SEARCH, len(head) - 4):
+        layout, _allocated_nodes, used_nodes, triangle_count, index_count = head[at : at + 5]
+        if layout == head[0] >> 24 and triangle_count == head[_TRIANGLE_COUNT]:
+            return _Fields(at, used_nodes, triangle_count, index_count)
+    return None
+
+
+def _read_binary(words: Array, fields: _Fields) -> dict[str, Array]:
+    """The nodes and then the indices are found by counting back from the end."""
+    indices_at = len(words) - fields.index_count
+    nodes_at = indices_at - _NODE.itemsize // 4 * fields.used_nodes
+    if not (fields.used_nodes and fields.at < nodes_at <= _LARGEST_DUMP_WORDS):
+        raise SapwoodError(_UNREADABLE)
+    nodes = words[nodes_at:indices_at].view(_NODE)
     is_leaf = nodes["count"] > 0
     link = nodes["left_or_first"].astype(np.int64)
     return {
-        "triangles": triangles,
         "bounds": np.stack([nodes["low"], nodes["high"]], axis=1),
         "children": np.where(is_leaf[:, None], -1, link[:, None] + (0, 1)),
         "first": np.where(is_leaf, link, 0),
         "count": nodes["count"],
-        "items": np.fromfile(path, "<u4", offset=indices_at),
+        "items": words[indices_at:],
+        "memory_bytes": np.array(words[nodes_at:].nbytes),
     }
+
+
+def _read_cpu_layout(words: Array, fields: _Fields, width: int) -> WideTree:
+    """The object ends with the number of cache lines that follow it, and perhaps a word of padding."""
+    for end in range(fields.at, min(len(words), _LARGEST_DUMP_WORDS)):
+        lines, spare = divmod(words[end:].nbytes, CACHE_LINE_BYTES)
+        if not spare and lines in words[end - 2 : end].tolist():
+            wide = decode_cpu_layout(words[end:], width)
+            wide.arrays["memory_bytes"] = np.array(words[end:].nbytes)
+            return wide
+    raise SapwoodError(_UNREADABLE)
+
+
+def _read_compressed(words: Array, fields: _Fields, version: _Version) -> WideTree:
+    """The nodes come first. Version 1.6 then has four float4s for each index; 1.8 says near its end how many it has."""
+    used_blocks_at = fields.at + version.words_to_used_blocks
+    node_float4s = int(words[used_blocks_at : used_blocks_at + 1].sum())
+    if not node_float4s or node_float4s % _COMPRESSED_NODE_FLOAT4S:
+        raise SapwoodError(_UNREADABLE)
+    for end in range(used_blocks_at, min(len(words), _LARGEST_DUMP_WORDS)):
+        triangles_at = end + 4 * node_float4s
+        float4s, spare = divmod(words[triangles_at:].nbytes, FLOAT4_BYTES)
+        stated = [4 * fields.index_count] if version is _VERSION_1_6 else words[end - 3 : end].tolist()
+        if float4s and not spare and float4s in stated:
+            wide = decode_compressed(words[end:triangles_at], words[triangles_at:])
+            if wide.arrays["items"].max(initial=0) >= fields.triangle_count:
+                raise SapwoodError("it is damaged, or was saved with CWBVH_COMPRESSED_TRIS, which is not read")
+            wide.arrays["memory_bytes"] = np.array(
+                words[end:triangles_at].nbytes + _BYTES_A_TRIANGLE * len(wide.corners)
+            )
+            return wide
+    raise SapwoodError(_UNREADABLE)
+
+
+def _mesh_of_wide_tree(path: Path, wide: WideTree, triangle_count: int) -> Array:
+    """The leaves have the triangles as a vertex and two edges. That rounds them, so a mesh beside the file is better."""
+    try:
+        return read_mesh(mesh_beside(path))
+    except SapwoodError:
+        numbers, places = np.unique(wide.arrays["items"], return_index=True)
+        if len(numbers) != triangle_count or (numbers >= triangle_count).any():
+            raise  # the leaves lack some, which only the real mesh can show
+        return wide.corners[places]
 
 
 def mesh_beside(path: Path) -> Path:
