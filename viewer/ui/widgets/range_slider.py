@@ -26,11 +26,13 @@ def range_slider(name: str, span: tuple[int, int], last: int) -> tuple[int, int]
     rounding = imgui.get_style().frame_rounding
     track = imgui.Col_.frame_bg_hovered if imgui.is_item_hovered() else imgui.Col_.frame_bg
     canvas.add_rect_filled(corner, corner + size, imgui.get_color_u32(track), rounding)
+    # The grips lie on the lower edge, where they cannot cover the text.
+    thickness = size.y / 7
     start = corner + ImVec2(low * step, 0)
     end = corner + ImVec2((high + 1) * step, size.y)
     canvas.add_rect_filled(start, end, imgui.get_color_u32(imgui.Col_.header), rounding)
-    grip = ImVec2(size.y / 8, size.y)
-    for left in (start, end - grip):
+    grip = ImVec2(3 * thickness, thickness)
+    for left in (ImVec2(start.x, end.y - thickness), end - grip):
         canvas.add_rect_filled(left, left + grip, imgui.get_color_u32(theme.ACCENT), rounding)
     text = f"depth {low} to {high}"
     canvas.add_text(corner + (size - imgui.calc_text_size(text)) * 0.5, imgui.get_color_u32(theme.TEXT), text)

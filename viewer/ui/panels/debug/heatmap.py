@@ -32,9 +32,11 @@ def _draw_pixels(session: Session, heatmap: Heatmap) -> None:
         imgui.plot_histogram(
             "##heat", bars.astype(np.float32), scale_min=0, scale_max=tallest, graph_size=ImVec2(-1, controls.em(2.6))
         )
+        controls.explain("How many pixels have each value, from none on the left to the most on the right.")
     changed, locked = imgui.checkbox(
         f"Lock the scale at {heatmap.top:,}###lock", session.state.tracing.heat_max is not None
     )
+    controls.explain("Keep this scale as the view changes, so that colours can be compared.")
     if changed:
         session.edit(heat_max=heatmap.top if locked else None)
     size = "{1} × {0}".format(*heatmap.heats[0].nodes.shape)

@@ -59,7 +59,7 @@ def draw(context: UiContext) -> None:
 
 
 PANELS: dict[str, Callable[[UiContext], None]] = {"Meshes": draw}
-WORKSPACE = Workspace({"Scene": 3, "Statistics": 2}, {"Meshes": 1})
+WORKSPACE = Workspace({"Scene": 1.1, "Statistics": 1}, {"Meshes": 1})
 
 
 def panel_for(state: ViewState) -> str | None:
