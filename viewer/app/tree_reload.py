@@ -97,7 +97,7 @@ def _same_node(old: Tree, node: int, new: Tree) -> int | None:
 def _places(tree: Tree) -> Array:
     """A box in world space for each node. One that holds nothing has only its own box to go by."""
     boxes = tree.boxes
-    if isinstance(tree.soup.triangles, np.ndarray):  # those of a two-level tree cannot all be listed
+    if tree.placed is None:  # the triangles of a two-level tree cannot all be listed
         from viewer.trees.analysis.fitted import fitted_boxes  # the first frame must not wait for Numba
 
         fitted = fitted_boxes(tree)
@@ -106,7 +106,7 @@ def _places(tree: Tree) -> Array:
 
 
 def _same_triangle(old: Tree, triangle: int, new: Tree) -> int | None:
-    if not isinstance(new.soup.triangles, np.ndarray):
+    if new.placed is not None:
         # A two-level tree numbers its triangles by instance, and a builder does not change that order.
         return triangle if triangle < len(new.soup.triangles) else None
     centroid = old.soup.triangles[np.array([triangle])][0].mean(axis=0) + old.soup.origin - new.soup.origin

@@ -15,9 +15,8 @@ DEFAULT_TOLERANCE = 1.0  # percent
 
 class _Mesh(msgspec.Struct):
     triangles: int
-    low: tuple[float, float, float]
-    high: tuple[float, float, float]
     centre: tuple[float, float, float]
+    spread: tuple[float, float, float]
 
 
 class Baseline(msgspec.Struct):

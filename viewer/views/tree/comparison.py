@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from viewer.base.arrays import Array, enclosing_box
 from viewer.base.errors import SapwoodError
 from viewer.scene.model import Scene
 from viewer.settings.view_state import ViewState
+from viewer.trees.placed import PlacedTriangles
+from viewer.trees.soup import MAX_COORDINATE
 from viewer.trees.tree import Tree
 
 #: Two meshes are the same if their signatures agree to this share of their size. That allows for printing with %g.
@@ -35,22 +38,24 @@ class MeshSignature(NamedTuple):
     """A few numbers that stand for a mesh. They ignore the order of its triangles, since builders sort those."""
 
     triangles: int
-    low: list[float]
-    high: list[float]
     centre: list[float]  # the mean of the corners
+    spread: list[float]  # their standard deviation along each axis
 
     @classmethod
     def of(cls, tree: Tree) -> "MeshSignature":
-        soup = tree.soup
-        usable = soup.triangles if len(soup.usable) == len(soup.triangles) else soup.triangles[soup.usable]
-        centre = [column.sum() / max(len(column), 1) for column in usable.reshape(-1, 3).T] + soup.origin
-        low, high = soup.box + soup.origin
-        return cls(tree.figures["triangles"], low.tolist(), high.tolist(), centre.tolist())
+        if tree.placed is None:
+            moments = _moments(tree.soup.triangles)
+        else:
+            moments = _moments_of_instances(tree.placed.measured_from(tree.soup.origin))
+        means = moments / max(moments[3, 3], 1)
+        centre = means[3, :3]
+        spread = np.sqrt(np.maximum(means.diagonal()[:3] - centre**2, 0))
+        return cls(len(tree.soup.triangles), (centre + tree.soup.origin).tolist(), spread.tolist())
 
     def check_same(self, other: "MeshSignature", name: str, other_name: str) -> None:
         """Raise if they differ by more than rounding, because the figures of different meshes say nothing."""
-        mine = np.array([self.low, self.high, self.centre])
-        theirs = np.array([other.low, other.high, other.centre])
+        mine = np.array([self.centre, self.spread])
+        theirs = np.array([other.centre, other.spread])
         if self.triangles != other.triangles:
             how = f"{self.triangles:,} triangles against {other.triangles:,}"
         elif np.abs(mine - theirs).max() > SAME_MESH * np.abs(mine).max():
@@ -58,6 +63,29 @@ class MeshSignature(NamedTuple):
         else:
             return
         raise SapwoodError(f"cannot compare {name} with {other_name}, because their meshes differ: {how}")
+
+
+def _moments(triangles: Array) -> Array:
+    """The sum of the outer products (4, 4) of the corners, in homogeneous coordinates."""
+    if not np.abs(enclosing_box(triangles)).max() < MAX_COORDINATE:
+        triangles = triangles[(np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2))]
+    corners = triangles.reshape(-1, 3)
+    moments = np.empty((4, 4))
+    moments[:3, :3] = corners.T @ corners
+    moments[3, :3] = moments[:3, 3] = [column.sum() for column in corners.T]
+    moments[3, 3] = len(corners)
+    return moments
+
+
+def _moments_of_instances(placed: PlacedTriangles) -> Array:
+    """Moments transform with their points, so the instances' triangles need not be listed."""
+    of_meshes = np.array([_moments(placed.stored[placed.members_of(mesh)]) for mesh in range(len(placed.mesh_boxes))])
+    is_finite = np.isfinite(placed.matrices).all(axis=(1, 2))
+    matrices = np.zeros((is_finite.sum(), 4, 4))
+    matrices[:, :, :3] = placed.matrices[is_finite]
+    matrices[:, 3, 3] = 1
+    of_instances = matrices.transpose(0, 2, 1) @ of_meshes.reshape(-1, 4, 4)[placed.mesh_of[is_finite]] @ matrices
+    return np.asarray(of_instances.sum(axis=0))
 
 
 def versus_file(state: ViewState) -> Path | None:

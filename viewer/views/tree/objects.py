@@ -65,7 +65,7 @@ class SceneObjects(NamedTuple):
         """None if the tree's triangles are not the scene's, as in a tree file with some that are not finite."""
         draw_list = pose.draw_list
         for parts in (draw_list.triangle_parts, draw_list.transparent_parts):
-            if len(parts) and draw_list.count_triangles(parts) == tree.figures["triangles"]:
+            if len(parts) and draw_list.count_triangles(parts) == len(tree.soup.triangles):
                 return cls(scene, pose, parts)
         return None
 
@@ -89,11 +89,13 @@ class SceneObjects(NamedTuple):
         return self._names(commonest, material), len(nodes) - 1
 
     def ranked(self, tree: Tree, costs: Costs, work: NodeWork | None = None) -> list[ObjectCost]:
-        """Every object, with the costliest first. Without `work`, they are ranked by random rays."""
+        """Every object, with the costliest first. Without `work`, they are ranked by random rays.
+
+        `work` must have been counted in `tree.charging_instances()`.
+        """
         face_counts = self.draw_list.face_counts(self.parts)
         starts = offsets(face_counts)
-        by_triangle = work_by_triangle(tree, work or _work_of_random_rays(tree), costs)
-        by_part = np.diff(np.append(0, np.cumsum(by_triangle))[starts])
+        by_part = _work_between(tree, work or _work_of_random_rays(tree), costs, starts)
         total = by_part.sum() or 1.0
 
         # Parts are in the order of their nodes, so each object is a run of them.
@@ -146,8 +148,24 @@ class SceneObjects(NamedTuple):
         return int(np.count_nonzero(meets & (box_areas(shared) > OVERLAP * larger_areas)))
 
 
-def work_by_triangle(tree: Tree, work: NodeWork, costs: Costs) -> Array:
-    """Shares out all the work among the triangles.
+def _work_between(tree: Tree, work: NodeWork, costs: Costs, starts: Array) -> Array:
+    """The work of each run of triangles. `starts` has the number of each run's first triangle, and then the total."""
+    if tree.placed is None:
+        dfs = tree.depth_first
+        by_holder = _work_by_holder(tree, work, costs, tree.count)
+        by_reference = by_holder[dfs.holders] / tree.count[dfs.holders]
+        by_triangle = np.bincount(dfs.references, by_reference, len(tree.soup.triangles))
+        return np.diff(np.append(0, np.cumsum(by_triangle))[starts])
+
+    # In a two-level tree, each instance's node has been charged with all the work inside it.
+    own_triangles = np.zeros(len(tree.children), int)
+    own_triangles[tree.instance_nodes] = tree.placed.counts
+    by_instance = _work_by_holder(tree, work, costs, own_triangles)[tree.instance_nodes]
+    return np.diff(np.interp(starts, tree.placed.starts, np.append(0, np.cumsum(by_instance))))
+
+
+def _work_by_holder(tree: Tree, work: NodeWork, costs: Costs, own_triangles: Array) -> Array:
+    """Shares out all the work among the nodes that hold triangles.
 
     A node's tests go to its own triangles. Its visits go to the triangles below it, in proportion to their tests,
     because the triangles that rays come to test are what draws them through the node.
@@ -159,16 +177,14 @@ def work_by_triangle(tree: Tree, work: NodeWork, costs: Costs) -> Array:
         np.add.at(visits, tree.parent[empty], visits[empty])
 
     # The small extra weight decides where no triangle below a node was ever tested.
-    weights = work.tests + 1e-3 * tree.count
+    weights = work.tests + 1e-3 * (own_triangles > 0)
     weight_before = np.append(0, np.cumsum(weights[dfs.order]))
     weight_below = weight_before[dfs.place + dfs.size] - weight_before[dfs.place]
     visits_by_weight = np.divide(visits, weight_below, out=np.zeros(len(visits)), where=weight_below > 0)
     for level in tree.levels[1:]:
         visits_by_weight[level] += visits_by_weight[tree.parent[level]]
 
-    by_node = costs.triangle * work.tests + weights * visits_by_weight
-    by_reference = by_node[dfs.holders] / tree.count[dfs.holders]
-    return np.bincount(dfs.references, by_reference, len(tree.soup.triangles))
+    return np.asarray(costs.triangle * work.tests + weights * visits_by_weight)
 
 
 def _work_of_random_rays(tree: Tree) -> NodeWork:
@@ -176,7 +192,7 @@ def _work_of_random_rays(tree: Tree) -> NodeWork:
 
     work = NodeWork(*np.zeros((2, len(tree.children)), np.int64))
     origins, directions = standard_rays(tree, RANKING_RAYS)
-    tree.intersect(origins, directions, work=work)
+    tree.charging_instances().intersect(origins, directions, work=work)
     return work
 
 

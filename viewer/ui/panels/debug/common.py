@@ -51,13 +51,14 @@ def scene_objects(session: Session, tree: Tree) -> SceneObjects | None:
 def named_objects(session: Session, tree: Tree) -> SceneObjects | None:
     """None for a scene of bare triangles, such as a tree's file, which has no names worth showing."""
     scene = session.document.scene
-    return None if scene.own_tree and not scene.maps else scene_objects(session, tree)
+    is_bare = scene.own_tree is not None and not scene.maps and len(scene.nodes) == 1
+    return None if is_bare else scene_objects(session, tree)
 
 
 def names_of_triangle(session: Session, tree: Tree, triangle: int) -> dict[str, str]:
     """The scene's node, mesh and material that a triangle belongs to, as rows for a panel."""
     objects = named_objects(session, tree)
-    if objects is None or not 0 <= triangle < tree.figures["triangles"]:
+    if objects is None or not 0 <= triangle < len(tree.soup.triangles):
         return {}
     names = objects.names_of_triangle(triangle)
     return {"Object": names.name, "Mesh": names.mesh, "Material": names.material}

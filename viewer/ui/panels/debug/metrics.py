@@ -79,14 +79,19 @@ def draw(context: UiContext) -> None:
             controls.figures({figure.title: figure.words(value)})
             imgui.end_group()
             controls.explain(figure.about)
-    by_depth = found[0]["leaves_by_depth"]
-    _draw_histogram("depth", f"Leaves by depth, 0 to {len(by_depth) - 1}", by_depth)
-    by_size = found[0]["leaves_by_size"]
-    and_more = "+" if len(by_size) > 64 else ""  # the last bar then holds all the larger leaves
-    _draw_histogram("size", f"Leaves by triangles, 0 to {len(by_size) - 1}{and_more}", by_size)
+    if controls.folded("Leaves by depth and size"):
+        _draw_histograms(found[0])
     if controls.folded("SAH constants"):
         controls.slider(session, "Node", "sah_node_cost", 0, 8, "%.2f")
         controls.slider(session, "Triangle", "sah_triangle_cost", 0, 8, "%.2f")
+
+
+def _draw_histograms(report: reports.Report) -> None:
+    by_depth = report["leaves_by_depth"]
+    _draw_histogram("depth", f"Leaves by depth, 0 to {len(by_depth) - 1}", by_depth)
+    by_size = report["leaves_by_size"]
+    and_more = "+" if len(by_size) > 64 else ""  # the last bar then holds all the larger leaves
+    _draw_histogram("size", f"Leaves by triangles, 0 to {len(by_size) - 1}{and_more}", by_size)
 
 
 def _draw_histogram(name: str, title: str, counts: list[int]) -> None:

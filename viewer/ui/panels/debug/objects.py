@@ -51,7 +51,7 @@ def draw(context: UiContext) -> None:
         if view is None:
             return objects.ranked(tree, costs)
         size = (max(round(TRACED_ROWS * view.aspect), 1), TRACED_ROWS)
-        return objects.ranked(tree, costs, trace_workload(tree, view, size).work)
+        return objects.ranked(tree, costs, trace_workload(tree.charging_instances(), view, size).work)
 
     revision = (costs, view.key if view else None)
     found = in_background(session, "objects", tree_view.tree, rank, MEASURE, "Ranking the objects", revision)
