@@ -83,17 +83,21 @@ class Canvas:
             self._device.fill_viewport(COPY, {})
         scene.framebuffer.scissor = (0, 0, *self.grid.picture_size)
 
-    def clear_scratch(self, value: float) -> None:
-        self._scratch_alone.clear(value, viewport=self.grid.in_pixels(self.region))
+    def clear_scratch(self, value: float, cells: Rectangle | None = None) -> None:
+        self._scratch_alone.clear(value, viewport=self.grid.in_pixels(cells or self.region))
 
-    def advance_to_scratch(self) -> None:
-        """Record that each pixel is now blended up to the depth that `scratch` holds."""
-        self.use(self._behind_target)
+    def advance_to_scratch(self, cells: Rectangle | None = None, occlude: bool = True) -> None:
+        """Record that each pixel is now blended up to the depth that `scratch` holds.
+
+        With `occlude` the depth test throws out what is blended, too.
+        """
+        self.use(self._behind_target, cells)
         self._device.context.enable_only(moderngl.BLEND)
         self.scratch.use(Unit.PICTURE)
         with self._device.blending(moderngl.ONE, moderngl.ONE, equation=moderngl.MAX):
             self._device.fill_viewport(ADVANCE, {})
-        self._occlude_blended(depth_func=">")
+        if occlude:
+            self._occlude_blended(">", cells)
 
     def summarize(self, texture: moderngl.Texture) -> CellSummary:
         self._cell_target.use()
@@ -106,9 +110,9 @@ class Canvas:
         cells[self.region.slices] = np.frombuffer(read, np.float32).reshape(self.region.height, self.region.width, 4)
         return CellSummary(cells[..., 0], cells[..., 1], cells[..., 2])
 
-    def _occlude_blended(self, depth_func: str) -> None:
+    def _occlude_blended(self, depth_func: str, cells: Rectangle | None = None) -> None:
         context = self._device.context
-        self.use(self.occluder_target)
+        self.use(self.occluder_target, cells)
         context.enable_only(moderngl.DEPTH_TEST)
         context.depth_func = depth_func
         self.behind.use(Unit.BEHIND)

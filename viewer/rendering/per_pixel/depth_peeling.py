@@ -7,9 +7,11 @@ Everitt, "Interactive Order-Independent Transparency" (2001). It needs only Open
 from collections.abc import Iterator
 
 import moderngl
+import numpy as np
 
 from viewer.rendering.gpu.device import Unit
 from viewer.rendering.gpu.programs import SurfaceShader
+from viewer.rendering.per_pixel.footprints import Rectangle
 from viewer.rendering.per_pixel.sample_pass import SamplePass, Slab
 
 FIND_LAYER = SurfaceShader("per_pixel/peel_find.frag", reads_material=True)
@@ -17,6 +19,8 @@ BLEND_LAYER = SurfaceShader("per_pixel/peel_blend.frag", reads_material=True, re
 
 #: A slab with more layers than this is better split in two, since each half then draws fewer primitives a layer.
 MAX_LAYERS = 8
+#: Updating the depth buffer after a layer pays only while this share of the cells is unfinished.
+WORTH_OCCLUDING = 0.1
 
 
 def peel(sample: SamplePass, slab: Slab) -> Iterator[None]:
@@ -29,15 +33,17 @@ def peel(sample: SamplePass, slab: Slab) -> Iterator[None]:
             yield
         # Most pixels have few layers, and a primitive that covers only finished pixels need not be drawn again.
         selection = slab.selection[layers_under > layer]
+        rows, columns = np.nonzero(slab.counts.greatest > layer)
+        cells = Rectangle.around(columns, rows)
 
-        canvas.clear_scratch(slab.near)
-        canvas.use(canvas.scratch_target)
+        canvas.clear_scratch(slab.near, cells)
+        canvas.use(canvas.scratch_target, cells)
         with query, device.blending(moderngl.ONE, moderngl.ONE, equation=moderngl.MIN):
             sample.draw_slab(selection, slab.near, FIND_LAYER)
         if not query.samples:  # faces in one plane share a layer, so there can be fewer layers than fragments
             return
 
-        canvas.use(canvas.light_target)
+        canvas.use(canvas.light_target, cells)
         canvas.scratch.use(Unit.LAYER_END)
         sample.draw_slab(selection, slab.near, BLEND_LAYER)
-        canvas.advance_to_scratch()
+        canvas.advance_to_scratch(cells, occlude=len(rows) > WORTH_OCCLUDING * cells.width * cells.height)

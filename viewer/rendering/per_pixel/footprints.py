@@ -24,6 +24,11 @@ class Rectangle(NamedTuple):
     width: int
     height: int
 
+    @classmethod
+    def around(cls, columns: Array, rows: Array) -> "Rectangle":
+        left, bottom = int(columns.min()), int(rows.min())
+        return cls(left, bottom, int(columns.max()) - left + 1, int(rows.max()) - bottom + 1)
+
     @property
     def slices(self) -> tuple[slice, slice]:
         """For an array whose rows run from the bottom up."""
@@ -88,9 +93,8 @@ class Footprints:
         ]
 
     def cells_around(self, selection: Array) -> Rectangle:
-        left, bottom = self._low_cell.take(selection, axis=1).min(axis=1).tolist()
-        right, top = self._high_cell.take(selection, axis=1).max(axis=1).tolist()
-        return Rectangle(left, bottom, right - left + 1, top - bottom + 1)
+        corners = np.hstack([self._low_cell.take(selection, axis=1), self._high_cell.take(selection, axis=1)])
+        return Rectangle.around(*corners)
 
     def touching(self, selection: Array, cells: Rectangle) -> Array:
         """Those of a selection that may reach into a rectangle of cells."""

@@ -65,7 +65,7 @@ def occlude_by_saturation(sample: SamplePass, selection: Array) -> None:
 
 def _brightest_layer(frame: Frame) -> float:
     """About the most light that a transparent surface can give: that of lit white, and its own emission."""
-    emission = max(max(each.emissive) for each in frame.pose.draw_list.materials if each.transparent)
+    emission = max((max(each.emissive) for each in frame.pose.materials if each.transparent), default=0.0)
     return max((1 + emission) * math.pow(2, frame.state.exposure), 1.0)
 
 

@@ -8,7 +8,7 @@ For each sample of the multisampled scene:
 4. Each slab is blended, from far to near: with linked lists if the driver has them, and otherwise by depth peeling.
 5. The canvas is copied back.
 
-Depth is reversed, so nearer is greater. A pixel is *saturated* from the depth on which no light gets through to the eye.
+Depth is reversed, so nearer is greater. A pixel is *saturated* where no light gets through from farther back.
 The work can take long, so the functions here are generators. They yield wherever other drawing may come between.
 """
 
@@ -31,7 +31,7 @@ WORTH_CULLING = 256
 #: Under this many layers, little light is left unless they are very faint.
 DEEP_LAYERS = 48
 #: A slab is split only if neither half keeps more than this share of its primitives.
-LARGEST_HALF = 0.8
+LARGEST_HALF = 0.65
 
 
 def blend_per_pixel(device: Device, frame: Frame, transparent: TransparentDrawList, scene: Target) -> Iterator[None]:
@@ -121,6 +121,6 @@ def _split(footprints: Footprints, slab: Slab) -> tuple[float, Array, Array] | N
 
 
 def _may_have_opaque_texels(frame: Frame, transparent: TransparentDrawList) -> bool:
-    materials = frame.pose.draw_list.materials
+    materials = frame.pose.materials
     used = (materials[number] for draw in transparent.draws for number in draw.batch.materials)
     return any(material.base_color[3] >= 1 and not material.transmission for material in used)
