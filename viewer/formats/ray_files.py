@@ -172,7 +172,7 @@ def _number(text: str, key: str, decimal_comma: bool) -> float:
 
 
 def _rounding(origins: Array, directions: Array) -> Rounding:
-    """Rays that were printed with `%f`, `%g` or `<<` are not quite those that were traced, and are judged less finely."""
+    """Rays that were printed with `%f`, `%g` or `<<` are not quite those that were traced."""
     stride = max(len(origins) // 200, 1)
     sample = np.concatenate([origins[::stride], directions[::stride]]).ravel()
     numbers = sample[np.isfinite(sample)].tolist()

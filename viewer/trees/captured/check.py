@@ -13,6 +13,7 @@ from viewer.trees.captured.causes import DESCRIPTIONS, Cause
 from viewer.trees.captured.diagnosis import diagnose
 from viewer.trees.captured.judge import judge
 from viewer.trees.captured.rays import CapturedRays
+from viewer.trees.kinds import KINDS
 from viewer.trees.placed import PlacedTriangles
 from viewer.trees.records import Hits
 from viewer.trees.tree import Tree
@@ -57,7 +58,7 @@ class RayCheck:
         for cause, (title, advice) in DESCRIPTIONS.items():
             rows = self.wrong[self.cause[self.wrong] == cause]
             if cause is Cause.STACK:
-                advice += f" They need {self.stack_depth} entries or more."
+                advice += f" Most need {self.stack_depth} entries or more."
             if len(rows):
                 groups.append(Group(cause.name.lower(), title, advice, rows))
         return sorted(groups, key=lambda group: -len(group.rows))
@@ -121,13 +122,23 @@ class RayCheck:
 def check_rays(rays: CapturedRays, tree: Tree) -> RayCheck:
     """The tree may be broken. It is used for its triangles, for the rays' costs, and to tell causes apart."""
     reported = _in_the_trees_numbers(rays, tree)
-    reference = registry.build("bvh", tree.triangles)
+    reference = _sound_tree_like(tree)
     with np.errstate(all="ignore"):  # a tracer's rays may hold infinities and NaNs
         truth = reference.intersect(rays.origins, rays.directions, rays.t_max, tmin=rays.t_min)
         in_tree = _trace_as_asked(rays, tree)
         judgement = judge(rays, reported, reference, truth)
         cause, stack_depth = diagnose(rays, judgement, tree, in_tree, truth)
     return RayCheck(rays, tree, reported, truth, in_tree, cause, stack_depth)
+
+
+def _sound_tree_like(tree: Tree) -> Tree:
+    """A new tree over the same triangles. Instances stay instances, since there may be too many to flatten."""
+    placed = tree.soup.triangles
+    if not isinstance(placed, PlacedTriangles):
+        return registry.build("bvh", tree.triangles)
+    from viewer.trees.tlas.build import build_instanced  # it loads Numba
+
+    return build_instanced(placed.measured_from(-tree.soup.origin), "sah", KINDS["bvh"].defaults)
 
 
 def _in_the_trees_numbers(rays: CapturedRays, tree: Tree) -> Array | None:

@@ -34,7 +34,7 @@ class Judgement(NamedTuple):
 
 
 def judge(rays: CapturedRays, reported: Array | None, reference: Tree, truth: Hits) -> Judgement:
-    """`reported` is the tracer's triangles, numbered as the reference tree's. A lost hit is not yet told by its cause."""
+    """`reported` is the tracer's triangles, numbered as the reference tree's. `diagnose` says why hits were lost."""
     judgement = Judgement(np.zeros(len(rays), np.int8), np.full(len(rays), NO_TRIANGLE, np.int32))
     reported_hit = rays.reported_hit
     if reported_hit is None:

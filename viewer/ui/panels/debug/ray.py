@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.trees.captured.steps import deepest_stack
+from viewer.trees.captured.steps import stack_use
 from viewer.trees.records import Event
 from viewer.ui import theme, tree_actions
 from viewer.ui.context import UiContext
@@ -82,7 +82,7 @@ def _draw_state(session: Session, ray_step: RayStep) -> None:
         t_enter = log.steps[taken - 1]["enter"] if taken else 0
         t_exit = log.steps[taken - 1]["leave"] if taken else log.reach
         rows["Interval"] = f"{t_enter:.5g} to {t_exit:.5g}" if t_enter <= t_exit else "empty"
-    rows["Stack depth"] = f"{len(log.stack(taken))} now, {deepest_stack(log)} waiting at most"
+    rows["Stack depth"] = f"{len(log.stack(taken))} now, {stack_use(log).deepest} waiting at most"
     controls.figures(rows)
     if not ray_step.finished:
         _draw_stack(log.stack(taken)[::-1].tolist())
