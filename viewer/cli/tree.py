@@ -181,7 +181,7 @@ def _print(measured: list[reports.Report], as_json: bool, as_csv: bool) -> None:
     if as_json:
         print_report(reports.joined(measured), as_json)
     elif as_csv and "objects" in measured[0]:
-        click.echo(reports.csv_table(measured[0]["objects"]), nl=False)
+        click.echo(reports.objects_as_csv(measured[0]["objects"]), nl=False)
     elif as_csv:
         click.echo(reports.as_csv(measured), nl=False)
     else:

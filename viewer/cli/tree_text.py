@@ -26,8 +26,12 @@ def in_words(report: Report) -> str:
 
 def _objects(objects: list[Report]) -> Lines:
     for row in objects[:OBJECTS_SHOWN]:
-        about = f"node {row['node']}, {row['triangles']:,} triangles, {row['material']}"
+        about = f"node {row['node']}, {row['triangles']:,} triangles"
+        if len(row["materials"]) == 1:
+            about += f", {row['material']}"
         yield "object", f"{row['share']:6.1%}  {row['name']} ({about}): {row['reason']}"
+        if len(row["materials"]) > 1:
+            yield "", " " * 8 + ", ".join(f"{name} {share:.1%}" for name, share in row["materials"].items())
     if len(objects) > OBJECTS_SHOWN:
         rest = objects[OBJECTS_SHOWN:]
         yield "", f"{sum(row['share'] for row in rest):6.1%}  in {len(rest):,} more"

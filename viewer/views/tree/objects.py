@@ -21,6 +21,8 @@ from viewer.trees.tree import Tree
 RANKING_RAYS = 1 << 17
 #: Only this many of the costliest objects get a reason, since finding one compares a box with all the others.
 EXPLAINED = 200
+#: A whole room is often one object, so an object's work is broken down into this many of its materials.
+MATERIALS_LISTED = 5
 #: A reason is judged from at most this many of an object's triangles, and of its parts.
 SAMPLED_TRIANGLES = 4096
 SAMPLED_PARTS = 8
@@ -35,7 +37,7 @@ DENSE = 1000
 
 
 class ObjectNames(NamedTuple):
-    """Where the file gives no name, the number stands for one."""
+    """A node with no name takes that of its mesh. Where the file gives no name at all, the number stands for one."""
 
     node: int
     name: str
@@ -49,8 +51,9 @@ class ObjectCost(NamedTuple):
     share: float  # of all the traversal work, from 0 to 1
     triangles: int
     mesh: str
-    material: str  # that of its costliest part
+    material: str  # its costliest
     reason: str
+    materials: dict[str, float]  # the costliest few, each with its share of all the work
 
 
 class SceneObjects(NamedTuple):
@@ -108,22 +111,43 @@ class SceneObjects(NamedTuple):
         for rank, run in enumerate(np.argsort(-shares, kind="stable")):
             first = run_starts[run]
             end = run_ends[run]
-            costliest_part = self.parts[first + np.argmax(by_part[first:end])]
-            names = self._names(int(part_nodes[first]), int(self.draw_list.part_material[costliest_part]))
+            materials = self._by_material(self.parts[first:end], by_part[first:end] / total)
+            names = self._names(int(part_nodes[first]), next(iter(materials)))
             triangles = range(starts[first], starts[end])
             reason = self._reason(tree, self.parts[first:end], triangles) if rank < EXPLAINED else ""
-            share = float(shares[run])
-            ranked.append(ObjectCost(names.node, names.name, share, len(triangles), names.mesh, names.material, reason))
+            by_name: dict[str, float] = {}
+            for material, share in materials.items():
+                name = self._material_name(material)
+                by_name[name] = by_name.get(name, 0.0) + share  # two materials may have one name
+            ranked.append(
+                ObjectCost(
+                    **names._asdict(),
+                    share=float(shares[run]),
+                    triangles=len(triangles),
+                    reason=reason,
+                    materials=by_name,
+                )
+            )
         return ranked
+
+    def _by_material(self, parts: Array, shares: Array) -> dict[int, float]:
+        """The costliest materials of some parts, with the costliest first."""
+        materials, inverse = np.unique(self.draw_list.part_material[parts], return_inverse=True)
+        sums = np.bincount(inverse, shares)
+        costliest = np.argsort(-sums, kind="stable")[:MATERIALS_LISTED]
+        return dict(zip(materials[costliest].tolist(), sums[costliest].tolist(), strict=True))
+
+    def _material_name(self, material: int) -> str:
+        return self.scene.materials[material].name or f"material {material}"
 
     def _names(self, node: int, material: int) -> ObjectNames:
         mesh = self.scene.nodes[node].mesh
         assert mesh is not None
         return ObjectNames(
             node,
-            self.scene.nodes[node].name or f"node {node}",
+            self.scene.nodes[node].name or self.scene.meshes[mesh].name or f"node {node}",
             self.scene.meshes[mesh].name or f"mesh {mesh}",
-            self.scene.materials[material].name or f"material {material}",
+            self._material_name(material),
         )
 
     def _reason(self, tree: Tree, parts: Array, triangles: range) -> str:

@@ -88,6 +88,10 @@ def _as_row(report: Report) -> Report:
     return row
 
 
+def objects_as_csv(objects: list[Report]) -> str:
+    return csv_table([{name: value for name, value in row.items() if name != "materials"} for row in objects])
+
+
 def csv_table(rows: list[Report]) -> str:
     columns = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()

@@ -91,7 +91,9 @@ def _draw_rows(session: Session, ranked: list[ObjectCost]) -> None:
     for row in ranked[:LISTED]:
         title = f"{row.share:.1%}  {row.name}"
         detail = f"{row.reason.capitalize()}; {row.triangles:,} triangles"
-        about = f"Node {row.node} of the scene\nMesh: {row.mesh}\nMaterial: {row.material}\nClick to frame it."
+        names = {"Node": str(row.node), "Mesh": row.mesh}
+        materials = [controls.legible(f"{share:.1%} in the material {name}") for name, share in row.materials.items()]
+        about = "\n".join([*as_lines(names), *materials, "Click to frame it."])
         if wrapped_row(row.node, title, detail, row.node == session.state.selection, about):
             _frame(session, row.node)
     if len(ranked) > LISTED:
