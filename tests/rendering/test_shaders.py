@@ -139,7 +139,7 @@ def test_every_program_is_valid_and_within_the_limits_of_opengl_33(model, tmp_pa
     views = [
         inside.edit(transparency="peel", section="y"),
         inside.edit(transparency="pixel"),
-        inside.edit(transparency="peel", shadows=True, ambient_occlusion=True, show_environment=True),
+        inside.edit(transparency="peel", shadows=True, ambient_occlusion=True, show_environment=True, grid=True),
         inside.edit(transparency="object", wireframe=True),
         inside.edit(transparency="bsp", order_colors=True, overlay=True, leaf_colors=True),
     ]

@@ -206,6 +206,24 @@ def test_an_empty_scene_shows_only_its_background(model):
     assert (model.picture(shadows=True, ambient_occlusion=True, background="808080") == 128).all()
 
 
+def test_a_picture_with_alpha_keeps_the_grounds_shadow_and_leaves_out_the_environment(model):
+    level_square(model, matte(model), 0.05, (0, 0, 0))
+    level_square(model, matte(model), 0.7, (0, 2.5, 0))
+    picture = model.picture(**FROM_ABOVE, shadows=True, show_environment=True, alpha=True)
+    assert at(picture, 1.8, -2.1)[:3].max() == 0
+    assert 30 < at(picture, 1.8, -2.1)[3] < 128
+    assert at(picture, 3, 3)[3] == 0
+
+
+def test_a_sharp_background_shows_more_detail_than_the_lighting_keeps(model):
+    radiance = np.zeros((1024, 2048, 3))
+    radiance[:, 0::4] = radiance[:, 1::4] = 1.0  # stripes that average to grey in 512 columns
+    model.node()
+    view = {"environment": write_panorama(model.folder / "stripes.hdr", radiance), "show_environment": True, "fov": 3}
+    assert np.ptp(linear(model.picture((SIDE, SIDE), **view, environment_blur=0))) > 0.5
+    assert np.ptp(linear(model.picture((SIDE, SIDE), **view, environment_blur=0.2))) < 0.02
+
+
 def test_turning_the_environment_turns_the_background_and_the_light_alike(model):
     radiance = np.zeros((2, 4, 3))
     radiance[:, :2, 0] = 0.5  # red towards -X

@@ -4,6 +4,7 @@ A session holds a `Document` (the open file) and a `ViewState` (the settings). P
 settings. Once in each turn of the window's loop, `update` asks the document for a `View` of them and draws its frame.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -249,8 +250,9 @@ class Session:
         if self._screenshot:
             return
         self._forget_picture()
+        seconds = 0 if frame.sorts_per_pixel else math.inf  # a sort can take long, so only its first step is taken
         for anti_aliased in (False, True):
-            self.renderer.advance(self.renderer.begin(frame, anti_aliased), seconds=0)
+            self.renderer.advance(self.renderer.begin(frame, anti_aliased), seconds)
 
     def cancel_opening(self) -> None:
         self._opening = None
