@@ -6,6 +6,8 @@ from imgui_bundle import imgui
 from tests.support.models import Model
 from tests.support.user import user_of
 from tests.views.test_inspection import panes
+from viewer.scene.graph import compose
+from viewer.ui.panels.inspect.inspector import _euler_angles
 
 FRONT = {"eye": (0, 0, 4), "target": (0, 0, 0), "transparency": "object"}
 
@@ -53,3 +55,23 @@ def test_from_the_list_of_materials_to_a_texture(tmp_path):
         assert session.view.frame.pose.draw_list.part_node.tolist() == [0, 1]
         click(user, user.find("##eye 1").middle)
         assert session.view.frame.pose.draw_list.part_node.tolist() == [0]
+
+
+def test_the_angles_on_show_make_the_nodes_rotation():
+    rng = np.random.default_rng(3)
+    for angles in [*rng.uniform(-3, 3, (20, 3)), (0.4, np.pi / 2, 0.9), (0.4, -np.pi / 2, 0.9)]:
+        rotation = turned(angles)
+        assert np.allclose(turned(_euler_angles(rotation)), rotation)
+
+
+def turned(angles):
+    """About x, then y, then z, for row vectors."""
+    quaternions = np.column_stack([np.diag(np.sin(np.divide(angles, 2))), np.cos(np.divide(angles, 2))])
+    about_x, about_y, about_z = compose(np.zeros((3, 3)), quaternions, np.ones((3, 3)))[:, :3, :3]
+    return about_x @ about_y @ about_z
+
+
+def test_a_click_goes_through_what_the_section_cuts_away(tmp_path):
+    with user_of(panes(tmp_path).load(), section="z", section_at=0.2, **FRONT) as user:
+        click(user, user.place_of((0.3, 0.1, 0)))
+        assert (user.session.state.selection, user.session.view.tree.value) == (1, None)

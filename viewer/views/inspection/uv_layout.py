@@ -19,7 +19,7 @@ from viewer.views.inspection.textures import Texture, fitted, list_textures
 
 #: The share of the picture's width or height that the texture fills.
 SHARE = 0.86
-INK = (64, 255, 208, 255)
+INK = (255, 32, 176, 255)  # Magenta shows on both white and black, and few textures have it.
 #: Edges are drawn as rows of dots, a pixel apart. Those of one primitive that would need more are drawn more thinly.
 MAX_DOTS = 4_000_000
 
