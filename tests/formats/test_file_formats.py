@@ -27,7 +27,7 @@ WRONG = [
     ("talk.toml", b"version = 1\n", "a tour"),
     ("wood.png", encoded([[0]]), "a PNG image"),
     ("wood.glb", encoded([[0]], "JPEG"), "a JPEG image"),
-    ("cube.OBJ", b"v 0 0 0\n", "a Wavefront OBJ model"),
+    ("cube.DAE", b"<COLLADA/>", "a COLLADA model"),
     ("cube.zip", zipped("scene.gltf"), "a zip archive"),
     ("cube.npz", zipped("scene.gltf"), "a zip archive"),
     ("cube.usdz", zipped("scene.usdc"), "a USD scene"),

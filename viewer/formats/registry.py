@@ -1,7 +1,7 @@
 """The table of file formats, and the functions that open a file by it.
 
 To add a format, write its reader in a module or folder of its own, and add a row to `FORMATS`. The command line, the
-file dialogs and drag and drop all take what they know about formats from that table. Some formats, such as OBJ and STL,
+file dialogs and drag and drop all take what they know about formats from that table. Some formats, such as FBX and USD,
 already have a row with no reader, so that a message can name them. Replace that row, or it would hide the new one.
 """
 
@@ -84,6 +84,24 @@ def _read_wad(path: Path, level: str | None) -> Scene:
     return load_wad(path, level)
 
 
+def _read_obj(path: Path, _level: str | None) -> Scene:
+    from viewer.formats.meshes.obj import load_obj
+
+    return load_obj(path)
+
+
+def _read_ply(path: Path, _level: str | None) -> Scene:
+    from viewer.formats.meshes.ply import load_ply
+
+    return load_ply(path)
+
+
+def _read_stl(path: Path, _level: str | None) -> Scene:
+    from viewer.formats.meshes.stl import load_stl
+
+    return load_stl(path)
+
+
 def _read_tinybvh_mesh(path: Path, _level: str | None) -> Scene:
     scene = Scene.from_triangles(tinybvh.read_mesh(path).astype(float))
     scene.path = path
@@ -107,12 +125,17 @@ _JSON_TREE = _starts_with(_JSON_OBJECT + rb'.*?"(triangles|bounds)"\s*:\s*\[')
 
 GLTF = Format("a glTF model", (".glb", ".gltf"), _is_gltf, Content.SCENE, _read_gltf)
 TINYBVH_TREE = _tree_format("a tinybvh tree", ".bvh", _is_tinybvh_tree, tinybvh.read_tree)
-UNKNOWN = Format("a file of an unknown format", advice="Sapwood opens glTF models, Doom WADs, trees and tours")
+UNKNOWN = Format(
+    "a file of an unknown format", advice="Sapwood opens glTF, OBJ, PLY and STL models, Doom WADs, trees and tours"
+)
 
 #: Of the rows whose signatures fit a file, the first counts.
 FORMATS = (
     GLTF,
     Format("a Doom WAD", (".wad",), _starts_with(rb"[IP]WAD"), Content.SCENE, _read_wad, has_maps=True),
+    Format("a Wavefront OBJ model", (".obj",), None, Content.SCENE, _read_obj),
+    Format("a PLY model", (".ply",), _starts_with(rb"ply\r?\n"), Content.SCENE, _read_ply),
+    Format("an STL model", (".stl",), _starts_with(rb"solid[^\n]*\n\s*facet"), Content.SCENE, _read_stl),
     Format("a tinybvh mesh", (), _is_tinybvh_mesh, Content.SCENE, _read_tinybvh_mesh),
     _tree_format("a tree in NumPy arrays", ".npz", _NPZ, tree_files.read_npz),
     _tree_format("a JSON file", ".json", _JSON_TREE, tree_files.read_json),
@@ -137,10 +160,7 @@ FORMATS = (
     Format("a KTX texture", (".ktx", ".ktx2"), _starts_with(rb"\xabKTX")),
     Format("an MP4 video", (".mp4",), _starts_with(rb".{4}ftyp(isom|mp4)")),
     Format("a PDF document", (".pdf",), _starts_with(rb"%PDF-")),
-    Format("a Wavefront OBJ model", (".obj",), advice=_EXPORT),
     Format("an FBX model", (".fbx",), _starts_with(rb"Kaydara FBX|; FBX"), advice=_EXPORT),
-    Format("an STL model", (".stl",), _starts_with(rb"solid[^\n]*\n\s*facet"), advice=_EXPORT),
-    Format("a PLY model", (".ply",), _starts_with(rb"ply\r?\n"), advice=_EXPORT),
     Format("a COLLADA model", (".dae",), advice=_EXPORT),
     Format("a Blender file", (".blend",), _starts_with(rb"BLENDER"), advice=_EXPORT),
     Format(

@@ -176,7 +176,7 @@ def _read_compressed(words: Array, fields: _Fields, version: _Version) -> WideTr
 
 
 def _mesh_of_wide_tree(path: Path, wide: WideTree, triangle_count: int) -> Array:
-    """The leaves have the triangles as a vertex and two edges. That rounds them, so a mesh beside the file is better."""
+    """Leaves hold a triangle as a vertex and two edges. That rounds it, so a mesh beside the file is better."""
     try:
         return read_mesh(mesh_beside(path))
     except SapwoodError:

@@ -1,0 +1,144 @@
+"""OBJ, PLY and STL files, in the forms that exporters write."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import viewer
+from viewer.app.output.inputs import scene_files
+
+TRIANGLES = np.random.default_rng(1).integers(-40, 40, (6, 3, 3)) / 8
+VERTICES = "".join(f"v {x} {y} {z}\n" for x, y, z in TRIANGLES.reshape(-1, 3))
+FACES = [f"f {3 * n + 1} {3 * n + 2} {3 * n + 3}\n" for n in range(6)]
+OBJ = VERTICES + "".join(FACES)
+FACETS = "".join(
+    "facet normal 0 0 0\nouter loop\n" + "".join(f"vertex {x:e} {y:e} {z:e}\n" for x, y, z in t) + "endloop\nendfacet\n"
+    for t in TRIANGLES
+)
+TEXT_STL = f"solid pièce\n{FACETS}endsolid\n"
+BINARY_STL = b"solid".ljust(80) + struct.pack("<I", 6)
+BINARY_STL += b"".join(struct.pack("<12fH", 0, 0, 0, *t.ravel(), 0) for t in TRIANGLES)
+
+
+def ply(form, points, faces):
+    head = f"ply\nformat {form} 1.0\ncomment a test\nelement vertex {len(points)}\n"
+    head += "property float x\nproperty float y\nproperty float z\n"
+    head += f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
+    if form == "ascii":
+        rows = [*points, *([len(face), *face] for face in faces)]
+        return (head + "".join(" ".join(map(str, row)) + "\n" for row in rows)).encode()
+    order = "<" if "little" in form else ">"
+    body = b"".join(struct.pack(f"{order}B{len(face)}i", len(face), *face) for face in faces)
+    return head.encode() + np.array(points, f"{order}f4").tobytes() + body
+
+
+def plain_ply(form):
+    return ply(form, TRIANGLES.reshape(-1, 3), np.arange(18).reshape(-1, 3))
+
+
+def load(name, data):
+    Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return viewer.load(name)
+
+
+SAME = {
+    "plain.obj": OBJ,
+    "windows.OBJ": ("\ufeff" + OBJ).replace("\n", "\r\n"),
+    "latin.obj": ("# café\ng pièce\n" + OBJ).encode("latin-1"),
+    "tabs.obj": OBJ.replace(" ", "\t").rstrip(),
+    "continued.obj": OBJ.replace("f 1 2", "f 1 \\\n2"),
+    "negative.obj": VERTICES + "".join(f"f {n} {n + 1} {n + 2}\n" for n in range(-18, 0, 3)),
+    "groups.obj": VERTICES + "".join(f"g part{n % 2}\n{face}" for n, face in enumerate(FACES)),
+    "text.stl": TEXT_STL,
+    "windows.stl": TEXT_STL.upper().replace("\n", "\r\n").encode("cp1252"),
+    "binary.stl": BINARY_STL,
+    "padded.stl": BINARY_STL + bytes(7),
+    "text.ply": plain_ply("ascii"),
+    "windows.ply": plain_ply("ascii").replace(b"\n", b"\r\n"),
+    "unended.ply": plain_ply("ascii").rstrip(),
+    "little.ply": plain_ply("binary_little_endian"),
+    "bïg.ply": plain_ply("binary_big_endian"),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_the_triangles_keep_the_files_order(name):
+    assert_array_equal(load(name, SAME[name]).triangles(), TRIANGLES)
+
+
+@pytest.mark.parametrize("form", ["obj", "ascii", "binary_little_endian"])
+def test_polygons_of_mixed_sizes_are_cut_in_place(form):
+    ell = [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)]
+    outlines = [[(0, 0), (1, 0), (1, 1), (0, 1)], [(0, 0), (1, 0), (0, 1)], ell]
+    points = [(x, y, z) for z, outline in enumerate(outlines) for x, y in outline]
+    faces = [range(4), range(4, 7), range(7, 13)]
+    text = "".join(f"v {x} {y} {z}\n" for x, y, z in points)
+    text += "".join("f " + " ".join(str(n + 1) for n in face) + "\n" for face in faces)
+    triangles = (load("a.obj", text) if form == "obj" else load("a.ply", ply(form, points, faces))).triangles()
+    assert triangles[:, 0, 2].tolist() == [0, 0, 1, 2, 2, 2, 2]
+    areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])[:, 2] / 2
+    assert np.abs(areas).sum() == 4.5
+
+
+def test_materials_that_alternate_keep_the_order():
+    Path("my colours.mtl").write_text("newmtl 0\nKd 1 0 0\nKe 0 2 0\nnewmtl 1\nKd 0 0 1\nd 0.5\n")
+    faces = "".join(f"usemtl {n % 2}\n{face}" for n, face in enumerate(FACES))
+    scene = load("a.obj", "mtllib my colours.mtl\n" + VERTICES + faces)
+    assert_array_equal(scene.triangles(), TRIANGLES)
+    used = [scene.materials[each.material] for mesh in scene.meshes for each in mesh.primitives]
+    assert [each.base_color for each in used] == [(1, 0, 0, 1), (0, 0, 1, 0.5)] * 3
+    assert (used[0].emissive, used[1].alpha_mode) == ((0, 2, 0), "BLEND")
+
+
+QUAD = "mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+
+
+@pytest.mark.parametrize("name", ["wood grain.png", "-bm 1 .\\WOOD GRAIN.PNG", "C:\\art\\wood grain.png"])
+def test_a_texture_is_upright_and_is_an_input(name):
+    PIL.Image.fromarray(np.array([[[255, 0, 0]]] * 8 + [[[0, 0, 255]]] * 8, np.uint8)).save("wood grain.png")
+    Path("a.mtl").write_text(f"newmtl m\nKd 1 1 1\nmap_Kd {name}\n")
+    scene = load("a.obj", QUAD)
+    assert {path.name.lower() for path in scene_files(scene)} == {"a.obj", "a.mtl", "wood grain.png"}
+    pixels = viewer.render(scene, (64, 64)).astype(int)
+    redness = pixels[..., 0] - pixels[..., 2]
+    assert np.nonzero(redness > 80)[0].mean() < np.nonzero(redness < -80)[0].mean()
+
+
+def test_an_absolute_path_is_not_followed():
+    Path("private").mkdir()
+    PIL.Image.new("RGB", (1, 1)).save("private/secret.png")
+    Path("a.mtl").write_text(f"newmtl m\nmap_Kd {Path('private/secret.png').resolve()}\n")
+    scene = load("a.obj", QUAD)
+    assert not scene.materials[0].textures
+    assert "is not beside the model" in scene.notes[0]
+
+
+def test_a_model_far_from_zero_keeps_its_detail():
+    far = TRIANGLES / 100 + 5e6
+    scene = load("a.obj", "".join(f"v {x} {y} {z}\n" for x, y, z in far.reshape(-1, 3)) + "".join(FACES))
+    assert_allclose(scene.triangles(), far, rtol=0, atol=1e-5)
+
+
+BAD = {
+    "comma.obj": ("v 0 0 0\nv 1,5 0 0\n", "line 2: a vertex needs three numbers"),
+    "astray.obj": (VERTICES + "f 1 2 99\n", "refers to a vertex"),
+    "quad.obj": (VERTICES + "f 1 2 3 99\n", "refers to a vertex"),
+    "compiled.obj": (bytes(range(256)), "no vertices"),
+    "short.stl": (BINARY_STL[:-9], "cut short"),
+    "unended.stl": (TEXT_STL[:-90], "cut short"),
+    "short.ply": (plain_ply("binary_little_endian")[:-9], "cut short"),
+    "shorter.ply": (plain_ply("ascii")[:250], "cut short"),
+    "huge.ply": (plain_ply("ascii").replace(b"vertex 18", b"vertex 2000000000"), "cut short"),
+    "astray.ply": (ply("ascii", TRIANGLES[0], [(0, 1, 99)]), "refers to a vertex"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_gets_one_line(name):
+    data, cause = BAD[name]
+    with pytest.raises(viewer.SapwoodError, match=f"{name}: .*{cause}"):
+        load(name, data)

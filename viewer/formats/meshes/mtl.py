@@ -1,0 +1,123 @@
+"""The materials of an OBJ model. A library or a texture that cannot be read is left out, with a note."""
+
+import re
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+from viewer.formats.gltf import limits
+from viewer.formats.gltf.decoders import decoding
+from viewer.formats.gltf.faults import Faults
+from viewer.formats.gltf.uris import linked_file, read_file
+from viewer.scene.material import Image, Material, Sampler, TextureUse
+
+_TRILINEAR_REPEAT = Sampler(mag_filter=9729, min_filter=9987, wrap_s=10497, wrap_t=10497)
+_IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+#: tinyobjloader's Python module does not pass on `Ke`, but it does pass on any key that it does not know.
+_EMISSION = "emission"
+
+
+def read_text(path: Path) -> str:
+    return str(read_file(path), "utf-8-sig", errors="replace")
+
+
+class MaterialLibraries:
+    """The .mtl files that a model names. `files` lists them, and the textures that have been read."""
+
+    def __init__(self, path: Path, model_text: str) -> None:
+        self.faults = Faults()
+        self.files: list[Path] = []
+        self._folders = [path.parent]
+        self._images: dict[tuple[str, str], Image | None] = {}
+        self._budget = limits.Budget()
+        texts = []
+        for line in dict.fromkeys(re.findall(r"\n[ \t]*mtllib[ \t]+([^\r\n]*\S)", "\n" + model_text)):
+            # The line is one name with spaces in it, or else several names.
+            is_one_name = self._find(line) or line.lower().count(".mtl") < 2
+            for name in [line] if is_one_name else line.split():
+                with self.faults.costing("materials"):
+                    library = self._linked(name)
+                    texts.append(read_text(library))
+                    self._folders.insert(0, library.parent)
+        self.text = re.sub(r"(?m)^[ \t]*Ke(?=\s)[ \t]*", f"{_EMISSION} ", "\n".join(texts))
+
+    def material(self, given: Any) -> Material:
+        """The nearest metallic-roughness material to one of tinyobjloader's."""
+        red, green, blue = np.clip(given.diffuse, 0, 1).tolist()
+        opacity = float(np.clip(given.dissolve, 0, 1))
+        phong_roughness = (2 / (max(given.shininess, 0) + 2)) ** 0.25
+        material = Material(
+            name=given.name.strip(),
+            base_color=(red, green, blue, opacity),
+            metallic=float(np.clip(given.metallic, 0, 1)),
+            roughness=float(np.clip(given.roughness or phong_roughness, 0, 1)),
+            alpha_mode="BLEND" if opacity < 1 else "OPAQUE",
+            double_sided=True,
+        )
+        with self.faults.costing("emission"), decoding(f"Ke of {material.name}"):
+            if emission := given.GetCustomParameter(_EMISSION).partition("#")[0].split():
+                x, y, z = np.nan_to_num(np.broadcast_to(np.array(emission, float), 3)).clip(0).tolist()
+                material.emissive = (x, y, z)
+
+        self._add_texture(material, "base_color", given.diffuse_texname, given.alpha_texname)
+        self._add_texture(material, "normal", given.normal_texname)
+        self._add_texture(material, "emissive", given.emissive_texname)
+        # Exporters write black, or nothing, for a colour that a texture replaces.
+        if "base_color" in material.textures and given.diffuse_texname and not any(given.diffuse):
+            material.base_color = (1.0, 1.0, 1.0, opacity)
+        if "emissive" in material.textures and not any(material.emissive):
+            material.emissive = (1.0, 1.0, 1.0)
+        if "base_color" in material.textures and given.alpha_texname and opacity == 1:
+            material.alpha_mode = "MASK"
+        return material
+
+    def _add_texture(self, material: Material, slot: str, name: str, alpha_name: str = "") -> None:
+        key = (name.strip(), alpha_name.strip())
+        if key not in self._images:
+            self._images[key] = self._image(*key)
+        if image := self._images[key]:
+            material.textures[slot] = TextureUse(image, _TRILINEAR_REPEAT, 0, _IDENTITY)
+
+    def _image(self, name: str, alpha_name: str) -> Image | None:
+        """A picture, with its opacity taken from a second one. The two may differ in size."""
+        pixels = self._pixels(name)
+        mask = self._pixels(alpha_name)
+        if mask is None:
+            return None if pixels is None else Image(pixels)
+        alpha = mask[..., 3] if mask[..., 3].min() < 255 else mask[..., 0]
+        pixels = np.full_like(mask, 255) if pixels is None else pixels.copy()
+        rows = np.arange(pixels.shape[0]) * alpha.shape[0] // pixels.shape[0]
+        columns = np.arange(pixels.shape[1]) * alpha.shape[1] // pixels.shape[1]
+        pixels[..., 3] = alpha[np.ix_(rows, columns)]
+        return Image(pixels)
+
+    def _pixels(self, name: str) -> Array | None:
+        if not name:
+            return None
+        from viewer.formats.gltf.pictures import Picture  # a model without textures need not wait for Pillow
+
+        with self.faults.costing("texture"), decoding(name):
+            picture = Picture(read_file(self._linked(name)), name)
+            limits.check(max(picture.width, picture.height), limits.IMAGE_SIDE, f"{name}: pixels on a side")
+            self._budget.spend(picture.width * picture.height * 4, name)
+            return picture.decode()
+        return None
+
+    def _linked(self, name: str) -> Path:
+        found = self._find(name)
+        if found is None:
+            raise SapwoodError(f"{name[:200]} is not beside the model")
+        self.files.append(found)
+        return found
+
+    def _find(self, name: str) -> Path | None:
+        """Only relative paths are followed. Of a path on the author's machine, the last part is looked for here."""
+        name = name.strip('"')
+        for candidate in (name, PureWindowsPath(name).name):
+            for folder in self._folders:
+                if found := linked_file(candidate, folder):
+                    return found
+        return None

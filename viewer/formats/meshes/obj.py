@@ -1,0 +1,94 @@
+"""Wavefront OBJ models, read by tinyobjloader. Most tracers use it too, so polygons are cut as theirs are."""
+
+import re
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tinyobjloader
+
+from viewer.base.arrays import Array
+from viewer.base.errors import SapwoodError
+from viewer.formats.meshes import assemble
+from viewer.formats.meshes.mtl import MaterialLibraries, read_text
+from viewer.scene.components import Mesh, Primitive
+from viewer.scene.model import Scene
+
+#: A vertex with anything but three or more numbers. tinyobjloader would read "1,5" as 1, and a missing number as 0.
+_BAD_VERTEX = re.compile(r"\n[ \t]*+v[ \t](?!(?:[ \t]*+[-+.\deE]++){3,}+[ \t]*+(?:[\r\n#]|\Z))")
+
+
+def load_obj(path: Path) -> Scene:
+    with assemble.reading(path):
+        text = read_text(path)
+        text = re.sub(r"\\\r?\n(?=[ \t]*[-+.\d])", " ", text)  # Rhino continues long lines so
+        if bad := _BAD_VERTEX.search("\n" + text):
+            line = text.count("\n", 0, bad.start()) + 1
+            raise SapwoodError(f"line {line:,}: a vertex needs three numbers, with points for decimals")
+        libraries = MaterialLibraries(path, text)
+        reader = tinyobjloader.ObjReader()
+        if not reader.ParseFromString(text, libraries.text, tinyobjloader.ObjReaderConfig()):
+            raise SapwoodError(reader.Error().strip().partition("\n")[0])
+
+        attributes = _attributes(reader.GetAttrib())
+        if re.search("Vertex indices out of bounds|invalid vertex index", reader.Warning()):
+            raise SapwoodError("a face refers to a vertex that the file does not have")
+        origin = assemble.origin_of(attributes["POSITION"])
+        attributes["POSITION"] = attributes["POSITION"] - origin
+        materials = [libraries.material(each) for each in reader.GetMaterials()]
+        plain = len(materials)
+        materials.append(assemble.plain_material("COLOR_0" in attributes))
+
+        meshes = [Mesh(_primitives(shape, attributes, plain), name=shape.name.strip()) for shape in reader.GetShapes()]
+        meshes = [mesh for mesh in meshes if mesh.primitives] or [_point_cloud(attributes, plain)]
+        scene = assemble.scene_of_meshes(path, meshes, materials, origin)
+        scene.linked_files = libraries.files
+        scene.notes = libraries.faults.notes()
+        return scene
+
+
+def _attributes(given: Any) -> dict[str, Array]:
+    """Positions and colours share their indices. Normals and texture coordinates each have their own."""
+    attributes = {
+        "POSITION": np.array(given.numpy_vertices()).reshape(-1, 3),
+        "NORMAL": np.array(given.numpy_normals()).reshape(-1, 3),
+        "TEXCOORD_0": np.array(given.numpy_texcoords()).reshape(-1, 2) * (1, -1) + (0, 1),  # v goes up in OBJ
+    }
+    colors = np.array(given.numpy_colors()).reshape(-1, 3)
+    # A fourth number alone is a weight, which tinyobjloader puts in red.
+    if len(colors) == len(attributes["POSITION"]) and (colors[:, 1:] != 1).any():
+        attributes["COLOR_0"] = assemble.linear_colors(colors / 255 if colors.max() > 2 else colors)
+    return attributes
+
+
+def _primitives(shape: Any, attributes: dict[str, Array], plain: int) -> list[Primitive]:
+    """One for each run of faces in one material. Gathering a material's faces would change their order."""
+    corners = np.array(shape.mesh.numpy_indices()).reshape(-1, 3, 3)  # each has a position, a normal and a uv
+    materials = np.array(shape.mesh.numpy_material_ids())
+    materials = np.where(materials < 0, plain, materials)
+    starts = np.flatnonzero(np.diff(materials, prepend=-1)).tolist()
+    runs = pairwise([*starts, len(materials)])
+    return [_primitive(corners[start:end].reshape(-1, 3), attributes, int(materials[start])) for start, end in runs]
+
+
+def _primitive(corners: Array, attributes: dict[str, Array], material: int) -> Primitive:
+    """Each distinct combination of the three indices becomes a vertex."""
+    order = np.lexsort(corners.T[::-1])
+    is_new = np.diff(corners[order], axis=0, prepend=-2).any(axis=1)
+    position, normal, uv = corners[order[is_new]].T
+    elements = np.empty(len(corners), np.int64)
+    elements[order] = np.cumsum(is_new) - 1
+
+    assemble.check_indices(position, len(attributes["POSITION"]), "vertex")
+    vertices = {name: attributes[name][position] for name in ("POSITION", "COLOR_0") if name in attributes}
+    if ((normal >= 0) & (normal < len(attributes["NORMAL"]))).all():
+        vertices["NORMAL"] = attributes["NORMAL"][normal]
+    if len(attributes["TEXCOORD_0"]) and (uv >= 0).any():
+        vertices["TEXCOORD_0"] = attributes["TEXCOORD_0"].take(uv, axis=0, mode="clip")
+    return assemble.primitive_of(vertices, elements.reshape(-1, 3), material)
+
+
+def _point_cloud(attributes: dict[str, Array], material: int) -> Mesh:
+    vertices = {name: attributes[name] for name in ("POSITION", "COLOR_0") if name in attributes}
+    return Mesh([assemble.primitive_of(vertices, np.arange(len(vertices["POSITION"]))[:, None], material)])
