@@ -20,10 +20,12 @@ from viewer.base.errors import SettingError
 from viewer.formats import tree_files
 from viewer.formats.registry import DEMO, holds_tree, open_scene, open_tree
 from viewer.jobs.scheduler import Jobs
+from viewer.scene.instances import placed_triangles
 from viewer.scene.model import Scene
 from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState, checked_size, names_file
 from viewer.trees import registry
+from viewer.trees.kinds import KINDS
 from viewer.trees.soup import as_triangles
 from viewer.trees.tree import Tree
 from viewer.ui.remote.handle import Window
@@ -52,10 +54,14 @@ def build(kind: str, triangles: Triangles, method: str | None = None, **paramete
         # A scene would have a tree's triangles only as float32, and without those that are not finite.
         triangles = open_tree(path) if holds_tree(path) else open_scene(path)
     if isinstance(triangles, Tree):
-        triangles = triangles.triangles
+        geometry = triangles.triangles if triangles.placed is None else triangles.placed
+        return registry.build(kind, geometry, method, None, **parameters)
     if not isinstance(triangles, Scene):
         return registry.build(kind, triangles, method, None, **parameters)
     draw_list = triangles.draw_list()
+    if kind in KINDS and KINDS[kind].uses_instances:
+        placed = placed_triangles(triangles.pose(), draw_list.triangle_parts)
+        return registry.build(kind, placed, method, None, **parameters)
     objects = objects_for(kind, triangles, draw_list, draw_list.triangle_parts)
     return registry.build(kind, triangles.triangles(), method, objects, **parameters)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
+from viewer.scene.instances import instanced_scene
 from viewer.scene.model import Scene
 from viewer.trees.io import npz
 from viewer.trees.io.imported_schema import checked_tables
@@ -35,6 +36,11 @@ def load_as_scene(path: Path, read: TableReader) -> Scene:
     """A scene of the file's triangles. Its own tree is made on first use, because that needs kernels."""
     with npz.naming_faults(path):
         tables = _tables(path, read, None)
+        if "instance_root" in tables:
+            # Only the bottom trees say which triangles make up each mesh, so this tree cannot wait.
+            scene = scene_of(restore(tables))
+            scene.path = path
+            return scene
         if stored_kind(tables) is IMPORTED:
             tables = checked_tables(tables)
         scene = Scene.from_triangles(table(tables, "triangles", float, 3, 3))
@@ -50,7 +56,7 @@ def load_as_scene(path: Path, read: TableReader) -> Scene:
 
 
 def scene_of(tree: Tree) -> Scene:
-    scene = Scene.from_triangles(tree.triangles)
+    scene = Scene.from_triangles(tree.triangles) if tree.placed is None else instanced_scene(tree.placed)
     scene.own_tree = lambda: tree
     return scene
 

@@ -11,7 +11,7 @@ from viewer.trees.analysis.costs import Costs
 from viewer.trees.kinds import FILE_KIND, KINDS, choose_method
 from viewer.trees.parameters import ABOUT_PARAMETERS, PARAMETER_TYPES
 
-NodeColor = Literal["depth", "node", "triangles", "overlap", "visits", "time"]
+NodeColor = Literal["depth", "node", "triangles", "overlap", "instances", "visits", "time"]
 Cost = Annotated[float, Meta(ge=0, le=1000)]
 
 #: The value of `tree` that asks for the tree that came with the file.
@@ -74,6 +74,9 @@ class TreeSettings(_BuildSettings, frozen=True):
 
     node: Annotated[Natural | None, doc("Select a node of the tree.", "N", per_file=True)] = None
     triangle: Annotated[Natural | None, doc("Mark a triangle and the leaves that hold it.", "N", per_file=True)] = None
+    instance: Annotated[
+        Natural | None, doc("In a two-level tree, show the bottom tree under this instance.", "N", per_file=True)
+    ] = None
     isolate: Annotated[bool, doc("Show only what lies below the selected node.", per_file=True)] = False
     replay: Annotated[Natural | None, doc("Show the build as it makes this split, from 0.", "N", per_file=True)] = None
 

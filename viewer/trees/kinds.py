@@ -42,6 +42,8 @@ class Kind(NamedTuple):
     source: Source = Source.BUILT
     #: Whether the builder wants to be told how the triangles group into objects.
     uses_objects: bool = False
+    #: Whether its module also has `build_instanced(placed, method, parameters)`, which takes meshes and transforms.
+    uses_instances: bool = False
     #: Whether `Tree.refitted` can move the tree along with its triangles.
     can_refit: bool = False
     #: Whether the build can be shown split by split.
@@ -86,6 +88,14 @@ KINDS = {
     ),
     "bvh4": Kind("4-wide BVH", "viewer.trees.wide_bvh.four", _BVH_METHODS, can_replay=False, saves_plain_arrays=True),
     "bvh8": Kind("8-wide BVH", "viewer.trees.wide_bvh.eight", _BVH_METHODS, can_replay=False, saves_plain_arrays=True),
+    "tlas": Kind(
+        "Two-level BVH",
+        "viewer.trees.tlas.build",
+        {name: _BVH_METHODS[name] for name in ("sah", "median", "midpoint", "morton")},
+        uses_instances=True,
+        can_refit=True,
+        can_replay=False,
+    ),
     "kd": Kind(
         "kd-tree",
         "viewer.trees.kd.build",

@@ -18,7 +18,8 @@ from viewer.trees.hierarchy import Hierarchy
 from viewer.trees.io.npz import Header, write_tree
 from viewer.trees.kinds import IMPORTED, Kind, Source, kind_of
 from viewer.trees.parameters import Parameters
-from viewer.trees.records import Split
+from viewer.trees.placed import PlacedTriangles
+from viewer.trees.records import NodeWork, Split
 
 #: About as many cells of a grid or an octree as make a readable overlay.
 READABLE_CELLS = 500
@@ -40,6 +41,10 @@ class Tree(Hierarchy):
     method = ""
     build_seconds = 0.0
     parameters: Parameters | None = None  # as the builder was given them
+    #: The meshes and instances of a tree of two levels. Its soup then computes triangles as they are asked for.
+    placed: PlacedTriangles | None = None
+    #: The node of each instance.
+    instance_nodes: Array = np.empty(0, np.int64)
 
     def __repr__(self) -> str:
         return f"<Tree {self.kind}: {self.figures['nodes']:,} nodes over {len(self.soup.triangles):,} triangles>"
@@ -107,9 +112,43 @@ class Tree(Hierarchy):
         """What the builder weighed at a node. None for a leaf, and where it had no choice or left no record."""
         return None
 
-    def refitted(self, triangles: ArrayLike) -> "Tree | None":
+    def refitted(self, triangles: ArrayLike | PlacedTriangles) -> "Tree | None":
         """The same nodes round the same triangles in new places, or None if the tree cannot be refitted."""
         return None
+
+    def opened(self, instance: int | None) -> Self:
+        """The same nodes, with the bottom tree of an instance's mesh shown under that instance."""
+        return self
+
+    def instance_at(self, node: int) -> int | None:
+        """The instance that a node stands for, or in which it is shown."""
+        return None
+
+    def instance_of(self, triangle: int) -> int | None:
+        if self.placed is None or not 0 <= triangle < len(self.placed):
+            return None
+        return int(self.placed.instance_of(triangle))
+
+    def role_of(self, node: int) -> str:
+        """In a tree of two levels, which level a node is in and its number there, as in "top node 3"."""
+        return ""
+
+    @cached_property
+    def instance_overlap(self) -> Array:
+        """For the node of each instance, how many other instances its box overlaps. It is zero for other nodes."""
+        return np.zeros(len(self.children))
+
+    def unfolded(self, steps: Array) -> tuple[Self, Array]:
+        """A tree and steps for drawing a ray. A node that it meets in several instances gets a number for each."""
+        return self, steps
+
+    def charging_instances(self) -> Self:
+        """The same tree, but `intersect` counts the work inside an instance at that instance's node."""
+        return self
+
+    def work_by_instance(self, work: NodeWork, costs: Costs) -> Array:
+        """Shares out all the work among the instances."""
+        return np.empty(0)
 
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         """The order in which to blend the nodes' filled outlines, seen from a homogeneous point."""

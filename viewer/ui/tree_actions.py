@@ -21,7 +21,7 @@ Way = Literal["parent", "child", "previous", "next"]
 #: A framed node takes up about this share of the picture, so that its surroundings show.
 NODE_SHARE = 0.6
 #: The settings that single out part of a tree, with the values that single out nothing.
-NO_TREE_SELECTION = dict.fromkeys(("node", "triangle", "ray", "ray_row", "step", "reach", "replay")) | {
+NO_TREE_SELECTION = dict.fromkeys(("node", "instance", "triangle", "ray", "ray_row", "step", "reach", "replay")) | {
     "isolate": False
 }
 
@@ -61,10 +61,12 @@ def shift_depth(session: Session, first: int, last: int) -> None:
 
 def select(session: Session, node: int | None) -> None:
     """An isolated subtree follows the selection, and starts with the levels that suit it."""
+    tree = session.view.tree.value
+    instance = tree.instance_at(node) if tree and node is not None else None
     if session.state.trees.isolate:
-        session.edit(node=node, depth=None)
+        session.edit(node=node, instance=instance, depth=None)
     else:
-        session.edit(node=node)
+        session.edit(node=node, instance=instance)
 
 
 def toggle_isolation(session: Session) -> None:
@@ -137,7 +139,14 @@ def jump_to(session: Session, node: int) -> None:
 
 def show_fault(session: Session, fault: Fault) -> None:
     session.edit(
-        node=fault.node, triangle=fault.triangle, ray=fault.ray, reach=None, step=None, heatmap=None, replay=None
+        node=fault.node,
+        instance=None,
+        triangle=fault.triangle,
+        ray=fault.ray,
+        reach=None,
+        step=None,
+        heatmap=None,
+        replay=None,
     )
     frame_node(session)
 
@@ -271,11 +280,12 @@ def _pick_triangle(session: Session, tree: Tree, x: float, y: float) -> None:
         session.edit(triangle=None, node=isolated)
         return
 
-    leaves = tree.holders_near(triangle, origins[0] + direction * ts[0])
+    instance = tree.instance_of(triangle)
+    leaves = tree.opened(instance).holders_near(triangle, origins[0] + direction * ts[0])
     if isolated or not leaves:
         node = isolated
     elif triangle == settings.triangle and settings.node in leaves:
         node = leaves[(leaves.index(settings.node) + 1) % len(leaves)]
     else:
         node = leaves[0]
-    session.edit(triangle=triangle, node=node)
+    session.edit(triangle=triangle, node=node, instance=instance)

@@ -5,10 +5,12 @@ from typing import Any
 
 from viewer.trees.io.imported import ImportedTree
 from viewer.trees.io.imported_planes import ImportedPlaneTree
+from viewer.trees.tlas.imported import ImportedTwoLevelTree
 from viewer.trees.tree import Tree
 
 #: What makes each layout of tree, by a key that marks that layout. The first key that is among the arrays decides.
 LAYOUTS: dict[str, Callable[[Mapping[str, Any]], Tree]] = {
+    "instance_root": ImportedTwoLevelTree,
     "bounds": ImportedTree,
     "planes": ImportedPlaneTree,
     "split": ImportedPlaneTree,

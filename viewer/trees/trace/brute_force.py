@@ -5,8 +5,10 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import kernel
 from viewer.base.threads import parallel_map
+from viewer.trees.placed import PlacedTriangles
 from viewer.trees.records import NO_TRIANGLE, Hit
 from viewer.trees.soup import Soup
+from viewer.trees.trace.brute_force_placed import nearest_placed
 from viewer.trees.trace.intersect import intersect_triangle, is_valid, load_ray
 
 TESTS_PER_TASK = 1 << 22
@@ -19,6 +21,13 @@ def brute_force(
     origins = np.array(origins - soup.origin, float)
     directions = np.array(directions, float)
     t_min = np.full(len(directions), tmin, float)
+    if isinstance(soup.triangles, PlacedTriangles):
+        if among is None:
+            return nearest_placed(soup.triangles, origins, directions, t_min)
+        listed = Soup(soup.triangles[among], np.zeros(3), np.arange(len(among), dtype=np.int32), soup.box)
+        rows, distances = brute_force(listed, origins, directions, tmin=t_min)
+        return np.append(among, NO_TRIANGLE)[rows], distances
+
     candidates = soup.usable if among is None else among.astype(np.int32)
     nearest = np.empty(len(directions), np.int32)
     distances = np.empty(len(directions))

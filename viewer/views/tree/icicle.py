@@ -21,8 +21,8 @@ class Icicle:
         self.tree = tree
         # In depth-first order a subtree is one unbroken run, so a running total of triangles gives both its edges.
         index = tree.depth_first
-        own_widths = np.maximum(tree.count, index.is_leaf)  # an empty leaf counts as one triangle
-        edges = offsets(own_widths[index.order])
+        own_widths = np.maximum(np.diff(index.before), index.is_leaf[index.order])  # an empty leaf counts as one
+        edges = offsets(own_widths)
         self.starts = edges[index.place] / edges[-1]
         self.ends = edges[index.place + index.size] / edges[-1]
         self._rows = [level[np.argsort(index.place[level], kind="stable")] for level in tree.levels]  # left to right

@@ -16,11 +16,14 @@ from viewer.trees.tree import Tree
 
 #: The colourings that need the rays of the view to be traced.
 TRACED = ("visits", "time")
+#: The colourings whose values are whole numbers.
+COUNTED = ("triangles", "instances")
 TITLES: dict[NodeColor, str] = {
     "depth": "depth",
     "node": "a colour for each node",
     "triangles": "triangles below each node",
     "overlap": "overlap of each node's children",
+    "instances": "other instances that overlap each",
     "visits": "visits for each ray",
     "time": "share of the time, modelled",
 }
@@ -71,7 +74,7 @@ class Coloring:
         return np.asarray(self.values[nodes] - self.level_means[self.tree.depth[nodes]] * (1 + 1e-9))
 
     def words(self, value: float) -> str:
-        if self.name == "triangles":
+        if self.name in COUNTED:
             return f"{value:,.0f}"
         number = np.format_float_positional(
             value if self.name == "visits" else 100 * value, 3, fractional=False, trim="-"
@@ -134,7 +137,7 @@ def _span(name: NodeColor, values: list[Array]) -> tuple[float, float]:
     high = float(10 ** np.ceil(np.log10(greatest)))
     least = min(each.min(initial=high, where=each > 0) for each in values)
     lowest_allowed = high / 10**DECADES
-    if name == "triangles":  # counts start at 1, however many decades that takes
+    if name in COUNTED:  # counts start at 1, however many decades that takes
         high = max(high, 10)
         lowest_allowed = 0
     low = np.clip(10 ** np.floor(np.log10(least)), lowest_allowed, high / 10)
@@ -142,6 +145,8 @@ def _span(name: NodeColor, values: list[Array]) -> tuple[float, float]:
 
 
 def _values(name: NodeColor, tree: Tree, workload: Workload | None) -> Array:
+    if name == "instances":
+        return tree.instance_overlap
     if workload is None:
         return np.asarray(tree.sibling_overlap if name == "overlap" else tree.depth_first.held, float)
     if name == "visits":

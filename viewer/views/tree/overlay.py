@@ -39,7 +39,7 @@ class Overlay(NamedTuple):
 
 def make_overlays(colorings: list[Coloring], extents: list[Extent], fade: float, fit: bool) -> list[Overlay]:
     """An overlay for each tree. With `fit`, their common colour scale spans only the nodes that are drawn."""
-    shown = [_nodes_on_show(each.tree, extent) for each, extent in zip(colorings, extents, strict=True)]
+    shown = [_nodes_on_show(each, extent) for each, extent in zip(colorings, extents, strict=True)]
     if fit:
         colorings = fitted(colorings, [nodes for nodes, _ in shown])
     return [_overlay(each, nodes, depth, fade) for each, (nodes, depth) in zip(colorings, shown, strict=True)]
@@ -131,8 +131,9 @@ def draws_planes(tree: Tree) -> bool:
     return tree.outlines(tree.levels[0]).filled
 
 
-def _nodes_on_show(tree: Tree, extent: Extent) -> tuple[Array, tuple[int, int]]:
+def _nodes_on_show(coloring: Coloring, extent: Extent) -> tuple[Array, tuple[int, int]]:
     """The nodes to draw, and the range of levels that their colours span."""
+    tree = coloring.tree
     if extent.splits is not None:
         return _nodes_during_build(tree, extent.splits)
 
@@ -142,6 +143,11 @@ def _nodes_on_show(tree: Tree, extent: Extent) -> tuple[Array, tuple[int, int]]:
     nodes = index.order[first:][: index.size[extent.root]]
     if not len(nodes):  # the root of the subtree is unreachable
         return np.array([extent.root]), (0, 0)
+    if coloring.name == "instances" and not extent.depth:
+        # Instances lie at many depths, and are the only nodes that this colour says anything about.
+        instances = tree.instance_nodes[index.within(tree.instance_nodes, extent.root)]
+        if len(instances):
+            return instances, (int(tree.depth[instances].min()), int(tree.depth[instances].max()))
     depths = tree.depth[nodes]
     low, high = _levels_on_show(tree, extent, depths)
     return nodes[(low <= depths) & (depths <= high)], (low, high)

@@ -63,20 +63,39 @@ def mark_node(tree: Tree, node: int, color_triangles: bool) -> Marks:
 
 def _colored_by_child(tree: Tree, node: int, children: list[int]) -> FaceColorDraw:
     index = tree.depth_first
-    is_below = np.zeros(len(tree.soup.triangles), bool)
-    is_below[index.triangles_below(node)] = True
-    numbers = np.flatnonzero(is_below)
+    numbers = _distinct(index.triangles_below(node))
 
     # A triangle gets a bit for each of the two colours of child that hold it, and the bits index the palette.
-    sides = np.zeros(len(tree.soup.triangles), np.uint8)
+    sides = np.zeros(len(numbers), np.uint8)
     for number, child in enumerate(children):
-        sides[index.triangles_below(child)] |= 1 << (number % 2)
+        sides[np.isin(numbers, index.triangles_below(child), kind="table")] |= 1 << (number % 2)
     in_no_child = STRADDLING if children else SIDES[1]
     palette = colormaps.as_rgba(np.array([in_no_child, *SIDES, STRADDLING])[:, :3])
 
     mesh = DebugMesh.of(tree.soup.triangles[numbers])
     mesh = replace(mesh, origin=mesh.origin + tree.soup.origin)
-    return FaceColorDraw(mesh, FaceColors(palette[sides[numbers]]))
+    return FaceColorDraw(mesh, FaceColors(palette[sides]))
+
+
+def _distinct(numbers: Array) -> Array:
+    """In rising order. This is quicker than sorting, and takes a byte for each number in their range."""
+    if not len(numbers):
+        return numbers
+    least = numbers.min()
+    is_there = np.zeros(numbers.max() - least + 1, bool)
+    is_there[numbers - least] = True
+    return np.asarray(least + np.flatnonzero(is_there))
+
+
+def leaf_mesh(tree: Tree) -> DebugMesh:
+    """The triangles that `leaf_colors` gives colours to."""
+    listed = _listed_triangles(tree)
+    return DebugMesh.of(tree.triangles if listed is None else tree.soup.triangles[listed] + tree.soup.origin)
+
+
+def _listed_triangles(tree: Tree) -> Array | None:
+    """None stands for all of them. A two-level tree may have too many, and its index then lists only some."""
+    return None if tree.placed is None else _distinct(tree.depth_first.references)
 
 
 def mark_triangle(tree: Tree, triangle: int) -> list[DebugDraw]:
@@ -97,7 +116,10 @@ def leaf_colors(coloring: Coloring, root: int) -> FaceColors:
     below = index.within(index.holders, root)
     numbers = index.references[below]
     holders = index.holders[below]
-    colors = np.full((len(tree.soup.triangles), 4), 0 if root else 255, np.uint8)
+    listed = _listed_triangles(tree)
+    if listed is not None:
+        numbers = listed.searchsorted(numbers)
+    colors = np.full((len(tree.soup.triangles if listed is None else listed), 4), 0 if root else 255, np.uint8)
     if coloring.values is None:
         colors[numbers] = colormaps.as_rgba(colormaps.distinct(holders))
     else:

@@ -13,6 +13,7 @@ from viewer.formats.registry import open_tree
 from viewer.jobs.precompile import KernelGroup
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
 from viewer.scene.draw_list import DrawList
+from viewer.scene.instances import placed_triangles
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.tree import OWN_TREE
@@ -60,7 +61,7 @@ class TreeSource:
         self._last: dict[str, _LastTree] = {}
 
     def first(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
-        return self._in_child_order("first", self._first(pose, state), state)
+        return self._with_instance_open(self._in_child_order("first", self._first(pose, state), state), state)
 
     def second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         """The tree to compare with. One from a file is refused unless it has the first tree's mesh."""
@@ -86,6 +87,31 @@ class TreeSource:
         if tree is None or order is None:
             return result
         return result._replace(value=self._memo.get(slot, (tree, order), lambda: tree.with_child_order(order)))
+
+    def _with_instance_open(self, result: JobResult[Tree], state: ViewState) -> JobResult[Tree]:
+        """The bottom tree is shown under the selected instance, or else under that of the marked triangle."""
+        tree = result.value
+        if tree is None or tree.placed is None:
+            return result
+        instance = state.trees.instance
+        instance_count = len(tree.instance_nodes)
+        if instance is not None and instance >= instance_count and self._jobs.wait:
+            raise SettingError(f"there is no instance {instance}; the tree has {instance_count:,}")
+        if state.trees.node is not None and state.trees.node in tree.instance_nodes:
+            instance = tree.instance_at(state.trees.node)
+        elif instance is None and state.trees.triangle is not None:
+            instance = tree.instance_of(state.trees.triangle)
+        if instance is None:
+            return result
+
+        def work() -> Tree:
+            opened = tree.opened(instance).indexed()
+            _ = opened.depth_first
+            return opened
+
+        same_nodes = (tree.kind, len(tree.children))
+        opened = self._jobs.request("open instance", same_nodes, work, revision=(tree, instance))
+        return result._replace(value=opened.value or tree)
 
     def _first(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         if state.trees.tree == OWN_TREE:
@@ -113,6 +139,8 @@ class TreeSource:
         kind = KINDS[key.kind]
 
         def work() -> Tree:
+            if kind.uses_instances:
+                return self._build_instanced(pose, key)
             if not refit or not kind.can_refit or pose.at_rest:
                 return self._build(pose, key)
             at_rest = self._memo.get("at rest", (draw_list, key), lambda: self._build(Pose(draw_list, [], 0.0), key))
@@ -145,6 +173,27 @@ class TreeSource:
             triangles = pose.triangles(parts)
             objects = objects_for(key.kind, scene, pose.draw_list, parts)
         return build(key.kind, triangles, key.method, objects, **dict(key.parameters))
+
+    def _build_instanced(self, pose: Pose, key: TreeKey) -> Tree:
+        """The bottom trees are built once, for the rest pose. Any other pose keeps those whose meshes are rigid."""
+        scene = self._scene
+        draw_list = pose.draw_list
+        parts = _parts_in_scope(draw_list, key)
+
+        def build_at_rest() -> Tree:
+            is_whole_scene = draw_list is draw_list.whole and not key.transparent_only
+            if scene.own_tree and not scene.maps and is_whole_scene:
+                own: Tree = scene.own_tree()
+                geometry = own.triangles if own.placed is None else own.placed
+            else:
+                geometry = placed_triangles(Pose(draw_list, [], 0.0), parts)
+            return registry.build(key.kind, geometry, key.method, None, **dict(key.parameters))
+
+        at_rest = self._memo.get("instanced at rest", (draw_list, key), build_at_rest)
+        if pose.at_rest:
+            return at_rest
+        placed = placed_triangles(pose, parts)
+        return at_rest.refitted(placed) or registry.build(key.kind, placed, key.method, None, **dict(key.parameters))
 
     def _own(self) -> JobResult[Tree]:
         """The tree that came in the scene's file."""

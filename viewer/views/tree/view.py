@@ -115,7 +115,7 @@ class TreeInspector:
 
         if traced:
             job = FOLLOW_RAY
-        elif color == "overlap":
+        elif color in ("overlap", "instances"):
             job = SELECT
         else:
             job = SHOW
@@ -139,10 +139,10 @@ class TreeInspector:
         """The triangles below `root`, each in the colour of its leaf."""
 
         def work() -> FaceColorDraw:
-            from viewer.views.tree.selection import leaf_colors
+            from viewer.views.tree.selection import leaf_colors, leaf_mesh
 
             if coloring.tree not in self._meshes:
-                self._meshes[coloring.tree] = DebugMesh.of(coloring.tree.triangles)
+                self._meshes[coloring.tree] = leaf_mesh(coloring.tree)
             return FaceColorDraw(self._meshes[coloring.tree], leaf_colors(coloring, root))
 
         return self._request(SHOW, ("leaf colors", number), tree, (coloring, root), work)

@@ -21,6 +21,7 @@ COLORS = {
     "node": "Its own",
     "triangles": "Triangles",
     "overlap": "Overlap",
+    "instances": "Overlap of instances",
     "visits": "Visits",
     "time": "Time, modelled",
 }

@@ -25,6 +25,8 @@ _REJECTS_NODE = (Event.BOX_MISS, Event.SKIP)
 
 def ray_shapes(tree: Tree, log: RayLog, taken: int) -> list[DebugDraw]:
     """After `taken` steps, the visited nodes are faint, those on the stack are violet, and the latest step is bold."""
+    tree, all_steps = tree.unfolded(log.steps)
+    log = log._replace(steps=all_steps)
     steps = log.steps[:taken]
     finished = taken == len(log.steps)
     hit_triangle, t_hit = log.hit(taken)
