@@ -69,6 +69,7 @@ def draw(context: UiContext) -> None:
     typed, outline.search = controls.text_field(
         "##search", f"{icons.ICON_FA_MAGNIFYING_GLASS}  Find a {outline.listing}", outline.search
     )
+    controls.explain("List only those that have this in their name")
     if typed or outline.rows is None:
         outline.rows = _list_rows(scene, draw_list, outline)
     inspector_height = 0.0
@@ -110,6 +111,7 @@ def _draw_choices(session: Session, scene: Scene) -> None:
         options = [(number, layout.name or f"scene {number}") for number, layout in enumerate(scene.layouts)]
         current = scene.scene_number(session.state.scene)
         controls.pick_one(controls.label("Scene"), current, options, lambda number: _switch_scene(session, number))
+        controls.explain("Which of the file's scenes to show")
     if scene.variants:
         names = {number: name or f"variant {number}" for number, name in enumerate(scene.variants)}
         controls.dropdown(session, "Variant", "variant", {None: "Default", **names})
@@ -149,6 +151,7 @@ def _draw_rows(session: Session, outline: _Outline, rows: list[tuple[int, int]],
         size = ImVec2(imgui.get_content_region_avail().x - em(EYE_WIDTH), 0)
         clicked, _ = imgui.selectable(f"##{node}", node == outline.selection, flags, size)
         is_lit = imgui.is_item_hovered() or node == outline.selection
+        controls.explain(f"Node {node}. Click to select it, or double-click to frame it.")
         if clicked:
             on_arrow = 0 <= imgui.get_mouse_pos().x - imgui.get_window_pos().x - left + em(0.3) < em(1.4)
             if on_arrow and scene.graph.children[node] and not outline.search:

@@ -110,9 +110,9 @@ def _draw_material(context: UiContext, number: int, material: Material) -> None:
     session = context.session
     imgui.separator()
     if session.state.inspection.selected_material is None:
-        if controls.row_of_text("its material", material_name(session.document.scene, number), color=theme.ACCENT):
+        name = material_name(session.document.scene, number)
+        if controls.row_of_text("its material", name, color=theme.ACCENT, about="Select all that has this material"):
             actions.select_material(session, number)
-        controls.explain("Select all that has this material")
     catalogue = catalogue_of(context)
     for slot, use in material.textures.items():
         texture = catalogue.numbers[use.image]
