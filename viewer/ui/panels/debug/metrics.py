@@ -67,23 +67,31 @@ FIGURES = (
     ),
 )
 
+#: These are folded away, so that the panel fits a small window.
+RARE_FIGURES = ("leaves", "duplicates", "nodes_per_ray", "boxes_per_ray", "tests_per_ray", "sibling_overlap")
+
 
 def draw(context: UiContext) -> None:
     session = context.session
     if not tree_view_or_hint(session) or not (found := measured(session, 1)):
         return
     export.draw(context, found)
-    for figure in FIGURES:
-        if (value := found[0][figure.key]) is not None:
-            imgui.begin_group()
-            controls.figures({figure.title: figure.words(value)})
-            imgui.end_group()
-            controls.explain(figure.about)
-    if controls.folded("Leaves by depth and size"):
+    _draw_figures(found[0], [figure for figure in FIGURES if figure.key not in RARE_FIGURES])
+    if controls.folded("More figures"):
+        _draw_figures(found[0], [figure for figure in FIGURES if figure.key in RARE_FIGURES])
         _draw_histograms(found[0])
     if controls.folded("SAH constants"):
         controls.slider(session, "Node", "sah_node_cost", 0, 8, "%.2f")
         controls.slider(session, "Triangle", "sah_triangle_cost", 0, 8, "%.2f")
+
+
+def _draw_figures(report: reports.Report, figures: list[Figure]) -> None:
+    for figure in figures:
+        if (value := report.get(figure.key)) is not None:
+            imgui.begin_group()
+            controls.figures({figure.title: figure.words(value)})
+            imgui.end_group()
+            controls.explain(figure.about)
 
 
 def _draw_histograms(report: reports.Report) -> None:

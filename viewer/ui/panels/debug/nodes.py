@@ -171,7 +171,9 @@ def _draw_details(session: Session, tree_view: TreeView, listing: _Listing) -> N
             listing.triangle = triangle
             listing.holders = tree_view.tree.depth_first.holders_of(triangle).tolist()
         _draw_triangle(session, triangle, listing.holders, tree_view.node)
-    controls.figures(_names(session, tree_view, listing))
+    if names := _names(session, tree_view, listing):
+        controls.note(" · ".join(names.values()), theme.TEXT)
+        controls.explain("The object, the mesh and the material, as the scene's file names them.")
 
 
 def _names(session: Session, tree_view: TreeView, listing: _Listing) -> dict[str, str]:
@@ -194,9 +196,11 @@ def _draw_node(session: Session, tree_view: TreeView, node: int) -> None:
     heading = {f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}"}
     controls.figures(heading | rows)
     box = tree_view.tree.boxes[node] + tree_view.tree.soup.origin
-    for axis, (low, high) in zip("XYZ", box.T.tolist(), strict=True):
-        controls.figures({axis: f"{low:.6g} to {high:.6g}"})
-        controls.explain(f"From {low:.9g} to {high:.9g}, which is {high - low:.4g} long.")
+    size = " × ".join(f"{high - low:.4g}" for low, high in box.T.tolist())
+    for name, corner in zip(("Min", "Max"), box.tolist(), strict=True):
+        controls.figures({name: ", ".join(f"{coordinate:.4g}" for coordinate in corner)})
+        exact = ", ".join(f"{axis} = {coordinate:.9g}" for axis, coordinate in zip("xyz", corner, strict=True))
+        controls.explain(f"{exact}. The box measures {size}.")
     if imgui.button("Frame", ImVec2(em(5), 0)):
         tree_actions.frame_node(session)
     controls.explain("Fit this node into the picture. (F)")

@@ -17,7 +17,7 @@ from viewer.ui.panels.debug.common import (
     wrapped_row,
 )
 from viewer.ui.widgets import controls
-from viewer.views.tree.kernels import MEASURE
+from viewer.views.tree.kernels import FOLLOW_RAY
 from viewer.views.tree.objects import ObjectCost
 from viewer.views.tree.rays.heatmap import trace_workload
 from viewer.views.tree.rays.ray_generation import RayGenerator
@@ -54,7 +54,7 @@ def draw(context: UiContext) -> None:
         return objects.ranked(tree, costs, trace_workload(tree.charging_instances(), view, size).work)
 
     revision = (costs, view.key if view else None)
-    found = in_background(session, "objects", tree_view.tree, rank, MEASURE, "Ranking the objects", revision)
+    found = in_background(session, "objects", tree_view.tree, rank, FOLLOW_RAY, "Ranking the objects", revision)
     if found.value is None:
         waiting = "Pause the animation to rank the objects." if session.playback.playing else "Ranking..."
         controls.note(str(found.error or waiting))

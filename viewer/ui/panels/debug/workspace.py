@@ -43,7 +43,7 @@ PANELS: dict[str, Callable[[UiContext], None]] = {
     "Build": replay.draw,
 }
 WORKSPACE = Workspace(
-    {"Nodes": 1, "Objects": 0, "Scene": 0, "Metrics": 1.4, "Faults": 0, "Statistics": 0},
+    {"Nodes": 1.25, "Objects": 0, "Scene": 0, "Metrics": 1, "Faults": 0, "Statistics": 0},
     {"Trees": 1, "Your rays": 0, "Heatmap": 1.3, "Ray": 0, "Compare": 0, "Painter": 0},
     ("Icicle", "Diagram", "Build"),
 )
