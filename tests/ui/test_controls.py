@@ -12,9 +12,9 @@ import viewer
 from viewer.base.text import font_for
 from viewer.rendering.renderer import read_pixels
 from viewer.ui import commands
+from viewer.ui.panels.about import ABOUT_PANELS
 from viewer.ui.panels.mesh.workspace import PAGES
 from viewer.ui.workspaces import PANELS, WORKSPACES
-from viewer.ui.panels.about import ABOUT_PANELS
 
 FRONT = {"eye": (0, 0, 6), "target": (0, 0, 0)}
 RAY = (0.1, 0.2, 6, 0, 0, -1)

@@ -98,15 +98,20 @@ def test_the_palette_runs_commands_and_changes_settings(scene):
         assert not state.orthographic  # the letters that were typed ran no command
 
 
-def test_the_palette_stays_open_on_a_bad_value(scene):
+@pytest.mark.parametrize(
+    ("name", "value", "problem"),
+    [("exposure", "999", "cannot be"), ("camera...", "9", "no camera 9"), ("clip...", "run", "no clip 'run'")],
+)
+def test_the_palette_stays_open_on_a_bad_value(scene, name, value, problem):
     with user_of(scene, **FRONT) as user:
         user.press(Key.p, ctrl=True)
-        enter(user, "exposure")
-        enter(user, "999")
-        assert "exposure cannot be" in user.context.memory(palette.Palette).problem
+        before = user.session.state
+        enter(user, name)
+        enter(user, value)
+        assert problem in user.context.memory(palette.Palette).problem
         user.press(Key.escape)
         user.press(Key.x)
-        assert (user.session.state.exposure, user.session.state.wireframe) == (0, True)
+        assert user.session.state == before.edit(wireframe=True)
 
 
 def test_the_palette_finds_every_command_and_setting(scene):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from viewer.app.session import Session
+from viewer.settings.view_state import DEFAULTS, PER_FILE
 from viewer.ui import tree_actions
 from viewer.views.cameras import with_file_camera
 
@@ -75,6 +76,10 @@ def toggle_playing(session: Session) -> None:
     playback.playing = bool(scene.clips) and not playback.playing
     if playback.playing and (session.state.time or 0) >= scene.clip(session.state.clip).duration:
         session.set_time(0.0)
+
+
+def choose_map(session: Session, name: str | None) -> None:
+    session.reopen(**{setting: DEFAULTS[setting] for setting in PER_FILE} | {"map": name})
 
 
 def choose_clip(session: Session, clip: str | int) -> None:

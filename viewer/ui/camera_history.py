@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viewer.app.session import Session
+from viewer.base.errors import SettingError
 from viewer.scene.camera import Camera
 from viewer.views.cameras import CAMERA_SETTINGS
 
@@ -46,7 +47,10 @@ class CameraHistory:
         before = self._current
         if before and before.settings == settings:
             return
-        self._current = _Viewpoint(settings, session.camera)
+        try:
+            self._current = _Viewpoint(settings, session.camera)
+        except SettingError:
+            return  # the session reports a view that the scene does not allow, and gives it up
         if before and self._recorded_gesture is None and not _look_alike(before.camera, self._current.camera):
             self._earlier.append(before)
             self._later.clear()

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from imgui_bundle import ImVec2, imgui
 
 from viewer.app.session import Session
-from viewer.base.errors import SettingError
+from viewer.base.errors import SapwoodError
 from viewer.settings.parsing import parse_value
 from viewer.settings.view_state import DECLARATIONS, DEFAULTS, choices, form
-from viewer.ui import theme
+from viewer.ui import actions, theme
 from viewer.ui.types import Command
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
@@ -123,12 +123,10 @@ class Palette:
             return
         text = self.query.strip()
         try:
-            value = parse_value(name, text) if text else DEFAULTS[name]
-            session.state.edit(**{name: value})  # a mistake is shown here, where it can be mended
-        except SettingError as error:
+            _set(session, name, parse_value(name, text) if text else DEFAULTS[name])
+        except SapwoodError as error:
             self.problem = str(error)
         else:
-            session.edit(**{name: value})
             imgui.close_current_popup()
 
 
@@ -170,6 +168,15 @@ def _setting_entries(session: Session, name: str) -> Iterator[Entry]:
             yield Entry(f"{title}: {word or 'off'}", about, "chosen" if word == current else "", set_to(word))
     else:
         yield Entry(f"{title}...", about, _abbreviated(current), asks_for=name)
+
+
+def _set(session: Session, name: str, value: Any) -> None:
+    """Raises an error for a value that is not allowed, or that makes no sense for the open scene."""
+    if name == "map":  # it is the one setting that decides what is read from the file
+        actions.choose_map(session, value)
+        return
+    session.document.view(session.state.edit(**{name: value}), session.view.frame.size)
+    session.edit(**{name: value})
 
 
 def _title(name: str) -> str:

@@ -34,12 +34,14 @@ def draw(context: UiContext) -> None:
     state = context.session.state
     if imgui.checkbox("Inspect a ray", state.tracing.inspects_ray)[0]:
         tree_actions.toggle_ray(session)
+    controls.explain("Follow one ray through the tree, step by step. (I)")
     if not state.tracing.inspects_ray:
         controls.note("Then click a pixel, or type a ray, and step through every test that it makes. (I)")
         return
     imgui.same_line()
     if imgui.button("See it from the side", ImVec2(-1, 0)):
         tree_actions.look_at_ray(session)
+    controls.explain("Move the camera to where the whole ray can be seen.")
     captured = session.view.captured
     if captured.check and captured.row is not None:
         captured_rays.draw_comparison(captured.check, captured.row)
@@ -61,6 +63,7 @@ def _draw_fields(session: Session, ray: tuple[float, ...]) -> None:
             shown,
             imgui.InputTextFlags_.enter_returns_true | imgui.InputTextFlags_.auto_select_all,
         )
+        controls.explain("Three numbers: x, y and z. Press Enter to use them.")
         if entered:
             try:
                 x, y, z = map(float, text.strip("()[] ").replace(",", " ").split())
@@ -96,6 +99,7 @@ def _draw_state(session: Session, ray_step: RayStep) -> None:
                 node=verdict.faulty_node, triangle=verdict.triangle, step=at[-1] + 1 if len(at) else None, heatmap=None
             )
             tree_actions.frame_node(session)
+        controls.explain("Select the node at which the ray went wrong.")
 
 
 def _draw_stack(nodes: list[int]) -> None:
@@ -117,7 +121,7 @@ def _draw_steps(session: Session, ray_step: RayStep, scroll: _Scroll) -> None:
     for step in controls.visible_rows(len(log.steps), current if moved and current >= 0 else None):
         words = log.words(step)
         color = _COLORS.get(log.steps["event"][step], theme.TEXT)
-        if controls.row_of_text(step, f"{step + 1}  {words}", step == current, color=color):
+        if controls.row_of_text(step, f"{step + 1}  {words}", step == current, color=color, about="Go to this step."):
             session.edit(step=step + 1)
         if moved and step == current:
             imgui.set_scroll_here_y()

@@ -5,7 +5,6 @@ from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
 from viewer.scene.camera import Y_UP, Camera
-from viewer.settings.view_state import DEFAULTS, PER_FILE
 from viewer.ui import actions
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
@@ -20,7 +19,7 @@ def draw(context: UiContext) -> None:
     current = scene.layouts[0].name
 
     def choose(name: str) -> None:
-        session.reopen(**{setting: DEFAULTS[setting] for setting in PER_FILE} | {"map": name})
+        actions.choose_map(session, name)
 
     for icon, step in ((icons.ICON_FA_CHEVRON_LEFT, -1), (icons.ICON_FA_CHEVRON_RIGHT, 1)):
         if imgui.button(icon, ImVec2(em(2), 0)):
