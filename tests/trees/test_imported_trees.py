@@ -221,7 +221,7 @@ def test_the_command_builds_validates_and_saves_every_kind(kind, method):
         for each in runs
     )
     assert (built["kind"], built["method"], built["faults"]) == (kind, method, [])
-    assert built | {"rays_per_second": 0} == read | {"rays_per_second": 0}
+    assert built | {"rays_per_second": 0, "file": "t.npz"} == read | {"rays_per_second": 0}
 
 
 def test_the_command_fails_on_a_fault_and_lists_it():
