@@ -96,6 +96,8 @@ def main() -> None:
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    if not requests.peek():
+        return  # the other process could not send what was to be shown, and reports that itself
     opening: Request = pickle.load(requests)
     assert opening.source is not None
     try:

@@ -5,6 +5,7 @@ import pickle
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, Any, Literal, NamedTuple
 
 from viewer.scene.material import Image
@@ -52,8 +53,14 @@ class _Pickler(pickle.Pickler):
             own_tree = partial(_given, value.own_tree()) if value.own_tree else None
             plain = replace(value, own_tree=own_tree)
             return partial(Scene, **{field.name: getattr(plain, field.name) for field in fields(Scene)}), ()
+        if isinstance(value, MappingProxyType):
+            return _read_only, (dict(value),)
         return NotImplemented
 
 
 def _given(tree: Tree) -> Tree:
     return tree
+
+
+def _read_only(entries: dict[Any, Any]) -> MappingProxyType[Any, Any]:
+    return MappingProxyType(entries)

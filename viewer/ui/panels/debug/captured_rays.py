@@ -88,6 +88,20 @@ def _draw_check(session: Session, check: RayCheck) -> None:
         controls.explain("How many of the rays are drawn in the scene.")
 
 
+def _in_brief(ray: dict[str, Any], with_cost: bool) -> str:
+    """What fits in a row. The rest is in its tooltip."""
+    parts = [f"Ray {ray['ray']}"]
+    if with_cost:
+        parts.append(f"cost {ray.get('cost', ray['work']):,.10g}")
+    if "label" in ray:
+        parts.append(str(ray["label"]))
+    if "pixel" in ray:
+        parts.append("pixel ({}, {})".format(*ray["pixel"]))
+    if len(parts) == 1:
+        parts.append(reported_hit(ray))
+    return ", ".join(parts)
+
+
 def _draw_list(
     session: Session, check: RayCheck, name: str, rows: Array, in_words: Callable[[dict[str, Any]], str]
 ) -> None:
@@ -96,9 +110,9 @@ def _draw_list(
     for place in controls.visible_rows(min(len(rows), ROWS_LISTED)):
         row = int(rows[place])
         ray = check.describe(row)
-        words = f"Ray {row} {ray['label']}" if "label" in ray else f"Ray {row}"
+        words = _in_brief(ray, in_words is cost_in_words)
         imgui.begin_group()
-        clicked = controls.row_of_text(place, f"{words}: {in_words(ray)}", row == session.view.captured.row)
+        clicked = controls.row_of_text(place, words, row == session.view.captured.row)
         imgui.end_group()
         controls.explain(f"{in_words(ray).capitalize()}. Click to step through it.")
         if clicked:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.errors import SapwoodError, SettingError
-from viewer.formats.file_watcher import stamp_of
+from viewer.formats.file_watcher import Stamp, stamp_of
 from viewer.formats.ray_files import open_rays
 from viewer.jobs.scheduler import JobResult, Jobs
 from viewer.rendering.hud.legend import draw_label
@@ -43,6 +43,12 @@ class CapturedView(NamedTuple):
     cost_maps: CostMaps | None = None
     covers_scene: bool = False  # The cost maps are wanted, though they may not be ready.
     drawing: Drawing = Drawing()
+    version: tuple[Path, Stamp] | None = None  # of the file, when this view was made
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the file has been written again since."""
+        return self.version is not None and stamp_of(self.version[0]) != self.version[1]
 
     @property
     def query(self) -> RayQuery | None:
@@ -59,7 +65,14 @@ class CapturedRayViewer:
             raise SettingError("ray_row needs a file of rays")
         if not settings.ray_file or not tree:
             return CapturedView()
-        checked = self._check(Path(settings.ray_file), tree)
+        path = Path(settings.ray_file)
+        stamp = stamp_of(path)
+        return self._view(self._check(path, stamp, tree), state, size, scale)._replace(version=(path, stamp))
+
+    def _view(
+        self, checked: JobResult[RayCheck], state: ViewState, size: tuple[int, int], scale: float
+    ) -> CapturedView:
+        settings = state.tracing
         check = checked.value
         if not check:
             return CapturedView(error=checked.error)
@@ -80,9 +93,8 @@ class CapturedRayViewer:
             return CapturedView(check)
         return CapturedView(check, drawing=self._draw_sample(check, settings.ray_sample, scale))
 
-    def _check(self, path: Path, tree: Tree) -> JobResult[RayCheck]:
-        version = (path, stamp_of(path))
-        loaded = self._jobs.request("captured rays", version, lambda: open_rays(path), "Reading the rays")
+    def _check(self, path: Path, stamp: Stamp, tree: Tree) -> JobResult[RayCheck]:
+        loaded = self._jobs.request("captured rays", (path, stamp), lambda: open_rays(path), "Reading the rays")
         rays = loaded.value
         if rays is None:
             return JobResult(error=loaded.error)
