@@ -187,7 +187,7 @@ def test_the_memory_is_the_users():
         ({"axis": None}, "no `axis`"),
         ({"split": None}, "no `bounds`, nor a kd-tree's `axis` and `split`"),
         ({"axis": [0]}, "`axis` must have the shape"),
-        ({"planes": np.eye(3)}, r"`planes` must have the shape \(m, 4\)"),
+        ({"planes": np.eye(3)}, r"`planes` must have the shape \(3, 4\)"),
         ({"split": [0], "axis": [0], "children": [[-1] * 3], "first": [0], "count": [0]}, r"`children` .* \(1, 2\)"),
         ({"memory_bytes": -1}, "`memory_bytes` must be one whole number"),
         ({"memory_bytes": "many"}, "`memory_bytes`"),

@@ -196,8 +196,8 @@ def test_a_tinybvh_file_needs_the_right_mesh():
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"items": None}, "has no `items`"),
-        ({"bounds": np.zeros((3, 6))}, "`bounds` must have the shape"),
+        ({"count": None}, "has no `count`"),
+        ({"bounds": np.zeros((3, 5))}, "`bounds` must have the shape"),
         ({"first": np.zeros(3)}, r"`first` must have the shape \(\d+\), not \(3,\)"),
         ({"count": np.array(["a"])}, "not an array of numbers"),
         ({"items": np.array([{}], object)}, "not a readable tree"),

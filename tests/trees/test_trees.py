@@ -126,7 +126,8 @@ def test_counts_on_a_tree_small_enough_to_follow_by_hand():
         [[0.5, 0, 1], [0.5, 0, -99], [-0.5, 0.5, 1], [9, 0, 1]], [[0, 0, -1], [0, 0, 1], [0, 0, -1], [0, 0, -1]]
     )
     assert hits.triangle.tolist() == [0, 1, -1, -1]
-    assert hits.nodes.tolist() == [3, 3, 3, 1]
+    assert hits.nodes.tolist() == [2, 2, 3, 0]
+    assert hits.boxes.tolist() == [3, 3, 3, 1]
     assert hits.tests.tolist() == [1, 1, 2, 0]
 
 

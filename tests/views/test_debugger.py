@@ -59,7 +59,7 @@ def test_a_pixels_heat_is_the_inspectors_count(session, kind, method, rays):
     for row, column in pixels[:: len(pixels) // 7]:
         assert tree_actions.click(session, (column + 0.2) / SIZE[0], (row + 0.9) / SIZE[1])
         ray_step = shown(session).tree_view.ray_step
-        assert ray_step.log.counts() == (heat.nodes[row, column], heat.tests[row, column])
+        assert ray_step.log.counts() == (heat.nodes[row, column], heat.boxes[row, column], heat.tests[row, column])
         assert ray_step.verdict.right
 
 
