@@ -1,9 +1,8 @@
 """Tangents for a mesh that has none, as Mikkelsen's MikkTSpace makes them. The glTF specification asks for those.
 
 Normal maps are baked against these tangents, so any other way of making them tilts the normals a little wrongly. A
-face's tangent is the direction in which u grows. A vertex takes the mean over its faces, each flattened into the plane
-of the vertex's normal and weighted by its angle there. Faces whose texture is mirrored are averaged apart from the
-rest.
+face's tangent is the direction in which u grows. A vertex takes the mean over a fan of its faces, each flattened into
+the plane of the vertex's normal and weighted by its angle there. A fan ends at a seam and where a texture is mirrored.
 """
 
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from viewer.base.arrays import Array
 
 
 class Tangents(NamedTuple):
-    """A vertex on the line where a texture is mirrored needs two tangents, so vertices may be added."""
+    """A vertex with several fans needs a tangent for each, so vertices may be added."""
 
     tangents: Array  # float32 (v, 4); w is the sign of the bitangent, as in glTF
     sources: Array  # the given vertex behind each; the given ones come first, in their order
@@ -32,25 +31,52 @@ def make_tangents(positions: Array, normals: Array, uvs: Array, faces: Array) ->
     mirrored = np.broadcast_to(uv_areas > 0, corners.shape)
     weighted = _weighted_at_corners(face_tangents, points, np.ascontiguousarray(normals.T).take(corners, axis=1))
 
-    # Each distinct vertex has two sums: one for its mirrored faces, and one for the others.
+    # From here on, arrays have an entry for each corner.
+    vertices = corners.ravel()
     distinct = _number_equal_rows(np.hstack([positions, normals, uvs]))
-    groups = (2 * distinct[corners] + mirrored).ravel()
-    sums = np.array([np.bincount(groups, axis.ravel(), 2 * count) for axis in weighted])
+    fans = _fans(distinct[corners], mirrored)
+    sums = np.array([np.bincount(fans, axis.ravel(), len(fans)) for axis in weighted])
 
-    # A face with no area in the texture has no tangent and no side, and takes whatever its vertices get.
-    has_side = np.broadcast_to(uv_areas != 0, corners.shape)
-    on_mirrored = np.bincount(corners[mirrored], minlength=count) > 0
-    on_plain = np.bincount(corners[has_side & ~mirrored], minlength=count) > 0
-    split = np.flatnonzero(on_mirrored & on_plain)
-    mirrored_copy = np.arange(count)
-    mirrored_copy[split] = count + np.arange(len(split))
+    # A vertex keeps the tangent of one of its fans, and is copied for each of the others.
+    corner_of_vertex = np.zeros(count, np.intp)
+    corner_of_vertex[vertices] = np.arange(len(vertices))
+    elsewhere = np.flatnonzero(fans != fans[corner_of_vertex[vertices]])
+    _, first, copy = np.unique(fans[elsewhere] * count + vertices[elsewhere], return_index=True, return_inverse=True)
+    corner_of_vertex = np.concatenate([corner_of_vertex, elsewhere[first]])
+    sources = np.concatenate([np.arange(count), vertices[elsewhere[first]]])
+    new_vertices = vertices.astype(np.uint32)
+    new_vertices[elsewhere] = count + copy
 
-    sources = np.concatenate([np.arange(count), split])
-    vertex_mirrored = np.concatenate([on_mirrored & ~on_plain, np.ones(len(split), bool)])
-    directions = _normalized(sums.take(2 * distinct[sources] + vertex_mirrored, axis=1))
-    tangents = np.column_stack([*directions, np.where(vertex_mirrored, -1, 1)]).astype(np.float32)
-    new_faces = np.where(mirrored, mirrored_copy[corners], corners).T
-    return Tangents(tangents, sources, np.ascontiguousarray(new_faces, np.uint32))
+    directions = _normalized(sums.take(fans[corner_of_vertex], axis=1))
+    signs = np.where(mirrored.ravel()[corner_of_vertex], -1, 1)
+    tangents = np.column_stack([*directions, signs]).astype(np.float32)
+    return Tangents(tangents, sources, np.ascontiguousarray(new_vertices.reshape(3, -1).T))
+
+
+def _fans(corners: Array, mirrored: Array) -> Array:
+    """For each corner, a number that it shares with the corners that it reaches across edges, going round its vertex.
+
+    No edge is crossed between a mirrored face and one that is not.
+    """
+    face_count = corners.shape[1]
+    vertex_count = int(corners.max()) + 1
+    here = corners.ravel()
+    following = np.roll(corners, -1, axis=0).ravel()
+    edges = 2 * (here * vertex_count + following) + mirrored.ravel()
+    reversed_edges = 2 * (following * vertex_count + here) + mirrored.ravel()
+    by_edge = np.argsort(edges)
+    twin = by_edge[edges[by_edge].searchsorted(reversed_edges).clip(max=len(edges) - 1)]
+
+    # The twin starts at the edge's far end, so it is the corner after the twin that is at this vertex.
+    own = np.arange(len(edges))
+    neighbour = np.where(edges[twin] == reversed_edges, (twin + face_count) % len(edges), own)
+    # Pointer jumping doubles the distance covered in each round. An open fan ends at its last corner, and a closed one
+    # is named after its lowest.
+    lowest = own
+    for _ in range(int(np.bincount(here).max()).bit_length()):
+        lowest = np.minimum(lowest, lowest[neighbour])
+        neighbour = neighbour[neighbour]
+    return np.asarray(lowest[neighbour])
 
 
 def _face_tangents(points: Array, uvs: Array) -> tuple[Array, Array]:
