@@ -76,4 +76,4 @@ def _check_node(draw_list: DrawList, node: int) -> None:
 
 def _paired(nodes: Array, primitives: Array) -> Array:
     """One number for each pair, so that pairs can be looked up together."""
-    return nodes << 32 | primitives
+    return np.asarray(nodes << 32 | primitives)
