@@ -151,7 +151,8 @@ def _misplaced_instances(tree: Tree, levels: Levels) -> list[Fault]:
 
     # The box of a turned box is loose, and a tracer may have fitted its leaves tighter. So the vertices decide.
     overhangs = (placed.boxes - leaf_boxes) * OUTWARDS
-    suspects = np.flatnonzero((leaves >= 0) & (overhangs.max(axis=(1, 2)) > tolerances))
+    can_be_entered = (leaves >= 0) & are_invertible(placed.matrices)
+    suspects = np.flatnonzero(can_be_entered & (overhangs.max(axis=(1, 2)) > tolerances))
     for instance in suspects.tolist():
         overhangs[instance] = (
             _exact_box(levels, instance, placed.matrices[instance]) - leaf_boxes[instance]
