@@ -12,7 +12,9 @@ from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.sliders import slider_float
 
-SECOND_COLUMN = 14.0  # of checkboxes, in em
+# In em.
+SECOND_COLUMN = 14.0  # of checkboxes
+WIDTH_OF_TWO_COLUMNS = 20.0
 CHANNELS = {
     "shaded": "Shaded",
     "base": "Base colour",
@@ -76,14 +78,22 @@ def draw_background(session: Session) -> None:
         session.edit(background=bytes(round(255 * min(max(part, 0), 1)) for part in rgb).hex())
 
 
+def _go_to_second_column() -> None:
+    """A narrow panel has only one column."""
+    if imgui.get_window_width() >= controls.em(WIDTH_OF_TWO_COLUMNS):
+        imgui.same_line(controls.em(SECOND_COLUMN))
+    else:
+        controls.label("")
+
+
 def _draw_guides(session: Session) -> None:
-    imgui.same_line(controls.em(SECOND_COLUMN))
+    _go_to_second_column()
     controls.checkbox(session, "Grid", "grid")
     controls.label("")
     if imgui.checkbox("Minimap", actions.shows_minimap(session))[0]:
         actions.toggle_minimap(session)
     controls.explain("Show the scene from above, with the camera marked. Double-click the map to go there.")
-    imgui.same_line(controls.em(SECOND_COLUMN))
+    _go_to_second_column()
     controls.checkbox(session, "Axes", "axes")
 
 
@@ -139,5 +149,5 @@ def _draw_lighting(context: UiContext) -> None:
     controls.slider(session, "Turn", "environment_turn", -180, 180, "%.0f°")
     controls.label("")
     controls.checkbox(session, "Shadows", "shadows")
-    imgui.same_line(controls.em(SECOND_COLUMN))
+    _go_to_second_column()
     controls.checkbox(session, "Occlusion", "ambient_occlusion")
