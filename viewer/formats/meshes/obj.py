@@ -49,13 +49,16 @@ def load_obj(path: Path) -> Scene:
 
 
 def _attributes(given: Any) -> dict[str, Array]:
-    """Positions and colours share their indices. Normals and texture coordinates each have their own."""
+    """Positions and colours share their indices. Normals and texture coordinates each have their own.
+
+    The library's `numpy_` methods are avoided: under NumPy 2 they return the first number over and over.
+    """
     attributes = {
-        "POSITION": np.array(given.numpy_vertices()).reshape(-1, 3),
-        "NORMAL": np.array(given.numpy_normals()).reshape(-1, 3),
-        "TEXCOORD_0": np.array(given.numpy_texcoords()).reshape(-1, 2) * (1, -1) + (0, 1),  # v goes up in OBJ
+        "POSITION": np.array(given.vertices).reshape(-1, 3),
+        "NORMAL": np.array(given.normals).reshape(-1, 3),
+        "TEXCOORD_0": np.array(given.texcoords).reshape(-1, 2) * (1, -1) + (0, 1),  # v goes up in OBJ
     }
-    colors = np.array(given.numpy_colors()).reshape(-1, 3)
+    colors = np.array(given.colors).reshape(-1, 3)
     # A fourth number alone is a weight, which tinyobjloader puts in red.
     if len(colors) == len(attributes["POSITION"]) and (colors[:, 1:] != 1).any():
         attributes["COLOR_0"] = assemble.linear_colors(colors / 255 if colors.max() > 2 else colors)
@@ -64,8 +67,10 @@ def _attributes(given: Any) -> dict[str, Array]:
 
 def _primitives(shape: Any, attributes: dict[str, Array], plain: int) -> list[Primitive]:
     """One for each run of faces in one material. Gathering a material's faces would change their order."""
-    corners = np.array(shape.mesh.numpy_indices()).reshape(-1, 3, 3)  # each has a position, a normal and a uv
-    materials = np.array(shape.mesh.numpy_material_ids())
+    faces = shape.mesh
+    columns = np.array([faces.vertex_indices(), faces.normal_indices(), faces.texcoord_indices()], np.int64)
+    corners = columns.T.reshape(-1, 3, 3)
+    materials = np.array(faces.material_ids, np.int64)
     materials = np.where(materials < 0, plain, materials)
     starts = np.flatnonzero(np.diff(materials, prepend=-1)).tolist()
     runs = pairwise([*starts, len(materials)])

@@ -17,7 +17,8 @@ from viewer.scene.model import Scene
 def load_ply(path: Path) -> Scene:
     with assemble.reading(path):
         counts = _element_counts(read_file(path))
-        positions, faces, normals, _uvs, colors = pyminiply.read(str(path), read_uv=False)
+        read = pyminiply.read(str(path), read_uv=False)
+        positions, faces, normals, _uvs, colors = (np.zeros((0, 3), int) if each is None else each for each in read)
         # miniply stops without a word where it cannot go on.
         if len(positions) != counts.get(b"vertex", 0) or (counts.get(b"face") and not len(faces)):
             raise SapwoodError("it is cut short or damaged: it does not have the elements that its header lists")
