@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from viewer.formats.gltf.container import BASE_MATERIAL_ONLY, SUPPORTED
+from viewer.formats.gltf.container import SUPPORTED
 from viewer.settings.view_state import SETTINGS
 
 ROOT = Path(__file__).parents[2]
@@ -21,7 +21,7 @@ def test_the_docs_have_every_setting():
 
 
 def test_the_support_table_has_every_extension_that_is_drawn():
-    names = {name.removeprefix("KHR_materials") for name in SUPPORTED | BASE_MATERIAL_ONLY} - {"KHR_xmp_json_ld"}
+    names = {name.removeprefix("KHR_materials") for name in SUPPORTED} - {"KHR_xmp_json_ld"}
     assert not [name for name in names if f"{name}`" not in PAGES[ROOT / "docs/gltf.md"]]
 
 
