@@ -18,7 +18,7 @@ def draw(context: UiContext) -> None:
     controls.figures({"Frame": f"{typical:.1f} ms"})
     controls.explain("The median of the latest frames, until the GPU has finished. An unchanged view is not redrawn.")
     history = np.array(times[:1] * (FRAMES_TIMED - len(times)) + times, np.float32)
-    imgui.plot_lines("##frames", history, scale_min=0, scale_max=2.5 * typical, graph_size=ImVec2(-1, controls.em(3.5)))
+    imgui.plot_lines("##frames", history, scale_min=0, scale_max=2.5 * typical, graph_size=ImVec2(-1, controls.em(2.4)))
     controls.explain("The times of the latest frames.")
     draw_list = frame.pose.draw_list
     controls.figures(
