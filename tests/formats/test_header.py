@@ -16,6 +16,7 @@ from viewer.formats import dump
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 STRICT = ["-Wall", "-Wextra", "-pedantic", "-Wshadow", "-Wconversion", "-Werror"]
 LANGUAGES = {"c": ["gcc", "-std=c99"], "c++": ["g++", "-std=c++11", "-x", "c++"]}
+EMBREE = [f"-l{folder.name}" for folder in sorted(Path("/usr/include").glob("embree[34]"))]
 FILE = Path("tracer.sapwood")
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="it needs GCC")
@@ -142,9 +143,9 @@ def test_offsets_callbacks_and_several_meshes():
     assert not viewer.load_tree("bsp.sapwood").validate()  # and the save that failed has left it whole
 
 
-@pytest.mark.skipif(not Path("/usr/include/embree3").is_dir(), reason="it needs Embree 3's headers")
+@pytest.mark.skipif(not EMBREE, reason="it needs Embree's headers")
 def test_the_recipe_for_embree():
-    subprocess.run([compiled(EXAMPLES / "embree.cpp", Path.cwd(), ["g++", "-std=c++17"], ["-lembree3"])], check=True)
+    subprocess.run([compiled(EXAMPLES / "embree.cpp", Path.cwd(), ["g++", "-std=c++17"], EMBREE[-1:])], check=True)
     tree = viewer.load_tree("embree.sapwood")
     assert (tree.children >= 0).sum(axis=1).max() == 8
     assert not tree.validate()

@@ -110,7 +110,19 @@ def decode_compressed(node_words: Array, triangle_words: Array) -> WideTree:
         edge2, edge1, vertex = records.view("<f4")[:, :, :3].transpose(1, 0, 2)
         return _Slots(boxes, is_inner, is_leaf, address, counts, records[:, 2, 3], _corners(vertex, edge1, edge2))
 
-    return _walk(read_slots, len(all_nodes))
+    wide = _walk(read_slots, len(all_nodes))
+    _clip_to_parents(wide.arrays["bounds"], wide.arrays["children"])
+    return wide
+
+
+def _clip_to_parents(bounds: Array, children: Array) -> None:
+    """Each node rounds outwards on a grid of its own, so a child may reach past its parent. That is no fault."""
+    level = np.array([0])
+    while len(level):
+        rows, slots = np.nonzero(children[level] >= 0)
+        parents = level[rows]
+        level = children[parents, slots]
+        bounds[level] = bounds[level].clip(bounds[parents, :1], bounds[parents, 1:])
 
 
 def _walk(read_slots: Callable[[Array], _Slots], address_count: int) -> WideTree:
@@ -150,6 +162,6 @@ def _corners(vertex: Array, edge1: Array, edge2: Array) -> Array:
 
 
 def _take(table: Array, places: Array) -> Array:
-    if places.max(initial=-1) >= len(table):
+    if (places >= len(table)).any():
         raise SapwoodError("it is damaged: a link leads out of the file")
     return table[places]
