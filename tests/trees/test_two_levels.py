@@ -358,3 +358,10 @@ def test_a_tree_is_safe_to_walk_however_broken(seed):
 def test_bad_arrays_get_one_line_with_the_key(change, words):
     with pytest.raises(viewer.SettingError, match=words):
         viewer.Tree.from_arrays(**foreign()[0] | change)
+
+
+def test_without_a_top_tree_one_is_built():
+    arrays, world = foreign()
+    tree = viewer.Tree.from_arrays(**{name: table for name, table in arrays.items() if not name.startswith("top_")})
+    assert not tree.validate()
+    assert_agrees_with_brute_force(tree, world, *rays_at(world, np.random.default_rng(10)))

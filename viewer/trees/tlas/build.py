@@ -17,11 +17,9 @@ from viewer.trees.placed import PlacedTriangles
 from viewer.trees.soup import Soup
 from viewer.trees.tlas.forest import Forest, joined, renumbered, without_joints
 from viewer.trees.tlas.imported import ImportedTwoLevelTree
-from viewer.trees.tlas.levels import Levels, stand_ins
+from viewer.trees.tlas.levels import Levels, build_top, stand_ins
 from viewer.trees.tlas.tree import TwoLevelTree
 
-#: Entering an instance costs far more than testing a box, so each has a leaf to itself.
-TOP_PARAMETERS = Parameters(leaf_size=1, node_cost=0.0)
 _NODE_TABLES = ("bounds", "children", "first", "count", "items", "axis")
 
 
@@ -78,8 +76,7 @@ def _build(
             _bottom_tree(placed, mesh, method, parameters, reusable) for mesh in range(len(placed.mesh_boxes))
         )
         forest = _forest_of(placed, bottoms)
-    top = bvh.build(Soup.of(stand_ins(placed)), "sah", TOP_PARAMETERS)
-    tree = BuiltTwoLevelTree(Levels(placed, top, forest))
+    tree = BuiltTwoLevelTree(Levels(placed, build_top(placed), forest))
     tree.bottoms = bottoms
     return tree
 

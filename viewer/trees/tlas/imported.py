@@ -19,7 +19,7 @@ from viewer.trees.kinds import FILE_KIND
 from viewer.trees.placed import PlacedTriangles
 from viewer.trees.soup import MAX_COORDINATE
 from viewer.trees.tlas.forest import Forest, joined, renumbered
-from viewer.trees.tlas.levels import Levels, stand_ins
+from viewer.trees.tlas.levels import Levels, build_top, stand_ins
 from viewer.trees.tlas.tree import TwoLevelTree
 
 _TOP_KEYS = ("bounds", "children", "first", "count", "items")
@@ -195,9 +195,12 @@ def _meshes_of(forest: Forest, triangles: Array) -> tuple[Array, Array, Array]:
 
 
 def _top_tree(tables: Mapping[str, Any], placed: PlacedTriangles) -> BoxTree:
-    if "top_bounds" not in tables:
-        raise SettingError("the tree has `instance_root` and no `top_bounds`")
     top_tables = {name: tables[f"top_{name}"] for name in _TOP_KEYS if f"top_{name}" in tables}
+    if not top_tables:
+        built = build_top(placed)
+        top_tables = built.tables() | {"bounds": built.bounds + built.soup.origin}
+    if "bounds" not in top_tables:
+        raise SettingError("the tree has no `top_bounds`")
     try:
         return ImportedTree({"triangles": stand_ins(placed), **top_tables})
     except SettingError as error:

@@ -15,13 +15,18 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.trees.boxtree.reference import BoxArrays
 from viewer.trees.boxtree.tree import BoxTree
+from viewer.trees.bvh import build as bvh
+from viewer.trees.parameters import Parameters
 from viewer.trees.placed import PlacedTriangles, are_invertible
 from viewer.trees.records import ChildOrder
+from viewer.trees.soup import Soup
 from viewer.trees.tlas.forest import Forest
 from viewer.trees.tlas.traverse import TwoLevelArrays
 
 #: An instance's box is widened by this share of its coordinates, which covers the rounding error of its transform.
 BOX_MARGIN = 1e-14
+#: Entering an instance costs far more than testing a box, so each has a leaf to itself.
+TOP_PARAMETERS = Parameters(leaf_size=1, node_cost=0.0)
 
 
 class Levels(NamedTuple):
@@ -84,6 +89,10 @@ class Levels(NamedTuple):
             members=placed.members,
             stored_origin=self.forest.tree.soup.origin,
         )
+
+
+def build_top(placed: PlacedTriangles) -> BoxTree:
+    return bvh.build(Soup.of(stand_ins(placed)), "sah", TOP_PARAMETERS)
 
 
 def stand_ins(placed: PlacedTriangles) -> Array:

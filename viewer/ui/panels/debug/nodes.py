@@ -154,9 +154,13 @@ def _paint_rows(tree_view: TreeView, listing: _Listing, rows: list[_Row]) -> Non
         rounding = 0 if dfs.is_leaf[node] else em(1)
         color = imgui.get_color_u32(ImVec4(red, green, blue, 1))
         canvas.add_rect_filled(swatch, swatch + ImVec2(em(0.65), em(0.65)), color, rounding)
-        canvas.add_text(corner + ImVec2(em(2), 0), text, str(node))
+        canvas.add_text(corner + ImVec2(em(2), 0), text, _row_label(tree_view.tree, node))
         count = f"{dfs.held[node]:,}"
         canvas.add_text(ImVec2(right - imgui.calc_text_size(count).x - em(0.5), corner.y), dim, count)
+
+
+def _row_label(tree: Tree, node: int) -> str:
+    return f"instance {tree.instance_at(node)}" if node in tree.instance_nodes else str(node)
 
 
 def _draw_details(session: Session, tree_view: TreeView, listing: _Listing) -> None:
