@@ -152,13 +152,29 @@ def trace_with_stack(tree, origin, direction, capacity):
     return nearest
 
 
-def test_a_stack_that_overflows_is_told_from_other_lost_hits():
+def trace_unordered(tree, origin, direction, capacity):
+    """The simplest loop: push both children if there is room, and test a box when it comes off."""
+    ts = distances(tree.triangles.astype(F), origin[None], direction[None])[0]
+    slabs = (tree.boxes + tree.soup.origin - origin) / direction
+    is_met = slabs.min(axis=1).max(axis=1) <= slabs.max(axis=1).min(axis=1)
+    hits = []
+    stack = [0]
+    while stack:
+        node = stack.pop()
+        if is_met[node]:
+            hits += [each for each in tree.items[tree.first[node] :][: tree.count[node]] if ts[each] > 0]
+            stack = (stack + tree.children_of(node))[:capacity]
+    return min(hits, key=lambda each: ts[each], default=-1)
+
+
+@pytest.mark.parametrize(("tracer", "capacity"), [(trace_with_stack, 5), (trace_unordered, 8)])
+def test_a_stack_that_overflows_is_told_from_other_lost_hits(tracer, capacity):
     rng = np.random.default_rng(4)
     triangles = (rng.random((1500, 1, 3)) + 0.05 * rng.normal(size=(1500, 3, 3))).astype(F)
     tree = viewer.build("bvh", triangles)
     origins, directions = aimed_at(triangles, (0.3, 0.3, 0.4))
     rays = {"origins": origins, "directions": directions}
-    found = [trace_with_stack(tree, *ray, capacity=5) for ray in zip(origins, directions, strict=True)]
+    found = [tracer(tree, *ray, capacity) for ray in zip(origins, directions, strict=True)]
     assert set(causes(tree, rays | {"triangle": found})) == {"stack"}
 
     dropped = trace(triangles, origins, directions)["triangle"]
@@ -176,3 +192,17 @@ def test_the_costliest_come_first():
     report = viewer.check_rays(terrain(), rays).report()
     assert [ray["ray"] for ray in report["costliest"]] == [1, 3, 0, 2]
     assert (report["count"], report["checked"], report["wrong"]) == (4, 0, 0)
+
+
+def test_a_hit_in_a_two_level_tree_names_its_instance():
+    mesh = {"triangles": [[[0, 0, 0], [1, 0, 0], [0, 1, 0]]], "bounds": [[0, 0, 0, 1, 1, 0]]}
+    leaf = {"children": [[-1, -1]], "first": [0], "count": [1], "items": [0]}
+    top = {"top_bounds": [[0, 0, -1, 1, 1, 0]], "top_children": [[-1, -1]], "top_first": [0], "top_count": [2]}
+    matrices = np.tile(np.eye(4), (2, 1, 1))
+    matrices[0, 2, 3] = -1
+    tree = viewer.Tree.from_arrays(
+        **mesh, **leaf, **top, top_items=[0, 1], instance_root=[0, 0], instance_matrix=matrices
+    )
+    rays = {"origins": [[0.2, 0.2, 1]] * 3, "directions": [0, 0, -1], "triangle": 0, "instance": [1, 0, 7]}
+    groups = viewer.check_rays(tree, rays).groups
+    assert {group.cause: group.rows.tolist() for group in groups} == {"farther_hit": [1], "false_hit": [2]}

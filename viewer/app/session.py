@@ -144,7 +144,7 @@ class Session:
         if self._drawn is None or self._drawn.finished_jobs != self.document.jobs.finished:
             return True
         files_changed = self._watcher.changed() or self._versus_watcher.changed(self.state)
-        return self.opening or self.live.polish_is_due or files_changed
+        return self.opening or self.live.polish_is_due or files_changed or self.view.captured.is_stale
 
     def edit(self, **settings: Any) -> None:
         """Change some view settings. A value that is not allowed is reported, and changes nothing."""
@@ -293,6 +293,8 @@ class Session:
         self.document.jobs.cancel_all()
 
     def _reload_if_rewritten(self) -> None:
+        if self.view.captured.is_stale:
+            self._drawn = None  # The next view reads the file of rays again.
         path = self.document.scene.path
         if path and self._watcher.changed() and not self.opening:
             self._watcher.acknowledge()

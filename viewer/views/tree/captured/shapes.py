@@ -9,9 +9,9 @@ from viewer.scene.material import Image
 from viewer.scene.pose import MAX_COORDINATE
 from viewer.trees.captured.causes import Cause
 from viewer.trees.captured.check import RayCheck
-from viewer.trees.captured.diagnosis import evenly
 from viewer.trees.captured.error_bounds import lengths
 from viewer.trees.captured.judge import tests_of
+from viewer.trees.captured.sampling import evenly
 from viewer.views.tree import selection
 
 RIGHT = rgba("9fb4cc", 0.4)
