@@ -48,7 +48,7 @@ def _finding_of(alike: list[Fault]) -> Fault:
     sides = {f"{fault.side}{fault.axis}" for fault in alike}
     is_one_side = first.axis is not None and len(sides) == 1 and len(alike) == first.alike
     where = f", all at {sides.pop()}" if is_one_side else ""
-    return first._replace(message=f"{first.kind}, {first.alike:,} times{where}; for one, {first.message}")
+    return first._replace(message=f"{first.kind} ({first.alike:,} in all{where}); for example, {first.message}")
 
 
 def _short_boxes(tree: Hierarchy) -> Fault | None:

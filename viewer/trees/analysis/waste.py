@@ -51,10 +51,9 @@ def waste_in_boxes(tree: Hierarchy) -> list[Fault]:
     own = kind.load_module().build(tree.soup, kind.methods[0], kind.defaults)
     own_cost = _weighted_area(own, own.boxes)
     if cost > COSTLY * own_cost > 0:
-        cause = "poor splits" if fitted_cost > COSTLY * own_cost else "its loose boxes"
-        message = f"its SAH cost is {cost / own_cost:,.1f} times that of Sapwood's BVH"
-        if fitted_cost > COSTLY * own_cost or cost > LOOSE_COST * fitted_cost:
-            message += f", mostly because of {cause}"
+        # The ratio is the product of what the boxes add to the splits, and what the splits add to Sapwood's.
+        cause = "loose boxes" if cost / fitted_cost > fitted_cost / own_cost else "poor splits"
+        message = f"the SAH cost is {cost / own_cost:,.1f} times that of Sapwood's BVH, mostly because of {cause}"
         remarks.append(Fault("high cost", message, amount=cost / own_cost))
     return remarks
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, offsets
+from viewer.base.arrays import Array, enclosing_box, offsets
 from viewer.scene.draw_list import DrawList
 from viewer.scene.locate import locate
 from viewer.scene.model import Scene
@@ -32,7 +32,7 @@ THIN = 40.0
 OVERLAP = 0.5
 #: Instances are said to overlap when each has this many such neighbours, on average.
 CROWDED = 2.0
-#: An object with this many triangles is dense.
+#: An object is dense if it has this many triangles, and no fewer for its box's area than the whole scene has.
 DENSE = 1000
 
 
@@ -157,7 +157,14 @@ class SceneObjects(NamedTuple):
             return "long thin triangles"
         if np.mean([self._neighbours(part) for part in _thinned(parts, SAMPLED_PARTS)]) >= CROWDED:
             return "overlapping instances"
-        return "density" if len(triangles) >= DENSE else "size"
+        return "density" if self._is_dense(parts, len(triangles)) else "size"
+
+    def _is_dense(self, parts: Array, triangle_count: int) -> bool:
+        """A wide ground may have many triangles, but it is costly because most rays meet it."""
+        boxes = np.stack([enclosing_box(self.pose.boxes[each]) for each in (parts, self.parts)])
+        area, scene_area = box_areas(boxes)
+        share_of_triangles = triangle_count / self.draw_list.count_triangles(self.parts)
+        return bool(triangle_count >= DENSE and share_of_triangles * scene_area >= area)
 
     def _neighbours(self, part: int) -> int:
         """How many parts fill much the same box as this one. The other primitives of its own mesh do not count."""
