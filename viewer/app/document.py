@@ -31,6 +31,7 @@ from viewer.views.overlays import OVERLAYS, OverlayView
 from viewer.views.painter.view import OrderExplainer, OrderView
 from viewer.views.transparency.view import TransparencyOrder
 from viewer.views.tree.captured.view import CapturedRayViewer, CapturedView
+from viewer.views.tree.comparison import file_names
 from viewer.views.tree.insets import Insets
 from viewer.views.tree.layout import lay_out_trees
 from viewer.views.tree.overlay import Overlay
@@ -150,7 +151,8 @@ class Document:
         for overlay_view in overlay_views:
             scene_drawing += overlay_view.drawing
         scene_drawing += captured.drawing
-        drawing, first_viewport = lay_out_trees(inputs, width, scene_drawing, tree_views, heatmap)
+        files = file_names(self.scene, state)
+        drawing, first_viewport = lay_out_trees(inputs, width, scene_drawing, tree_views, heatmap, files)
         if captured.cost_maps:
             drawing = captured.drawing  # The maps are in the tracer's own pixels, so nothing else lines up with them.
 

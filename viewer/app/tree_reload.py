@@ -13,6 +13,7 @@ from viewer.base.arrays import Array
 from viewer.formats.file_watcher import Stamp, stamp_of
 from viewer.jobs.scheduler import Jobs
 from viewer.settings.view_state import ViewState
+from viewer.trees.analysis.fitted import fitted_boxes
 from viewer.trees.tree import Tree
 from viewer.views.tree.comparison import versus_file
 
@@ -98,8 +99,6 @@ def _places(tree: Tree) -> Array:
     """A box in world space for each node. One that holds nothing has only its own box to go by."""
     boxes = tree.boxes
     if tree.placed is None:  # the triangles of a two-level tree cannot all be listed
-        from viewer.trees.analysis.fitted import fitted_boxes  # the first frame must not wait for Numba
-
         fitted = fitted_boxes(tree)
         boxes = np.where(np.isfinite(fitted), fitted, boxes)
     return np.asarray(boxes + tree.soup.origin)

@@ -3,8 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from viewer.base.errors import printable
 from viewer.rendering.frame import FrameInputs, Inset, Sprite
 from viewer.rendering.hud.legend import draw_label
+from viewer.trees.kinds import Source
 from viewer.views.drawing import Drawing, make_frame
 from viewer.views.tree.rays.heatmap import Heatmap
 from viewer.views.tree.result import TreeView
@@ -18,18 +20,26 @@ class TreeLayout(NamedTuple):
 
 
 def lay_out_trees(
-    viewport: FrameInputs, width: int, scene: Drawing, tree_views: list[TreeView], heatmap: Heatmap | None
+    viewport: FrameInputs,
+    width: int,
+    scene: Drawing,
+    tree_views: list[TreeView],
+    heatmap: Heatmap | None,
+    files: tuple[str, str],
 ) -> TreeLayout:
-    """`viewport` has the size that one tree gets, and `width` is the picture's. `scene` is what other views drew."""
+    """`viewport` has the size that one tree gets, and `width` is the picture's. `scene` is what other views drew.
+
+    `files` are the names of the files that the two trees come from.
+    """
     heat_legend = Drawing(legends=(heatmap.legend(viewport.scale),)) if heatmap else Drawing()
     if not viewport.state.side_by_side:
-        picture = scene + heat_legend + _draw_tree(0, viewport, tree_views, heatmap)
+        picture = scene + heat_legend + _draw_tree(0, viewport, tree_views, heatmap, files[0])
         return TreeLayout(picture, picture)
 
     # Each half shows the scene. Its legends and sprites are drawn once, over both.
     bare_scene = replace(scene, legends=(), sprites=())
-    left = bare_scene + _draw_tree(0, viewport, tree_views, heatmap)
-    right = bare_scene + _draw_tree(1, viewport, tree_views, heatmap)
+    left = bare_scene + _draw_tree(0, viewport, tree_views, heatmap, files[0])
+    right = bare_scene + _draw_tree(1, viewport, tree_views, heatmap, files[1])
     # The left half's legends join those of the whole picture, or the two sets would lie on top of each other.
     legends = scene.legends + heat_legend.legends + left.legends
     left = replace(left, legends=())
@@ -52,7 +62,9 @@ def lay_out_trees(
     return TreeLayout(picture, left)
 
 
-def _draw_tree(number: int, viewport: FrameInputs, tree_views: list[TreeView], heatmap: Heatmap | None) -> Drawing:
+def _draw_tree(
+    number: int, viewport: FrameInputs, tree_views: list[TreeView], heatmap: Heatmap | None, file: str
+) -> Drawing:
     """The first or second tree's heatmap, overlay and name. In the window, any of them may not be ready yet."""
     drawing = Drawing()
     if heatmap and number < len(heatmap.images):
@@ -62,7 +74,9 @@ def _draw_tree(number: int, viewport: FrameInputs, tree_views: list[TreeView], h
     tree_view = tree_views[number]
     drawing += tree_view.drawing
     if viewport.state.side_by_side:
-        title = draw_label(tree_view.tree.full_title, viewport.scale)
+        # Two imported trees have only their files to tell them apart.
+        name = printable(file) if tree_view.tree.source is Source.IMPORTED else tree_view.tree.full_title
+        title = draw_label(name, viewport.scale)
         left = (viewport.size[0] - title.pixels.shape[1]) // 2
         drawing += Drawing(sprites=(Sprite(title, left, round(TITLE_MARGIN * viewport.scale)),))
     return drawing
