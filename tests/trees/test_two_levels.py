@@ -53,7 +53,7 @@ def foreign(width=2, shift=0):
     arrays = {name: np.concatenate([first[name], second[name]]) for name in first}
 
     matrices = np.tile(np.eye(4), (INSTANCES, 1, 1))
-    for number, matrix in enumerate(matrices):
+    for matrix in matrices:
         matrix[:3, :3] = truth.rotation(rng) * rng.uniform(0.7, 1.5)
         matrix[:3, 3] = rng.uniform(-5, 5, 3) + shift
     world = [MESHES[number % 2] @ matrix[:3, :3].T + matrix[:3, 3] for number, matrix in enumerate(matrices)]

@@ -70,7 +70,7 @@ class PlacedTriangles:
         matrices = self.matrices[instances]
         with np.errstate(all="ignore"):
             corners = self.stored[self.stored_of(numbers)] @ matrices[..., :3, :] + matrices[..., 3:, :]
-        return np.where(self.mirrored[instances, None, None], corners[..., ::-1, :], corners)
+        return np.asarray(np.where(self.mirrored[instances, None, None], corners[..., ::-1, :], corners))
 
     def listed(self) -> Array:
         """All the placed triangles as a real array."""

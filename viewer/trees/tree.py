@@ -19,7 +19,7 @@ from viewer.trees.io.npz import Header, write_tree
 from viewer.trees.kinds import IMPORTED, Kind, Source, kind_of
 from viewer.trees.parameters import Parameters
 from viewer.trees.placed import PlacedTriangles
-from viewer.trees.records import NodeWork, Split
+from viewer.trees.records import Split
 
 #: About as many cells of a grid or an octree as make a readable overlay.
 READABLE_CELLS = 500
@@ -145,10 +145,6 @@ class Tree(Hierarchy):
     def charging_instances(self) -> Self:
         """The same tree, but `intersect` counts the work inside an instance at that instance's node."""
         return self
-
-    def work_by_instance(self, work: NodeWork, costs: Costs) -> Array:
-        """Shares out all the work among the instances."""
-        return np.empty(0)
 
     def far_to_near(self, nodes: Array, viewpoint: Array) -> Array:
         """The order in which to blend the nodes' filled outlines, seen from a homogeneous point."""

@@ -184,7 +184,7 @@ def _meshes_of(forest: Forest, triangles: Array) -> tuple[Array, Array, Array]:
 
     meshes = []
     boxes = np.empty((len(forest.roots), 2, 3))
-    is_usable = (np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2))
+    is_usable = np.asarray((np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2)))
     for mesh, root in enumerate(forest.roots.tolist()):
         members = np.unique(dfs.triangles_below(root))
         if len(lost):

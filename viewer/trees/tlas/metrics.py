@@ -9,7 +9,6 @@ from viewer.base.jit import kernel
 from viewer.trees.analysis import metrics
 from viewer.trees.analysis.costs import Costs
 from viewer.trees.placed import PlacedTriangles
-from viewer.trees.records import NodeWork
 from viewer.trees.tlas.levels import Levels
 
 #: Boxes overlap if they share more than this much of their coordinates' size, so that tiles which touch do not.
@@ -74,25 +73,6 @@ def sah_cost(levels: Levels, costs: Costs) -> float:
     face_scales = np.linalg.norm(np.cross(axes[:, [1, 2, 0]], axes[:, [2, 0, 1]]), axis=2)
     total += (mesh_sums[placed.mesh_of] * face_scales).sum()
     return float(total / top.areas[0])
-
-
-def work_by_instance(levels: Levels, work: NodeWork, costs: Costs) -> Array:
-    """What is not counted at an instance's own node is shared out by how often rays entered each instance."""
-    placed, _, forest = levels
-    dfs = forest.tree.depth_first
-    by_node = costs.node * work.visits + costs.triangle * work.tests
-    entries = work.visits[levels.first_instance_node :].astype(float)
-
-    by_bottom_node = np.zeros(len(forest.tree.children))
-    by_bottom_node[1 : forest.size + 1] = by_node[1 : forest.size + 1]
-    before = np.append(0, np.cumsum(by_bottom_node[dfs.order]))
-    starts = dfs.place[forest.roots]
-    by_mesh = before[starts + dfs.size[forest.roots]] - before[starts]
-    per_entry = by_mesh / np.maximum(np.bincount(placed.mesh_of, entries), 1)
-
-    in_top = by_node[0] + by_node[forest.size + 1 : levels.first_instance_node].sum()
-    shared = entries * (per_entry[placed.mesh_of] + in_top / max(entries.sum(), 1))
-    return np.asarray(by_node[levels.first_instance_node :] + shared)
 
 
 def overlapping_instances(placed: PlacedTriangles) -> Array:

@@ -214,9 +214,6 @@ class TwoLevelTree(Tree):
         tree._charges_instances = True
         return tree
 
-    def work_by_instance(self, work: NodeWork, costs: Costs) -> Array:
-        return metrics.work_by_instance(self.two_levels, work, costs)
-
     @cached_property
     def _arrays(self) -> TwoLevelArrays:
         return self.two_levels.traversal_arrays(self.child_order, self._charges_instances)

@@ -33,7 +33,7 @@ def diagnose(tree: Tree, levels: Levels) -> Diagnosis:
     with np.errstate(all="ignore"):
         bottom = levels.forest.tree.diagnose()
         joining = _lost_instances(levels) + _misplaced_instances(tree, levels)
-        remarks = []
+        remarks: list[Fault] = []
         if is_imported:
             loose_faults, remarks = _loose_leaves(levels)
             joining += _unusable_transforms(levels) + loose_faults

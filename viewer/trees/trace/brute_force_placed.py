@@ -7,7 +7,6 @@ from viewer.base.jit import inline, kernel
 from viewer.base.threads import parallel_map
 from viewer.trees.placed import PlacedTriangles
 from viewer.trees.records import NO_TRIANGLE, Hit
-from viewer.trees.soup import MAX_COORDINATE
 from viewer.trees.trace.intersect import intersect_aabb, intersect_triangle, is_valid, load_ray
 
 #: An instance's box is widened by this share of its coordinates, far more than the rounding error of its transform.
@@ -63,31 +62,6 @@ def _find_nearest(
                     hit = Hit(starts[instance] + member, t)
         nearest[index] = hit.triangle
         distances[index] = hit.t
-
-
-def box_and_centre(placed: PlacedTriangles) -> tuple[Array, Array]:
-    """The AABB of all the placed vertices that are finite, and their mean."""
-    instances = np.flatnonzero(np.isfinite(placed.boxes).all(axis=(1, 2)) & (placed.counts > 0))
-    box = np.zeros((2, 3))
-    for axis in range(3):
-        for side, outwards in enumerate((-1, 1)):
-            # Only an instance whose box reaches past the farthest vertex so far can have a farther one.
-            reaches = outwards * placed.boxes[:, side, axis]
-            farthest = -np.inf
-            for instance in instances[np.argsort(-reaches[instances])].tolist():
-                if reaches[instance] <= farthest:
-                    break
-                members = placed.members_of(placed.mesh_of[instance])
-                farthest = max(
-                    farthest, outwards * exact_box(placed.stored, members, placed.matrices[instance])[side, axis]
-                )
-            box[side, axis] = outwards * farthest if np.isfinite(farthest) else 0
-
-    meshes = (placed.stored[placed.members_of(mesh)] for mesh in range(len(placed.mesh_boxes)))
-    usable = [mesh[(np.abs(mesh) < MAX_COORDINATE).all(axis=(1, 2))] for mesh in meshes]
-    sums = np.array([(*mesh.sum(axis=(0, 1)), 3 * len(mesh)) for mesh in usable])[placed.mesh_of[instances]]
-    total = np.einsum("pi,pij->j", sums, placed.matrices[instances])
-    return box, total / max(sums[:, 3].sum(), 1)
 
 
 @kernel

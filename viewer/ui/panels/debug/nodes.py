@@ -199,6 +199,8 @@ def _draw_node(session: Session, tree_view: TreeView, node: int) -> None:
     rows = describe(tree_view, node)
     heading = {f"Node {rows.pop('Node')}": f"depth {rows.pop('Depth')}"}
     controls.figures(heading | rows)
+    if role := tree_view.tree.role_of(node):
+        controls.note(f"It is {role}.")
     box = tree_view.tree.boxes[node] + tree_view.tree.soup.origin
     size = " × ".join(f"{high - low:.4g}" for low, high in box.T.tolist())
     for name, corner in zip(("Min", "Max"), box.tolist(), strict=True):
