@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,35 @@ FRAMING_MARGIN = 1.15
 MAX_PITCH = math.radians(89.9)
 
 
+class Room(NamedTuple):
+    """The part of a picture that a caption and a side panel leave free: shares of its size, from the top left.
+
+    The whole view is shrunk until it fits there, and is centred by a lens shift. So the perspective does not change.
+    """
+
+    width: float = 1.0
+    height: float = 1.0
+
+    @property
+    def zoom(self) -> float:
+        return min(self.width, self.height)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        """From -1 to 1 across the picture, with y upwards."""
+        return self.width - 1, 1 - self.height
+
+    @property
+    def matrix(self) -> Array:
+        """Moves clip space into the room, for row vectors."""
+        matrix = np.diag([self.zoom, self.zoom, 1.0, 1.0])
+        matrix[3, :2] = self.centre
+        return matrix
+
+
+WHOLE_PICTURE = Room()
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     """An orthographic camera shows the same extent at the target as a perspective one with the same `fov`."""
@@ -28,6 +58,7 @@ class Camera:
     orthographic: bool = False
     near: float = 0.0
     far: float = math.inf
+    room: Room = WHOLE_PICTURE
 
     @classmethod
     def from_projection(cls, projection: Projection, world: Array, box: Array, aspect: float) -> "Camera":
@@ -75,6 +106,11 @@ class Camera:
         return math.tan(math.radians(self.fov) / 2)
 
     @property
+    def picture_slope(self) -> float:
+        """Like `slope`, but for the whole picture, which shows more than the view where that is shrunk into a room."""
+        return self.slope / self.room.zoom
+
+    @property
     def viewpoint(self) -> Array:
         """The eye as a homogeneous point. An orthographic eye is infinitely far back."""
         return np.append(-self.axes[2], 0.0) if self.orthographic else np.append(self.eye, 1.0)
@@ -98,7 +134,7 @@ class Camera:
             matrix[:3, 2] = -forward * far_term
             matrix[3, 2] = self.near * (1 + far_term)
             matrix[:3, 3] = forward
-        return matrix
+        return matrix @ self.room.matrix
 
     def rays(self, xs: Array, ys: Array, aspect: float) -> tuple[Array, Array]:
         """Origins and directions of the rays through a grid of screen positions, each from -1 to 1, row by row.
@@ -106,8 +142,9 @@ class Camera:
         Whichever of the two is the same for all rays has a single row.
         """
         right, up, forward = self.axes
-        column_offsets = np.outer(xs * self.slope * aspect, right)
-        row_offsets = np.outer(ys * self.slope, up)
+        centre_x, centre_y = self.room.centre
+        column_offsets = np.outer((xs - centre_x) * self.picture_slope * aspect, right)
+        row_offsets = np.outer((ys - centre_y) * self.picture_slope, up)
         if self.orthographic:
             starts = (
                 column_offsets * self.distance + (row_offsets * self.distance + self.eye + forward * self.near)[:, None]
@@ -143,7 +180,8 @@ class Camera:
         x, y, z = self.axes @ (points - centre).T
         if self.orthographic:
             z = np.zeros_like(z)
-        slope = self.slope / FRAMING_MARGIN
+        slope = self.slope * (self.room.height / self.room.zoom) / FRAMING_MARGIN
+        aspect *= self.room.width / self.room.height
 
         # How far each side of the frustum has to be from the centre, at the centre's depth, to clear every point.
         top = (y - slope * z).max()

@@ -6,7 +6,8 @@ from msgspec import Meta, Struct
 
 from viewer.base.errors import SettingError
 from viewer.base.text import check_characters, check_font
-from viewer.settings.fields import always, doc
+from viewer.settings.fields import Natural, always, doc
+from viewer.settings.pins import parse_pins
 
 #: A theme is short for a background. Legends, captions and lines follow how light that is.
 THEMES = {"dark": "272c35", "light": "f7f8fa"}
@@ -24,9 +25,31 @@ class PresentationSettings(Struct, frozen=True, forbid_unknown_fields=True):
     labels: Annotated[Text, doc("Write the names of these nodes on them.", "NAME,NAME", per_file=True)] = ""
     alpha: Annotated[bool, doc("Leave the background of a saved picture transparent.")] = False
 
+    # The side panel, and what is pinned to the scene
+    code: Annotated[bool, doc("Show the code of the algorithm that is being stepped through, beside the scene.")] = (
+        False
+    )
+    listing: Annotated[Text, doc("Code of your own, to show beside the scene.", "TEXT", per_file=True)] = ""
+    language: Annotated[Text, doc("The language of the listing, such as c, glsl or text.", "NAME")] = "python"
+    listing_lines: Annotated[
+        tuple[Natural, Natural] | None,
+        doc("Light these lines of the listing, counting from 1.", "A:B", per_file=True),
+    ] = None
+    formula: Annotated[Text, doc("LaTeX formulas to show beside the scene, one a line.", "LATEX", per_file=True)] = ""
+    pins: Annotated[
+        Text,
+        doc("Labels and arrows in the scene, one a line: `PLACE: label` or `PLACE -> PLACE`.", "TEXT", per_file=True),
+    ] = ""
+    node_numbers: Annotated[bool, doc("Write the numbers of the tree's nodes on them.")] = False
+
     def __post_init__(self) -> None:
+        parse_pins(self.pins)
         if self.font is not None:
             check_font(self.font)
+
+    @property
+    def has_side_panel(self) -> bool:
+        return self.code or bool(self.listing.strip() or self.formula.strip())
 
     @property
     def magnification(self) -> float:
@@ -34,9 +57,11 @@ class PresentationSettings(Struct, frozen=True, forbid_unknown_fields=True):
         return MAGNIFICATION if self.present else 1.0
 
     def check_text(self) -> None:
-        """Raise an error if the title or the caption has a character that cannot be drawn."""
+        """Raise an error if any of the text has a character that cannot be drawn."""
         check_characters("title", self.title, self.font)
         check_characters("caption", self.caption, self.font)
+        check_characters("listing", self.listing, None)
+        check_characters("pins", self.pins, None)
 
     def scale(self, size: tuple[int, int], otherwise: float) -> float:
         """Pixels to a point. A presented picture looks the same at any size."""

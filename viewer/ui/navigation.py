@@ -126,7 +126,7 @@ class Navigation:
             return camera.turned(-right * 3 * camera.slope, -down * 3 * camera.slope)
         with_left_button = imgui.is_mouse_down(Button.left) or imgui.is_mouse_released(Button.left)
         if io.key_shift or not with_left_button:
-            height = 2 * camera.slope * camera.distance
+            height = 2 * camera.picture_slope * camera.distance
             return camera.moved(-right * height, down * height, 0)
         return camera.orbited(-right * TURN_PER_HEIGHT, -down * TURN_PER_HEIGHT)
 

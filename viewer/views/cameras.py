@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from viewer.base.errors import SettingError
-from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, Y_UP, Camera
+from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, WHOLE_PICTURE, Y_UP, Camera, Room
 from viewer.scene.model import Scene
 from viewer.scene.pose import MAX_COORDINATE, Pose
 from viewer.settings.view_state import ViewState
@@ -16,17 +16,17 @@ from viewer.settings.view_state import ViewState
 CAMERA_SETTINGS = ("camera", "eye", "target", "up", "fov", "orthographic")
 
 
-def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float) -> Camera:
+def resolve_camera(scene: Scene, pose: Pose, state: ViewState, aspect: float, room: Room = WHOLE_PICTURE) -> Camera:
     """One of the file's cameras, or one that frames the scene, with whatever the state sets laid over it."""
     number = state.camera
     if number is None and not (state.eye or state.target or state.orthographic):
         number = scene.start_camera
     if number is not None:
-        camera = _file_camera(scene, pose, number, aspect)
+        camera = replace(_file_camera(scene, pose, number, aspect), room=room)
         if state.fov and not camera.orthographic:
             camera = replace(camera, fov=state.fov)
     else:
-        camera = Camera(DEFAULT_BEARING, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
+        camera = Camera(DEFAULT_BEARING, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic, room=room)
         if not (state.eye and state.target):
             camera = camera.framing(pose.outline, aspect)
 

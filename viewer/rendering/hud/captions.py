@@ -6,9 +6,9 @@ import numpy as np
 
 from viewer.base.text import Font
 from viewer.rendering.frame import FrameInputs
-from viewer.rendering.hud.legend import Theme, theme_for
+from viewer.rendering.hud.legend import DARK, Theme, theme_for
 from viewer.scene.material import Image
-from viewer.settings.presentation import slide_scale
+from viewer.settings.presentation import SLIDE, PresentationSettings, slide_scale
 
 #: In points of a slide.
 TITLE_SIZE = 30
@@ -34,6 +34,16 @@ def draw_caption(frame: FrameInputs) -> Image | None:
 def caption_height(frame: FrameInputs) -> int:
     """In pixels. Legends and insets stay above it."""
     return len(band.pixels) if (band := draw_caption(frame)) else 0
+
+
+def caption_share(presentation: PresentationSettings, aspect: float) -> float:
+    """How much of a picture's height the caption takes. It is measured on a slide, so it is the same at any size."""
+    if not (presentation.title or presentation.caption):
+        return 0.0
+    width = max(round(SLIDE[1] * min(aspect, 8)), 1)
+    height = SLIDE[1]
+    band = _band(presentation.title, presentation.caption, presentation.font, (width, height), DARK)
+    return min(len(band.pixels) / height, LARGEST_SHARE)
 
 
 @lru_cache(maxsize=4)

@@ -68,7 +68,7 @@ def snapped(inputs: FrameInputs, part: int, point: Array) -> Array:
 
     radius = SNAP_RADIUS * inputs.scale
     depth = camera.distance if camera.orthographic else float((point - camera.eye) @ camera.axes[2])
-    pixel_size = 2 * camera.slope * depth / inputs.size[1]
+    pixel_size = 2 * camera.picture_slope * depth / inputs.size[1]
     nearby = vertices[np.linalg.norm(vertices - point, axis=1) <= SNAP_DEPTH * radius * pixel_size]
     if inputs.section is not None:
         nearby = nearby[nearby @ inputs.section[:3] + inputs.section[3] >= 0]

@@ -54,6 +54,9 @@ class PainterProgress(NamedTuple):
     total: int
     node: int | None  # the one whose polygon was drawn last
     counts: dict[str, object]  # what culling kept and skipped
+    tree: Bsp
+    viewpoint: Array  # the homogeneous point that the order is for
+    polygon: int | None  # the one that was drawn last
 
 
 def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int], samples: int) -> culling.Culled:
@@ -104,7 +107,9 @@ def paint(
     if culled:
         drawing += _draw_skipped(order, culled, camera_order, inputs.scale)
         counts = _culling_counts(culled)
-    return PainterProgress(count, len(sequence), node, counts), drawing
+    polygon = int(painted[0 if settings.front_to_back else -1]) if count else None
+    viewpoint = (frozen or inputs.camera).viewpoint
+    return PainterProgress(count, len(sequence), node, counts, tree, viewpoint, polygon), drawing
 
 
 def draw_order_colors(triangles: Primitives, scale: float) -> Drawing:

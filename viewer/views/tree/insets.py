@@ -16,6 +16,7 @@ from viewer.rendering.frame import Frame, FrameInputs, Inset, Sprite
 from viewer.rendering.hud.canvas import Canvas, Spot
 from viewer.rendering.hud.captions import caption_height
 from viewer.rendering.hud.legend import theme_for
+from viewer.rendering.hud.room import panel_width
 from viewer.scene.camera import Y_UP, Camera
 from viewer.scene.draw_list import DrawList
 from viewer.scene.material import Image
@@ -81,18 +82,21 @@ class Insets:
         splits_made = tree_view.build_step.number + 1 if tree_view.build_step else None
         focus = Focus(tree_view.levels, tree_view.focus, splits=splits_made)
 
+        # Where the code or the scene gives nodes by their numbers, so does the diagram.
+        numbered = inputs.state.presentation.code or inputs.state.presentation.node_numbers
+
         def draw() -> "Diagram":
             if ray_step:
                 steps = ray_step.log.steps[: ray_step.taken]
                 lit = steps["node"][steps["event"] < Event.TRIANGLE_MISS].tolist()
             else:
                 lit = tree_view.tree.path_to(tree_view.focus or 0)
-            names = _object_names(tree_view.tree, inputs.pose.draw_list)
+            names = {} if numbered else _object_names(tree_view.tree, inputs.pose.draw_list)
             lit_focus = focus._replace(lit=frozenset(lit))
             return draw_diagram(coloring, lit_focus, size, scale, background, lambda node: names.get(node, ""))
 
         ray = ray_step and (ray_step.log.origin.tobytes(), ray_step.log.direction.tobytes(), ray_step.taken)
-        return self._memo.get(f"{user} diagram", (coloring, focus, ray, size, scale, background), draw)
+        return self._memo.get(f"{user} diagram", (coloring, focus, ray, numbered, size, scale, background), draw)
 
     def cost_curve(self, user: str, tree_view: TreeView, size: Spot, scale: float, background: str) -> Image | None:
         """The cost of each candidate for the split that is being replayed. It is kept as a diagram is."""
@@ -160,6 +164,7 @@ def _places(inputs: FrameInputs, count: int) -> list[_Place]:
     """A column down the right of the picture, which stays above the caption."""
     margin = round(MARGIN * inputs.scale)
     picture_width, picture_height = inputs.size
+    picture_width -= panel_width(inputs.state.presentation, picture_width)
     free_height = picture_height - caption_height(inputs) - margin * (count + 1)
     width = max(min(round(WIDTH * inputs.scale), 2 * picture_width // 5), SMALLEST)
     height = max(min(round(0.8 * width), free_height // count), SMALLEST)

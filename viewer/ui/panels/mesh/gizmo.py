@@ -194,7 +194,7 @@ def _view_and_projection(camera: Camera, origin: Array, eye_distance: float, asp
         projection[2:, 2:] = [[2 / (near - far), 0], [(near + far) / (near - far), 1]]
     else:
         projection[2:, 2:] = [[(near + far) / (near - far), -1], [2 * near * far / (near - far), 0]]
-    return view, projection
+    return view, projection @ camera.room.matrix
 
 
 def _homogeneous(axes: Array) -> Array:
