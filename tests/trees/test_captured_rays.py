@@ -206,3 +206,5 @@ def test_a_hit_in_a_two_level_tree_names_its_instance():
     rays = {"origins": [[0.2, 0.2, 1]] * 3, "directions": [0, 0, -1], "triangle": 0, "instance": [1, 0, 7]}
     groups = viewer.check_rays(tree, rays).groups
     assert {group.cause: group.rows.tolist() for group in groups} == {"farther_hit": [1], "false_hit": [2]}
+    ray = viewer.check_rays(tree, rays).describe(1)
+    assert (ray["true_instance"], ray["true_triangle"], ray["true_t"]) == (1, 0, 1.0)

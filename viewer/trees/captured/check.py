@@ -116,7 +116,17 @@ class RayCheck:
             "true_t": self.truth.t,
             "work": self.work,
         }
-        return {"ray": int(row)} | {name: _plain(each[row]) for name, each in columns.items() if each is not None}
+        ray = {"ray": int(row)} | {name: _plain(each[row]) for name, each in columns.items() if each is not None}
+
+        # A tracer that names instances is given the true hit in the same terms.
+        placed = self.tree.soup.triangles
+        triangle = ray["true_triangle"]
+        if rays.instance is not None and isinstance(placed, PlacedTriangles) and triangle >= 0:
+            ray |= {
+                "true_instance": int(placed.instance_of(triangle)),
+                "true_triangle": int(placed.stored_of(triangle)),
+            }
+        return ray
 
 
 def check_rays(rays: CapturedRays, tree: Tree) -> RayCheck:

@@ -104,7 +104,8 @@ class CapturedRays:
             _require("cost", cost, (cost >= 0) & (cost < np.inf), "zero or more")
         pixel = column("pixel", 2)
         if pixel is not None:
-            _require("pixel", pixel, ((pixel >= 0) & (pixel < MAX_PIXEL)).all(axis=1), f"from 0 to {MAX_PIXEL - 1}")
+            in_range = (pixel.min(axis=1) >= 0) & (pixel.max(axis=1) < MAX_PIXEL)
+            _require("pixel", pixel, in_range, f"from 0 to {MAX_PIXEL - 1}")
             pixel = pixel.astype(np.int32)
         label = _per_ray("label", np.asarray(tables["label"]), shape) if "label" in tables else None
         instance = _indices("instance", column("instance"))

@@ -98,8 +98,9 @@ def _path_to_hit(tree: Tree, triangle: int, point: Array, direction: Array) -> t
     if not isinstance(tree, TwoLevelTree):
         leaves = tree.holders_near(triangle, point)
         return tree, tree.path_to(leaves[0]) if leaves else [], direction
+    placed = tree.two_levels.placed
     forest = tree.two_levels.forest
-    holders = forest.tree.depth_first.holders_of(int(tree.placed.stored_of(triangle)))
+    holders = forest.tree.depth_first.holders_of(int(placed.stored_of(triangle)))
     path = forest.tree.path_to(holders[0]) if len(holders) else []
-    to_object = np.linalg.pinv(tree.placed.matrices[tree.placed.instance_of(triangle), :3])
+    to_object = np.linalg.pinv(placed.matrices[int(placed.instance_of(triangle)), :3])
     return forest.tree, [node for node in path if not forest.is_joint(node)], direction @ to_object

@@ -11,7 +11,8 @@ def reported_hit(ray: dict[str, Any]) -> str:
 
 
 def true_hit(ray: dict[str, Any]) -> str:
-    return _hit(ray["true_triangle"], ray["true_t"])
+    words = _hit(ray["true_triangle"], ray["true_t"])
+    return f"instance {ray['true_instance']}, {words}" if "true_instance" in ray else words
 
 
 def hits_in_words(ray: dict[str, Any]) -> str:
