@@ -20,7 +20,6 @@ from viewer.base.errors import SettingError
 from viewer.formats import tree_files
 from viewer.formats.registry import DEMO, holds_tree, open_scene, open_tree
 from viewer.jobs.scheduler import Jobs
-from viewer.scene.instances import placed_triangles
 from viewer.scene.model import Scene
 from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState, checked_size, names_file
@@ -30,6 +29,7 @@ from viewer.trees.soup import as_triangles
 from viewer.trees.tree import Tree
 from viewer.ui.remote.handle import Window
 from viewer.ui.remote.messages import Request
+from viewer.views.tree.instances import placed_triangles
 from viewer.views.tree.source import objects_for
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
-from viewer.scene.instances import instanced_scene
+from viewer.formats.instanced_scene import instanced_scene
 from viewer.scene.model import Scene
 from viewer.trees.io import npz
 from viewer.trees.io.imported_schema import checked_tables

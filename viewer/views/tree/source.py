@@ -13,7 +13,6 @@ from viewer.formats.registry import open_tree
 from viewer.jobs.precompile import KernelGroup
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
 from viewer.scene.draw_list import DrawList
-from viewer.scene.instances import placed_triangles
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.tree import OWN_TREE
@@ -24,6 +23,7 @@ from viewer.trees.records import Objects
 from viewer.trees.tree import Tree
 from viewer.views.transparency.bsp_config import CONVEX_SET
 from viewer.views.tree.comparison import MeshSignature, file_names, versus_file
+from viewer.views.tree.instances import placed_triangles
 from viewer.views.tree.kernels import LIKE_DOOM, SHOW, Builder, TreeKernels
 
 
