@@ -138,3 +138,13 @@ def test_the_setting_reaches_the_heatmap():
     stored = viewer.render(tree, child_order="stored", **view)
     assert_array_equal(stored, viewer.render(tree.with_child_order("stored"), **view))
     assert (stored != viewer.render(tree, **view)).any()
+
+
+@pytest.mark.parametrize("kind", ["bvh", "bvh4", "bvh8"])
+def test_rays_of_a_packet_that_disagree_on_the_nearest_child_count_as_they_do_alone(kind):
+    tree = viewer.build(kind, TRIANGLES).with_child_order("distance")
+    across = np.linspace(-0.5, 0.5, 96)
+    directions = np.array([(x - 1, y - 1, -1) for y in across for x in across])
+    shuffled = np.random.default_rng(0).permutation(len(directions))
+    in_packets = np.array(tree.intersect([2, 2, 2], directions))
+    assert_array_equal(in_packets[:, shuffled], tree.intersect([2, 2, 2], directions[shuffled]))

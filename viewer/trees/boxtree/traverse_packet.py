@@ -19,19 +19,24 @@ from viewer.base.simd import (
     lowest_bit,
     maximum,
     minimum,
-    prefetch,
     store,
     to_float64,
 )
 from viewer.trees.boxtree.packed_nodes import (
     ROOT_ROW,
-    Links,
     PackedNodes,
     farthest_child,
     item_range,
     mirrored_corners,
-    prefetch_triangles,
     read_links,
+)
+from viewer.trees.boxtree.packet_order import (
+    MetChildren,
+    new_met_children,
+    prefetch_contents,
+    push_by_distance,
+    push_pair_by_distance,
+    take_group,
 )
 from viewer.trees.records import Hits, NodeWork
 from viewer.trees.trace.dispatch import TILE_SIDE, Rays
@@ -59,11 +64,15 @@ _MASK_AS_ONES[:] = np.arange(ALL_LANES + 1)[:, None] >> np.arange(WIDTH) & 1
 
 
 def trace_packets(tree: PackedNodes, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
-    _trace(tree, new_packet(), np.empty(tree.stack_capacity, _STACK_ENTRY), rays, hits, work)
+    pushes_a_child = tree.width if tree.by_distance else 1
+    stack = np.empty(pushes_a_child * tree.stack_capacity, _STACK_ENTRY)
+    _trace(tree, new_packet(), new_met_children(), stack, rays, hits, work)
 
 
 @kernel
-def _trace(tree: PackedNodes, packet: Packet, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def _trace(
+    tree: PackedNodes, packet: Packet, met: MetChildren, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None
+) -> None:
     ray_count = len(hits.t)
     for first_ray in range(0, ray_count, TILE_SIDE * rays.row_length):
         for left in range(0, rays.row_length, TILE_SIDE):
@@ -80,7 +89,7 @@ def _trace(tree: PackedNodes, packet: Packet, stack: Array, rays: Rays, hits: Hi
                 for axis in range(3):
                     negative = packet.negative_mask[axis]
                     alike &= negative if octant >> axis & 1 else ~negative
-                _traverse(tree, packet, alike, octant, major_axis, rays.any_hit, stack, work)
+                _traverse(tree, packet, alike, octant, major_axis, rays.any_hit, met, stack, work)
                 remaining ^= alike
 
             _store_hits(packet, hits)
@@ -118,6 +127,7 @@ def _traverse(
     octant: int,
     major_axis: int,
     any_hit: bool,
+    met: MetChildren,
     stack: Array,
     work: NodeWork | None,
 ) -> None:
@@ -142,8 +152,11 @@ def _traverse(
             continue
         count_work(work, tree.nodes[unsigned(row)], bit_count(inside), 0)
 
-        if tree.by_distance and child_count == 2:
-            stack_size = _push_pair_by_distance(tree, links, packet, inside, octant, stack, stack_size)
+        if tree.by_distance and child_count > 1:
+            if tree.width == 2:
+                stack_size = push_pair_by_distance(tree, links, packet, inside, octant, stack, stack_size)
+            else:
+                stack_size = push_by_distance(tree, links, packet, inside, octant, met, stack, stack_size)
         elif links.is_inner:
             farthest = farthest_child(tree, links, octant)
             for rank in range(tree.width):
@@ -153,70 +166,11 @@ def _traverse(
                 entry["mask"] = inside
                 if links.size == tree.width or tree.nodes[unsigned(child)] >= 0:  # it is not padding
                     stack_size += 1
-                    _prefetch_contents(tree, child)
+                    prefetch_contents(tree, child)
 
         if links.holds_items:
             finished = _intersect_items(tree, row, packet, inside, major_axis, any_hit, work)
             active ^= finished
-
-
-@inline
-def _push_pair_by_distance(
-    tree: PackedNodes, links: Links, packet: Packet, mask: int, octant: int, stack: Array, stack_size: int
-) -> int:
-    """Push the two children of a binary tree's node, each ray's nearer one on top. Returns the new size of the stack.
-
-    The rays may disagree on which is nearer. So the first child is pushed twice: below the second for the rays that
-    enter it later, and above the second for the others.
-    """
-    first = links.start
-    second = links.start + 1
-    first_near, first_minus_far = mirrored_corners(tree, first, octant)
-    second_near, second_minus_far = mirrored_corners(tree, second, octant)
-    meet_first = 0
-    meet_second = 0
-    second_is_nearer = 0
-    while mask:
-        group, lanes, mask = _take_group(mask)
-        hits_first, t_first = intersect_aabb_group(packet, group, first_near, first_minus_far)
-        hits_second, t_second = intersect_aabb_group(packet, group, second_near, second_minus_far)
-        meet_first |= (lanes & hits_first) << WIDTH * group
-        meet_second |= (lanes & hits_second) << WIDTH * group
-        second_is_nearer |= less_than(t_second, t_first) << WIDTH * group
-
-    stack_size = _push(tree, stack, stack_size, first, meet_first & second_is_nearer)
-    stack_size = _push(tree, stack, stack_size, second, meet_second)
-    return _push(tree, stack, stack_size, first, meet_first & ~second_is_nearer)
-
-
-@inline
-def _push(tree: PackedNodes, stack: Array, stack_size: int, row: int, mask: int) -> int:
-    """Push a node, unless no ray goes there. Returns the new size of the stack."""
-    if not mask:
-        return stack_size
-    entry = stack[unsigned(stack_size)]
-    entry["row"] = row
-    entry["mask"] = mask
-    _prefetch_contents(tree, row)
-    return stack_size + 1
-
-
-@inline
-def _prefetch_contents(tree: PackedNodes, row: int) -> None:
-    """Start to load a node's children or triangles, so that they have arrived when it is popped."""
-    links = read_links(tree, row)
-    if links.is_inner:
-        prefetch(tree.boxes, WIDTH * links.start)
-    elif links.size:
-        prefetch_triangles(tree, links.start, links.size)
-
-
-@inline
-def _take_group(mask: int) -> tuple[int, int, int]:
-    """The first group that has a ray in a packet's mask, that group's own mask, and the packet's mask without it."""
-    group = lowest_bit(mask) >> 3
-    shift = WIDTH * group
-    return group, mask >> shift & ALL_LANES, mask & ~(ALL_LANES << shift)
 
 
 @inline
@@ -225,7 +179,7 @@ def _visit(tree: PackedNodes, row: int, child_count: int, packet: Packet, mask: 
     near, minus_far = mirrored_corners(tree, row, octant)
     inside = 0
     while mask:
-        group, lanes, mask = _take_group(mask)
+        group, lanes, mask = take_group(mask)
         hits_box, _ = intersect_aabb_group(packet, group, near, minus_far)
         inside |= (lanes & hits_box) << WIDTH * group
         visits = load(_MASK_AS_ONES, lanes & hits_box)
@@ -253,7 +207,7 @@ def _intersect_items(
     z = unsigned(axes[2])
     finished = 0
     while mask:
-        group, lanes, mask = _take_group(mask)
+        group, lanes, mask = take_group(mask)
         origin = load(packet.origin[x], group), load(packet.origin[y], group), load(packet.origin[z], group)
         shear = load(packet.slope[x], group), load(packet.slope[y], group), load(packet.inv_major, group)
         rays = ShearedRay(axes, origin, shear, load(packet.t_min, group))

@@ -1,7 +1,7 @@
 """The tuned traversal of a box tree for one ray at a time. Its hits and counts equal those of `reference`.
 
 It is the same algorithm on packed nodes. It serves the rays that the other traversals cannot: incoherent ones in a tree
-that is not binary or whose work is counted by node, and all those in a wide tree whose children are taken by distance.
+that is not binary or whose work is counted by node, and all that take more than eight children by distance.
 """
 
 import numpy as np

@@ -10,6 +10,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.trees.boxtree.child_order import check_child_order
 from viewer.trees.boxtree.packed_nodes import MAX_PACKED_ITEMS, PackedNodes, pack_nodes
+from viewer.trees.boxtree.packet_order import MAX_SORTED
 from viewer.trees.boxtree.reference import BoxArrays, traverse_boxes
 from viewer.trees.boxtree.traverse_packet import trace_packets
 from viewer.trees.boxtree.traverse_single import trace_single_rays
@@ -90,7 +91,7 @@ class BoxTree(Tree):
 
     def tracer(self) -> Trace:
         packed = self._packed
-        suits_packets = packed.width <= 2 or not packed.by_distance
+        suits_packets = packed.width <= MAX_SORTED or not packed.by_distance
 
         def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
             """The three traversals give the same results, so this takes the fastest that applies."""

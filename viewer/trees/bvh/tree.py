@@ -14,6 +14,7 @@ from viewer.trees.bvh.lbvh import MortonGrid
 from viewer.trees.bvh.refit import fitted_bounds
 from viewer.trees.bvh.top_down import RULE_OF_METHOD, SAH, BvhBuilder, PrimRange
 from viewer.trees.parameters import Parameters
+from viewer.trees.placed import PlacedTriangles
 from viewer.trees.records import Split
 from viewer.trees.soup import Soup
 
@@ -33,7 +34,7 @@ class Bvh(BoxTree):
     def clips(self) -> bool:  # type: ignore[override]
         return self.method == "sbvh"
 
-    def refitted(self, triangles: ArrayLike) -> "Bvh | None":
+    def refitted(self, triangles: ArrayLike | PlacedTriangles) -> "Bvh | None":
         """The same tree with new boxes. None if other triangles are finite than before, since it would miss some."""
         started = time.perf_counter()
         soup = Soup.of(triangles)

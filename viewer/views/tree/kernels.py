@@ -32,6 +32,11 @@ def _measure_and_validate(_pose: Pose, tree: Tree | None) -> None:
 
     assert tree is not None
     reports.with_faults(tree, reports.measure(tree))
+    if tree.traits.has_back_and_front:  # an imported BSP shares this group, and has a check of its own
+        imported = Tree.from_arrays(
+            triangles=tree.triangles, planes=[[1, 0, 0, 0]], children=[[-1, -1]], first=[0], count=[SAMPLE_TRIANGLES]
+        )
+        imported.validate()
 
 
 SHOW = TreeJob("show", {"overlay": True})
