@@ -96,3 +96,17 @@ def test_the_sah_constants_weigh_inner_nodes_and_triangles():
     areas = (sizes * np.roll(sizes, 1, axis=1)).sum(axis=1)
     costs = np.where(tree.children[:, 0] >= 0, 1.2, 3 * tree.count)
     assert tree.stats(sah_node_cost=1.2, sah_triangle_cost=3)["sah_cost"] == pytest.approx(areas @ costs / areas[0])
+
+
+@pytest.mark.parametrize("shift", [0.1, -0.1])
+def test_a_moved_split_of_a_kd_tree_is_blamed(shift):
+    built = viewer.build("kd", TRIANGLES)
+    planes = [built.axis_and_position(node) if built.children_of(node) else (0, 0) for node in range(len(built.count))]
+    axis, split = (np.array(column) for column in zip(*planes, strict=True))
+    node = int(built.children[0, 0])
+    split[node] += shift
+    links = {name: getattr(built, name) for name in ("children", "first", "count", "items")}
+    diagnosis = diagnosed({"triangles": TRIANGLES, "axis": axis, "split": split, **links})
+    finding = diagnosis.findings[0]
+    assert (finding.blame, finding.axis, finding.side) == (node, "xyz"[axis[node]], "-" if shift > 0 else "+")
+    assert {fault.blame for fault in diagnosis.faults if fault.blame is not None} == {node}

@@ -307,7 +307,7 @@ class Session:
             self._drawn = None
         if self._selection_carrier.is_holding and self.state.shows_tree:
             tree = self.document.trees.first(self.document.pose(self.state), self.state).value
-            if selection := self._selection_carrier.carried(tree, self.state, self.document.jobs):
+            if selection := self._selection_carrier.carried(tree, self.state, self.ui_jobs):
                 self.edit(**selection._asdict())
 
     def _advance_playback(self, seconds: float) -> None:

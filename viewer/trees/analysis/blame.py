@@ -9,6 +9,8 @@ from viewer.trees.hierarchy import Hierarchy
 
 SIDES = "-+"
 AXES = "xyz"
+#: A large triangle can have thousands of holders, and only the nearest can be meant.
+HOLDERS_TRIED = 32
 
 
 def with_shortfall(fault: Fault, tree: Hierarchy, node: int, contents: Array) -> Fault:
@@ -41,6 +43,22 @@ def with_blame(fault: Fault, tree: Hierarchy, contents: Array, tolerance: float)
     if blame == fault.node:
         return fault._replace(blame=blame)
     return fault._replace(blame=blame, message=f"{fault.message}; the highest node to blame is {blame}")
+
+
+def by_likelihood(tree: Hierarchy, holders: list[int], point: Array) -> list[int]:
+    """Puts first the holder that should have covered a point: the one that the point gets farthest towards.
+
+    `holders` come nearest first. In a tree of cells, the nearest may lie across a splitting plane that is right.
+    """
+
+    def depth_reached(holder: int) -> int:
+        boxes = tree.boxes[tree.path_to(holder)]
+        contains = ((boxes[:, 0] <= point) & (point <= boxes[:, 1])).all(axis=1)
+        return int(np.logical_and.accumulate(contains).sum())
+
+    if tree.overlaps:
+        return holders
+    return sorted(holders[:HOLDERS_TRIED], key=depth_reached, reverse=True) + holders[HOLDERS_TRIED:]
 
 
 def box_below(tree: Hierarchy, node: int) -> Array:

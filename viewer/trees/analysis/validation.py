@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from viewer.base.arrays import Array, enclosing_box, unit
-from viewer.trees.analysis.blame import box_below, with_blame, with_shortfall
+from viewer.trees.analysis.blame import box_below, by_likelihood, with_blame, with_shortfall
 from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.analysis.faults import LISTED_OF_A_KIND, Fault, listed
 from viewer.trees.analysis.metrics import points_on, triangle_areas
@@ -110,7 +110,8 @@ def _misplaced_triangles(
     lost = np.flatnonzero((np.bincount(dfs.references, minlength=len(areas)) == 0) & (areas > 0))
 
     def not_covered(triangle: int) -> Fault:
-        node, *holders = tree.holders_near(triangle, points[triangle] + tree.soup.origin)
+        nearest_first = tree.holders_near(triangle, points[triangle] + tree.soup.origin)
+        node, *holders = by_likelihood(tree, nearest_first, points[triangle])
         others = f" and its {len(holders)} other leaves" if holders else ""
         message = f"triangle {triangle} reaches outside node {node}{others}"
         # Of a triangle that was split, only the point that no leaf covers is known to belong to this one.

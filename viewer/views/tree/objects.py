@@ -192,7 +192,8 @@ def _work_between(tree: Tree, work: NodeWork, costs: Costs, starts: Array) -> Ar
     own_triangles = np.zeros(len(tree.children), int)
     own_triangles[tree.instance_nodes] = tree.placed.counts
     by_instance = _work_by_holder(tree, work, costs, own_triangles)[tree.instance_nodes]
-    return np.diff(np.interp(starts, tree.placed.starts, np.append(0, np.cumsum(by_instance))))
+    work_before: Array = np.interp(starts, tree.placed.starts, np.append(0, np.cumsum(by_instance)))
+    return np.diff(work_before)
 
 
 def _work_by_holder(tree: Tree, work: NodeWork, costs: Costs, own_triangles: Array) -> Array:
