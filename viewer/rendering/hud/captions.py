@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.base.text import Font
 from viewer.rendering.frame import FrameInputs
+from viewer.rendering.hud.display_list import Box, DrawnImage, Group, Shape, Text
 from viewer.rendering.hud.legend import DARK, Theme, theme_for
 from viewer.scene.material import Image
 from viewer.settings.presentation import SLIDE, PresentationSettings, slide_scale
@@ -67,8 +68,10 @@ def _band(title: str, text: str, font: str | None, size: tuple[int, int], theme:
             break
     canvas = PIL.Image.new("RGBA", (size[0], min(max(round(height), 1), size[1])), (*theme.paper, 232))
     draw = ImageDraw.Draw(canvas)
+    shapes: list[Shape] = [Box((0, 0), canvas.size, (*theme.paper, 232))]
     top = padding
     for row_font, color, line in rows:
         row_font.write(draw, margin, top + row_font.size, line, color)
+        shapes.append(Text((margin, top + row_font.size), line, row_font, color))
         top += LEADING * row_font.size
-    return Image(np.asarray(canvas))
+    return DrawnImage(np.asarray(canvas), Group(shapes, canvas.size))

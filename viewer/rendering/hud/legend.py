@@ -9,6 +9,7 @@ from viewer.base.arrays import Array
 from viewer.base.errors import printable
 from viewer.base.text import Font
 from viewer.rendering.hud.colormaps import from_hex, sample
+from viewer.rendering.hud.display_list import Box, DrawnImage, Group, Shape, Text
 from viewer.scene.material import Image
 
 Color = tuple[int, int, int]
@@ -32,11 +33,11 @@ DARK = Theme((16, 18, 23), (232, 235, 240), (176, 183, 196), (240, 188, 100))
 LIGHT = Theme((226, 230, 236), (20, 23, 30), (70, 77, 90), (150, 70, 0))
 
 
-class Legend(Image):
+class Legend(DrawnImage):
     """A legend that can be drawn again in another theme."""
 
-    def __init__(self, pixels: Array, contents: tuple[str, tuple[Color, ...], Ticks, float]) -> None:
-        super().__init__(pixels)
+    def __init__(self, pixels: Array, shapes: Group, contents: tuple[str, tuple[Color, ...], Ticks, float]) -> None:
+        super().__init__(pixels, shapes)
         self.contents = contents  # the arguments of `draw_legend`
 
 
@@ -86,11 +87,16 @@ def _legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, t
     length = width - 2 * padding
     draw.rounded_rectangle((0, 0, canvas.width - 1, canvas.height - 1), 8 * scale, (*theme.paper, 215))
     font.write(draw, padding, 22 * scale, text, theme.ink)
+    shapes: list[Shape] = [Box((0, 0), canvas.size, (*theme.paper, 215), 8 * scale)]
+    shapes.append(Text((padding, 22 * scale), text, font, theme.ink))
     for number, color in enumerate(colors):
         left, right = (padding + length * edge / len(colors) for edge in (number, number + 1))
         draw.rectangle((left, 33 * scale, right, 46 * scale), color)
+        # Each swatch runs on under the later ones, so that no seam shows between them.
+        shapes.append(Box((left, 33 * scale), (min(right + scale, padding + length), 46 * scale), color))
     for position, label in ticks:
         wide = font.width(label)
         left = min(max(padding + length * position - wide / 2, padding), width - padding - wide)
         font.write(draw, left, 64 * scale, label, theme.dim)
-    return Legend(np.asarray(canvas), (title, colors, ticks, scale))
+        shapes.append(Text((left, 64 * scale), label, font, theme.dim))
+    return Legend(np.asarray(canvas), Group(shapes, canvas.size), (title, colors, ticks, scale))
