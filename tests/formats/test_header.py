@@ -54,9 +54,13 @@ def test_a_sound_tracer_has_no_faults(tracers, language, kind):
     assert not list(Path().glob("*.part"))
 
 
-@pytest.mark.parametrize("arguments", [("bvh", "box"), ("kd", "split"), ("instances", "transform")])
-def test_a_bug_in_the_tree_is_a_fault(tracers, arguments):
-    assert traced(tracers["c++"], *arguments)[0].validate()
+@pytest.mark.parametrize(
+    ("kind", "bug", "finding"),
+    [("bvh", "box", "+z"), ("kd", "split", "to blame is 1"), ("instances", "transform", "instance 3 ")],
+)
+def test_a_bug_in_the_tree_is_a_fault(tracers, kind, bug, finding):
+    tree, _ = traced(tracers["c++"], kind, bug)
+    assert finding in tree.validate()[0].message
 
 
 def test_a_short_stack_shows_in_the_rays_alone(tracers):

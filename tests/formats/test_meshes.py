@@ -84,6 +84,15 @@ def test_polygons_of_mixed_sizes_are_cut_in_place(form):
     assert np.abs(areas).sum() == 4.5
 
 
+@pytest.mark.parametrize("start", range(4))
+@pytest.mark.parametrize("form", ["obj", "ascii"])
+def test_a_concave_quad_is_cut_inside(form, start):
+    dart = np.roll([(5, 0, 0), (-1, 1, 0), (0, 0, 0), (-1, -1, 0)], start, axis=0)
+    text = "".join(f"v {x} {y} {z}\n" for x, y, z in dart) + "f 1 2 3 4\n"
+    triangles = (load("a.obj", text) if form == "obj" else load("a.ply", ply(form, dart, [range(4)]))).triangles()
+    assert np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])[:, 2].tolist() == [5, 5]
+
+
 def test_materials_that_alternate_keep_the_order():
     Path("my colours.mtl").write_text("newmtl 0\nKd 1 0 0\nKe 0 2 0\nnewmtl 1\nKd 0 0 1\nd 0.5\n")
     faces = "".join(f"usemtl {n % 2}\n{face}" for n, face in enumerate(FACES))

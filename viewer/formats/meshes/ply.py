@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyminiply
 
+from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.formats.gltf import limits
 from viewer.formats.gltf.uris import read_file
@@ -26,6 +27,8 @@ def load_ply(path: Path) -> Scene:
         assemble.check_indices(faces, len(positions), "vertex")
 
         attributes = {"POSITION": positions - origin}
+        if len(faces) > counts.get(b"face", 0):
+            faces = _with_concave_quads_recut(attributes["POSITION"], faces)
         if len(normals) and normals.any():
             attributes["NORMAL"] = normals
         if len(colors):
@@ -33,6 +36,16 @@ def load_ply(path: Path) -> Scene:
         elements = faces if len(faces) else np.arange(len(positions))[:, None]
         mesh = Mesh([assemble.primitive_of(attributes, elements, 0)])
         return assemble.scene_of_meshes(path, [mesh], [assemble.plain_material(len(colors) > 0)], origin)
+
+
+def _with_concave_quads_recut(positions: Array, faces: Array) -> Array:
+    """miniply cuts every quad abcd into abd and cdb. If bd lies outside it, that folds one half over."""
+    is_quad = (faces[:-1, 1] == faces[1:, 2]) & (faces[:-1, 2] == faces[1:, 1])
+    at = np.flatnonzero(is_quad & assemble.folds(positions, faces))
+    recut = faces.copy()
+    recut[at, 2] = faces[at + 1, 0]
+    recut[at + 1, 2] = faces[at, 0]
+    return recut
 
 
 def _element_counts(data: memoryview) -> dict[bytes, int]:
