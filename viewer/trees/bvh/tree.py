@@ -36,6 +36,8 @@ class Bvh(BoxTree):
 
     def refitted(self, triangles: ArrayLike | PlacedTriangles) -> "Bvh | None":
         """The same tree with new boxes. None if other triangles are finite than before, since it would miss some."""
+        if isinstance(triangles, PlacedTriangles):  # only a tree of two levels follows instances
+            return None
         started = time.perf_counter()
         soup = Soup.of(triangles)
         if len(soup.triangles) != len(self.soup.triangles):
