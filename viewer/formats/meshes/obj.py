@@ -103,7 +103,7 @@ def _recut_concave_quads(shapes: list[Array], positions: Array, text: str) -> No
         at = first_triangles[quads]
         was_cut_from_first = corners[at, 2, 0] == outlines[:, 2, 0]
         halves = np.where(was_cut_from_first[:, None, None], [[0, 1, 3], [1, 2, 3]], [[0, 1, 2], [0, 2, 3]])
-        corners[at[:, None] + (0, 1)] = outlines[np.arange(len(quads))[:, None, None], halves]
+        corners[np.column_stack([at, at + 1])] = outlines[np.arange(len(quads))[:, None, None], halves]
 
 
 def _primitives(corners: Array, material_ids: list[int], attributes: dict[str, Array], plain: int) -> list[Primitive]:
