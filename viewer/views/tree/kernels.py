@@ -39,9 +39,14 @@ def _measure_and_validate(_pose: Pose, tree: Tree | None) -> None:
         imported.validate()
 
 
+def _count_overlaps(_pose: Pose, tree: Tree | None) -> None:
+    assert tree is not None
+    _ = tree.instance_overlap
+
+
 SHOW = TreeJob("show", {"overlay": True})
 TRACE = TreeJob("trace", {"heatmap": "nodes", "rays": "shadow"})
-SELECT = TreeJob("select", {"node": 0, "triangle": 0, "replay": 0, "color": "overlap"})
+SELECT = TreeJob("select", {"node": 0, "triangle": 0, "replay": 0, "color": "overlap"}, _count_overlaps)
 FOLLOW_RAY = TreeJob("follow-ray", {"ray": (0, 0, 0, 1, 1, 1), "step": 1, "color": "visits"})
 MEASURE = TreeJob("measure", {"overlay": True}, _measure_and_validate, low_priority=True)
 
@@ -53,6 +58,8 @@ class Builder(NamedTuple):
 
 #: A Doom map's stored tree has the node layout of a BSP that is built here, and so runs the same kernels.
 LIKE_DOOM = Builder("bsp", None)
+#: In the same way, an imported tree of two levels runs the kernels of one that is built here.
+TWO_LEVELS = Builder("tlas", None)
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,8 @@ class TreeKernels(SampledKernels):
 
 def kernels_of(tree: Tree, job: TreeJob) -> TreeKernels:
     """The group that a job on this tree needs."""
+    if tree.source is Source.IMPORTED and tree.placed is not None:
+        return TreeKernels(job, TWO_LEVELS)
     if tree.source is Source.IMPORTED:
         # An imported kd-tree or BSP has no boxes to overlap, and runs the kernels of a BSP as well.
         return TreeKernels(job, None if tree.overlaps else LIKE_DOOM)
