@@ -53,9 +53,14 @@ def waste_in_boxes(tree: Hierarchy) -> list[Fault]:
     if cost > COSTLY * own_cost > 0:
         # The ratio is the product of what the boxes add to the splits, and what the splits add to Sapwood's.
         cause = "loose boxes" if cost / fitted_cost > fitted_cost / own_cost else "poor splits"
-        message = f"the SAH cost is {cost / own_cost:,.1f} times that of Sapwood's BVH, mostly because of {cause}"
+        message = f"the SAH cost is {_times(cost / own_cost)} that of Sapwood's BVH, mostly because of {cause}"
         remarks.append(Fault("high cost", message, amount=cost / own_cost))
     return remarks
+
+
+def _times(ratio: float) -> str:
+    """A box that reaches to FLT_MAX gives a ratio with some eighty digits."""
+    return f"{ratio:,.1f} times" if ratio < 1e6 else f"{ratio:.2g} times"
 
 
 def _weighted_area(tree: Hierarchy, boxes: Array) -> float:
@@ -89,7 +94,7 @@ def _loose_boxes(tree: Hierarchy, fitted: Array, cost_ratio: float) -> list[Faul
     sides = [SIDES[side] + AXES[axis] for side, axis in np.argwhere(is_loose.any(axis=0))]
     where = "on all sides" if len(sides) == 6 else f"at {', '.join(sides)}"
     boxes = "1 box is" if len(loose) == 1 else f"{len(loose):,} boxes are"
-    message = f"{boxes} too large {where}, which makes the SAH cost {cost_ratio:,.1f} times that of tight boxes"
+    message = f"{boxes} too large {where}, which makes the SAH cost {_times(cost_ratio)} that of tight boxes"
     walls = (tree.boxes[nodes] + tree.soup.origin)[is_loose]
     if (np.abs(walls) < NEARLY_ZERO).all():
         only_maxima = not is_loose[:, 0].any()
