@@ -35,6 +35,7 @@ MAX_STEPS = 1000
 SWEEP_END = 0.88
 
 Degrees = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Notes = Annotated[str, Meta(max_length=10_000, pattern="^[^\x00]*$")]
 
 
 class StepOptions(Struct, frozen=True):
@@ -46,6 +47,7 @@ class StepOptions(Struct, frozen=True):
     aspect: Annotated[float, Meta(ge=0, le=100)] = 0.0
     stops: Annotated[int, Meta(ge=2, le=10_000)] | None = None
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
+    notes: Notes = ""
 
 
 STEP_OPTIONS = StepOptions.__struct_fields__
@@ -63,6 +65,7 @@ class Step:
     ease: float  # the seconds that the camera takes to arrive
     aspect: float  # the shape of picture that it was composed for; zero for any
     stops: int | None  # if given, the sweeps jump between so many evenly spaced points
+    notes: str = ""  # for the speaker; the audience never sees them
 
     def progress(self, clock: float) -> float:
         """Of the sweeps, from 0 to 1. They start once the camera has arrived."""
@@ -166,7 +169,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
 
     path = locate(folder, options.file) if options.file else DEMO
     ease = min(options.ease, options.seconds / 2)
-    step = Step(path, settings, sweeps, orbit, options.seconds, ease, options.aspect, options.stops)
+    step = Step(path, settings, sweeps, orbit, options.seconds, ease, options.aspect, options.stops, options.notes)
     step.state(0, {}).presentation.check_text()
     return step
 
