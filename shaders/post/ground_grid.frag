@@ -4,6 +4,7 @@
 uniform mat4 u_projection;
 uniform vec3 u_right, u_up;  // from the middle of the picture to its edges: a unit ahead, or anywhere if orthographic
 uniform vec3 u_forward;
+uniform vec2 u_lens_shift;   // where the view direction shows, from -1 to 1
 uniform bool u_orthographic;
 uniform float u_height;      // of the plane
 uniform float u_spacing;     // between the thin lines
@@ -30,7 +31,7 @@ float lines(vec2 position, vec2 pixel_size, float spacing) {
 }
 
 void main() {
-    vec2 screen = vec2(2.0 * v_uv.x - 1.0, 1.0 - 2.0 * v_uv.y);
+    vec2 screen = vec2(2.0 * v_uv.x - 1.0, 1.0 - 2.0 * v_uv.y) - u_lens_shift;
     vec3 sideways = screen.x * u_right + screen.y * u_up;
     vec3 origin = u_orthographic ? sideways : vec3(0.0);
     vec3 direction = u_orthographic ? u_forward : u_forward + sideways;

@@ -15,6 +15,8 @@ from viewer.base.errors import SapwoodError, SettingError
 from viewer.formats.registry import open_panorama
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
 from viewer.rendering.frame import Frame, FrameInputs
+from viewer.rendering.hud.room import panel_width, room_for_scene
+from viewer.rendering.hud.side_panel import Moment
 from viewer.rendering.lighting.ibl import Environment, prefilter, studio
 from viewer.rendering.lighting.punctual import light_block
 from viewer.scene.camera import Camera
@@ -24,11 +26,13 @@ from viewer.settings.view_state import ViewState
 from viewer.trees.tree import Tree
 from viewer.views.annotations import Annotator
 from viewer.views.cameras import resolve_camera
+from viewer.views.code.view import CodeExplainer
 from viewer.views.drawing import make_frame
 from viewer.views.inspection.selection import selected_subset
 from viewer.views.mesh.view import MeshView
 from viewer.views.overlays import OVERLAYS, OverlayView
 from viewer.views.painter.view import OrderExplainer, OrderView
+from viewer.views.pins import Pinner
 from viewer.views.transparency.view import TransparencyOrder
 from viewer.views.tree.captured.view import CapturedRayViewer, CapturedView
 from viewer.views.tree.comparison import file_names
@@ -60,6 +64,7 @@ class View:
     ray_generator: RayGenerator
     heatmap: Heatmap | None
     captured: CapturedView
+    code: Moment | None  # the algorithm in the side panel
     environment_error: SapwoodError | None
 
     def overlay_view(self, view_type: type[SomeOverlayView]) -> SomeOverlayView:
@@ -97,6 +102,8 @@ class Document:
         self._heatmap = LiveHeatmap(jobs)
         self._tree_inspector = TreeInspector(jobs)
         self._annotator = Annotator()
+        self._code = CodeExplainer(jobs)
+        self._pinner = Pinner()
         self._memo = Memo()
 
     def pose(self, state: ViewState) -> Pose:
@@ -104,14 +111,17 @@ class Document:
 
     def camera(self, state: ViewState, aspect: float) -> Camera:
         """`aspect` is that of the whole picture."""
-        if state.side_by_side:
-            aspect /= 2
-        return resolve_camera(self.scene, self.pose(state), self.geometry.aimed(state, aspect), aspect)
+        room = room_for_scene(state.presentation, aspect)
+        if state.side_by_side:  # The two halves share the room's width.
+            aspect *= room.width / 2
+            room = room._replace(width=1.0)
+        return resolve_camera(self.scene, self.pose(state), self.geometry.aimed(state, aspect), aspect, room)
 
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         """Everything about one picture of `size` pixels, with `scale` pixels to a point."""
         width, height = size
-        viewport_size = (max(width // 2, 1), height) if state.side_by_side else size
+        scene_width = width - panel_width(state.presentation, width)
+        viewport_size = (max(scene_width // 2, 1), height) if state.side_by_side else size
         pose = self.pose(state)
         camera = self.camera(state, width / height)
         section = _section_plane(state, pose)
@@ -152,13 +162,18 @@ class Document:
             scene_drawing += overlay_view.drawing
         scene_drawing += captured.drawing
         files = file_names(self.scene, state)
-        drawing, first_viewport = lay_out_trees(inputs, width, scene_drawing, tree_views, heatmap, files)
+        drawing, first_viewport = lay_out_trees(inputs, scene_width, scene_drawing, tree_views, heatmap, files)
         if captured.cost_maps:
             drawing = captured.drawing  # The maps are in the tracer's own pixels, so nothing else lines up with them.
 
         whole_picture = replace(inputs, size=size)
-        drawing += self.insets.update(whole_picture, tree_views[0] if tree_views else None, first_viewport)
+        first_tree = tree_views[0] if tree_views else None
+        node_numbers = self._code.node_numbers(inputs, first_tree, order.progress)
+        drawing += self._pinner.update(whole_picture, drawing.insets, node_numbers)
+        drawing += self.insets.update(whole_picture, first_tree, first_viewport)
         drawing += self._annotator.update(whole_picture, drawing.insets)
+        code = self._code.moment(inputs, first_tree, order.progress, mesh.lesson.value)
+        drawing += self._code.draw_panel(whole_picture, code)
 
         return View(
             frame=make_frame(whole_picture, drawing),
@@ -171,6 +186,7 @@ class Document:
             ray_generator=ray_generator,
             heatmap=heatmap,
             captured=captured,
+            code=code,
             environment_error=environment.error,
         )
 

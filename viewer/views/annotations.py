@@ -29,7 +29,8 @@ class Annotator:
         """`insets` are the frames within this one. Nodes are labelled in those too."""
         sprites: list[Sprite] = []
         if inputs.state.presentation.labels:
-            for name, point in _named_points(inputs.pose, inputs.state.presentation.labels):
+            names = {name.strip() for name in inputs.state.presentation.labels.split(",")} - {""}
+            for name, point in named_points(inputs.pose, names, "labels"):
                 sprites.extend(self._labels_at(name, point, inputs, insets))
         if caption := draw_caption(inputs):
             sprites.append(Sprite(caption, 0, inputs.size[1] - len(caption.pixels)))
@@ -53,12 +54,11 @@ class Annotator:
                 yield Sprite(label, round(column - width / 2), round(row - 1.2 * height))
 
 
-def _named_points(pose: Pose, labels: str) -> Iterator[tuple[str, Array]]:
+def named_points(pose: Pose, names: set[str], setting: str) -> Iterator[tuple[str, Array]]:
     """Where each label goes: in the middle of the top of its node's own mesh, or at a node that has none."""
     draw_list = pose.draw_list
-    names = {name.strip() for name in labels.split(",")} - {""}
     if absent := names - {node.name for node in draw_list.nodes}:
-        raise SettingError(f"labels cannot have {min(absent)!r}: the file has no node of that name")
+        raise SettingError(f"{setting} cannot have {min(absent)!r}: the file has no node of that name")
     nodes = [node for node in draw_list.placed if draw_list.nodes[node].name in names]
     for node in nodes[:MAX_LABELS]:
         boxes = pose.boxes[draw_list.part_node == node]

@@ -19,7 +19,7 @@ _X_AND_Z = [0, 2]
 def draw_ground_grid(device: Device, frame: Frame, grid: GroundGrid) -> None:
     camera = frame.camera
     right, up, forward = camera.axes
-    half_height = camera.slope * (camera.distance if camera.orthographic else 1)
+    half_height = camera.picture_slope * (camera.distance if camera.orthographic else 1)
     line_color = LINE_ON_LIGHT if is_light(frame.state.background) else LINE_ON_DARK
     device.context.enable_only(moderngl.DEPTH_TEST | moderngl.BLEND)
     with device.gl.read_only_depth(), device.blending(*OVER):
@@ -30,6 +30,7 @@ def draw_ground_grid(device: Device, frame: Frame, grid: GroundGrid) -> None:
             u_right=right * half_height * frame.aspect,
             u_up=up * half_height,
             u_forward=forward,
+            u_lens_shift=camera.room.centre,
             u_orthographic=camera.orthographic,
             u_height=grid.height - camera.eye[1],
             u_spacing=grid.spacing,

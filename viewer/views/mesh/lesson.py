@@ -11,6 +11,7 @@ from viewer.rendering.debug_draw import DebugDraw
 from viewer.rendering.frame import FaceColorDraw, FrameInputs
 from viewer.rendering.hud.canvas import Canvas, Ink, Spot
 from viewer.rendering.hud.legend import LIGHT, Theme, theme_for
+from viewer.rendering.hud.side_panel import Moment
 from viewer.scene.material import Image
 from viewer.scene.pose import Pose
 from viewer.settings.mesh import MeshSettings
@@ -103,6 +104,10 @@ class Lesson(ABC):
 
     def scrubbed(self, settings: MeshSettings, otherwise: int) -> int:
         return min(otherwise if settings.scrub is None else settings.scrub, self.last_step(settings))
+
+    def moment(self, inputs: FrameInputs) -> Moment | None:
+        """The lesson's code at the current step, if it has any to show."""
+        return None
 
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
         return Focus(pose.outline)

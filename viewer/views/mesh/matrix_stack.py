@@ -7,12 +7,14 @@ from viewer.base.errors import printable
 from viewer.rendering.debug_draw import DebugDraw, line_shapes, rgba
 from viewer.rendering.frame import FrameInputs
 from viewer.rendering.hud.canvas import Canvas
+from viewer.rendering.hud.side_panel import Moment
 from viewer.scene.camera import Y_UP
 from viewer.scene.material import Image
 from viewer.scene.pose import Pose
 from viewer.scene.traversal import Level, Traversal
 from viewer.settings.mesh import MeshSettings
 from viewer.settings.view_state import ViewState
+from viewer.views.code.walks import matrix_stack_moment
 from viewer.views.mesh.lesson import BLUE, MARGIN, RED, WHITE, YELLOW, Lesson, Picture, Style
 
 AXES = (RED, "5fdc6a", BLUE)
@@ -40,6 +42,11 @@ class StackLesson(Lesson):
     def step(self, state: ViewState) -> int:
         default = 0 if state.selection is None else int(self.traversal.pushed_at[state.selection])
         return self.scrubbed(state.mesh, default)
+
+    def moment(self, inputs: FrameInputs) -> Moment | None:
+        if not self.traversal.steps:
+            return None
+        return matrix_stack_moment(inputs.pose, *self.traversal.steps[self.step(inputs.state)])
 
     def picture(self, inputs: FrameInputs) -> Picture:
         picture = Picture()

@@ -14,10 +14,12 @@ from viewer.mesh.normals import face_normals
 from viewer.mesh.topology import cut_to_manifold
 from viewer.rendering.debug_draw import DebugDraw, line_shapes, polygon_shapes, rgba
 from viewer.rendering.frame import FrameInputs
+from viewer.rendering.hud.side_panel import Moment
 from viewer.scene.camera import DEFAULT_BEARING
 from viewer.scene.pose import Pose
 from viewer.settings.mesh import MeshSettings
 from viewer.settings.view_state import ViewState
+from viewer.views.code.walks import vertex_walk_moment
 from viewer.views.mesh.arrows import arc, arrow
 from viewer.views.mesh.lesson import (
     BLUE,
@@ -94,6 +96,13 @@ class VertexWalk(Lesson):
     def focus(self, pose: Pose, state: ViewState) -> Focus | None:
         fan = self._fan(self.vertex(state.mesh))
         return self.merged.close_up(pose, fan, 1.35) if len(fan) else self.merged.whole(pose)
+
+    def moment(self, inputs: FrameInputs) -> Moment | None:
+        settings = inputs.state.mesh
+        if not self.steps(settings):
+            return None
+        structure = self.structures[settings.structure]
+        return vertex_walk_moment(settings.structure, structure, self.vertex(settings), self.step(inputs.state))
 
     def picture(self, inputs: FrameInputs) -> Picture:
         settings = inputs.state.mesh
