@@ -1,4 +1,4 @@
-"""Labels, arrows and node numbers that are pinned to points in the scene. They keep their size, and nothing hides them."""
+"""Labels, arrows and node numbers that are pinned to the scene. They keep their size, and nothing hides them."""
 
 from collections.abc import Iterator
 from functools import lru_cache
