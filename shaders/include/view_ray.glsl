@@ -4,10 +4,11 @@ uniform vec3 u_half_width, u_half_height;  // of the view: at a depth of 1, or a
 uniform vec3 u_forward;
 uniform bool u_orthographic;
 uniform vec2 u_viewport;  // in pixels
+uniform vec2 u_lens_shift;  // where the view direction shows, from -1 to 1 each way
 
 // The point that shows at a position in pixels, and lies at a depth along the view direction.
 vec3 point_at(vec2 pixel, float depth) {
-    vec2 screen = 2.0 * pixel / u_viewport - 1.0;
+    vec2 screen = 2.0 * pixel / u_viewport - 1.0 - u_lens_shift;
     vec3 offset = screen.x * u_half_width + screen.y * u_half_height;
     return offset * (u_orthographic ? 1.0 : depth) + u_forward * depth;
 }
@@ -18,7 +19,7 @@ vec2 pixel_of(vec3 point) {
         dot(point, u_half_width) / dot(u_half_width, u_half_width),
         dot(point, u_half_height) / dot(u_half_height, u_half_height));
     if (!u_orthographic) screen /= dot(point, u_forward);
-    return (0.5 * screen + 0.5) * u_viewport;
+    return (0.5 * (screen + u_lens_shift) + 0.5) * u_viewport;
 }
 
 // The height of the view at a depth.

@@ -55,7 +55,7 @@ def draw_ambient_occlusion(device: Device, frame: Frame, targets: Targets) -> Ge
     device.fill_viewport(BLUR, {}, **rays)
     yield
 
-    pixel_slope = 2 * camera.slope / frame.size[1]
+    pixel_slope = 2 * camera.picture_slope / frame.size[1]
     pixel_width = (pixel_slope * camera.distance, 0.0) if camera.orthographic else (0.0, pixel_slope)
     return Shadowing(
         defines={"AMBIENT_OCCLUSION": 1},
