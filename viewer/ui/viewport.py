@@ -12,6 +12,7 @@ from viewer.ui.navigation import Navigation
 from viewer.ui.panels.debug import objects
 from viewer.ui.panels.inspect import actions as inspecting
 from viewer.ui.panels.mesh import workspace as mesh
+from viewer.ui.panels.present import side_panel
 from viewer.ui.panels.present import workspace as present
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
@@ -114,7 +115,7 @@ def _take_click(context: UiContext, x: float, y: float) -> bool:
     """Returns whether a click on the picture was used. If not, it selects a node of the scene."""
     session = context.session
     state = context.session.state
-    if inspecting.click(context, x, y) or mesh.click(context, x, y):
+    if side_panel.click(context, x, y) or inspecting.click(context, x, y) or mesh.click(context, x, y):
         return True
     if context.selects_in_trees or state.tracing.heatmap or state.tracing.ray:
         return tree_actions.click(session, x, y)

@@ -3,6 +3,7 @@
 It is the very function that Numba compiled for the ray inspector. Importing this imports Numba.
 """
 
+import inspect
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -93,7 +94,7 @@ class _Debugger:
         self.finished = False
         self._sources: dict[CodeType, Source] = {}
         self._lines: dict[FrameType, int] = {}  # the latest line of each running function, the innermost last
-        self._record_step = getattr(record_step, "py_func").__code__  # noqa: B009
+        self._record_step = inspect.unwrap(record_step).__code__
 
     def source_of(self, code: CodeType) -> Source:
         if code not in self._sources:
@@ -115,7 +116,11 @@ class _Debugger:
                 raise _TooLong
             progress.report(None)
             step = frame.f_locals
-            stop = self._stop_in(next(reversed(self._lines)))
+            traversal = next(reversed(self._lines))
+            stop = self._stop_in(traversal)
+            if frame.f_back is not traversal:  # The line is still running, so what it assigns is not there yet.
+                for name in stop.source.assigned_at(stop.line):
+                    stop.variables.pop(name, None)
             stop.variables["hit"] = step["hit"]  # A function that it called may have found a nearer one.
             self.stops.append(stop._replace(event=int(step["event"]), node=int(step["interval"].node)))
         elif "traverse" in frame.f_code.co_name:
@@ -123,19 +128,24 @@ class _Debugger:
             return self._on_line
         return None
 
-    def _on_line(self, frame: FrameType, event: str, _argument: Any) -> Any:
+    def _on_line(self, frame: FrameType, event: str, returned: Any) -> Any:
         if event == "line" and self.source_of(frame.f_code).shows(frame.f_lineno):
             self._lines[frame] = frame.f_lineno
         elif event == "return":
             self.end = self._stop_in(frame)
-            self.end.variables["hit"] = _argument
+            self.end.variables["hit"] = returned
             del self._lines[frame]
         return self._on_line
 
     def _stop_in(self, frame: FrameType) -> Stop:
-        # Lists are copied, since the traversal goes on to change them.
-        variables = {name: value[:3] if isinstance(value, list) else value for name, value in frame.f_locals.items()}
-        return Stop(self.source_of(frame.f_code), self._lines[frame], variables)
+        source = self.source_of(frame.f_code)
+        line = self._lines[frame]
+        variables = {}
+        for name, value in frame.f_locals.items():
+            if name == "stack" or source.is_in_use(name, line):
+                # A list is copied, since the traversal goes on to change it.
+                variables[name] = value.copy() if isinstance(value, list) else value
+        return Stop(source, line, variables)
 
 
 def _reference_calls(tree: Tree, log: RayLog) -> list[dict[str, Any]]:
@@ -205,6 +215,6 @@ def _in_words(value: Any, first_node: int) -> str | None:
         return str(value)
     if isinstance(value, float | np.floating):
         return f"{value:.4g}"
-    if isinstance(value, list) and all(np.isscalar(each) for each in value):
+    if isinstance(value, list) and value and all(np.isscalar(each) for each in value):
         return "[" + ", ".join(f"{each:.4g}" for each in value) + "]"
     return None

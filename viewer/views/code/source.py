@@ -2,9 +2,17 @@
 
 import ast
 import inspect
+from collections.abc import Iterator
 from types import CodeType
+from typing import NamedTuple
 
 from viewer.rendering.hud.listings import Listing
+
+
+class _Assignment(NamedTuple):
+    name: str
+    line: int
+    loop: range | None  # the lines of the innermost `for` that it is in
 
 
 class Source:
@@ -30,6 +38,21 @@ class Source:
                 indent = len(line) - len(line.lstrip())
                 self._lines[first_number + number - 1] = " " * (indent // 2) + line.strip()
 
+        ast.increment_lineno(function, first_number - 1)
+        self._assignments = list(_assignments_in(function, None))
+        self._parameters = {parameter.arg for parameter in function.args.args}
+
+    def is_in_use(self, name: str, line_number: int) -> bool:
+        """False for a variable that is only left over from an earlier turn of a loop, or from a `for` that has ended."""
+        for assignment in self._assignments:
+            in_scope = assignment.loop is None or line_number in assignment.loop
+            if assignment.name == name and assignment.line <= line_number and in_scope:
+                return True
+        return name in self._parameters
+
+    def assigned_at(self, line_number: int) -> set[str]:
+        return {assignment.name for assignment in self._assignments if assignment.line == line_number}
+
     def shows(self, line_number: int) -> bool:
         return line_number in self._lines
 
@@ -47,3 +70,12 @@ def _is_for_watching(expression: ast.expr) -> bool:
     if isinstance(expression, ast.Call):
         return ast.unparse(expression.func) == "record_step"
     return isinstance(expression, ast.Constant | ast.Yield)
+
+
+def _assignments_in(node: ast.AST, loop: range | None) -> Iterator[_Assignment]:
+    if isinstance(node, ast.For):
+        loop = range(node.lineno, (node.end_lineno or 0) + 1)
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield _Assignment(node.id, node.lineno, loop)
+    for child in ast.iter_child_nodes(node):
+        yield from _assignments_in(child, loop)

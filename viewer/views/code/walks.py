@@ -92,9 +92,11 @@ def vertex_walk_moment(name: str, structure: "Adjacency", vertex: int, step: int
     for _ in range(step + 1):
         next(walk)
     (frame,) = _frames_of(walk)
-    values = {name: value for name, value in frame.f_locals.items() if name != "mesh"}
+    source = Source(frame.f_code)
+    values = {name: value for name, value in frame.f_locals.items() if source.is_in_use(name, frame.f_lineno)}
+    del values["mesh"]
     variables = tuple((name, str(np.asarray(value).tolist())) for name, value in values.items())
-    return Moment(Source(frame.f_code).listing(frame.f_lineno), variables)
+    return Moment(source.listing(frame.f_lineno), variables)
 
 
 def _run_until(walk: Iterator[Any], wanted: object) -> None:

@@ -5,11 +5,13 @@ from imgui_bundle import ImVec2, imgui
 from viewer.ui.context import UiContext
 from viewer.ui.panels.debug import heatmap, trees
 from viewer.ui.panels.explore import painter, rendering, transparency
+from viewer.ui.panels.present import side_panel
 from viewer.ui.widgets import controls
 
 
 def draw(context: UiContext) -> None:
     session = context.session
+    side_panel.draw(context)
     imgui.separator_text("Transparency")
     transparency.draw_switch(session)
     if session.view.frame.batches.transparent:
