@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from viewer.app.session import Session
-from viewer.app.tours.preload import TourPreloader, with_step_camera
+from viewer.app.tours.preload import TourPreloader, with_step_camera, with_step_time
 from viewer.app.tours.script import Script
 from viewer.app.tours.tour import Step, Tour
 from viewer.base.errors import SapwoodError
@@ -46,6 +46,7 @@ class Player:
         self._when_ready: Callable[[], None] = lambda: None
 
         # Playing the current step
+        self.visits = 0  # rises whenever a step begins, even the same one again
         self._clock = 0.0  # seconds since it began
         self._running = False  # whether its camera or its sweeps are still moving
         self._start_camera: Camera | None = None  # where the camera flies in from
@@ -66,6 +67,15 @@ class Player:
     def animating(self) -> bool:
         """Whether the picture will change with no input."""
         return bool(self._frames_to_warm) or self._running
+
+    @property
+    def progress(self) -> float | None:
+        """How far the current step's sweeps have gone, from 0 to 1, for as long as they are moving."""
+        if self.current is None or not self._running:
+            return None
+        step = self.steps[self.current]
+        share = step.progress(self._clock)
+        return share if (step.sweeps or step.orbit) and share < 1 else None
 
     @property
     def outdated(self) -> bool:
@@ -108,6 +118,16 @@ class Player:
         if 0 <= wanted < len(self.steps):
             self.go(wanted)
 
+    def jump(self, number: int) -> None:
+        """Go to a step, and wait there for the speaker."""
+        self.pause()
+        self.go(number)
+
+    def restore(self) -> None:
+        """Begin the current step again as it is written, without what the speaker has changed."""
+        if self.current is not None:
+            self.jump(self.current)
+
     def go(self, number: int) -> None:
         """Begin a step, once its scenes are loaded."""
         number = min(number, len(self.steps) - 1)
@@ -124,8 +144,8 @@ class Player:
         self.session.state = self.session.state.edit(**settings)
         self._shown_state = self._shown_state.edit(**settings)
 
-    def record(self, state: ViewState, replacing: bool = False) -> None:
-        """Keep a view as a step after the current one, or in its place."""
+    def record(self, state: ViewState, replacing: bool = False, movement: dict[str, Any] | None = None) -> None:
+        """Keep a view as a step after the current one, or in its place. `movement` is as for `Script.record`."""
         document = self.session.document
         aspect = self.session.view.frame.aspect
         if self.current is None:
@@ -137,7 +157,7 @@ class Player:
         with self.editing(number):
             if not document.scene.path:
                 raise SapwoodError("this scene has no file for a step to come back to")
-            self.script.record(number, document.scene.path, state, aspect, replacing)
+            self.script.record(number, document.scene.path, state, aspect, replacing, movement)
             self._preloader.adopt(self.steps[number], document)
             self.session.notify(f"Step {number + 1} has this view.")
 
@@ -240,6 +260,7 @@ class Player:
         session.playback.playing = False
         session.painting.playing = False
         self.current = number
+        self.visits += 1
         self._clock = 0.0
         self._running = True
         self._speaker_edits = {}
@@ -255,6 +276,8 @@ class Player:
             self._release_view()  # the speaker has opened another file
             return
         self._note_speaker_edits()
+        if step.play:
+            self._hand_over_animation(step)
         self._clock += seconds
         self._aspect = session.view.frame.aspect
 
@@ -264,6 +287,7 @@ class Player:
             self._start_camera = None  # the camera does not fly from one scene to another
         if "eye" not in self._speaker_edits:
             state = with_step_camera(step, document, state, self._aspect, self._clock, self._start_camera)
+        state = with_step_time(step, document, state, self._clock)
         if self._speaker_edits:
             state = state.edit(**self._speaker_edits)
         session.show(document, state)
@@ -271,11 +295,21 @@ class Player:
         self._shown_state = state
 
         moves_until = step.seconds if step.sweeps or step.orbit else step.ease
-        self._running = self._clock < moves_until
+        loops = bool(step.play) and "time" not in self._speaker_edits
+        self._running = loops or self._clock < moves_until
         if self.playing and self._clock >= step.seconds:
             self.playing = number + 1 < len(self.steps)
             if self.playing:
                 self.go(number + 1)
+
+    def _hand_over_animation(self, step: Step) -> None:
+        """While the step plays the animation, the key that plays and pauses it must pause it."""
+        playback = self.session.playback
+        if playback.playing and "time" not in self._speaker_edits:
+            playback.playing = False
+            playback.speed = step.play
+            self._speaker_edits["time"] = self.session.state.time
+            self.playing = False
 
     def _note_speaker_edits(self) -> None:
         """Whatever differs from the state that the step last set is the speaker's doing. It pauses the tour."""

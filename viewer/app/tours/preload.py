@@ -10,6 +10,7 @@ import numpy as np
 
 from viewer.app.document import Document
 from viewer.app.output.headless import settled_view
+from viewer.app.playback import Playback
 from viewer.app.tours.interpolate import between, is_continuous, smoothstep, value_at
 from viewer.app.tours.tour import Step, Tour
 from viewer.base import progress
@@ -108,6 +109,14 @@ def _states_to_prepare(step: Step, overrides: dict[str, Any]) -> list[ViewState]
     return list(dict.fromkeys([backwards[0], *earliest.values()]))
 
 
+def with_step_time(step: Step, document: Document, state: ViewState, clock: float) -> ViewState:
+    """The state with its animation where it is `clock` seconds into a step. Only a step that plays it moves it."""
+    if not step.play:
+        return state
+    duration = document.scene.clip(state.clip).duration
+    return state.edit(time=Playback(speed=step.play).advanced(state.time or 0.0, clock, duration))
+
+
 def with_step_camera(
     step: Step, document: Document, state: ViewState, aspect: float, clock: float, start: Camera | None
 ) -> ViewState:
@@ -123,4 +132,5 @@ def with_step_camera(
         camera = camera.orbited(math.radians(degrees), 0)
     if start and clock < step.ease:
         camera = between(start, camera, smoothstep(clock / step.ease))
-    return state if camera is asked else with_camera(state, camera)
+    framing_would_follow = step.play and not was_composed  # every move of the animation
+    return with_camera(state, camera) if camera is not asked or framing_would_follow else state

@@ -87,8 +87,19 @@ class Script:
     def note_stamp(self) -> None:
         self._stamp = stamp_of(self.path) if self.path else None
 
-    def record(self, number: int, path: Path, state: ViewState, aspect: float, replacing: bool) -> None:
-        """Put a view in as a new step, or in place of a step's view, whose timing and sweeps then stay."""
+    def record(
+        self,
+        number: int,
+        path: Path,
+        state: ViewState,
+        aspect: float,
+        replacing: bool,
+        movement: dict[str, Any] | None = None,
+    ) -> None:
+        """Put a view in as a new step, or in place of a step's view, whose timing and sweeps then stay.
+
+        `movement` has the keys of the step that make the view move, such as `play` and `sweep`.
+        """
 
         def change(document: "TOMLDocument", steps: list[Table]) -> None:
             import tomlkit
@@ -104,6 +115,39 @@ class Script:
                 value = _moved(name, wanted[name], self._folder, self._folder if self.path else None)
                 if value != defaults.get(name, False if name == "file" else None) or name in step:
                     step[name] = value
+            self._write_movement(step, movement or {}, defaults)
+
+        self._edit(change)
+
+    def _write_movement(self, step: Table, movement: dict[str, Any], defaults: dict[str, Any]) -> None:
+        import tomlkit
+
+        step.pop("play", None)  # whether the animation plays is a part of the view
+        if "play" in defaults:
+            step["play"] = False
+        if "play" in movement:
+            _drop_sweep(step, "time")
+        for name, value in movement.items():
+            if name != "sweep":
+                step[name] = value
+        if "sweep" not in movement:
+            return
+        sweeps = step.unwrap().get("sweep") or {}
+        step.pop("sweep", None)
+        for name, values in movement["sweep"].items():
+            sweeps[name] = _moved(name, values, self._folder, self._folder if self.path else None)
+        for name, values in sweeps.items():
+            step.append(tomlkit.key(["sweep", name]), values)
+
+    def remove_sweep(self, number: int, name: str) -> None:
+        def change(document: "TOMLDocument", steps: list[Table]) -> None:
+            step = steps[number]
+            inherited = document.unwrap().get("defaults", {}).get("sweep")
+            if inherited and "sweep" not in step:
+                step["sweep"] = inherited
+            _drop_sweep(step, name)
+            if inherited and "sweep" not in step:
+                step["sweep"] = False
 
         self._edit(change)
 
@@ -199,6 +243,14 @@ def _step_keys(path: Path, state: ViewState, aspect: float, defaults: dict[str, 
     if "theme" in defaults:
         keys["background"] = state.background
     return keys
+
+
+def _drop_sweep(step: Table, name: str) -> None:
+    """The step's other sweeps stay as they are written."""
+    if name in (step.get("sweep") or {}):
+        del step["sweep"][name]
+        if "sweep" in step and not step["sweep"]:
+            del step["sweep"]
 
 
 def _tables(document: Any) -> Iterator[Table]:

@@ -48,6 +48,8 @@ class StepOptions(Struct, frozen=True):
     stops: Annotated[int, Meta(ge=2, le=10_000)] | None = None
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
     notes: Notes = ""
+    still: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    play: Annotated[float, Meta(ge=0, le=1000)] = 0.0
 
 
 STEP_OPTIONS = StepOptions.__struct_fields__
@@ -66,6 +68,18 @@ class Step:
     aspect: float  # the shape of picture that it was composed for; zero for any
     stops: int | None  # if given, the sweeps jump between so many evenly spaced points
     notes: str = ""  # for the speaker; the audience never sees them
+    still: float = 1.0  # the progress of the sweeps at which its still is taken
+    play: float = 0.0  # the speed at which the file's animation loops; zero if it does not
+
+    @property
+    def moves(self) -> bool:
+        """Whether its picture goes on changing once the camera has arrived."""
+        return bool(self.sweeps or self.orbit or self.play)
+
+    @property
+    def name(self) -> str:
+        """One line to know it by in a list."""
+        return str(self.settings.get("title") or self.settings.get("caption") or self.path.name).partition("\n")[0]
 
     def progress(self, clock: float) -> float:
         """Of the sweeps, from 0 to 1. They start once the camera has arrived."""
@@ -169,7 +183,21 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
 
     path = locate(folder, options.file) if options.file else DEMO
     ease = min(options.ease, options.seconds / 2)
-    step = Step(path, settings, sweeps, orbit, options.seconds, ease, options.aspect, options.stops, options.notes)
+    if options.play and "time" in sweeps:
+        raise SapwoodError("play and sweep.time both set the animation's time; keep one of them")
+    step = Step(
+        path,
+        settings,
+        sweeps,
+        orbit,
+        seconds=options.seconds,
+        ease=ease,
+        aspect=options.aspect,
+        stops=options.stops,
+        notes=options.notes,
+        still=options.still,
+        play=options.play,
+    )
     step.state(0, {}).presentation.check_text()
     return step
 

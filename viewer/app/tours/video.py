@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from viewer.app.output import headless
-from viewer.app.tours.preload import TourPreloader, with_step_camera
+from viewer.app.tours.preload import TourPreloader, with_step_camera, with_step_time
 from viewer.app.tours.tour import Step, Tour
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
@@ -53,6 +53,7 @@ class Film:
                         scene = document.scene
                         start = None  # the camera does not fly from one scene to another
                     state = with_step_camera(step, document, state, aspect, clock, start)
+                    state = with_step_time(step, document, state, clock)
                     if (document, state) != drawn:
                         pixels = headless.render(document, state, self._size)
                         drawn = document, state
