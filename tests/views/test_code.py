@@ -40,7 +40,7 @@ def view_of(scene, **settings):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_code_follows_every_step_of_a_ray(kind):
-    tree = viewer.build(TRIANGLES, kind)
+    tree = viewer.build(kind, TRIANGLES)
     for target in TRIANGLES[:4].mean(axis=1):
         origin = np.array([-3.0, 0.4, 0.2])
         log = RayLog.of(tree, origin, target - origin)
@@ -68,9 +68,9 @@ def test_a_node_has_one_number_in_the_code_and_in_the_scene():
     assert dict(view.code.variables)["node"] == str(steps["node"][taken - 1]) == str(view.tree_view.focus)
 
 
-@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if kind.can_replay])
+@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if kind.can_replay and name != "grid"])
 def test_the_plain_build_splits_in_the_order_of_the_replay(kind):
-    tree = viewer.build(TRIANGLES, kind)
+    tree = viewer.build(kind, TRIANGLES)
     assert list(build_top_down(FinishedBuild(tree, {}))) == tree.depth_first.splits.tolist()
 
 

@@ -43,7 +43,7 @@ class Source:
         self._parameters = {parameter.arg for parameter in function.args.args}
 
     def is_in_use(self, name: str, line_number: int) -> bool:
-        """False for a variable that is only left over from an earlier turn of a loop, or from a `for` that has ended."""
+        """False for a variable that is only left over from an earlier turn of a loop, or a finished `for`."""
         for assignment in self._assignments:
             in_scope = assignment.loop is None or line_number in assignment.loop
             if assignment.name == name and assignment.line <= line_number and in_scope:

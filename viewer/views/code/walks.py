@@ -8,6 +8,7 @@ import numpy as np
 from viewer.base import progress
 from viewer.base.arrays import Array
 from viewer.base.errors import printable
+from viewer.rendering.hud.listings import Listing
 from viewer.rendering.hud.side_panel import Moment
 from viewer.scene.pose import Pose
 from viewer.scene.reference import traverse
@@ -48,6 +49,12 @@ def painter_moment(tree: "Bsp", viewpoint: Array, polygon: int | None) -> Moment
 
 def build_moment(tree: Tree, node: int, split: Split | None) -> Moment:
     """As a node is split."""
+    from viewer.trees.grid.tree import Grid
+
+    if isinstance(tree, Grid):  # Its upper nodes are there only to be shown.
+        return Moment(
+            Listing("A grid makes no splits. Each triangle is listed in every cell that it overlaps.", "text")
+        )
     walk = build_top_down(FinishedBuild(tree, {node: split}))
     _run_until(walk, node)
     (frame,) = _frames_of(walk)

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 from imgui_bundle import ImVec2, imgui
 
+from viewer.base.errors import SettingError
+from viewer.settings.pins import parse_pins
 from viewer.settings.view_state import DECLARATIONS
 from viewer.ui import theme
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
+from viewer.views.annotations import named_points
 
 LANGUAGES = {"python": "Python", "c": "C", "cpp": "C++", "glsl": "GLSL", "text": "Plain text"}
 
@@ -97,8 +100,20 @@ def _text_box(context: UiContext, setting: str, hint: str) -> None:
     if not text:  # A field of several lines has no hint of its own.
         corner = imgui.get_item_rect_min() + imgui.get_style().frame_padding
         imgui.get_window_draw_list().add_text(corner, imgui.get_color_u32(theme.DIM), hint)
-    if changed:
+    if setting == "pins" and (mistake := _mistake_in_pins(context, typed)):
+        controls.note(mistake)  # A name is wrong until it has been typed to its end, so this is no error yet.
+    elif changed:
         _set(context, setting, typed)
+
+
+def _mistake_in_pins(context: UiContext, text: str) -> str | None:
+    try:
+        names = {place for pin in parse_pins(text) for place in (pin.tail, pin.tip) if isinstance(place, str)}
+        if names:
+            list(named_points(context.session.view.frame.pose, names, "pins"))
+    except SettingError as error:
+        return str(error)
+    return None
 
 
 def _set(context: UiContext, setting: str, value: object) -> None:
