@@ -1,6 +1,6 @@
 """Sapwood: a glTF viewer that orders transparency exactly and shows spatial trees at work. See docs/python.md."""
 
-from viewer.api import build, check_rays, load, load_tree, optimize_vertex_cache, render, show
+from viewer.api import build, check_rays, load, load_tree, optimize_vertex_cache, render, save_figure, show
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.notebook import add_pictures
 from viewer.scene.model import Scene
@@ -19,6 +19,7 @@ __all__ = [
     "load_tree",
     "optimize_vertex_cache",
     "render",
+    "save_figure",
     "show",
 ]
 

@@ -15,8 +15,10 @@ from numpy.typing import ArrayLike
 
 from viewer.app.document import Document
 from viewer.app.output import headless
+from viewer.app.output.inputs import input_files
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
+from viewer.base.files import refuse_to_overwrite
 from viewer.formats import tree_files
 from viewer.formats.registry import DEMO, holds_tree, open_scene, open_tree
 from viewer.jobs.scheduler import Jobs
@@ -85,6 +87,27 @@ def render(what: Showable = None, size: ArrayLike = headless.DEFAULT_SIZE, ui: b
 
             return render_with_panels(document, state, picture_size)
         return headless.render(document, state, picture_size)
+
+
+def save_figure(
+    path: str | PathLike[str], what: Showable = None, size: ArrayLike = headless.DEFAULT_SIZE, **view: Any
+) -> list[str]:
+    """Draw as `render` does, but to an SVG or PDF. Returns a sentence for each layer that is an embedded picture."""
+    from viewer.app.figures import figure
+
+    output = Path(path)
+    if output.suffix.lower() not in figure.FIGURE_SUFFIXES:
+        raise SettingError(f"a figure must end in .svg or .pdf, and {output} does not")
+    notes: list[str] = []
+    with _trees_as_files(view) as settings:
+        state = ViewState().edit(**_opening_settings(what, settings))
+        document = Document(_scene(what, state.map), Jobs(wait=True))
+        refuse_to_overwrite(output, input_files(document.scene, state))
+        frame = headless.output_frame(document, state, checked_size(size))
+    with headless.headless_renderer() as renderer:
+        shapes = figure.draw_figure(renderer, frame, notes.append)
+    figure.save_figure(shapes, output)
+    return list(dict.fromkeys(notes))
 
 
 @overload

@@ -35,18 +35,23 @@ def written(state: ViewState) -> dict[str, Any]:
 
 def command_for(path: Path, state: ViewState, size: tuple[int, int]) -> str:
     """The command that draws a view of a file, quoted for this system's shell."""
-    width, height = size
     words = ["sapwood", "render"]
     if path.resolve() != DEMO:
         words.append(str(path.absolute()))
-    words += ["-o", "view.png", "--size", f"{width}x{height}"]
+    words += ["-o", "view.png", *flags_for(state, size)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def flags_for(state: ViewState, size: tuple[int, int]) -> list[str]:
+    width, height = size
+    words = ["--size", f"{width}x{height}"]
     for name, value in written(state).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
         else:
             words += [f"--{flag}", _spelled(value, form(name))]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return words
 
 
 def _spelled(value: object, pattern: str) -> str:

@@ -45,10 +45,10 @@ class Font(NamedTuple):
     file: str | None = None
 
     def width(self, text: str) -> float:
-        return sum(font.getlength(run) for run, font in self._runs(text))
+        return sum(font.getlength(run) for run, font in self.runs(text))
 
     def write(self, draw: "ImageDraw", left: float, baseline: float, text: str, color: tuple[int, ...]) -> None:
-        for run, font in self._runs(text):
+        for run, font in self.runs(text):
             draw.text((left, baseline), run, color, font, anchor="ls")
             left += font.getlength(run)
 
@@ -63,7 +63,7 @@ class Font(NamedTuple):
                 lines[-1] += word
         return [line.rstrip() for line in lines]
 
-    def _runs(self, text: str) -> Iterator[tuple[str, "FreeTypeFont"]]:
+    def runs(self, text: str) -> Iterator[tuple[str, "FreeTypeFont"]]:
         """The text in runs of characters that come from one font."""
         for file, characters in groupby(text, lambda character: font_for(character, self.bold, self.file)):
             yield "".join(characters), _font(file or _roboto(self.bold), max(self.size, 1.0))

@@ -67,18 +67,27 @@ def view(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> No
 
 @sapwood.command()
 @click.argument("file", type=FILE, required=False)
-@click.option("-o", "--output", type=FILE, required=True, metavar="OUT.png", help="Where the picture goes.")
+@click.option(
+    "-o", "--output", type=FILE, required=True, metavar="OUT.png|OUT.svg|OUT.pdf", help="Where the picture goes."
+)
 @size_option("1280x720")
 @click.option("--ui", is_flag=True, help="Draw the window's panels too.")
 @view_options()
 def render(file: Path | None, output: Path, size: tuple[int, int], ui: bool, **settings: Any) -> None:
-    """Draw FILE, or the demo scene, to a PNG. It needs no display."""
-    if output.suffix.lower() != ".png":  # also keeps a slip of the keyboard from writing over a model
-        raise SettingError(f"the output must end in .png, and {output} does not")
+    """Draw FILE, or the demo scene, to a PNG or a vector figure. It needs no display."""
+    suffix = output.suffix.lower()
+    if suffix not in (".png", ".svg", ".pdf"):  # also keeps a slip of the keyboard from writing over a model
+        raise SettingError(f"the output must end in .png, .svg or .pdf, and {output} does not")
+    if ui and suffix != ".png":
+        raise SettingError("--ui draws the panels as pixels, so the output must end in .png")
     state = ViewState().edit(**given(settings))  # a mistyped flag should not have to wait for a large file
     scene = load_with_notes(file, state.map)
     refuse_to_overwrite(output, input_files(scene, state))
-    save_png(api.render(scene, size, ui, **given(settings)), output)
+    if suffix == ".png":
+        save_png(api.render(scene, size, ui, **given(settings)), output)
+    else:
+        for note in api.save_figure(output, scene, size, **given(settings)):
+            click.echo(f"sapwood: {note}", err=True)
 
 
 @sapwood.command()

@@ -24,6 +24,7 @@ DEMO = resource("assets", "ferry.glb")
 #: A format is recognised from this much of the start of a file.
 HEAD_BYTES = 1 << 16
 TOUR_SUFFIX = ".toml"
+ARCHIVE_SUFFIX = ".zip"  # of a tour that is packed with its files
 
 #: Whether a file, given by its path and its first bytes, is certainly in some format.
 Signature = Callable[[Path, bytes], bool]
@@ -169,7 +170,7 @@ FORMATS = (
         _starts_with(rb"#usda|PXR-USDC|PK\x03\x04.{26}[^\x00]{1,200}?\.usd"),
         advice=_EXPORT,
     ),
-    Format("a zip archive", (".zip",), _starts_with(rb"PK\x03\x04"), advice=_UNPACK),
+    Format("a zip archive", (ARCHIVE_SUFFIX,), _starts_with(rb"PK\x03\x04"), advice=_UNPACK),
     Format("a gzip archive", (".gz", ".tgz"), _starts_with(rb"\x1f\x8b\x08"), advice=_UNPACK),
     Format("a 7-Zip archive", (".7z",), _starts_with(rb"7z\xbc\xaf"), advice=_UNPACK),
     Format("a RAR archive", (".rar",), _starts_with(rb"Rar!\x1a"), advice=_UNPACK),
@@ -188,7 +189,7 @@ def is_named_as(path: Path, *contents: Content) -> bool:
 
 def is_tour(path: Path) -> bool:
     """A tour is plain TOML with no signature, so its name decides."""
-    return is_named_as(path, Content.TOUR)
+    return is_named_as(path, Content.TOUR) or path.suffix.lower() == ARCHIVE_SUFFIX
 
 
 def holds_tree(path: Path) -> bool:

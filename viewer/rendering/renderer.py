@@ -99,6 +99,16 @@ class Renderer:
         with self._drawing():
             return pick(self.device, frame, 2 * across - 1, 1 - 2 * down)
 
+    def depth_of(self, frame: Frame) -> Array:
+        """The reversed depth that a frame's overlays are tested against, at each pixel, top row first."""
+        targets = self._targets_for(frame.size, 1, preview=False)
+        painted = frame.transparent if frame.transparent.order is Order.PAINTED else TransparentDrawList()
+        with self._drawing():
+            for _ in self._draw_scene(frame, painted, targets):
+                pass
+            targets.scene.framebuffer.use()
+            return self.device.gl.read_depth()[::-1]
+
     def _draw(self, frame: Frame, anti_aliased: bool, preview: bool) -> Steps[Picture]:
         device = self.device
         ordering = frame.state.ordering

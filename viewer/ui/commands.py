@@ -6,7 +6,7 @@ from functools import partial
 from imgui_bundle import imgui
 
 from viewer.formats.registry import DEMO
-from viewer.ui import actions, wayfinding
+from viewer.ui import actions, exporting, wayfinding
 from viewer.ui.camera_history import CameraHistory
 from viewer.ui.context import UiContext
 from viewer.ui.palette import Palette
@@ -71,6 +71,8 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
                 session.save_screenshot,
                 about="Save the picture, without the panels, in your Pictures folder.",
             ),
+            *exporting.figure_commands(context),
+            *exporting.handout_commands(context),
             Command("Quit", CTRL + Key.q, "Ctrl+Q", put("quitting", True), about="Close Sapwood."),
         ],
         "Camera": [

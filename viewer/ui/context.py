@@ -10,7 +10,7 @@ from weakref import ref
 from viewer.app.document import Document
 from viewer.app.session import Session
 from viewer.app.tours.player import Player
-from viewer.formats.registry import DEMO, Content, is_tour, suffixes_of
+from viewer.formats.registry import ARCHIVE_SUFFIX, DEMO, Content, is_tour, suffixes_of
 from viewer.settings.tree import TreeSettings
 from viewer.settings.view_state import ViewState
 from viewer.ui.tree_actions import NO_TREE_SELECTION
@@ -113,7 +113,8 @@ class UiContext:
             self.session.open(path, first)
 
     def choose_scene(self) -> None:
-        self.choose_file("Open a scene or a tour", suffixes_of(Content.SCENE, Content.TREE, Content.TOUR), self.open)
+        suffixes = (*suffixes_of(Content.SCENE, Content.TREE, Content.TOUR), ARCHIVE_SUFFIX)
+        self.choose_file("Open a scene or a tour", suffixes, self.open)
 
     def choose_lighting(self) -> None:
         def light_by(path: Path) -> None:

@@ -21,6 +21,7 @@ from viewer.base import progress
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.jobs.scheduler import Jobs
+from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.context import headless_context
 from viewer.rendering.renderer import Renderer
 from viewer.scene.model import Scene
@@ -80,13 +81,19 @@ def headless_renderer() -> Iterator[Renderer]:
 
 
 def render(document: Document, state: ViewState, size: tuple[int, int]) -> Array:
+    frame = output_frame(document, state, size)
+    with headless_renderer() as renderer:
+        return still(renderer, frame)
+
+
+def output_frame(document: Document, state: ViewState, size: tuple[int, int]) -> Frame:
+    """The frame of a picture or figure that is to be saved."""
     if size[0] * size[1] > LARGEST[0] * LARGEST[1]:
         raise SettingError("size must have no more pixels than {}x{}".format(*LARGEST))
     state.presentation.check_text()
     usual_scale = max(size[1] / 900, 1.0)  # lines and legends grow with a picture that is taller than a screen
     scale = state.presentation.scale(size, usual_scale)
-    with headless_renderer() as renderer:
-        return still(renderer, document.view(state, size, scale).frame)
+    return document.view(state, size, scale).frame
 
 
 def settled_view(document: Document, state: ViewState, size: tuple[int, int], done: float | None = None) -> View:

@@ -49,6 +49,7 @@ class StepOptions(Struct, frozen=True):
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
     notes: Notes = ""
     still: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    still: Annotated[float, Meta(ge=0, le=1)] = 1.0
     play: Annotated[float, Meta(ge=0, le=1000)] = 0.0
 
 
@@ -69,6 +70,7 @@ class Step:
     stops: int | None  # if given, the sweeps jump between so many evenly spaced points
     notes: str = ""  # for the speaker; the audience never sees them
     still: float = 1.0  # the progress of the sweeps at which its still is taken
+    still: float = 1.0  # the progress of the sweeps at which its still is taken
     play: float = 0.0  # the speed at which the file's animation loops; zero if it does not
 
     @property
@@ -84,6 +86,14 @@ class Step:
     def progress(self, clock: float) -> float:
         """Of the sweeps, from 0 to 1. They start once the camera has arrived."""
         return min(max((clock - self.ease) / (SWEEP_END * self.seconds - self.ease), 0.0), 1.0)
+
+    def clock_at(self, progress: float) -> float:
+        """The time at which the sweeps have come so far."""
+        return self.ease + progress * (SWEEP_END * self.seconds - self.ease)
+
+    @property
+    def still_clock(self) -> float:
+        return self.seconds if self.still == 1 else self.clock_at(self.still)
 
     def state(self, progress: float, overrides: dict[str, Any]) -> ViewState:
         """The view state at a progress of the sweeps. The overrides win over the step's own settings."""
@@ -194,7 +204,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
         ease=ease,
         aspect=options.aspect,
         stops=options.stops,
-        notes=options.notes,
+        notes=options.notes, options.still,
         still=options.still,
         play=options.play,
     )

@@ -9,11 +9,12 @@ from viewer.app.tours.tour import Step, Tour
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
 from viewer.jobs.scheduler import Jobs
+from viewer.rendering.frame import Frame
 from viewer.scene.camera import Camera
 
 
 class Film:
-    """Without `fps` there is one picture for each step, as it ends. `numbers` are the steps to show, from 0."""
+    """Without `fps` there is one picture for each step, its still. `numbers` are the steps to show, from 0."""
 
     def __init__(
         self,
@@ -25,28 +26,28 @@ class Film:
     ) -> None:
         if not tour.steps:
             raise SapwoodError(f"{tour.name}: it has no [[step]]")
-        self._tour = tour
-        self._size = size
+        self.tour = tour
+        self.size = size
         self._fps = fps
         self._overrides = overrides
-        self._numbers = numbers or range(len(tour.steps))
+        self.numbers = numbers or range(len(tour.steps))
         self.preloader = TourPreloader(lambda: Jobs(wait=True))
-        self.preloader.prepare(tour, overrides, self._numbers)
+        self.preloader.prepare(tour, overrides, self.numbers)
 
     def __len__(self) -> int:
-        return sum(len(self._clocks(self._tour.steps[number])) for number in self._numbers)
+        return sum(len(self._clocks(self.tour.steps[number])) for number in self.numbers)
 
     def __iter__(self) -> Iterator[Array]:
         """A picture that is held comes again as the same array."""
-        aspect = self._size[0] / self._size[1]
+        aspect = self.size[0] / self.size[1]
         scene = None
         drawn = None  # the document and state of the last picture
         camera: Camera | None = None  # where the last step left it
-        for number in self._numbers:
-            step = self._tour.steps[number]
+        for number in self.numbers:
+            step = self.tour.steps[number]
             start = camera
             for clock in self._clocks(step):
-                with self._tour.blaming(number):
+                with self.tour.blaming(number):
                     state = step.state(step.progress(clock), self._overrides)
                     document = self.preloader.document(step, state)
                     if document.scene is not scene:
@@ -55,12 +56,21 @@ class Film:
                     state = with_step_camera(step, document, state, aspect, clock, start)
                     state = with_step_time(step, document, state, clock)
                     if (document, state) != drawn:
-                        pixels = headless.render(document, state, self._size)
+                        pixels = headless.render(document, state, self.size)
                         drawn = document, state
                 yield pixels
             camera = document.camera(state, aspect)
 
+    def frame_at(self, step: Step, clock: float) -> Frame:
+        """A step by itself, with its camera already there."""
+        state = step.state(step.progress(clock), self._overrides)
+        document = self.preloader.document(step, state)
+        state = with_step_camera(step, document, state, self.size[0] / self.size[1], clock, start=None)
+        return headless.output_frame(document, state, self.size)
+
     def _clocks(self, step: Step) -> list[float]:
         """The time of each of a step's pictures, in seconds from its start."""
-        count = max(round(step.seconds * self._fps), 1) if self._fps else 1
+        if not self._fps:
+            return [step.still_clock]
+        count = max(round(step.seconds * self._fps), 1)
         return [step.seconds * (frame + 1) / count for frame in range(count)]

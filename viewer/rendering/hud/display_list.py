@@ -19,6 +19,7 @@ class Polygons(NamedTuple):
 
     outlines: Sequence[Sequence[Spot]]
     ink: Ink
+    seam_width: float = 0.0  # of a stroke round opaque ones, which hides the seams with neighbouring shapes
 
 
 class Lines(NamedTuple):
@@ -38,6 +39,22 @@ class Box(NamedTuple):
     rounding: float = 0.0
     rim: Ink | None = None
     rim_width: float = 0.0
+
+    @property
+    def size(self) -> Spot:
+        return max(self.high[0] - self.low[0], 0), max(self.high[1] - self.low[1], 0)
+
+    @property
+    def radius(self) -> float:
+        """Of the corners, which can be no rounder than a half circle."""
+        return max(min(self.rounding, min(self.size) / 2), 0)
+
+    def middle_of_rim(self) -> "Box":
+        """The outline to stroke."""
+        inset = self.rim_width / 2
+        low = (self.low[0] + inset, self.low[1] + inset)
+        high = (self.high[0] - inset, self.high[1] - inset)
+        return self._replace(low=low, high=high, rounding=self.rounding - inset)
 
 
 class Text(NamedTuple):

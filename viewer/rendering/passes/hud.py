@@ -1,5 +1,8 @@
 """What is drawn on the tone-mapped picture: heatmaps, legends and labels."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import moderngl
 import numpy as np
 
@@ -18,6 +21,16 @@ LEGEND_MARGIN = 14
 _WHITE, _BLACK = (Image(np.array([[[grey, grey, grey, 255]]], np.uint8)) for grey in (240, 30))
 
 
+class Placed(NamedTuple):
+    """A picture and the rectangle that it fills, in pixels from the top left."""
+
+    image: Image
+    left: int
+    top: int
+    width: int
+    height: int
+
+
 def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]) -> None:
     def upload() -> moderngl.Texture:
         texture = device.context.texture(image.pixels.shape[1::-1], 4, np.ascontiguousarray(image.pixels))
@@ -32,24 +45,29 @@ def draw_image(device: Device, image: Image, viewport: tuple[int, int, int, int]
 
 
 def draw_hud(device: Device, frame: Frame, legends: list[Image]) -> None:
-    _draw_wipe(device, frame)
-    _draw_legends(device, frame, legends)
+    for image, left, top, width, height in hud_layout(frame, legends):
+        draw_image(device, image, (left, frame.size[1] - top - height, width, height))
+
+
+def hud_layout(frame: Frame, legends: list[Image]) -> Iterator[Placed]:
+    """Everything that is laid over a frame, from the lowest up."""
+    yield from _wipe(frame)
+    yield from _stacked_legends(frame, legends)
     for image, left, top in frame.sprites:
-        height, width = image.pixels.shape[:2]
-        draw_image(device, themed(image, frame.state.background), (left, frame.size[1] - top - height, width, height))
+        yield Placed(themed(image, frame.state.background), left, top, *image.size)
 
 
-def _draw_legends(device: Device, frame: Frame, legends: list[Image]) -> None:
-    """Stacked from the bottom left corner, above the caption."""
+def _stacked_legends(frame: Frame, legends: list[Image]) -> Iterator[Placed]:
+    """From the bottom left corner, above the caption."""
     margin = round(LEGEND_MARGIN * frame.scale)
-    bottom = margin + caption_height(frame)
+    bottom = frame.size[1] - margin - caption_height(frame)
     for legend in legends:
-        height, width = legend.pixels.shape[:2]
-        draw_image(device, themed(legend, frame.state.background), (margin, bottom, width, height))
-        bottom += height + margin // 2
+        width, height = legend.size
+        yield Placed(themed(legend, frame.state.background), margin, bottom - height, width, height)
+        bottom -= height + margin // 2
 
 
-def _draw_wipe(device: Device, frame: Frame) -> None:
+def _wipe(frame: Frame) -> Iterator[Placed]:
     """The dividing line, with a name on each side at the top."""
     if not frame.wipe_labels:
         return
@@ -58,9 +76,7 @@ def _draw_wipe(device: Device, frame: Frame) -> None:
     middle = round(frame.state.ordering.wipe * width)
     half_line = max(round(frame.scale), 1)
     line = _BLACK if is_light(frame.state.background) else _WHITE
-    draw_image(device, line, (middle - half_line, 0, 2 * half_line, height))
+    yield Placed(line, middle - half_line, 0, 2 * half_line, height)
     for label, on_left in zip(frame.wipe_labels, (True, False), strict=True):
-        label_height, label_width = label.pixels.shape[:2]
-        left = middle - margin - label_width if on_left else middle + margin
-        viewport = (left, height - margin - label_height, label_width, label_height)
-        draw_image(device, themed(label, frame.state.background), viewport)
+        left = middle - margin - label.size[0] if on_left else middle + margin
+        yield Placed(themed(label, frame.state.background), left, margin, *label.size)

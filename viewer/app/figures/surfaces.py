@@ -1,0 +1,146 @@
+"""The scene as flat polygons, in the painter's order that a BSP gives.
+
+SVG and PDF blend encoded colours, whereas light blends linearly. So transparency is *flattened*, as it is for print: a
+transparent polygon is cut where the things behind it end, and each piece gets the opaque colour of the exact blend.
+
+A grid of samples records which piece shows where. It says what lies behind each new polygon, and in the end which
+pieces are hidden. The outlines themselves are exact, and do not depend on it.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from viewer.app.figures import convex
+from viewer.app.figures.faces import Faces, displayed, shaded_faces, shown_parts
+from viewer.base.arrays import Array, offsets
+from viewer.base.errors import SapwoodError
+from viewer.rendering.frame import Frame, Order
+from viewer.rendering.hud.colormaps import from_hex, to_linear, to_srgb
+from viewer.rendering.hud.display_list import Polygons, Shape, Spot
+from viewer.trees import registry
+from viewer.views.transparency.bsp_config import CONVEX_SET
+
+MAX_TRIANGLES = 50_000
+MAX_PIECES = 200_000
+#: The grid has about this many samples, and at least one for each pixel.
+SAMPLES = 8_000_000
+#: Viewers smooth each edge alone, so what is behind would show where two meet. An outline this wide covers that.
+SEAM_WIDTH = 0.8
+#: The ways of ordering transparent surfaces that give the same picture as the BSP.
+EXACT_MODES = ("auto", "bsp", "pixel", "peel")
+BACKGROUND = 0  # the number of the first piece
+
+
+class NeedsPixels(Exception):
+    """The scene cannot be drawn as polygons. The message completes "because ..."."""
+
+
+def scene_polygons(frame: Frame) -> list[Shape]:
+    """What to paint over the background. Raises `NeedsPixels` if polygons would not show what the frame does."""
+    _check_fits_polygons(frame)
+    faces = shaded_faces(frame)
+    if frame.state.presentation.alpha and faces.transmittance.any():
+        raise NeedsPixels("its transparent surfaces have no background to be blended with")
+
+    pieces = _Pieces(frame)
+    for face, outline in _back_to_front(frame, faces):
+        pieces.paint(outline, faces.emitted[face], faces.transmittance[face])
+
+    visible = pieces.visible()
+    light = np.reshape([pieces.light[number] for number in visible], (-1, 4))
+    inks = np.rint(255 * to_srgb(displayed(light, frame))).astype(int).tolist()
+    shapes: list[Shape] = []
+    for ink, run in groupby(zip(inks, visible, strict=True), lambda pair: pair[0]):
+        shapes.append(Polygons([pieces.outlines[number] for _, number in run], tuple(ink), SEAM_WIDTH))
+    return shapes
+
+
+def _check_fits_polygons(frame: Frame) -> None:
+    state = frame.state
+    ordering = state.ordering
+    draw_list = frame.pose.draw_list
+    parts = shown_parts(frame)
+    materials = [frame.pose.materials[number] for number in np.unique(draw_list.part_material[parts])]
+    triangle_count = draw_list.count_triangles(parts) + sum(len(draw.mesh.faces) for draw in frame.face_colors)
+    is_inexact = ordering.transparency not in EXACT_MODES and bool(frame.transparent.draws)
+    reasons = {
+        "it shows a heatmap": frame.fullscreen_image or ordering.layers,
+        "it has textures": any(material.textures for material in materials),
+        f"it has more than {MAX_TRIANGLES:,} triangles": triangle_count > MAX_TRIANGLES,
+        "it has glass that refracts": any(material.refracts for material in materials),
+        "it has points or lines": not np.isin(parts, draw_list.triangle_parts).all(),
+        "it shows an order of drawing": frame.comparison or frame.transparent.order is Order.PAINTED or is_inexact,
+        "it has highlights or a wireframe": frame.highlights or frame.selected_parts is not None or state.wireframe,
+        "it has shadows, a panorama or a ground grid": frame.wants_shadowing or state.show_environment or frame.grid,
+        "it shows a channel of the materials": state.channel != "shaded",
+    }
+    for reason, holds in reasons.items():
+        if holds:
+            raise NeedsPixels(reason)
+
+
+def _back_to_front(frame: Frame, faces: Faces) -> Iterator[tuple[int, list[Spot]]]:
+    """The polygons that are in view: the face that each was cut from, and its outline on the page."""
+    from viewer.trees.bsp.tree import Bsp  # it imports Numba
+
+    camera = frame.camera
+    planes = convex.view_planes(frame, sectioned=True)
+    is_outside = (faces.triangles @ planes[:3] + planes[3] < 0).all(axis=1).any(axis=1)
+    in_view = np.flatnonzero(~is_outside)
+    if not len(in_view):
+        return
+    try:
+        tree = registry.build("bsp", faces.triangles[in_view], leaf_size=CONVEX_SET, max_fragments=MAX_PIECES)
+    except SapwoodError:
+        raise NeedsPixels(f"a BSP would cut it into more than {MAX_PIECES:,} pieces") from None
+    assert isinstance(tree, Bsp)
+
+    order = tree.back_to_front(camera.viewpoint if camera.orthographic else np.array([0.0, 0.0, 0.0, 1.0]))
+    corners, counts = tree.polygon_outlines(order)
+    projection = camera.projection(frame.aspect)
+    for face, polygon in zip(in_view[tree.items[order]], np.split(corners, offsets(counts)[1:-1]), strict=False):
+        polygon = convex.clipped_in_space(polygon, planes)
+        if len(polygon) >= 3:
+            yield face, convex.clockwise(convex.projected(polygon, projection, frame.size))
+
+
+class _Pieces:
+    """Opaque convex polygons, each painted over those before it."""
+
+    def __init__(self, frame: Frame) -> None:
+        width, height = frame.size
+        background = to_linear(from_hex(frame.clear_color or frame.state.background))
+        self.outlines: list[list[Spot]] = [[]]
+        self.light: list[Array] = [np.append(background, 1.0)]
+        self._density = max(round((SAMPLES / (width * height)) ** 0.5), 1)
+        self._shown = np.full((height * self._density, width * self._density), BACKGROUND, np.int32)
+
+    def paint(self, outline: list[Spot], emitted: Array, transmittance: Array) -> None:
+        window, covered = convex.covered_samples(outline, self._shown.shape, self._density)
+        shown = self._shown[window]
+        if not covered.any():
+            return
+        first_new = len(self.outlines)
+        if first_new > MAX_PIECES:
+            raise NeedsPixels(f"it would take more than {MAX_PIECES:,} pieces")
+        if not transmittance.any():
+            self.outlines.append(outline)
+            self.light.append(emitted)
+            shown[covered] = first_new
+            return
+
+        behind = np.unique(shown[covered])
+        for number in behind.tolist():
+            # The farthest piece needs no cutting, since the others are painted over it. It also fills any gaps.
+            is_farthest = len(self.outlines) == first_new
+            self.outlines.append(outline if is_farthest else convex.intersection(self.outlines[number], outline))
+            self.light.append(emitted + transmittance * self.light[number])
+        shown[covered] = first_new + behind.searchsorted(shown[covered])
+
+    def visible(self) -> list[int]:
+        """The numbers of the pieces that show somewhere, in order."""
+        shows = np.zeros(len(self.outlines), bool)
+        shows[self._shown] = True
+        return [number for number in np.flatnonzero(shows).tolist() if len(self.outlines[number]) >= 3]
