@@ -70,11 +70,11 @@ class Pinner:
         tip = _pixel_of(viewport, _point_of(viewport.pose, pin.tip))
         if tip is None:
             return
-        tail = tip + np.multiply(LEADER, scale)
+        tail: Array | None = tip + np.multiply(LEADER, scale)
         if pin.tail is not None:
             tail = _pixel_of(viewport, _point_of(viewport.pose, pin.tail), margin=0.5)
-            if tail is None:
-                return
+        if tail is None:
+            return
         right, down = np.rint(tip - tail).tolist()
         yield _centred(self._arrow(right, down, scale, color, theme.paper), (tip + tail) / 2)
         if pin.label:

@@ -35,11 +35,12 @@ class Formula(NamedTuple):
 
 
 def typeset(latex: str) -> Formula:
-    import ziamath
+    from ziamath.config import config
+    from ziamath.zmath import Latex
 
-    ziamath.config.svg2 = False  # Each glyph is then a path of its own, already in its place.
+    config.svg2 = False  # Each glyph is then a path of its own, already in its place.
     try:
-        svg = ElementTree.fromstring(ziamath.Latex(latex.strip().strip("$"), size=_FONT_SIZE).svg())
+        svg = ElementTree.fromstring(Latex(latex.strip().strip("$"), size=_FONT_SIZE).svg())
     except Exception as error:  # The parser has no common class for its errors.
         raise SettingError(f"formula cannot be {latex!r}: it is not LaTeX that can be set") from error
     left, top, width, height = (float(number) for number in svg.attrib["viewBox"].split())

@@ -195,7 +195,8 @@ def _described(variables: dict[str, Any], first_node: int) -> tuple[tuple[str, s
     leading = [name for name in ("hit", "node", "here", "cell") if name in variables]
     rows = []
     for name in dict.fromkeys([*leading, *variables]):
-        if name in UNLISTED:
+        is_said_already = name in ("t_enter", "t_exit") and "here" in variables
+        if name in UNLISTED or is_said_already:
             continue
         value = variables[name]
         words = _in_words(value + first_node if name in NODE_VARIABLES else value, first_node)

@@ -9,7 +9,7 @@ from viewer.base.arrays import Array, unit
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
 from viewer.rendering.frame import FrameInputs, Sprite
 from viewer.rendering.geometry.batches import Batches
-from viewer.rendering.hud.room import PANEL_SHARE
+from viewer.rendering.hud.room import room_for_scene
 from viewer.scene.camera import DEFAULT_BEARING, DEFAULT_FOV, Y_UP, Camera
 from viewer.scene.draw_list import DrawList
 from viewer.scene.material import Image
@@ -82,11 +82,14 @@ class MeshExplainer:
         bearing = DEFAULT_BEARING if focus.normal is None else unit(focus.normal + 0.1 * DEFAULT_BEARING)
         camera = Camera(bearing, np.zeros(3), Y_UP, state.fov or DEFAULT_FOV, state.orthographic)
         free = LEGEND_SHARE if state.legend else 0.0
-        if state.presentation.has_side_panel:  # The view will be shrunk, and the legends will not.
-            free /= 1 - PANEL_SHARE
         beside_legends = _framing(camera, focus.points, aspect, left=free, below=0)
         above_legends = _framing(camera, focus.points, aspect, left=0, below=free)
         closest = min(beside_legends, above_legends, key=lambda each: each.distance)
+        if state.presentation.has_side_panel and state.legend:
+            # Beside the panel the room is narrow and has height to spare, so the view goes to its top.
+            room = room_for_scene(state.presentation, aspect)
+            spare = (room.height / room.zoom - 1) * above_legends.slope * above_legends.distance
+            closest = above_legends.moved(0, -spare, 0)
         return state.edit(eye=closest.eye, target=closest.target)
 
     def update(self, inputs: FrameInputs, lesson: JobResult[Lesson]) -> MeshView:
