@@ -49,7 +49,6 @@ class StepOptions(Struct, frozen=True):
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
     notes: Notes = ""
     still: Annotated[float, Meta(ge=0, le=1)] = 1.0
-    still: Annotated[float, Meta(ge=0, le=1)] = 1.0
     play: Annotated[float, Meta(ge=0, le=1000)] = 0.0
 
 
@@ -69,7 +68,6 @@ class Step:
     aspect: float  # the shape of picture that it was composed for; zero for any
     stops: int | None  # if given, the sweeps jump between so many evenly spaced points
     notes: str = ""  # for the speaker; the audience never sees them
-    still: float = 1.0  # the progress of the sweeps at which its still is taken
     still: float = 1.0  # the progress of the sweeps at which its still is taken
     play: float = 0.0  # the speed at which the file's animation loops; zero if it does not
 
@@ -204,7 +202,7 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
         ease=ease,
         aspect=options.aspect,
         stops=options.stops,
-        notes=options.notes, options.still,
+        notes=options.notes,
         still=options.still,
         play=options.play,
     )
