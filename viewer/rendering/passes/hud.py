@@ -9,7 +9,6 @@ import numpy as np
 from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Device, Unit
 from viewer.rendering.gpu.programs import fullscreen
-from viewer.rendering.hud.captions import caption_height
 from viewer.rendering.hud.legend import is_light, themed
 from viewer.scene.material import Image
 
@@ -60,7 +59,8 @@ def hud_layout(frame: Frame, legends: list[Image]) -> Iterator[Placed]:
 def _stacked_legends(frame: Frame, legends: list[Image]) -> Iterator[Placed]:
     """From the bottom left corner, above the caption."""
     margin = round(LEGEND_MARGIN * frame.scale)
-    bottom = frame.size[1] - margin - caption_height(frame)
+    # The camera's room also holds for each half of a comparison, which the whole picture's caption covers.
+    bottom = round(frame.size[1] * frame.camera.room.height) - margin
     for legend in legends:
         width, height = legend.size
         yield Placed(themed(legend, frame.state.background), margin, bottom - height, width, height)
