@@ -90,7 +90,7 @@ Surface read_surface() {
     s.coverage = mix(s.coverage, kept.a * step(cutoff, factor.a), minified);
     if (kept.a > 0.0) base.rgb = mix(base.rgb, factor.rgb * min(kept.rgb / kept.a, 1.0), minified);
 #endif
-    s.base_color = max(base.rgb, 0.0);
+    s.base_color = max(base.rgb, 0.0) * TEXEL(LIGHTMAP).rgb;
     s.alpha = blends > 0.0 ? clamp(base.a, 0.0, 1.0) : 1.0;
     s.visible = apply_mask(s.coverage) && !(MIXED_SIDES && !gl_FrontFacing && double_sided == 0.0);
     s.unlit = ALL_UNLIT || coverage.w > 0.0;

@@ -10,6 +10,19 @@ vec4 field(int number) {
     return number == FIELD_BASE_COLOR ? v_base_color : stored_field(v_material, number);
 }
 
+// Where a direction meets a cube whose six faces lie side by side in one texture.
+vec2 cube_uv(vec3 d) {
+    vec3 size = abs(d);
+    float major = max(size.x, max(size.y, size.z));
+    vec3 on_face;  // to the right, upwards, and the face's number
+    if (size.x == major) on_face = d.x > 0.0 ? vec3(d.z, d.y, 0.0) : vec3(-d.z, d.y, 1.0);
+    else if (size.z == major) on_face = d.z < 0.0 ? vec3(d.x, d.y, 2.0) : vec3(-d.x, d.y, 3.0);
+    else on_face = d.y > 0.0 ? vec3(d.z, -d.x, 4.0) : vec3(d.z, d.x, 5.0);
+    // Staying half a texel inside the face keeps the filter off its neighbour.
+    vec2 st = on_face.xy / major * (0.5 - 0.5 / float(CUBE_FACE_SIDE));
+    return vec2((on_face.z + 0.5 + st.x) / 6.0, 0.5 - st.y);
+}
+
 // A texture slot has two fields: the rows of its UV transform, with its UV set and its texture unit in w.
 vec2 transformed_uv(int slot, vec4 uv01, vec4 uv23) {
     vec4 u_row = field(FIRST_SLOT_FIELD + 2 * slot), v_row = field(FIRST_SLOT_FIELD + 2 * slot + 1);
@@ -17,6 +30,7 @@ vec2 transformed_uv(int slot, vec4 uv01, vec4 uv23) {
     vec3 uv = vec3(u_row.w == 0.0 || u_row.w == 2.0 ? pair.xy : pair.zw, 1.0);
     if (HAS_TILES && u_row.w == 5.0) uv.xy = fract(uv01.xy);
     if (HAS_SKY && u_row.w == 4.0) uv.xy = vec2(atan(-v_position.z, v_position.x), v_position.y / length(v_position.xz));
+    if (HAS_SKY_BOX && u_row.w == 6.0) uv.xy = cube_uv(v_position);
     return vec2(dot(u_row.xyz, uv), dot(v_row.xyz, uv));
 }
 

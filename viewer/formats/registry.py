@@ -85,6 +85,17 @@ def _read_wad(path: Path, level: str | None) -> Scene:
     return load_wad(path, level)
 
 
+def _is_pk3(path: Path, head: bytes) -> bool:
+    """It is a plain zip archive, so only its suffix tells it from any other."""
+    return path.suffix.lower() == ".pk3" and head.startswith(b"PK")
+
+
+def _read_quake(path: Path, level: str | None) -> Scene:
+    from viewer.formats.quake.loader import load_level
+
+    return load_level(path, level)
+
+
 def _read_obj(path: Path, _level: str | None) -> Scene:
     from viewer.formats.meshes.obj import load_obj
 
@@ -127,13 +138,16 @@ _JSON_TREE = _starts_with(_JSON_OBJECT + rb'.*?"(triangles|bounds)"\s*:\s*\[')
 GLTF = Format("a glTF model", (".glb", ".gltf"), _is_gltf, Content.SCENE, _read_gltf)
 TINYBVH_TREE = _tree_format("a tinybvh tree", ".bvh", _is_tinybvh_tree, tinybvh.read_tree)
 UNKNOWN = Format(
-    "a file of an unknown format", advice="Sapwood opens glTF, OBJ, PLY and STL models, Doom WADs, trees and tours"
+    "a file of an unknown format",
+    advice="Sapwood opens glTF, OBJ, PLY and STL models, Doom and Quake 3 levels, trees and tours",
 )
 
 #: Of the rows whose signatures fit a file, the first counts.
 FORMATS = (
     GLTF,
     Format("a Doom WAD", (".wad",), _starts_with(rb"[IP]WAD"), Content.SCENE, _read_wad, has_maps=True),
+    Format("a Quake 3 level", (".bsp",), _starts_with(rb"IBSP"), Content.SCENE, _read_quake, has_maps=True),
+    Format("a Quake 3 archive", (".pk3",), _is_pk3, Content.SCENE, _read_quake, has_maps=True),
     Format("a Wavefront OBJ model", (".obj",), None, Content.SCENE, _read_obj),
     Format("a PLY model", (".ply",), _starts_with(rb"ply\r?\n"), Content.SCENE, _read_ply),
     Format("an STL model", (".stl",), _starts_with(rb"solid[^\n]*\n\s*facet"), Content.SCENE, _read_stl),
@@ -215,13 +229,13 @@ def check_content(path: Path, wanted: Content) -> None:
 
 
 def open_scene(path: Path | None, level: str | None = None) -> Scene:
-    """Without a path, the demo. `level` is one of a WAD's maps."""
+    """Without a path, the demo. `level` is one of the maps in a WAD or a .pk3."""
     path = path or DEMO
     found = format_of(path) or _reader_for_unreadable(path)
     if not found.read_scene:
         raise _wrong_sort(path, found, Content.SCENE)
     if level is not None and not found.has_maps:
-        raise SettingError(f"map is for Doom WADs, and {path.name} is not one")
+        raise SettingError(f"map is for Doom WADs and Quake 3 archives, and {path.name} is not one")
     stamp = file_watcher.stamp_of(path)  # before reading, so that a write meanwhile is not missed
     scene = found.read_scene(path, level)
     scene.file_stamp = stamp

@@ -14,6 +14,10 @@ UV_SETS = 4
 BY_DIRECTION = UV_SETS
 #: Likewise, for one tile of a square atlas: the first set, wrapped into the unit square before the transform.
 WRAPPED = UV_SETS + 1
+#: Likewise, for a sky box: where the direction from the eye meets a cube. The texture has its faces side by side, as
+#: seen from within: +X, -X, -Z, +Z, +Y and -Y. The top of +Y is towards -X, and that of -Y towards +X.
+ON_CUBE = UV_SETS + 2
+CUBE_FACE_SIDE = 512  # in texels
 
 #: What a texture can feed, most important first.
 TEXTURE_SLOTS = (
@@ -37,9 +41,18 @@ TEXTURE_SLOTS = (
     "diffuse_transmission_color",
     "iridescence",
     "iridescence_thickness",
+    "lightmap",  # light that was computed beforehand, which multiplies the base colour
 )
 SRGB_SLOTS = frozenset(
-    {"base_color", "specular_gloss", "emissive", "specular_color", "sheen_color", "diffuse_transmission_color"}
+    {
+        "base_color",
+        "specular_gloss",
+        "emissive",
+        "specular_color",
+        "sheen_color",
+        "diffuse_transmission_color",
+        "lightmap",
+    }
 )
 
 

@@ -20,6 +20,7 @@ from viewer.scene.material import Material
 from viewer.scene.node_edits import Move
 from viewer.scene.pose import MAX_COORDINATE, Pose
 from viewer.scene.properties import UNCHANGED, PropertyEditor
+from viewer.scene.pvs import VisibleSets
 from viewer.scene.visibility import Visibility
 
 ALL_CLIPS = "all"
@@ -58,9 +59,10 @@ class Scene:
     editor: PropertyEditor | None = None  # if a clip changes materials, lights or cameras
     path: Path | None = None
     linked_files: list[Path] = field(default_factory=list)  # the buffers and images that the file refers to
-    maps: list[str] = field(default_factory=list)  # of a WAD, which is opened one map at a time
+    maps: list[str] = field(default_factory=list)  # of a game's file, which is opened one map at a time
     start_camera: int | None = None  # the view to open with, where the file has one that is meant for that
     own_tree: Callable[[], Any] | None = None  # makes the `Tree` that came with the file, over `triangles()`
+    visible_sets: VisibleSets | None = None  # of a level that came with a PVS
     notes: list[str] = field(default_factory=list)  # what was left out, and why
     file_stamp: tuple[int, int] | None = None  # the time and size of a watched file, as they were when it was read
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.errors import SapwoodError, SettingError
+from viewer.base.errors import SapwoodError
+from viewer.formats.maps import choose_map, some_names
 from viewer.formats.wad.archive import Archive
 from viewer.formats.wad.level import Level, read_level
 from viewer.formats.wad.materials import ASPECT, MaterialLibrary
@@ -30,7 +31,7 @@ def load_wad(path: Path, map_name: str | None = None) -> Scene:
     where = str(path)
     try:
         with closing(Archive(path)) as archive:
-            name = _choose(list(archive.maps), map_name)
+            name = choose_map(list(archive.maps), map_name)
             where = f"{path}: {name}"
             scene = _read(archive, name)
     except OSError as error:
@@ -39,15 +40,6 @@ def load_wad(path: Path, map_name: str | None = None) -> Scene:
         raise type(error)(f"{where}: {error}") from None
     scene.path = path
     return scene
-
-
-def _choose(maps: list[str], wanted: str | None) -> str:
-    if not maps:
-        raise SapwoodError("it holds no maps")
-    if wanted is not None and wanted.upper() not in maps:
-        listed = ", ".join(maps if len(maps) <= 12 else [*maps[:10], "...", maps[-1]])
-        raise SettingError(f"there is no map {wanted!r}; the file has {listed}")
-    return maps[0] if wanted is None else wanted.upper()
 
 
 def _read(archive: Archive, name: str) -> Scene:
@@ -94,13 +86,8 @@ def _read(archive: Archive, name: str) -> Scene:
 
 
 def _missing_note(library: MaterialLibrary) -> str:
-    if len(library.missing) == len(library.materials):
-        what = "textures"
-    else:
-        names = list(dict.fromkeys(library.missing))
-        what = ", ".join(names[:3])
-        if len(names) > 3:
-            what += f" or {len(names) - 3} more"
+    all_missing = len(library.missing) == len(library.materials)
+    what = "textures" if all_missing else some_names(library.missing)
     return f"the WAD has no {what}, so plain colours stand in and missing grates are left out"
 
 

@@ -1,14 +1,13 @@
 """Doom's textures, flats and sky as unlit materials."""
 
-import colorsys
 import math
 import re
-import zlib
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.formats.maps import PLAIN_SKY, plain_color
 from viewer.formats.wad.atlas import pack
 from viewer.formats.wad.level import SKY_FLAT
 from viewer.formats.wad.textures import FLAT_SIDE, TextureReader
@@ -26,7 +25,6 @@ _SKY_TEXELS_ROUND = 1024  # in a full turn
 _SKY_HORIZON = 100  # the row that is level with the eye
 _FOCAL_LENGTH = 160  # of Doom's screen, in pixels
 _SKY_FADE = 48  # rows added above and below, since Doom's player could not look there
-_PLAIN_SKY = (0.25, 0.33, 0.45, 1.0)
 
 Kind = Literal["wall", "grate", "flat"]
 
@@ -80,8 +78,7 @@ class MaterialLibrary:
     def _surface(self, name: str, kind: Kind) -> SizedMaterial:
         pixels = self._textures.flat(name) if kind == "flat" else self._textures.texture(name)
         if pixels is None:
-            red, green, blue = colorsys.hsv_to_rgb(zlib.crc32(name.encode()) % 360 / 360, 0.45, 0.5)
-            return self._plain(name, (red, green, blue, 1.0))
+            return self._plain(name, (*plain_color(name), 1.0))
         self.materials.append(Material(name, unlit=True, alpha_mode="MASK" if kind == "grate" else "OPAQUE"))
         self._tiles[len(self.materials) - 1] = pixels
         return SizedMaterial(len(self.materials) - 1, pixels.shape[1], pixels.shape[0])
@@ -92,7 +89,7 @@ class MaterialLibrary:
         if pixels is None:
             pixels = self._textures.texture("SKY1")
         if pixels is None:
-            return self._plain(self._sky_name, _PLAIN_SKY)
+            return self._plain(self._sky_name, PLAIN_SKY)
         pixels = np.concatenate([_faded(pixels)[::-1], pixels, _faded(pixels[::-1])])
         height, width = pixels.shape[:2]
         # The rows of the transform that takes the direction from the eye to u and v.

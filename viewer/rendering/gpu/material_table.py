@@ -12,7 +12,17 @@ from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.programs import Defines
 from viewer.rendering.gpu.textures import Binding, has_mipmaps, lowest_alpha, texture_for
 from viewer.rendering.lighting.spectrum import spectrum_define
-from viewer.scene.material import BY_DIRECTION, SRGB_SLOTS, TEXTURE_SLOTS, WRAPPED, Image, Material, TextureUse
+from viewer.scene.material import (
+    BY_DIRECTION,
+    CUBE_FACE_SIDE,
+    ON_CUBE,
+    SRGB_SLOTS,
+    TEXTURE_SLOTS,
+    WRAPPED,
+    Image,
+    Material,
+    TextureUse,
+)
 
 FIELDS = (
     "BASE_COLOR",
@@ -215,6 +225,7 @@ TABLE_LAYOUT = {
     "FIRST_SLOT_FIELD": len(FIELDS),
     "FIELD_COUNT": FIELD_COUNT,
     "LAST_BIT": LAST_BIT,
+    "CUBE_FACE_SIDE": CUBE_FACE_SIDE,
     "MATERIALS_PER_ROW": MATERIALS_PER_ROW,
 }
 
@@ -235,6 +246,7 @@ def _features(materials: list[Material]) -> dict[str, bool]:
         "HAS_SHEEN": any(max(each.sheen_color) > 0 for each in materials),
         "HAS_TRANSMISSION": any(each.transmission > 0 for each in materials),
         "HAS_SKY": any(use.uv_set == BY_DIRECTION for each in materials for use in each.textures.values()),
+        "HAS_SKY_BOX": any(use.uv_set == ON_CUBE for each in materials for use in each.textures.values()),
         "HAS_TILES": any(use.uv_set == WRAPPED for each in materials for use in each.textures.values()),
         "HAS_DISPERSION": any(each.dispersion > 0 and each.thickness > 0 for each in materials),
         "HAS_DIFFUSE_TRANSMISSION": any(each.diffuse_transmission > 0 for each in materials),
