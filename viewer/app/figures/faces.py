@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.rendering.frame import FaceColorDraw, Frame
-from viewer.rendering.hud.colormaps import to_linear
+from viewer.rendering.debug_draw import SEGMENT, DebugDraw, segments
+from viewer.rendering.frame import FaceColorDraw, Frame, Order, Primitives
+from viewer.rendering.geometry.batches import WIDTHS
+from viewer.rendering.hud.colormaps import to_linear, to_srgb
 from viewer.rendering.hud.legend import is_light
 from viewer.rendering.passes.tonemap import DIMMING, PALE
+from viewer.scene.pose import Pose
+from viewer.scene.vertex_pool import Copies
 
 #: Faces are lit from beside the eye, as in `face_colors.frag`. The direction is along the camera's axes.
 TO_LIGHT = np.array([0.3, 0.5, -0.8])
@@ -37,10 +41,13 @@ def shown_parts(frame: Frame) -> Array:
 
 
 def shaded_faces(frame: Frame) -> Faces:
-    """All that can show from the eye's side. The scene's parts must all be triangles."""
+    """All that can show from the eye's side. Where the painter is at work, those so far, in the painter's order."""
     groups = [Faces(np.empty((0, 3, 3)), np.empty((0, 4)), np.empty((0, 4)))]
-    parts = shown_parts(frame)
-    if len(parts):
+    parts = np.intersect1d(shown_parts(frame), frame.pose.draw_list.triangle_parts)
+    if frame.transparent.order is Order.PAINTED:
+        if painted := frame.transparent.of_parts(frame.batches.shown).triangles:
+            groups.append(_painted_faces(frame, painted))
+    elif len(parts):
         groups.append(_scene_faces(frame, parts))
     groups += [_colored_faces(frame, draw) for draw in frame.face_colors]
     return Faces(*(np.concatenate(column) for column in zip(*groups, strict=True)))
@@ -59,20 +66,57 @@ def displayed(light: Array, frame: Frame) -> Array:
     return color.clip(0, 1)
 
 
+def scene_lines(frame: Frame) -> DebugDraw:
+    """The scene's own lines, which are opaque and unlit, as an overlay that surfaces hide completely."""
+    pose = frame.pose
+    draw_list = pose.draw_list
+    rows = [np.empty(0, SEGMENT)]
+    for part in np.setdiff1d(shown_parts(frame), draw_list.triangle_parts)[:, None]:
+        copies = draw_list.pool.copies(draw_list.part_shape[part])
+        ends = (pose.world_points(part, copies) - frame.camera.eye)[copies.indices.reshape(-1, 2)]
+        material = pose.materials[draw_list.part_material[part[0]]]
+        color = material.base_color * _vertex_colors(pose, copies)[copies.indices.reshape(-1, 2)].mean(axis=1)
+        light = (color[:, :3] + material.emissive) * 2**frame.state.exposure
+        srgb = to_srgb(displayed(np.pad(light, ((0, 0), (0, 1))), frame))
+        rows.append(
+            segments(ends[:, 0], ends[:, 1], np.pad(srgb, ((0, 0), (0, 1)), constant_values=1), 1 / frame.scale)
+        )
+    return DebugDraw(frame.camera.eye, np.concatenate(rows), hidden_opacity=0.0, sectioned=True)
+
+
+def _vertex_colors(pose: Pose, copies: Copies) -> Array:
+    if "COLOR_0" not in pose.attributes:
+        return np.ones((len(copies.sources), 4))
+    return np.asarray(pose.attributes["COLOR_0"][copies.sources])
+
+
 def _scene_faces(frame: Frame, parts: Array) -> Faces:
     pose = frame.pose
     draw_list = pose.draw_list
-    triangles = pose.triangles(parts) - frame.camera.eye
-    material_numbers = np.repeat(draw_list.part_material[parts], draw_list.face_counts(parts))
+    copies = draw_list.pool.copies(draw_list.part_shape[parts])
+    corner_colors = _vertex_colors(pose, copies)[copies.indices.reshape(-1, 3)]
+    face_parts = np.repeat(parts, draw_list.face_counts(parts))
+    return _shaded(frame, pose.triangles(parts) - frame.camera.eye, face_parts, corner_colors)
+
+
+def _painted_faces(frame: Frame, painted: Primitives) -> Faces:
+    batch = painted.batch
+    points = batch.projected(frame.pose, frame.camera.eye, np.eye(4, 3))
+    colors = np.ones((len(points), 4))
+    if "COLOR_0" in batch.columns:
+        first = sum(WIDTHS[name] for name in batch.columns[: batch.columns.index("COLOR_0")])
+        colors = batch.vertices[:, first : first + 4]
+    return _shaded(frame, points[painted.faces], painted.parts, colors[painted.faces])
+
+
+def _shaded(frame: Frame, triangles: Array, parts: Array, corner_colors: Array) -> Faces:
+    pose = frame.pose
+    material_numbers = pose.draw_list.part_material[parts]
 
     def of_faces(name: str) -> Array:
-        return np.array([getattr(material, name) for material in pose.materials])[material_numbers]
+        return np.asarray(np.array([getattr(material, name) for material in pose.materials])[material_numbers])
 
-    base_color = of_faces("base_color")
-    if "COLOR_0" in pose.attributes:
-        copies = draw_list.pool.copies(draw_list.part_shape[parts])
-        vertex_colors = pose.attributes["COLOR_0"][copies.sources]
-        base_color = base_color * vertex_colors[copies.indices.reshape(-1, 3)].mean(axis=1)
+    base_color = of_faces("base_color") * corner_colors.mean(axis=1)
     color = base_color[:, :3]
     alpha_mode = of_faces("alpha_mode")
     alpha = np.where(alpha_mode == "BLEND", base_color[:, 3], 1.0)[:, None]

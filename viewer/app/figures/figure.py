@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from viewer.app.figures.faces import scene_lines
 from viewer.app.figures.overlays import overlay_shapes
 from viewer.app.figures.surfaces import NeedsPixels, scene_polygons
 from viewer.app.output.screenshot import still
@@ -30,7 +31,7 @@ def draw_figure(renderer: Renderer, frame: Frame, report: Report = lambda _: Non
     else:
         shapes = _scene(renderer, replace(frame, shapes=()), report)
         if frame.shapes:
-            depth = renderer.depth_of(_without_flat_layers(frame))
+            depth = renderer.depth_of(frame)
             for draw in frame.shapes:
                 shapes += overlay_shapes(frame, draw, depth)
     for inner, left, top in frame.insets:
@@ -74,6 +75,9 @@ def _scene(renderer: Renderer, frame: Frame, report: Report) -> list[Shape]:
     except NeedsPixels as reason:
         report(f"the scene is an embedded picture, because {reason}")
         return [_embedded(renderer, frame)]
+    lines = scene_lines(frame)
+    if len(lines.segments):
+        polygons += overlay_shapes(frame, lines, renderer.depth_of(frame), keep_colors=True)
     if frame.state.presentation.alpha and not frame.clear_color:
         return polygons
     background = tuple(bytes.fromhex((frame.clear_color or frame.state.background).lstrip("#")))

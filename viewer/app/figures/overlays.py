@@ -17,16 +17,17 @@ LINE_BIAS = 1.002
 FILL_BIAS = 1.0001
 
 
-def overlay_shapes(frame: Frame, draw: DebugDraw, scene_depth: Array) -> list[Shape]:
+def overlay_shapes(frame: Frame, draw: DebugDraw, scene_depth: Array, keep_colors: bool = False) -> list[Shape]:
     """`scene_depth` has the reversed depth of the opaque surfaces at each pixel."""
-    shapes: list[Shape] = [*_fills(frame, draw, scene_depth)]
-    for (ink, width), run in groupby(_strokes(frame, draw, scene_depth), lambda line: (line.ink, line.width)):
+    on_light = is_light(frame.state.background) and not (frame.fullscreen_image or keep_colors)
+    shapes: list[Shape] = [*_fills(frame, draw, scene_depth, on_light)]
+    for (ink, width), run in groupby(_strokes(frame, draw, scene_depth, on_light), lambda line: (line.ink, line.width)):
         if ink[3]:
             shapes.append(Lines([line.polylines[0] for line in run], ink, width))
     return shapes
 
 
-def _strokes(frame: Frame, draw: DebugDraw, scene_depth: Array) -> Iterator[Lines]:
+def _strokes(frame: Frame, draw: DebugDraw, scene_depth: Array, on_light: bool) -> Iterator[Lines]:
     """Each segment, split wherever it passes behind a surface or comes out again."""
     projection = frame.camera.projection(frame.aspect)
     planes = convex.view_planes(frame, draw.sectioned)
@@ -42,7 +43,7 @@ def _strokes(frame: Frame, draw: DebugDraw, scene_depth: Array) -> Iterator[Line
         is_hidden = depths * LINE_BIAS + abs(step[2]) < _depth_at(scene_depth, rows, columns)
         changes = np.flatnonzero(np.diff(is_hidden)) + 1
         for first, last in pairwise([0, *changes.tolist(), steps]):
-            ink = _ink(frame, segment["color"], draw.hidden_opacity if is_hidden[first] else 1.0)
+            ink = _ink(on_light, segment["color"], draw.hidden_opacity if is_hidden[first] else 1.0)
             spots = [(x, y) for x, y, _ in (start + np.outer((first, last), step)).tolist()]
             yield Lines([spots], ink, float(segment["width"]) * frame.scale)
 
@@ -60,7 +61,7 @@ def _clipped_segment(start: Array, end: Array, planes: Array) -> Array | None:
     return start + np.outer((first, last), end - start) if first <= last else None
 
 
-def _fills(frame: Frame, draw: DebugDraw, scene_depth: Array) -> Iterator[Polygons]:
+def _fills(frame: Frame, draw: DebugDraw, scene_depth: Array, on_light: bool) -> Iterator[Polygons]:
     if not (draw.fill_faces and len(draw.fill_vertices)):
         return
     projection = frame.camera.projection(frame.aspect)
@@ -76,13 +77,13 @@ def _fills(frame: Frame, draw: DebugDraw, scene_depth: Array) -> Iterator[Polygo
         is_hidden = covered & (_plane_depths(corners, window) < scene_depth[window])
         color = draw.fill_vertices["color"][polygon[-1]]
         if not is_hidden.any():
-            yield Polygons([outline], _ink(frame, color, 1.0))
+            yield Polygons([outline], _ink(on_light, color, 1.0))
             continue
-        yield Polygons([outline], _ink(frame, color, draw.hidden_opacity))
+        yield Polygons([outline], _ink(on_light, color, draw.hidden_opacity))
         if spans := _spans(covered & ~is_hidden, window):
             # A second coat brings the part that shows up to its full opacity.
             second_coat = (1 - draw.hidden_opacity) / max(1 - color[3] * draw.hidden_opacity, 1e-6)
-            yield Polygons(spans, _ink(frame, color, second_coat))
+            yield Polygons(spans, _ink(on_light, color, second_coat))
 
 
 def _joined_fans(faces: Array) -> list[list[int]]:
@@ -121,8 +122,8 @@ def _depth_at(scene_depth: Array, rows: Array, columns: Array) -> Array:
     return np.asarray(scene_depth[rows.astype(int).clip(0, height - 1), columns.astype(int).clip(0, width - 1)])
 
 
-def _ink(frame: Frame, color: Array, opacity: float) -> Ink:
+def _ink(on_light: bool, color: Array, opacity: float) -> Ink:
     rgb = color[:3]
-    if is_light(frame.state.background) and not frame.fullscreen_image:
+    if on_light:
         rgb = (rgb - 0.85 * rgb.min()) * 0.95
     return tuple(round(255 * min(max(float(value), 0.0), 1.0)) for value in (*rgb, color[3] * opacity))

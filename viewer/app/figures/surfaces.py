@@ -13,7 +13,7 @@ from itertools import groupby
 import numpy as np
 
 from viewer.app.figures import convex
-from viewer.app.figures.faces import Faces, displayed, shaded_faces, shown_parts
+from viewer.app.figures.faces import displayed, shaded_faces, shown_parts
 from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SapwoodError
 from viewer.rendering.frame import Frame, Order
@@ -22,8 +22,8 @@ from viewer.rendering.hud.display_list import Polygons, Shape, Spot
 from viewer.trees import registry
 from viewer.views.transparency.bsp_config import CONVEX_SET
 
-MAX_TRIANGLES = 50_000
-MAX_PIECES = 200_000
+MAX_TRIANGLES = 100_000
+MAX_PIECES = 400_000
 #: The grid has about this many samples, and at least one for each pixel.
 SAMPLES = 8_000_000
 #: Viewers smooth each edge alone, so what is behind would show where two meet. An outline this wide covers that.
@@ -45,8 +45,16 @@ def scene_polygons(frame: Frame) -> list[Shape]:
         raise NeedsPixels("its transparent surfaces have no background to be blended with")
 
     pieces = _Pieces(frame)
-    for face, outline in _back_to_front(frame, faces):
-        pieces.paint(outline, faces.emitted[face], faces.transmittance[face])
+    planes = convex.view_planes(frame, sectioned=True)
+    projection = frame.camera.projection(frame.aspect)
+    is_outside = (faces.triangles @ planes[:3] + planes[3] < 0).all(axis=1).any(axis=1)
+    faces = faces.only(~is_outside)
+    is_ordered = frame.transparent.order is Order.PAINTED or not len(faces.triangles)
+    for face, polygon in enumerate(faces.triangles) if is_ordered else _back_to_front(frame, faces.triangles):
+        corners = convex.clipped_in_space(polygon, planes)
+        if len(corners) >= 3:
+            outline = convex.clockwise(convex.projected(corners, projection, frame.size))
+            pieces.paint(outline, faces.emitted[face], faces.transmittance[face])
 
     visible = pieces.visible()
     light = np.reshape([pieces.light[number] for number in visible], (-1, 4))
@@ -63,15 +71,21 @@ def _check_fits_polygons(frame: Frame) -> None:
     draw_list = frame.pose.draw_list
     parts = shown_parts(frame)
     materials = [frame.pose.materials[number] for number in np.unique(draw_list.part_material[parts])]
-    triangle_count = draw_list.count_triangles(parts) + sum(len(draw.mesh.faces) for draw in frame.face_colors)
+    triangle_count = int(draw_list.face_counts(parts).sum())  # each line counts as one
+    triangle_count += sum(len(draw.mesh.faces) for draw in frame.face_colors)
     is_inexact = ordering.transparency not in EXACT_MODES and bool(frame.transparent.draws)
+    is_painted = frame.transparent.order is Order.PAINTED
+    corners = draw_list.pool.corners[draw_list.part_shape[parts]]
     reasons = {
         "it shows a heatmap": frame.fullscreen_image or ordering.layers,
         "it has textures": any(material.textures for material in materials),
         f"it has more than {MAX_TRIANGLES:,} triangles": triangle_count > MAX_TRIANGLES,
         "it has glass that refracts": any(material.refracts for material in materials),
-        "it has points or lines": not np.isin(parts, draw_list.triangle_parts).all(),
-        "it shows an order of drawing": frame.comparison or frame.transparent.order is Order.PAINTED or is_inexact,
+        "it has points": (corners == 1).any(),
+        "it has both lines and transparency": (corners == 2).any() and any(each.transparent for each in materials),
+        "it shows an order of drawing": frame.comparison
+        or (is_painted and frame.face_colors)
+        or (is_inexact and not is_painted),
         "it has highlights or a wireframe": frame.highlights or frame.selected_parts is not None or state.wireframe,
         "it has shadows, a panorama or a ground grid": frame.wants_shadowing or state.show_environment or frame.grid,
         "it shows a channel of the materials": state.channel != "shaded",
@@ -81,29 +95,19 @@ def _check_fits_polygons(frame: Frame) -> None:
             raise NeedsPixels(reason)
 
 
-def _back_to_front(frame: Frame, faces: Faces) -> Iterator[tuple[int, list[Spot]]]:
-    """The polygons that are in view: the face that each was cut from, and its outline on the page."""
+def _back_to_front(frame: Frame, triangles: Array) -> Iterator[tuple[int, Array]]:
+    """The polygons that a BSP cuts triangles into: the triangle that each came from, and its corners."""
     from viewer.trees.bsp.tree import Bsp  # it imports Numba
 
-    camera = frame.camera
-    planes = convex.view_planes(frame, sectioned=True)
-    is_outside = (faces.triangles @ planes[:3] + planes[3] < 0).all(axis=1).any(axis=1)
-    in_view = np.flatnonzero(~is_outside)
-    if not len(in_view):
-        return
     try:
-        tree = registry.build("bsp", faces.triangles[in_view], leaf_size=CONVEX_SET, max_fragments=MAX_PIECES)
+        tree = registry.build("bsp", triangles, leaf_size=CONVEX_SET, max_fragments=MAX_PIECES)
     except SapwoodError:
         raise NeedsPixels(f"a BSP would cut it into more than {MAX_PIECES:,} pieces") from None
     assert isinstance(tree, Bsp)
-
-    order = tree.back_to_front(camera.viewpoint if camera.orthographic else np.array([0.0, 0.0, 0.0, 1.0]))
+    eye = frame.camera.viewpoint if frame.camera.orthographic else np.array([0.0, 0.0, 0.0, 1.0])
+    order = tree.back_to_front(eye)
     corners, counts = tree.polygon_outlines(order)
-    projection = camera.projection(frame.aspect)
-    for face, polygon in zip(in_view[tree.items[order]], np.split(corners, offsets(counts)[1:-1]), strict=False):
-        polygon = convex.clipped_in_space(polygon, planes)
-        if len(polygon) >= 3:
-            yield face, convex.clockwise(convex.projected(polygon, projection, frame.size))
+    return zip(tree.items[order].tolist(), np.split(corners, offsets(counts)[1:-1]), strict=False)
 
 
 class _Pieces:

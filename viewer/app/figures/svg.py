@@ -72,23 +72,23 @@ class SvgWriter:
 
     def _text(self, text: Text) -> str:
         """Programs that ignore embedded fonts use the installed font of that name, or else one of its kind."""
-        left, baseline = text.start
-        elements = []
+        spans = []
         for run, font in text.font.runs(printable(text.text)):
             file = str(font.path)
             self._characters[file].update(run)
             kind = "monospace" if font.getlength("i") == font.getlength("m") else "Helvetica,Arial,sans-serif"
             family = "".join(letter for letter in font.getname()[0] or "" if letter.isalnum() or letter == " ")
             families = f"sapwood{list(self._characters).index(file)},'{family}',{kind}"
-            weight = ' font-weight="bold"' if text.font.bold else ""
-            width = font.getlength(run)
-            elements.append(
-                f'<text x="{left:g}" y="{baseline:g}" font-size="{text.font.size:g}" font-family="{families}"{weight} '
-                f'textLength="{width:g}" {_paint("fill", text.ink)} style="font-synthesis:none" '
-                f'xml:space="preserve">{escape(run)}</text>'
-            )
-            left += width
-        return "".join(elements)
+            spans.append(f'<tspan font-family="{families}">{escape(run)}</tspan>')
+        if not spans:
+            return ""
+        left, baseline = text.start
+        weight = ' font-weight="bold"' if text.font.bold else ""
+        return (
+            f'<text x="{left:g}" y="{baseline:g}" font-size="{text.font.size:g}"{weight} {_paint("fill", text.ink)} '
+            f'textLength="{text.font.width(text.text):g}" style="font-synthesis:none" xml:space="preserve">'
+            f"{''.join(spans)}</text>"
+        )
 
     def _bitmap(self, bitmap: Bitmap) -> str:
         data = io.BytesIO()

@@ -62,9 +62,9 @@ def write_html(film: Film, path: Path, fps: float, with_notes: bool, report_prog
 
 def _clocks(step: Step, fps: float) -> list[float]:
     """Evenly spaced through the step's sweeps."""
-    if not (step.sweeps or step.orbit):
+    if not step.moves:
         return [step.still_clock]
     count = round((step.clock_at(1) - step.clock_at(0)) * fps) + 1
-    if step.stops and not step.orbit:
+    if step.stops and not (step.orbit or step.play):
         count = step.stops
     return [step.clock_at(share) for share in np.linspace(0, 1, min(max(count, 2), MAX_MOMENTS)).tolist()]

@@ -66,6 +66,7 @@ class Film:
         state = step.state(step.progress(clock), self._overrides)
         document = self.preloader.document(step, state)
         state = with_step_camera(step, document, state, self.size[0] / self.size[1], clock, start=None)
+        state = with_step_time(step, document, state, clock)
         return headless.output_frame(document, state, self.size)
 
     def _clocks(self, step: Step) -> list[float]:
