@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import moderngl
 from imgui_bundle import imgui
 
-from viewer.ui import chrome, commands, theme, workspaces
+from viewer.ui import chrome, commands, exporting, theme, workspaces
 from viewer.ui.camera_history import CameraHistory
 from viewer.ui.context import UiContext
 from viewer.ui.input_queue import DOUBLE_CLICK_SECONDS, NO_TIME, InputQueue
@@ -24,6 +24,7 @@ BACKGROUND = (0.075, 0.082, 0.098, 1.0)
 def imgui_context(layout: str = "") -> Iterator[None]:
     """Needs a current OpenGL context."""
     context = imgui.create_context()
+    imgui.set_current_context(context)  # ImGui does that by itself only for its first context
     io = imgui.get_io()
     io.set_ini_filename(None)
     io.config_flags |= imgui.ConfigFlags_.docking_enable
@@ -35,6 +36,7 @@ def imgui_context(layout: str = "") -> Iterator[None]:
     try:
         yield
     finally:
+        theme.forget_fonts()
         imgui.backends.opengl3_shutdown()
         imgui.destroy_context(context)
 
@@ -76,6 +78,7 @@ def _build_frame(context: UiContext) -> None:
     menus = commands.menus(context)
     commands.run_pressed(_key_bindings(context, menus))
     context.player.update(min(imgui.get_io().delta_time, LONGEST_FRAME))
+    exporting.follow_exports(context)
     if context.panels_shown:
         chrome.draw_menu_bar(context, menus)
         chrome.draw_status_bar(context)

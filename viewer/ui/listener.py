@@ -40,8 +40,7 @@ class Listener:
         self._woken = threading.Event()
         self._closed = threading.Event()
         self._deaf_since: float | None = time.perf_counter()  # None while it waits, and so hears events at once
-        glfw.set_key_callback(handle, self._on_key)
-        glfw.set_char_callback(handle, lambda _, code: self.queue.add_text(chr(code)))
+        self.hear_keys_of(handle)
         glfw.set_mouse_button_callback(handle, self._on_button)
         glfw.set_cursor_pos_callback(handle, lambda _, x, y: self.queue.add_move((x, y)))
         glfw.set_cursor_enter_callback(handle, self._on_enter)
@@ -63,6 +62,11 @@ class Listener:
             self._woken.clear()
             return True
         return bool(self.queue)
+
+    def hear_keys_of(self, handle: Any) -> None:
+        """Queue the keys that are pressed in a window, which need not be its own."""
+        glfw.set_key_callback(handle, self._on_key)
+        glfw.set_char_callback(handle, lambda _, code: self.queue.add_text(chr(code)))
 
     def wake(self) -> None:
         """Ask for a frame, from any thread."""

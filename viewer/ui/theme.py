@@ -7,7 +7,8 @@ from viewer.rendering.hud.colormaps import from_hex
 
 FONT_SIZE = 15.0
 
-_merged: set[str] = set()
+#: The font files that have been added to each ImGui context.
+_merged: dict[object, set[str]] = {}
 
 
 def color(code: str, alpha: float = 1.0) -> ImVec4:
@@ -40,9 +41,14 @@ _COLORS = [
 
 
 def load_fonts() -> None:
-    _merged.clear()
+    _merged[imgui.get_current_context()] = set()
     imgui.get_io().fonts.add_font_from_file_ttf(str(font_file("Roboto/Roboto-Regular.ttf")), FONT_SIZE)
     _merge(str(font_file("Font_Awesome_6_Free-Solid-900.otf")), FONT_SIZE * 0.85)
+
+
+def forget_fonts() -> None:
+    """Call it before the current ImGui context is destroyed."""
+    del _merged[imgui.get_current_context()]
 
 
 def load_fonts_for(text: str, preferred: str | None = None) -> None:
@@ -51,8 +57,9 @@ def load_fonts_for(text: str, preferred: str | None = None) -> None:
         if character.isascii() or imgui.get_font().is_glyph_in_font(ord(character)):
             continue
         file = font_for(character, False, preferred)
-        if file and file not in _merged:
-            _merged.add(file)
+        merged = _merged[imgui.get_current_context()]
+        if file and file not in merged:
+            merged.add(file)
             _merge(file, FONT_SIZE)
 
 

@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
@@ -35,6 +35,7 @@ from viewer.ui.context import UiContext
 from viewer.ui.interface import imgui_context, respond
 from viewer.ui.listener import Listener
 from viewer.ui.navigation import Navigation
+from viewer.ui.notes_window import NotesWindow
 from viewer.ui.panels.present.full_screen import FullScreen
 from viewer.ui.panels.present.pointer import Pointer
 from viewer.ui.workspaces import WORKSPACES, workspace_for
@@ -85,8 +86,8 @@ def run_window(
         # ImGui's backend sees to the window's size, the cursor's shape and the clipboard, but not to input.
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, False)
         try:
-            with _quitting_on_interrupt(context):
-                _loop(window, context, listener, each_turn)
+            with _quitting_on_interrupt(context), closing(NotesWindow(handle, listener)) as notes:
+                _loop(window, notes, context, listener, each_turn)
                 _remember(context, None if size else glfw.get_window_size(handle))
         finally:
             listener.close()
@@ -177,7 +178,9 @@ def _fitted(size: tuple[int, int]) -> tuple[int, int]:
     return min(width, max_width), min(height, max_height)
 
 
-def _loop(window: Window, context: UiContext, listener: Listener, each_turn: Callable[[UiContext], None]) -> None:
+def _loop(
+    window: Window, notes: NotesWindow, context: UiContext, listener: Listener, each_turn: Callable[[UiContext], None]
+) -> None:
     """Each turn waits for input for as long as nothing needs drawing, and then draws the interface once."""
     handle = window._window
     session = context.session
@@ -188,6 +191,7 @@ def _loop(window: Window, context: UiContext, listener: Listener, each_turn: Cal
     while not (context.quitting or glfw.window_should_close(handle)):
         each_turn(context)
         screen.fill(context.full_screen)
+        notes.update(context)
 
         if frames_due > 0 or _is_animating(context):
             patience = 0.0
@@ -195,7 +199,8 @@ def _loop(window: Window, context: UiContext, listener: Listener, each_turn: Cal
             patience = BUSY_TICK
         else:
             patience = IDLE_TICK
-        if listener.listen(patience=patience):
+        # The speaker's clock ticks, and its window hears the mouse, even while the main window has nothing to draw.
+        if listener.listen(patience=min(patience, BUSY_TICK) if notes.is_open else patience):
             frames_due = FRAMES_AFTER_INPUT
             last_input = time.monotonic()
         elif patience == IDLE_TICK and not (session.outdated or context.player.outdated):

@@ -26,6 +26,8 @@ from viewer.settings.view_state import SETTINGS, ViewState
 CAMERA = {"camera", "eye", "target", "up", "fov", "orthographic"}
 #: Shaders are warmed up for this long in each frame of the window.
 WARMING_SECONDS = 0.1
+#: A step counts as just begun for this long, which is more than the longest frame.
+ARRIVAL_SECONDS = 0.5
 
 
 class Player:
@@ -67,6 +69,18 @@ class Player:
     def animating(self) -> bool:
         """Whether the picture will change with no input."""
         return bool(self._frames_to_warm) or self._running
+
+    @property
+    def arriving(self) -> bool:
+        """Whether the current step has only just begun."""
+        return self._running and self._clock < ARRIVAL_SECONDS
+
+    @property
+    def animation_speed(self) -> float:
+        """At which the current step is playing the file's animation; zero if it is not."""
+        if self.current is None or not self._running or "time" in self._speaker_edits:
+            return 0.0
+        return self.steps[self.current].play
 
     @property
     def progress(self) -> float | None:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
+from viewer.app.handouts.unpacking import unpacked, unpacked_folder
 from viewer.app.tours.tour import BUILT_IN, STEP_OPTIONS, VERSION, built_in, locate, parse_tour, read_text
 from viewer.app.view_to_flags import written
 from viewer.base.errors import SapwoodError
@@ -42,16 +43,17 @@ class Script:
     """A tour's text, and the `Tour` that it parses to. Without a path it is a new tour with no steps."""
 
     def __init__(self, path: Path | None = None) -> None:
+        path = path and unpacked(path)
         self.draft = path if path and path.parent == drafts_folder() else None
         self.path = None if self.draft else path  # a draft is opened as an unsaved tour
         self.note_stamp()
-        self._folder = path.absolute().parent if path else drafts_folder()  # paths in the text start here
+        self.folder = path.absolute().parent if path else drafts_folder()  # paths in the text start here
         self.text = read_text(path) if path else f"version = {VERSION}\n"
         self._on_disk = self.text  # as `path` had it when it was last read or saved
         self._drafted = self.text  # the latest text that some file holds
         # A draft that was opened is never written over, since another window may still be using it.
         self._inherited = self.draft is not None
-        self.tour = parse_tour(self.text, str(path or "untitled"), self._folder)
+        self.tour = parse_tour(self.text, str(path or "untitled"), self.folder)
         self.history: list[str] = []  # the earlier texts, for undoing
 
     @property
@@ -61,6 +63,11 @@ class Script:
     @property
     def built_in(self) -> bool:
         return self.path in [built_in(name) for name in BUILT_IN]
+
+    @property
+    def read_only(self) -> bool:
+        """Whether its file is built in, or is the copy that was unpacked from an archive."""
+        return self.built_in or (self.path is not None and unpacked_folder() in self.path.parents)
 
     @property
     def unsaved(self) -> bool:
@@ -77,8 +84,8 @@ class Script:
 
     @property
     def saves_in_place(self) -> bool:
-        """Not over a built-in tour, nor over what someone else has written since."""
-        if not self.path or self.built_in:
+        """Not over a read-only tour, nor over what someone else has written since."""
+        if not self.path or self.read_only:
             return False
         with suppress(SapwoodError):
             return read_text(self.path) == self._on_disk
@@ -112,9 +119,11 @@ class Script:
             for name in [name for name in step if name not in wanted and name not in STEP_OPTIONS]:
                 del step[name]
             for name in sorted(wanted, key=lambda name: (name != "title", name != "caption")):
-                value = _moved(name, wanted[name], self._folder, self._folder if self.path else None)
+                value = _moved(name, wanted[name], self.folder, self.folder if self.path else None)
                 if value != defaults.get(name, False if name == "file" else None) or name in step:
                     step[name] = value
+            if "play" in defaults and not replacing:
+                step["play"] = False
             self._write_movement(step, movement or {}, defaults)
 
         self._edit(change)
@@ -122,11 +131,11 @@ class Script:
     def _write_movement(self, step: Table, movement: dict[str, Any], defaults: dict[str, Any]) -> None:
         import tomlkit
 
-        step.pop("play", None)  # whether the animation plays is a part of the view
-        if "play" in defaults:
-            step["play"] = False
+        # The animation either plays or is swept, so the one replaces the other.
         if "play" in movement:
             _drop_sweep(step, "time")
+        elif "time" in movement.get("sweep", {}) and step.get("play", defaults.get("play")):
+            step["play"] = False
         for name, value in movement.items():
             if name != "sweep":
                 step[name] = value
@@ -135,7 +144,7 @@ class Script:
         sweeps = step.unwrap().get("sweep") or {}
         step.pop("sweep", None)
         for name, values in movement["sweep"].items():
-            sweeps[name] = _moved(name, values, self._folder, self._folder if self.path else None)
+            sweeps[name] = _moved(name, values, self.folder, self.folder if self.path else None)
         for name, values in sweeps.items():
             step.append(tomlkit.key(["sweep", name]), values)
 
@@ -166,13 +175,13 @@ class Script:
     def save(self, path: Path) -> None:
         refuse_to_overwrite(path, self.tour.files())
         folder = path.absolute().parent
-        text = self.text if folder == self._folder else self._rebased(folder)
+        text = self.text if folder == self.folder else self._rebased(folder)
         with atomic_write(path) as file:
             file.write(text.encode())
-        if folder != self._folder:
+        if folder != self.folder:
             self.history.clear()
         self.path = path
-        self._folder = folder
+        self.folder = folder
         self._on_disk = text
         self.note_stamp()
         self._set_text(text)
@@ -197,7 +206,7 @@ class Script:
         """Make a text the current one, if it parses, and keep a draft of it for as long as it is unsaved."""
         if text.encode(errors="replace").decode() != text:
             raise SapwoodError("a tour cannot name a file whose name is not valid UTF-8")
-        self.tour = parse_tour(text, self.name, self._folder)
+        self.tour = parse_tour(text, self.name, self.folder)
         self.text = text
         old = self.draft
         old_text = self._drafted
@@ -227,7 +236,7 @@ class Script:
         document = tomlkit.parse(self.text)
         for table in _tables(document):
             for name, value in list(table.items()):
-                if (moved := _moved(name, value, self._folder, folder)) != value:
+                if (moved := _moved(name, value, self.folder, folder)) != value:
                     table[name] = moved
         return document.as_string()
 

@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from viewer.ui import theme
 from viewer.ui.context import UiContext
+from viewer.ui.panels.present.pen import Pen
 
 SECONDS = 2.5
 RADIUS = 0.028  # of the screen's height
@@ -27,7 +28,7 @@ def draw(context: UiContext) -> None:
     if not pointer.lit:
         imgui.set_mouse_cursor(imgui.MouseCursor_.none)
         context.session.pointer = None  # or a heatmap's tooltip would stay on screen
-    elif imgui.is_mouse_pos_valid():
+    elif imgui.is_mouse_pos_valid() and not context.memory(Pen).in_hand:
         canvas = imgui.get_foreground_draw_list()
         radius = RADIUS * io.display_size.y
         canvas.add_circle_filled(io.mouse_pos, radius, imgui.get_color_u32(theme.color("ffd84a", 0.25)))

@@ -11,13 +11,14 @@ from viewer.app.tours.tour import BUILT_IN, built_in
 from viewer.formats.registry import Content, suffixes_of
 from viewer.rendering.hud.legend import is_light
 from viewer.settings.presentation import THEMES
-from viewer.ui import theme
+from viewer.ui import exporting, theme
 from viewer.ui.context import UiContext
-from viewer.ui.panels.present import actions
+from viewer.ui.panels.present import actions, counter, motion, notes
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 
-EDITOR_HEIGHT = 17.6  # in em
+EDITOR_HEIGHT = 22.0  # in em
+TAB_HEIGHT = 11.6  # in em
 LEAD_BUTTON = 7.5  # in em
 DRAFTS_LISTED = 8
 
@@ -25,7 +26,7 @@ DRAFTS_LISTED = 8
 def draw(context: UiContext) -> None:
     player = context.player
     if imgui.button(f"{icons.ICON_FA_DISPLAY}  Present", ImVec2(em(LEAD_BUTTON), 0)):
-        context.present(True)
+        actions.set_presenting(context, True)
     controls.explain("Full screen, without the panels (F5)")
     imgui.same_line()
     shade = "light" if is_light(context.session.state.background) else "dark"
@@ -43,7 +44,8 @@ def draw(context: UiContext) -> None:
     imgui.end_child()
     imgui.separator()
     _draw_tools(context)
-    _draw_caption_editor(player)
+    motion.draw_buttons(context)
+    _draw_editors(context)
     if player.steps:
         _draw_file(context)
 
@@ -77,13 +79,10 @@ def _draw_tours_to_open(context: UiContext) -> None:
 
 def _draw_steps(player: Player) -> None:
     for number in controls.visible_rows(len(player.steps), player.current):
-        step = player.steps[number]
         is_current = number == player.current
-        name = str(step.settings.get("title") or step.settings.get("caption") or step.path.name).partition("\n")[0]
-        if controls.row_of_text(number, f"{number + 1:>2}   {name}", is_current, about="Go to this step."):
-            player.pause()
-            player.go(number)
-        if is_current and player.animating and not imgui.is_item_visible():
+        if counter.step_row(player, number):
+            player.jump(number)
+        if is_current and player.arriving and not imgui.is_item_visible():
             imgui.set_scroll_here_y()
 
 
@@ -118,6 +117,51 @@ def _draw_tools(context: UiContext) -> None:
         with player.editing(None):
             script.undo()
         player.go(number or 0)
+
+
+def _draw_editors(context: UiContext) -> None:
+    """The current step's caption, notes and movement share one place, a tab each."""
+    player = context.player
+    if not imgui.begin_tab_bar("step"):
+        return
+    if _begin_tab("Caption", "The words that the audience sees, and how long the step lasts."):
+        _draw_caption_editor(player)
+        _end_tab()
+    if player.current is not None and _begin_tab("Notes", "What you want to say during this step."):
+        _draw_notes_editor(context, player.current)
+        _end_tab()
+    if player.current is not None and _begin_tab("Movement", "What moves during this step."):
+        motion.draw_movement(player, player.current)
+        _end_tab()
+    imgui.end_tab_bar()
+
+
+def _begin_tab(title: str, about: str) -> bool:
+    chosen, _ = imgui.begin_tab_item(title)
+    controls.explain(about)
+    if chosen:
+        imgui.begin_child(title, ImVec2(0, em(TAB_HEIGHT)))
+    return chosen
+
+
+def _end_tab() -> None:
+    imgui.end_child()
+    imgui.end_tab_item()
+
+
+def _draw_notes_editor(context: UiContext, number: int) -> None:
+    player = context.player
+    text = player.steps[number].notes
+    theme.load_fonts_for(text)
+    size = ImVec2(-1, -imgui.get_frame_height_with_spacing())
+    changed, text = imgui.input_text_multiline(f"##notes {number}", text, size, imgui.InputTextFlags_.word_wrap)
+    controls.explain("The speaker's window shows these notes. The audience does not see them.")
+    if changed:
+        with player.editing(number):
+            player.script.put(number, "notes", text)
+    speaker = context.memory(notes.SpeakerNotes)
+    _, speaker.wanted = imgui.checkbox("Show in a second window", speaker.wanted)
+    controls.explain("With the next step and a clock (F7)")
 
 
 def _draw_caption_editor(player: Player) -> None:
@@ -158,7 +202,7 @@ def _draw_caption_editor(player: Player) -> None:
 def _draw_file(context: UiContext) -> None:
     player = context.player
     script = context.player.script
-    each = ImVec2((imgui.get_content_region_avail().x - 2 * imgui.get_style().item_spacing.x) / 3, 0)
+    each = ImVec2((imgui.get_content_region_avail().x - 3 * imgui.get_style().item_spacing.x) / 4, 0)
     if imgui.button("Pause" if player.playing else "Play", each):
         actions.toggle_playing(context)
     controls.explain("Go through the steps unattended (F6)")
@@ -167,9 +211,18 @@ def _draw_file(context: UiContext) -> None:
         actions.save(context)
     controls.explain("Write the tour to its file (Ctrl+S)")
     imgui.same_line()
+    if controls.button("Export", "Write the tour as a PDF, a web page or an archive.", each):
+        imgui.open_popup("export")
+    if imgui.begin_popup("export"):
+        for command in exporting.handout_commands(context):
+            if imgui.menu_item(command.title, "", False)[0]:
+                command.run()
+            controls.explain(command.about)
+        imgui.end_popup()
+    imgui.same_line()
     if imgui.button("Close", each):
         player.open(None)
     controls.explain("Leave the tour. Steps that are not saved are kept as a draft.")
-    minutes, seconds = divmod(round(sum(step.seconds for step in player.steps)), 60)
+    length = notes.minutes_and_seconds(round(sum(step.seconds for step in player.steps)))
     remark = ", not saved" if script.unsaved else ""
-    controls.plain(f"{script.name}, {minutes}:{seconds:02}{remark}", theme.DIM)
+    controls.plain(f"{script.name}, {length}{remark}", theme.DIM)

@@ -5,11 +5,9 @@ from functools import partial
 
 from imgui_bundle import ImVec2, imgui
 
-from viewer.ui import theme
 from viewer.ui.context import UiContext
-from viewer.ui.panels.present import actions, pointer, steps, switches
+from viewer.ui.panels.present import actions, counter, motion, notes, pen, pointer, progress, steps, switches
 from viewer.ui.types import CTRL, Command, Workspace
-from viewer.ui.widgets.controls import em
 
 Key = imgui.Key
 
@@ -19,12 +17,14 @@ WORKSPACE = Workspace({}, {"Tour": 1, "Show": 0})
 
 def commands(context: UiContext) -> list[Command]:
     player = context.player
+    speaker = context.memory(notes.SpeakerNotes)
+    sweep_is_begun = context.memory(motion.SweepStart).waypoint is not None
     return [
         Command(
             "Present",
             Key.f5,
             "F5",
-            partial(context.present, not context.presenting),
+            partial(actions.set_presenting, context, not context.presenting),
             context.presenting,
             about="Fill the screen with the picture, for an audience.",
         ),
@@ -41,6 +41,36 @@ def commands(context: UiContext) -> list[Command]:
             "Previous step", Key.page_up, "PgUp", partial(player.advance, -1), about="Go to the tour's previous step."
         ),
         Command(
+            "Go to a step...",
+            CTRL + Key.j,
+            "Ctrl+J",
+            context.memory(counter.StepChooser).open,
+            about="Choose any step, by its number or its title.",
+        ),
+        Command(
+            "Back to the step as written",
+            Key._0,
+            "0",
+            player.restore,
+            about="Undo all that you have changed or drawn during this step, and play it again.",
+        ),
+        Command(
+            "Pen",
+            Key.f9,
+            "F9",
+            partial(pen.toggle, context),
+            context.memory(pen.Pen).in_hand,
+            about="Drag to draw over the picture. A right click takes back a stroke, and Esc wipes them all.",
+        ),
+        Command(
+            "Speaker's notes",
+            Key.f7,
+            "F7",
+            speaker.toggle,
+            speaker.wanted,
+            about="Open a second window with the step's notes, the next step and a clock.",
+        ),
+        Command(
             "Play the tour",
             Key.f6,
             "F6",
@@ -54,6 +84,13 @@ def commands(context: UiContext) -> list[Command]:
             "Ctrl+B",
             partial(actions.bookmark, context),
             about="Add this view to the tour as a step.",
+        ),
+        Command(
+            "Sweep to here" if sweep_is_begun else "Sweep from here",
+            Key.f8,
+            "F8",
+            partial(motion.mark, context),
+            about="Mark two views in turn, to add a step that goes from the first to the second.",
         ),
         Command(
             "Save the tour", CTRL + Key.s, "Ctrl+S", partial(actions.save, context), about="Write the tour to its file."
@@ -79,10 +116,10 @@ def commands(context: UiContext) -> list[Command]:
 
 
 def borrowed_keys(context: UiContext) -> list[Command]:
-    """The keys that a presentation takes over from the menus: Escape ends it, and the arrows change the step."""
+    """The keys that a presentation takes over from the menus: Escape backs out, and the arrows change the step."""
     borrowed = []
-    if context.presenting:
-        borrowed.append(Command("", Key.escape, "", partial(context.present, False)))
+    if context.presenting or pen.is_in_use(context):
+        borrowed.append(Command("", Key.escape, "", partial(actions.escape, context)))
     if context.presenting or (context.player.steps and context.workspace == "Present"):
         ways = {Key.right_arrow: 1, Key.down_arrow: 1, Key.left_arrow: -1, Key.up_arrow: -1}
         borrowed += [Command("", key, "", partial(context.player.advance, way)) for key, way in ways.items()]
@@ -90,9 +127,10 @@ def borrowed_keys(context: UiContext) -> list[Command]:
 
 
 def draw_over_picture(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
+    pen.draw(context, corner, size)
+    if context.presenting and context.player.steps:
+        counter.draw(context, corner, size)
     if context.presenting:
         pointer.draw(context)
-    if context.player.preparing and not context.panels_shown:
-        done = next((job.fraction for job in context.session.ui_jobs.in_progress if job.fraction is not None), 1.0)
-        far_corner = corner + ImVec2(size.x * max(done, 0.02), em(0.3))
-        imgui.get_window_draw_list().add_rect_filled(corner, far_corner, imgui.get_color_u32(theme.ACCENT))
+    progress.draw(context, corner, size)
+    context.memory(counter.StepChooser).draw(context.player, corner, size)
