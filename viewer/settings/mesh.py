@@ -66,6 +66,7 @@ class MeshSettings(Struct, frozen=True, forbid_unknown_fields=True):
     vertex: Annotated[Natural | None, doc("The vertex to walk round.", "N", per_file=True)] = None
 
     # The scene graph, and tiled arrays
+    graph: Annotated[bool, doc("Draw the scene graph as a tree of names, in a corner.")] = False
     moves: Annotated[
         tuple[Move, ...],
         doc(

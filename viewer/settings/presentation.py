@@ -12,7 +12,7 @@ from viewer.settings.pins import parse_pins
 #: A theme is short for a background. Legends, captions and lines follow how light that is.
 THEMES = {"dark": "272c35", "light": "f7f8fa"}
 SLIDE = (1600, 900)  # in points
-MAGNIFICATION = 1.6
+MAGNIFICATION = 2.0
 
 Text = Annotated[str, Meta(max_length=2000, pattern="^[^\x00\ud800-\udfff]*$")]
 

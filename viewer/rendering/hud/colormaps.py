@@ -20,6 +20,15 @@ def to_srgb(linear: Array) -> Array:
     return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
+def for_light_background(srgb: Array) -> Array:
+    """The colour of an overlay's line on a light background. It is the twin of the function in debug_draw.frag."""
+    white = srgb.min()
+    chroma = srgb.max() - white
+    dark = (srgb - 0.85 * white) * 0.95
+    pure = (srgb - white) / max(chroma, 1e-6) * (0.92, 0.68, 0.9)
+    return np.asarray(dark + (pure - dark) * np.clip((chroma - 0.12) / 0.18, 0, 1))
+
+
 def _stops(codes: str) -> Array:
     return np.array([from_hex(code) for code in codes.split()])
 

@@ -21,6 +21,7 @@ AXES = (RED, "5fdc6a", BLUE)
 AXIS_LENGTH = 0.07  # of the scene
 LEVELS_SHOWN = 8
 NAME_LENGTH = 30
+OWNER_LENGTH = 22
 #: Of the parts that the traversal has not reached, at most this many are drawn as faint boxes.
 MOST_GHOSTS = 1000
 # The card's width, the height of a level of the stack, and the size of a matrix's entry, in points.
@@ -87,7 +88,9 @@ class StackLesson(Lesson):
 
         local = levels[-1].local if levels else np.eye(4)
         composite = levels[-1].composite if levels else np.eye(4)
-        _matrix(card, MARGIN, "Local", local, style)
+        # After a pop the matrices are not those of the node in the title, so the card says whose they are.
+        owner = _name(pose, levels[-1].node)[:OWNER_LENGTH] if levels else "nothing"
+        _matrix(card, MARGIN, f"Local, of {owner}", local, style)
         _matrix(card, WIDTH / 2 + 8, "Composite = parent's × local", composite, style)
 
         rows = [(_name(pose, level.node), "at " + ", ".join(map(_number, level.composite[3, :3]))) for level in listed]

@@ -125,12 +125,11 @@ class VertexWalk(Lesson):
         for step in steps[:taken][-MOST_SPOKES:]:
             picture.shapes += pen.mark(step.record, YELLOW, 2.0, 0.4)
 
-        # The current record, and an arrow for each of its pointers.
+        # The current record, and an arrow for each of its pointers. Each keeps its colour, and the followed one is bold.
         record, pointers, followed = steps[taken]
         facts = []
-        for (name, target), own_color in zip(pointers.items(), POINTER_COLORS, strict=False):
+        for (name, target), color in zip(pointers.items(), POINTER_COLORS, strict=False):
             is_followed = name == followed
-            color = YELLOW if is_followed else own_color
             facts.append(Fact(f"{name}  (followed)" if is_followed else name, _named(target), color))
             if target:
                 picture.shapes += [*pen.mark(target, color, 3.0), pen.pointer(record, target, color, is_followed)]
@@ -180,7 +179,7 @@ class _Pen:
         start = self._outline(record).mean(axis=0)
         end = self._outline(target).mean(axis=0)
         path = arc(start, end, self._normal, max(0.06 * self._size, 0.15 * float(np.linalg.norm(end - start))))
-        return arrow(path, self._normal, 0.04 * self._size, rgba(color, 1.0 if bold else 0.8), 3.0 if bold else 1.4)
+        return arrow(path, self._normal, 0.04 * self._size, rgba(color, 1.0 if bold else 0.8), 4.0 if bold else 1.2)
 
     def tag_place(self, element: Element) -> Array:
         outline = self._outline(element)

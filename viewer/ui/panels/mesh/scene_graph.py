@@ -17,6 +17,7 @@ def draw(context: UiContext) -> None:
         "Draw everything again", "Leave the traversal.", ImVec2(-1, 0)
     ):
         session.edit(scrub=None)
+    controls.checkbox(session, "Draw the graph", "graph")
     imgui.separator_text("Move a node")
     moves = session.state.mesh.moves
     node = session.state.selection
