@@ -33,6 +33,7 @@ from viewer.views.mesh.view import MeshView
 from viewer.views.overlays import OVERLAYS, OverlayView
 from viewer.views.painter.view import OrderExplainer, OrderView
 from viewer.views.pins import Pinner
+from viewer.views.sketch.view import PadView, SketchPad
 from viewer.views.transparency.view import TransparencyOrder
 from viewer.views.tree.captured.view import CapturedRayViewer, CapturedView
 from viewer.views.tree.comparison import file_names
@@ -66,6 +67,7 @@ class View:
     captured: CapturedView
     code: Moment | None  # the algorithm in the side panel
     environment_error: SapwoodError | None
+    pad: PadView | None = None  # the sketch pad, which covers the scene
 
     def overlay_view(self, view_type: type[SomeOverlayView]) -> SomeOverlayView:
         """What one of the overlays in `OVERLAYS` returned."""
@@ -104,6 +106,7 @@ class Document:
         self._annotator = Annotator()
         self._code = CodeExplainer(jobs)
         self._pinner = Pinner()
+        self._pad = SketchPad(jobs)
         self._memo = Memo()
 
     def pose(self, state: ViewState) -> Pose:
@@ -119,6 +122,8 @@ class Document:
 
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         """Everything about one picture of `size` pixels, with `scale` pixels to a point."""
+        if state.sketching.shows_pad:
+            return self._view_of_pad(state, size, scale)
         width, height = size
         scene_width = width - panel_width(state.presentation, width)
         viewport_size = (max(scene_width // 2, 1), height) if state.side_by_side else size
@@ -199,6 +204,16 @@ class Document:
             raise SettingError(f"there is no node {node} to select; the file has {len(self.scene.nodes)}")
         draw_list = self.pose(state).draw_list
         return self._memo.get("selection", (draw_list, subset), lambda: np.flatnonzero(subset.mask(draw_list)))
+
+    def _view_of_pad(self, state: ViewState, size: tuple[int, int], scale: float) -> View:
+        """The settings are the sketch's now, so the scene that it covers is viewed with none of them."""
+        covered = self.view(ViewState().edit(transparency="none"), size)
+        inputs = replace(covered.frame, state=state, scale=scale * state.presentation.magnification)
+        pad = self._pad.update(inputs)
+        inputs = replace(inputs, camera=pad.camera)
+        drawing = pad.drawing + self._annotator.update(replace(inputs, state=state.edit(labels="")), ())
+        drawing += self._code.draw_panel(inputs, None)
+        return replace(covered, frame=make_frame(inputs, drawing), pad=pad)
 
     def _environment(self, path: str | None) -> JobResult[Environment]:
         if path is None:

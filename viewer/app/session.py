@@ -318,7 +318,7 @@ class Session:
         painted_share = self.state.ordering.painter
         if painted_share is None:
             self.painting.playing = False
-        elif self.painting.playing and self.view.order.progress:
+        elif self.painting.playing and (self.view.order.progress or self.view.pad):
             self.edit(painter=self.painting.advanced(painted_share, seconds / PAINTING_SECONDS, 1.0))
 
     def _draw(self, request: _Request, same_picture: bool) -> None:

@@ -17,6 +17,7 @@ from viewer.cli.header import header
 from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_with_notes, print_report
+from viewer.cli.sketch import sketch
 from viewer.cli.tour import tour
 from viewer.cli.tree import tree
 from viewer.formats.registry import is_tour
@@ -102,7 +103,7 @@ def bench(file: Path, frames: int, as_json: bool, size: tuple[int, int], **setti
     print_report(headless.bench(load_with_notes(file, settings["map"]), state, size, frames), as_json)
 
 
-for command in (info, tree, tour, header):
+for command in (info, tree, tour, sketch, header):
     sapwood.add_command(command)
 
 

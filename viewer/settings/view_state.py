@@ -19,6 +19,7 @@ from viewer.settings.inspection import InspectionSettings
 from viewer.settings.mesh import MeshSettings
 from viewer.settings.presentation import PresentationSettings
 from viewer.settings.rays import RaySettings
+from viewer.settings.sketch import SketchSettings
 from viewer.settings.transparency import TransparencySettings
 from viewer.settings.tree import OWN_TREE, TREE_PARAMETERS, TreeSettings
 from viewer.trees.kinds import choose_method
@@ -103,6 +104,7 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     tracing: RaySettings = RaySettings()
     ordering: TransparencySettings = TransparencySettings()
     mesh: MeshSettings = MeshSettings()
+    sketching: SketchSettings = SketchSettings()
     presentation: PresentationSettings = PresentationSettings()
 
     def __post_init__(self) -> None:
@@ -191,6 +193,7 @@ GROUPS: dict[str, type[Struct]] = {
     "tracing": RaySettings,
     "ordering": TransparencySettings,
     "mesh": MeshSettings,
+    "sketching": SketchSettings,
     "presentation": PresentationSettings,
 }
 _GROUP_OF = {name: group for group, record in GROUPS.items() for name in record.__struct_fields__}

@@ -14,6 +14,7 @@ from viewer.ui.panels.debug import workspace as debug
 from viewer.ui.panels.inspect import actions as inspecting
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
+from viewer.ui.panels.sketch import pad
 from viewer.ui.types import CTRL, Command
 
 Key = imgui.Key
@@ -231,7 +232,7 @@ def menus(context: UiContext) -> dict[str, list[Command]]:
                 about="Show where the BSP cut polygons in two.",
             ),
         ],
-        "Trees": debug.commands(context),
+        "Trees": [*debug.commands(context), pad.toggle_command(context)],
         "Mesh": mesh.commands(context),
         "Talk": present.commands(context),
         "Window": [

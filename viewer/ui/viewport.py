@@ -14,6 +14,7 @@ from viewer.ui.panels.inspect import actions as inspecting
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import side_panel
 from viewer.ui.panels.present import workspace as present
+from viewer.ui.panels.sketch import pad
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
 
@@ -37,11 +38,14 @@ _FLOATING = (
 
 def draw(context: UiContext) -> None:
     """Fill the current ImGui window with the picture, and let the mouse act on it."""
+    if pad.is_shown(context) and context.panels_shown:
+        pad.draw_toolbar(context)
     corner = imgui.get_cursor_screen_pos()
     size = imgui.get_content_region_avail()
     if min(size.x, size.y) < 1:
         return
-    wayfinding.draw_axes_buttons(context, corner)
+    if not pad.is_shown(context):
+        wayfinding.draw_axes_buttons(context, corner)
     _draw_wipe_handle(context, corner, size)
 
     # Input comes first, so that the picture shows its effect. But the gizmo that takes the input must lie on top of the
@@ -62,12 +66,15 @@ def draw(context: UiContext) -> None:
 
 
 def _handle_mouse(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
-    gizmo_has_mouse = mesh.draw_over_picture(context, corner, size)
+    gizmo_has_mouse = not pad.is_shown(context) and mesh.draw_over_picture(context, corner, size)
     if gizmo_has_mouse:
         imgui.dummy(ImVec2(0, 0))  # ImGui wants an item after its cursor has been moved
         return
     imgui.set_cursor_screen_pos(corner)
     imgui.invisible_button("picture", size, _ANY_BUTTON)
+    if pad.is_shown(context):
+        pad.handle_mouse(context, corner, size)
+        return
     context.memory(Navigation).handle(context.session, corner, size, partial(_take_click, context))
 
 
@@ -140,7 +147,7 @@ def _draw_wipe_handle(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
 def _draw_way_back(context: UiContext, corner: ImVec2, size: ImVec2) -> None:
     """A tour may look away on purpose, and an audience should not be told."""
     session = context.session
-    if context.presenting or context.player.playing or session.opening:
+    if context.presenting or context.player.playing or session.opening or session.view.pad:
         return
     if reason := wayfinding.why_out_of_sight(session.view.frame, session.view.ray_generator.aspect):
         # It stands clear of the middle, where the wheel would find it under the cursor and stop zooming.

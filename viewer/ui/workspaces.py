@@ -23,6 +23,7 @@ from viewer.ui.panels.explore import (
 )
 from viewer.ui.panels.mesh import workspace as mesh
 from viewer.ui.panels.present import workspace as present
+from viewer.ui.panels.sketch import pad
 from viewer.ui.types import Workspace
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
@@ -69,7 +70,7 @@ def workspace_for(state: ViewState, otherwise: str) -> str:
     """A view that is opened with a tree on show needs the panels for it."""
     if mesh.panel_for(state):
         return "Mesh"
-    if state.shows_tree:
+    if state.shows_tree or state.sketching.shows_pad:
         return "Debug"
     if state.explains_order:
         return "Explore"
@@ -81,7 +82,7 @@ def draw(context: UiContext) -> None:
     debug.show_axes(context, context.panels_shown and WORKSPACES[context.workspace] is debug.WORKSPACE)
     _draw_dock_spaces(context)
     _draw_picture(context)
-    if context.panels_shown:
+    if context.panels_shown and not pad.hides_panels(context):
         _draw_panels(context)
     plane_choice.draw(context)
     export.carry_on(context)

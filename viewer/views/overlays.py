@@ -11,10 +11,12 @@ from viewer.jobs.scheduler import Jobs
 from viewer.rendering.frame import FrameInputs
 from viewer.scene.model import Scene
 from viewer.views.drawing import Drawing
+from viewer.views.fronts import FrontsOverlay
 from viewer.views.guides.axes import AxesOverlay
 from viewer.views.guides.grid import GridOverlay
 from viewer.views.inspection.measure import MeasureOverlay
 from viewer.views.inspection.uv_layout import TextureOverlay
+from viewer.views.mesh.graph_diagram import GraphOverlay
 from viewer.views.mesh.view import NormalsOverlay
 from viewer.views.walk import WalkOverlay
 
@@ -37,6 +39,8 @@ OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (
     GridOverlay,
     AxesOverlay,
     NormalsOverlay,
+    GraphOverlay,
+    FrontsOverlay,
     WalkOverlay,
     MeasureOverlay,
     TextureOverlay,

@@ -6,7 +6,7 @@ An array whose entries may be None keeps a place for each faulty one; see `confo
 import math
 from typing import Annotated, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, Raw, field
 
 from viewer.formats.gltf.schema_base import Index, Item, Named, Number, Positive, Size, Vec3, Vec4
 from viewer.formats.gltf.schema_materials import Image, Material, Sampler, Texture
@@ -17,6 +17,7 @@ Stride = Annotated[int, Meta(ge=0, le=256)]
 class Asset(Item):
     version: str | float = "2.0"
     min_version: str = "2.0"
+    extras: Raw = field(default_factory=Raw)  # it may be anything, so it is left as text
 
 
 class Buffer(Item):

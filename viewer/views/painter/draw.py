@@ -57,6 +57,7 @@ class PainterProgress(NamedTuple):
     tree: Bsp
     viewpoint: Array  # the homogeneous point that the order is for
     polygon: int | None  # the one that was drawn last
+    painted: Array  # all those that have been drawn
 
 
 def cull_from(order: BspOrder, pose: Pose, eye: Camera, size: tuple[int, int], samples: int) -> culling.Culled:
@@ -109,7 +110,7 @@ def paint(
         counts = _culling_counts(culled)
     polygon = int(painted[0 if settings.front_to_back else -1]) if count else None
     viewpoint = (frozen or inputs.camera).viewpoint
-    return PainterProgress(count, len(sequence), node, counts, tree, viewpoint, polygon), drawing
+    return PainterProgress(count, len(sequence), node, counts, tree, viewpoint, polygon, painted), drawing
 
 
 def draw_order_colors(triangles: Primitives, scale: float) -> Drawing:
