@@ -13,6 +13,7 @@ from viewer.ui.input_queue import DOUBLE_CLICK_SECONDS, NO_TIME, InputQueue
 from viewer.ui.navigation import Navigation
 from viewer.ui.palette import Palette
 from viewer.ui.panels.present import workspace as present
+from viewer.ui.panels.sketch import pad
 from viewer.ui.types import Command
 
 #: In seconds. A tour loses time over a slower frame, and does not leap.
@@ -96,7 +97,7 @@ def _build_frame(context: UiContext) -> None:
 
 def _key_bindings(context: UiContext, menus: dict[str, list[Command]]) -> list[Command]:
     """The commands that keys run now. A presentation takes over some keys from the menus."""
-    borrowed = present.borrowed_keys(context)
+    borrowed = present.borrowed_keys(context) + pad.borrowed_keys(context)
     taken = {command.chord for command in borrowed}
     usual = [command for menu in menus.values() for command in menu if command.chord not in taken]
     return borrowed + usual

@@ -1,7 +1,7 @@
 """A node-link diagram of the part of a tree round one node."""
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ class Focus(NamedTuple):
     node: int | None = None  # ringed, and kept in view
     lit: frozenset[int] = frozenset()  # the links to these are bold
     splits: int | None = None  # only what there is after so many splits of the build
+    unpainted: frozenset[int] = frozenset()  # the painter has yet to reach these, so they are hollow
 
 
 class Diagram(NamedTuple):
@@ -47,9 +48,15 @@ class Diagram(NamedTuple):
 
 
 def draw_diagram(
-    coloring: Coloring, focus: Focus, size: Spot, scale: float, background: str, name_of: Callable[[int], str]
+    coloring: Coloring,
+    focus: Focus,
+    size: Spot,
+    scale: float,
+    background: str,
+    name_of: Callable[[int], str],
+    own_fills: Mapping[int, Ink] | None = None,
 ) -> Diagram:
-    """`name_of` gives a node's name, if it has a better one than its number."""
+    """`name_of` gives a node's name, if it has a better one than its number. `own_fills` go with such names."""
     tree = coloring.tree
     theme = theme_for(background)
     columns = max(int((size[0] - MARGIN) / COLUMN), 2)
@@ -74,12 +81,13 @@ def draw_diagram(
 
     fills = as_colors(coloring.rgb(np.array(list(spots)), focus.levels))
     for (node, spot), fill in zip(spots.items(), fills, strict=True):
-        _draw_node(canvas, tree, node, spot, name_of(node), fill, not shown[node], node == focus.node, background)
+        own_fill = (own_fills or {}).get(node, fill)
+        _draw_node(canvas, tree, node, spot, name_of(node), own_fill, not shown[node], focus, background)
     return Diagram(canvas.image(), size, spots)
 
 
 def _draw_node(
-    canvas: Canvas, tree: Tree, node: int, spot: Spot, name: str, fill: Ink, is_end: bool, ringed: bool, background: str
+    canvas: Canvas, tree: Tree, node: int, spot: Spot, name: str, fill: Ink, is_end: bool, focus: Focus, background: str
 ) -> None:
     """A leaf is square. Under an *end*, a node whose children are not drawn, stands its number of triangles."""
     theme = theme_for(background)
@@ -92,12 +100,18 @@ def _draw_node(
         text_size = 14
     half = max(RADIUS, canvas.width_of(label, text_size) / 2 + 2)
 
-    if ringed:
+    if node == focus.node:
         canvas.box((x - half - 4, y - RADIUS - 4), (x + half + 4, y + RADIUS + 4), theme.paper, rounding + 4, theme.ink)
     if not held:
         canvas.box((x - 7, y - 7), (x + 7, y + 7), theme.paper, min(rounding, 7), theme.dim)
+        if tree.traits.has_back_and_front:
+            canvas.text((x, y + 15), "empty", theme.dim, 10, "mm")
         return
-    canvas.box((x - half, y - RADIUS), (x + half, y + RADIUS), fill, rounding)
+    rim = None
+    if node in focus.unpainted:
+        rim = fill
+        fill = theme.paper
+    canvas.box((x - half, y - RADIUS), (x + half, y + RADIUS), fill, rounding, rim)
     luminance = np.dot(fill, (0.3, 0.6, 0.1))
     canvas.text(spot, label, _DARK_TEXT if luminance > 110 else _LIGHT_TEXT, text_size, "mm")
     if is_end and not name:

@@ -5,7 +5,7 @@ The diagram and the cost curve are imported where they are used, so that the fir
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,9 +13,9 @@ import numpy as np
 from viewer.base.arrays import Array, box_corners, offsets
 from viewer.jobs.scheduler import Jobs, Memo
 from viewer.rendering.frame import Frame, FrameInputs, Inset, Sprite
-from viewer.rendering.hud.canvas import Canvas, Spot
+from viewer.rendering.hud.canvas import Canvas, Ink, Spot
 from viewer.rendering.hud.captions import caption_height
-from viewer.rendering.hud.legend import theme_for
+from viewer.rendering.hud.legend import as_colors, theme_for
 from viewer.rendering.hud.room import panel_width
 from viewer.scene.camera import Y_UP, Camera
 from viewer.scene.draw_list import DrawList
@@ -28,7 +28,8 @@ from viewer.views.tree.minimap import wall_lines
 from viewer.views.tree.result import TreeView
 
 if TYPE_CHECKING:
-    from viewer.views.tree.diagram import Diagram
+    from viewer.views.painter.draw import PainterProgress
+    from viewer.views.tree.diagram import Diagram, Focus
 
 MARGIN = 14  # in points
 WIDTH = 340  # in points
@@ -36,6 +37,8 @@ SMALLEST = 32  # in pixels
 #: Up to this many nodes, a diagram names them after the objects that they hold, if the names are short enough.
 NAMED_NODES = 63
 LONGEST_NAME = 4
+#: Up to this many nodes, a diagram follows the painter.
+FOLLOWED_NODES = 4095
 #: The eye's marker is drawn only for headings that are multiples of this many degrees, so that each can be kept.
 HEADING_STEP = 3
 
@@ -48,19 +51,26 @@ class _Place(NamedTuple):
     size: tuple[int, int]
 
 
+class _Object(NamedTuple):
+    name: str
+    color: Ink
+
+
 class Insets:
     def __init__(self, jobs: Jobs) -> None:
         self._memo = Memo()
         self._sorter = TransparencySorter(jobs, "map order")
         self._eye_marker = lru_cache(maxsize=360 // HEADING_STEP + 1)(_draw_eye_marker)
 
-    def update(self, inputs: FrameInputs, tree_view: TreeView | None, viewport: Drawing) -> Drawing:
+    def update(
+        self, inputs: FrameInputs, tree_view: TreeView | None, viewport: Drawing, painter: "PainterProgress | None"
+    ) -> Drawing:
         """`viewport` is what is drawn of the scene and its tree. The map, which needs no tree, shows it from above."""
         inset = inputs.state.trees.inset
         if inset is None:
             return Drawing()
         names = ("map", "diagram") if inset == "both" else (inset,)
-        painters = {"diagram": self._draw_diagram, "cost": self._draw_cost_curve}
+        painters = {"diagram": partial(self._draw_diagram, painter), "cost": self._draw_cost_curve}
         drawing = Drawing()
         for name, place in zip(names, _places(inputs, len(names)), strict=True):
             if name == "map":
@@ -70,7 +80,14 @@ class Insets:
         return drawing
 
     def diagram(
-        self, user: str, inputs: FrameInputs, tree_view: TreeView, size: Spot, scale: float, background: str
+        self,
+        user: str,
+        inputs: FrameInputs,
+        tree_view: TreeView,
+        size: Spot,
+        scale: float,
+        background: str,
+        painter: "PainterProgress | None" = None,
     ) -> "Diagram | None":
         """`size` is in points. The latest diagram is kept for each `user`, such as the inset or a panel."""
         from viewer.views.tree.diagram import Focus, draw_diagram
@@ -81,6 +98,8 @@ class Insets:
         ray_step = tree_view.ray_step
         splits_made = tree_view.build_step.number + 1 if tree_view.build_step else None
         focus = Focus(tree_view.levels, tree_view.focus, splits=splits_made)
+        if painter and np.array_equal(painter.tree.children, tree_view.tree.children):
+            focus = _following_painter(focus, painter)
 
         # Where the code or the scene gives nodes by their numbers, so does the diagram.
         numbered = inputs.state.presentation.code or inputs.state.presentation.node_numbers
@@ -90,10 +109,13 @@ class Insets:
                 steps = ray_step.log.steps[: ray_step.taken]
                 lit = steps["node"][steps["event"] < Event.TRIANGLE_MISS].tolist()
             else:
-                lit = tree_view.tree.path_to(tree_view.focus or 0)
-            names = {} if numbered else _object_names(tree_view.tree, inputs.pose.draw_list)
+                lit = tree_view.tree.path_to(focus.node or 0)
+            objects = _objects_in_nodes(tree_view.tree, inputs.pose.draw_list)
+            names = {} if numbered else {node: each.name for node, each in objects.items()}
+            # A colour that measures something is kept. Otherwise a named node looks like its object.
+            fills = {node: each.color for node, each in objects.items()} if coloring.values is None else {}
             lit_focus = focus._replace(lit=frozenset(lit))
-            return draw_diagram(coloring, lit_focus, size, scale, background, lambda node: names.get(node, ""))
+            return draw_diagram(coloring, lit_focus, size, scale, background, lambda node: names.get(node, ""), fills)
 
         ray = ray_step and (ray_step.log.origin.tobytes(), ray_step.log.direction.tobytes(), ray_step.taken)
         return self._memo.get(f"{user} diagram", (coloring, focus, ray, numbered, size, scale, background), draw)
@@ -110,9 +132,11 @@ class Insets:
         key = (step.marks.shapes[0], size, scale, background)
         return self._memo.get(f"{user} curve", key, lambda: draw_cost_curve(split, size, scale, background))
 
-    def _draw_diagram(self, inputs: FrameInputs, tree_view: TreeView, place: _Place) -> Drawing:
+    def _draw_diagram(
+        self, painter: "PainterProgress | None", inputs: FrameInputs, tree_view: TreeView, place: _Place
+    ) -> Drawing:
         size = _in_points(place, inputs.scale)
-        diagram = self.diagram("inset", inputs, tree_view, size, inputs.scale, inputs.state.background)
+        diagram = self.diagram("inset", inputs, tree_view, size, inputs.scale, inputs.state.background, painter)
         return Drawing(sprites=(Sprite(diagram.image, place.left, place.top),)) if diagram else Drawing()
 
     def _draw_cost_curve(self, inputs: FrameInputs, tree_view: TreeView, place: _Place) -> Drawing:
@@ -206,13 +230,23 @@ def _draw_eye_marker(heading: int, scale: float, background: str) -> Image:
     return canvas.image()
 
 
-def _object_names(tree: Tree, draw_list: DrawList) -> dict[int, str]:
-    """Names for the nodes of a small tree whose triangles all come from one object."""
+def _following_painter(focus: "Focus", painter: "PainterProgress") -> "Focus":
+    """Ring the node that is being painted, and leave hollow those of which nothing has been painted yet."""
+    if len(painter.tree.children) > FOLLOWED_NODES:
+        return focus
+    owners = painter.tree.arrangement.owners
+    unpainted = np.setdiff1d(owners, owners[painter.painted])
+    node = focus.node if painter.node is None else painter.node
+    return focus._replace(node=node, unpainted=frozenset(unpainted.tolist()))
+
+
+def _objects_in_nodes(tree: Tree, draw_list: DrawList) -> dict[int, _Object]:
+    """For the nodes of a small tree whose triangles all come from one object, that object."""
     covers_the_scene = len(tree.soup.triangles) == draw_list.triangle_count
     if len(tree.children) > NAMED_NODES or not covers_the_scene or len(draw_list.nodes) < 2:
         return {}
     part_starts = offsets(draw_list.face_counts(draw_list.triangle_parts))
-    names = {}
+    found = {}
     for node, (first, count) in enumerate(zip(tree.first.tolist(), tree.count.tolist(), strict=True)):
         triangles = tree.items[first : first + count]
         parts = draw_list.triangle_parts[part_starts.searchsorted(triangles, "right") - 1]
@@ -220,5 +254,6 @@ def _object_names(tree: Tree, draw_list: DrawList) -> dict[int, str]:
         if len(objects) == 1:
             name = draw_list.nodes[objects.pop()].name
             if len(name) <= LONGEST_NAME:
-                names[node] = name
-    return names
+                linear = np.clip(draw_list.materials[draw_list.part_material[parts[0]]].base_color[:3], 0, 1)
+                found[node] = _Object(name, as_colors(linear[None] ** (1 / 2.2))[0])
+    return found

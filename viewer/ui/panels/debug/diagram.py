@@ -13,7 +13,7 @@ def draw(context: UiContext) -> None:
         return
     size, scale = images.room(context)
     if diagram := session.document.insets.diagram(
-        "panel", session.view.frame, tree_view, size, scale, images.PANEL_BACKGROUND
+        "panel", session.view.frame, tree_view, size, scale, images.PANEL_BACKGROUND, session.view.order.progress
     ):
         images.show(session, diagram.image)
         if imgui.is_item_hovered():
