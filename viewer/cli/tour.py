@@ -69,7 +69,7 @@ def tour(
     size: tuple[int, int] | None,
     **settings: Any,
 ) -> None:
-    """Play a tour in the window, or render it. The built-in ones are bsp, rays, meshes and scene-graph."""
+    """Play a tour in the window, or render it. The built-in ones are bsp, rays, meshes, scene-graph and visibility."""
     path = find_tour(name)
     overrides = given(settings)
     if no_captions:

@@ -53,12 +53,16 @@ class ViewState(Struct, frozen=True, forbid_unknown_fields=True):
     walk: Annotated[Height | None, doc("Walk, with the eye this high.", "HEIGHT", per_file=True)] = None
     touched: Annotated[bool, doc("Light the nodes that the walker's collision query enters.")] = False
 
+    # A level's visibility
+    pvs: Annotated[bool, doc("Draw only what the level says may be seen from the eye's leaf.", per_file=True)] = False
+    leaves: Annotated[bool, doc("Show the level's solid and empty leaves, in a slice.", per_file=True)] = False
+
     # What is shown of the file
     scene: Annotated[
         NameOrNumber | None,
         doc("Which of the file's scenes.", "NAME|N", per_file=True, rebuilds=True),
     ] = None
-    map: Annotated[str | None, doc("Which of a WAD's maps; by default the first.", "NAME", per_file=True)] = None
+    map: Annotated[str | None, doc("Which of the file's maps; by default the first.", "NAME", per_file=True)] = None
     variant: Annotated[
         NameOrNumber | None,
         doc("Which material variant.", "NAME|N", per_file=True, rebuilds=True),

@@ -117,7 +117,8 @@ def toggle_frozen(session: Session) -> None:
         return
     everything = np.vstack([session.view.frame.pose.outline, camera.eye])
     session.look_from(camera.orbited(1.0, -0.3).framing(everything, session.view.frame.aspect))
-    session.edit(frozen_eye=camera.eye, frozen_target=camera.target, order_colors=True, heatmap=None, walk=None)
+    session.edit(frozen_eye=camera.eye, frozen_target=camera.target, heatmap=None, walk=None)
+    session.edit(order_colors=not state.pvs)
 
 
 def toggle_walking(session: Session) -> None:

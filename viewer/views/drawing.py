@@ -45,6 +45,7 @@ class Drawing:
     clear_color: str | None = None
     grid: GroundGrid | None = None
     only_parts: Array | None = None  # The numbers of the only parts of the scene to draw.
+    potentially_visible: Array | None = None  # A mask of the parts. The others cannot be seen, and are skipped.
 
     def __add__(self, later: "Drawing") -> "Drawing":
         return Drawing(
@@ -64,6 +65,9 @@ class Drawing:
             clear_color=later.clear_color or self.clear_color,
             grid=later.grid or self.grid,
             only_parts=self.only_parts if later.only_parts is None else later.only_parts,
+            potentially_visible=(
+                self.potentially_visible if later.potentially_visible is None else later.potentially_visible
+            ),
         )
 
 
@@ -74,6 +78,8 @@ def make_frame(inputs: FrameInputs, drawing: Drawing) -> Frame:
     comparison = drawing.comparison
     if drawing.hide_selection:
         given["selected_parts"] = None
+    if drawing.potentially_visible is not None:
+        given["batches"] = inputs.batches._replace(shown=drawing.potentially_visible)
     if drawing.only_parts is not None:
         shown = np.zeros(len(inputs.pose.boxes), bool)
         shown[drawing.only_parts] = True

@@ -18,6 +18,7 @@ from viewer.views.inspection.measure import MeasureOverlay
 from viewer.views.inspection.uv_layout import TextureOverlay
 from viewer.views.mesh.graph_diagram import GraphOverlay
 from viewer.views.mesh.view import NormalsOverlay
+from viewer.views.pvs.view import PvsOverlay
 from viewer.views.walk import WalkOverlay
 
 
@@ -41,6 +42,7 @@ OVERLAYS: tuple[Callable[[Scene, Jobs], SceneOverlay], ...] = (
     NormalsOverlay,
     GraphOverlay,
     FrontsOverlay,
+    PvsOverlay,
     WalkOverlay,
     MeasureOverlay,
     TextureOverlay,

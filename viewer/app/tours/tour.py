@@ -28,6 +28,7 @@ BUILT_IN = {
     "rays": "Rays, boxes and trees",
     "meshes": "How meshes are stored and drawn",
     "scene-graph": "The scene graph",
+    "visibility": "Solid leaves and the potentially visible set",
 }
 MAX_BYTES = 2**20
 MAX_STEPS = 1000
@@ -48,6 +49,7 @@ class StepOptions(Struct, frozen=True):
     stops: Annotated[int, Meta(ge=2, le=10_000)] | None = None
     sweep: dict[str, Annotated[list[Any], Meta(min_length=2)]] = {}
     notes: Notes = ""
+    if_found: dict[str, Any] = {}  # keys that replace the step's own, if the `file` among them exists
     still: Annotated[float, Meta(ge=0, le=1)] = 1.0
     play: Annotated[float, Meta(ge=0, le=1000)] = 0.0
 
@@ -181,6 +183,11 @@ def _step(defaults: dict[str, Any], own: dict[str, Any], folder: Path) -> Step:
     table = without_theme(defaults) | without_theme(own)
     _check_keys(table, [*SETTINGS, *STEP_OPTIONS, "theme"])
     options = _step_options(table)
+    if options.if_found:
+        with blaming("if_found"):
+            alternative = _step(table | {"if_found": False}, options.if_found | {"if_found": False}, folder)
+        if alternative.path.is_file():
+            return alternative
     settings = {name: _located(folder, name, _unset(name, value)) for name, value in table.items() if name in SETTINGS}
 
     swept = dict(options.sweep)

@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 
-#: Every curved span has this many segments, so patches that share an edge put the same points on it, and leave no crack.
+#: Every curved span has this many segments, so patches that share an edge put the same points on it and leave no crack.
 SEGMENTS = 6
 #: A span whose middle control points lie this near to halfway is straight, and is one segment.
 _STRAIGHT = 1e-3

@@ -16,6 +16,7 @@ from viewer.trees.bsp import culling
 from viewer.trees.bsp.fragments import cut_edges
 from viewer.trees.bsp.tree import Bsp
 from viewer.views.drawing import Drawing
+from viewer.views.frozen_eye import frustum_shapes
 from viewer.views.transparency.bsp_order import BspOrder
 from viewer.views.transparency.view import points_and_lines_of
 
@@ -103,7 +104,7 @@ def paint(
         outline = polygon_shapes(*tree.polygon_outlines(latest), ink, 3.0, fill=0.9, hidden=1.0)
         drawing += Drawing(shapes=(*_lit_planes(tree, node), outline))
     if frozen:
-        drawing += Drawing(shapes=(_frustum(frozen, inputs.aspect),))
+        drawing += Drawing(shapes=(frustum_shapes(frozen, inputs.aspect),))
     counts: dict[str, object] = {}
     if culled:
         drawing += _draw_skipped(order, culled, camera_order, inputs.scale)
@@ -191,16 +192,6 @@ def _culling_counts(culled: culling.Culled) -> dict[str, object]:
         subtrees = np.count_nonzero(culled.fates == fate)
         counts[name] = f"{polygons:,} polygons, {subtrees:,} subtrees"
     return counts
-
-
-def _frustum(eye: Camera, aspect: float) -> DebugDraw:
-    """Its edges, from the eye to the depth of its target."""
-    corners = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-    near = np.array([eye.point_at(x, y, 0, aspect) for x, y in corners])
-    far = np.array([eye.point_at(x, y, eye.distance, aspect) for x, y in corners])
-    starts = np.vstack([near, near, far])
-    ends = np.vstack([far, np.roll(near, 1, axis=0), np.roll(far, 1, axis=0)])
-    return line_shapes(starts, ends, LIT, 2.0, hidden=0.35)
 
 
 def _linear(srgb: Rgb, alpha: float) -> Rgba:

@@ -21,8 +21,8 @@ from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.tree import OWN_TREE
-from viewer.views.cameras import resolve_camera
 from viewer.views.drawing import Drawing
+from viewer.views.frozen_eye import frozen_camera
 from viewer.views.kernels import FeatureKernels
 from viewer.views.transparency.bsp_config import OrderSettings
 from viewer.views.transparency.depth_sort import TransparentBatch
@@ -75,7 +75,9 @@ class OrderExplainer:
 
     def update(self, inputs: FrameInputs, clip: Clip | None) -> OrderView:
         """`clip` is the animation that the pose comes from."""
-        wants_painter = inputs.state.ordering.painter is not None or inputs.state.frozen_eye
+        state = inputs.state
+        # With the PVS on, a frozen eye shows that culling instead of the painter's.
+        wants_painter = state.ordering.painter is not None or (state.frozen_eye and not state.pvs)
         scene_bsp = self._scene_bsp(inputs) if wants_painter else JobResult()
         view = self._paint(inputs, scene_bsp.value) if scene_bsp.value else self._sort(inputs, clip)
         layers = self._probe(view.inputs, view.drawing.transparent)
@@ -149,7 +151,7 @@ class OrderExplainer:
         from viewer.views.painter.draw import paint
 
         inputs = replace(inputs, batches=bsp.batches._replace(acmr=inputs.batches.acmr), pose=bsp.pose)
-        frozen = self._frozen_camera(inputs)
+        frozen = frozen_camera(self._scene, inputs)
         culled = None
         if frozen:
             culled = self._cull(inputs, bsp, frozen)
@@ -157,13 +159,6 @@ class OrderExplainer:
                 inputs = replace(inputs, camera=inputs.camera.clipped_to(_box_with_frustum(inputs, frozen)))
         progress, drawing = paint(inputs, bsp.order, frozen, culled)
         return OrderView(inputs, TransparencyOrder(mode="bsp"), drawing, progress)
-
-    def _frozen_camera(self, inputs: FrameInputs) -> Camera | None:
-        state = inputs.state
-        if not state.frozen_eye:
-            return None
-        at_frozen_eye = state.edit(camera=None, eye=state.frozen_eye, target=state.frozen_target, up=None)
-        return resolve_camera(self._scene, inputs.pose, at_frozen_eye, inputs.aspect)
 
     def _cull(self, inputs: FrameInputs, bsp: _SceneBsp, frozen: Camera) -> "Culled | None":
         from viewer.views.painter.draw import cull_from

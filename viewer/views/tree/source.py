@@ -115,14 +115,14 @@ class TreeSource:
 
     def _first(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         if state.trees.tree == OWN_TREE:
-            return self._own()
+            return self.own()
         return self.built("tree", pose, TreeKey.of(state), state.trees.refit)
 
     def _second(self, pose: Pose, state: ViewState) -> JobResult[Tree]:
         """The tree to compare with. It has the default parameters, and is never refitted."""
         wanted = state.trees.versus or ""
         if wanted == OWN_TREE:
-            return self._own()
+            return self.own()
         path = Path(wanted)
         if path.suffix:
             key = (wanted, stamp_of(path))
@@ -195,7 +195,7 @@ class TreeSource:
         placed = placed_triangles(pose, parts)
         return at_rest.refitted(placed) or registry.build(key.kind, placed, key.method, None, **dict(key.parameters))
 
-    def _own(self) -> JobResult[Tree]:
+    def own(self) -> JobResult[Tree]:
         """The tree that came in the scene's file."""
 
         def work() -> Tree:

@@ -1,14 +1,16 @@
-"""Which of a WAD's maps is open."""
+"""Which of a file's maps is open, and the level's visibility."""
 
 import numpy as np
 from imgui_bundle import ImVec2, imgui
 from imgui_bundle import icons_fontawesome_6 as icons
 
+from viewer.app.session import Session
 from viewer.scene.camera import Y_UP, Camera
 from viewer.ui import actions
 from viewer.ui.context import UiContext
 from viewer.ui.widgets import controls
 from viewer.ui.widgets.controls import em
+from viewer.views.pvs.view import PvsView
 
 _FROM_ABOVE = np.array([0.0, 1.0, 0.5])  # and from the south, so that north is up
 
@@ -38,4 +40,20 @@ def draw(context: UiContext) -> None:
         session.edit(walk=None)
         session.look_from(overhead.framing(session.view.frame.pose.outline, session.view.ray_generator.aspect))
     controls.explain("Look down on the whole map.")
+    if scene.visible_sets:
+        _draw_visibility(session)
     imgui.separator()
+
+
+def _draw_visibility(session: Session) -> None:
+    controls.checkbox(session, "Solid and empty leaves", "leaves")
+    controls.checkbox(session, "Cull by the visible set (PVS)", "pvs")
+    view = session.view.overlay_view(PvsView)
+    if not view.stages:
+        return
+    if imgui.checkbox("Freeze the eye##pvs", bool(session.state.frozen_eye))[0]:
+        actions.toggle_frozen(session)
+    controls.explain("Keep culling from here, and watch from outside. (Z)")
+    controls.note(view.eye_place)
+    rows = [(stage.name, f"{stage.leaves:,}", f"{stage.surfaces:,}") for stage in view.stages]
+    controls.table("stages", [("", "Leaves", "Surfaces"), *rows])

@@ -1,0 +1,1 @@
+"""A level's potentially visible set, and its solid and empty leaves."""
