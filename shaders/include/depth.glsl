@@ -1,7 +1,7 @@
 // The depth convention. Every stage of every program that draws the scene goes through this file.
 //
 // Depth is reversed: 1 at the near plane and 0 at the far one, where floats are most precise. The depth buffer holds
-// the same z / w on every driver, so biases and comparisons are written once. viewer/render/depth.py picks the route:
+// the same z / w on every driver, so biases and comparisons are written once. rendering/gpu/depth.py picks the route:
 //
 //   CLIP_CONTROL    The rasteriser takes z / w as it is.
 //   neither         OpenGL maps -1..1 to 0..1, so z is stretched to match. That keeps 24 bits, in fixed point.

@@ -27,7 +27,7 @@ def test_they_would_on_a_mac_too(folder, tmp_path):
 
 SAMPLE_TESTS = """
 import subprocess, sys
-from viewer.render.gl import headless_context
+from viewer.rendering.gpu.context import headless_context
 
 def test_asks():
     headless_context()

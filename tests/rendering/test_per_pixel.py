@@ -259,3 +259,13 @@ def test_the_layer_view_counts_what_the_rasteriser_does(model):
     for count in (1, 5):
         assert len(np.unique(seen[counts == count], axis=0)) == 1
     assert seen[counts == 1][0].sum() < seen[counts == counts.max()][0].sum()
+
+
+@METHODS
+def test_the_background_round_the_sorted_region_is_left_alone(model, mode):
+    """With several samples a pixel, Mesa's scissor test reaches half a pixel too far."""
+    cloud = Cloud(model).cards(20, opacity=0.5, spread=0.3)
+    view = {"samples": 4, "background": "808080"}
+    untouched = (cloud.picture(transparency="none", **view) == 128).all(axis=2)
+    assert untouched.mean() > 0.5
+    assert np.abs(cloud.picture(transparency=mode, **view)[untouched] - 128.0).max() <= 5

@@ -18,6 +18,7 @@ PICTURE_TESTS = [
     "formats/test_gltf_as_saved.py",
     "rendering/test_view.py",
     "rendering/test_shadows.py",
+    "rendering/test_per_pixel.py",
     "views/test_mesh_views.py",
     "views/test_debugger.py",
     "rendering/test_shaders.py",  # last, to check the programs that the others made

@@ -89,7 +89,7 @@ def test_the_key_and_the_checkbox_toggle_bsp_order(open_window, model):
 
 
 def test_overlays_and_heatmaps(open_window):
-    window = open_window("--no-legend")
+    window = open_window("--no-legend", "--tree", "tlas")  # the kind before the kd-tree
     assert amount(window.until(lambda seen: seen[300:400, 450:650].std() > 30), ROOT_LEVEL) < 50
     window.do("key", "o")
     seen = window.until(showing(ROOT_LEVEL, 500))

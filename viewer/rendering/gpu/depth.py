@@ -1,4 +1,4 @@
-"""Chooses how a frame's depth reaches the depth buffer. shaders/depth.glsl describes the three routes."""
+"""Chooses how depth reaches the depth buffer. shaders/include/depth.glsl describes the three routes."""
 
 from viewer.base.arrays import box_corners
 from viewer.rendering.frame import Frame

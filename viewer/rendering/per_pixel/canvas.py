@@ -12,7 +12,7 @@ from viewer.rendering.gpu.programs import fullscreen
 from viewer.rendering.per_pixel.footprints import ABSOLUTE_MARGIN, RELATIVE_MARGIN, CellGrid, Rectangle
 
 LOAD_SAMPLE = fullscreen("per_pixel/load_sample.frag")
-COPY = fullscreen("per_pixel/copy.frag")
+STORE_SAMPLE = fullscreen("per_pixel/store_sample.frag")
 ADVANCE = fullscreen("per_pixel/advance.frag")
 OCCLUDE_BLENDED = fullscreen("per_pixel/occlude_blended.frag")
 SUMMARIZE_CELLS = fullscreen("per_pixel/summarize_cells.frag")
@@ -44,7 +44,8 @@ class Canvas:
         self.grid = CellGrid(size)
         self.region = Rectangle(0, 0, *self.grid.size)  # the cells that transparent primitives reach
 
-        self.light = context.texture(size, 4, dtype="f2")
+        # Half floats would round away part of each faint layer, and depth peeling can blend a thousand of them.
+        self.light = context.texture(size, 4, dtype="f4")
         self.behind = context.texture(size, 2, dtype="f4")
         self.scratch = context.texture(size, 1, dtype="f4")
         self.occluders = device.gl.float_depth_texture(size, 1)
@@ -80,7 +81,7 @@ class Canvas:
         self._device.context.enable_only(moderngl.NOTHING)
         self.light.use(Unit.PICTURE)
         with self._device.gl.only_sample(sample):
-            self._device.fill_viewport(COPY, {})
+            self._device.fill_viewport(STORE_SAMPLE, {}, u_region=self.grid.in_pixels(self.region))
         scene.framebuffer.scissor = (0, 0, *self.grid.picture_size)
 
     def clear_scratch(self, value: float, cells: Rectangle | None = None) -> None:
