@@ -24,7 +24,7 @@ LIFT = 1e-4
 class Faces(NamedTuple):
     """Each face turns the light behind it into `emitted + transmittance * behind`.
 
-    Light is linear RGB with a fourth channel, as in the renderer: the share of it that is the background's.
+    Light is linear RGB with a fourth channel, as in the renderer: the share of it that skips the tone map.
     """
 
     triangles: Array  # (n, 3, 3), measured from the eye
@@ -56,13 +56,13 @@ def shaded_faces(frame: Frame) -> Faces:
 def displayed(light: Array, frame: Frame) -> Array:
     """The linear colours (n, 3) that light (n, 4) is shown as. This is the twin of `tonemap.frag`."""
     color = light[:, :3]
-    background_share = light[:, 3:]
+    as_is = light[:, 3:]
     if frame.state.tonemap != "none":
-        color = _neutral(color) * (1 - background_share) + color * background_share
+        color = _neutral(color) * (1 - as_is) + color * as_is
     if frame.dim_scene:
         floor = PALE if is_light(frame.state.background) else 0.0
         grey = floor + 0.3 * color @ (0.25, 0.6, 0.15)
-        color = color + (grey[:, None] - color) * DIMMING * (1 - background_share)
+        color = color + (grey[:, None] - color) * DIMMING * (1 - as_is)
     return color.clip(0, 1)
 
 
@@ -76,8 +76,7 @@ def scene_lines(frame: Frame) -> DebugDraw:
         ends = (pose.world_points(part, copies) - frame.camera.eye)[copies.indices.reshape(-1, 2)]
         material = pose.materials[draw_list.part_material[part[0]]]
         color = material.base_color * _vertex_colors(pose, copies)[copies.indices.reshape(-1, 2)].mean(axis=1)
-        light = (color[:, :3] + material.emissive) * 2**frame.state.exposure
-        srgb = to_srgb(displayed(np.pad(light, ((0, 0), (0, 1))), frame))
+        srgb = to_srgb((color[:, :3] + material.emissive).clip(0, 1))
         rows.append(
             segments(ends[:, 0], ends[:, 1], np.pad(srgb, ((0, 0), (0, 1)), constant_values=1), 1 / frame.scale)
         )
@@ -124,9 +123,9 @@ def _shaded(frame: Frame, triangles: Array, parts: Array, corner_colors: Array) 
     is_unlit = of_faces("unlit")[:, None]
     transmission = (of_faces("transmission") * (1 - of_faces("metallic")))[:, None] * ~is_unlit
     lit = color * _lighting(frame, triangles) * (1 - transmission) + of_faces("emissive")
-    emitted = alpha * np.where(is_unlit, color, lit) * 2**frame.state.exposure
+    emitted = alpha * np.column_stack([np.where(is_unlit, color, lit * 2**frame.state.exposure), is_unlit])
     tint = np.column_stack([color, color.mean(axis=1)])
-    faces = Faces(triangles, np.pad(emitted, ((0, 0), (0, 1))), 1 - alpha + alpha * transmission * tint)
+    faces = Faces(triangles, emitted, 1 - alpha + alpha * transmission * tint)
 
     to_eye = -frame.camera.axes[2] if frame.camera.orthographic else -triangles[:, 0]
     faces_eye = (_normals(triangles) * to_eye).sum(axis=1) > 0

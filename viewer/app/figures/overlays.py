@@ -9,6 +9,7 @@ from viewer.app.figures import convex
 from viewer.base.arrays import Array
 from viewer.rendering.debug_draw import DebugDraw
 from viewer.rendering.frame import Frame
+from viewer.rendering.hud.colormaps import for_light_background
 from viewer.rendering.hud.display_list import Ink, Lines, Polygons, Shape, Spot
 from viewer.rendering.hud.legend import is_light
 
@@ -125,5 +126,5 @@ def _depth_at(scene_depth: Array, rows: Array, columns: Array) -> Array:
 def _ink(on_light: bool, color: Array, opacity: float) -> Ink:
     rgb = color[:3]
     if on_light:
-        rgb = (rgb - 0.85 * rgb.min()) * 0.95
+        rgb = for_light_background(rgb)
     return tuple(round(255 * min(max(float(value), 0.0), 1.0)) for value in (*rgb, color[3] * opacity))

@@ -7,6 +7,7 @@ A grid of samples records which piece shows where. It says what lies behind each
 pieces are hidden. The outlines themselves are exact, and do not depend on it.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -18,7 +19,7 @@ from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SapwoodError
 from viewer.rendering.frame import Frame, Order
 from viewer.rendering.hud.colormaps import from_hex, to_linear, to_srgb
-from viewer.rendering.hud.display_list import Polygons, Shape, Spot
+from viewer.rendering.hud.display_list import Lines, Polygons, Shape, Spot
 from viewer.trees import registry
 from viewer.views.transparency.bsp_config import CONVEX_SET
 
@@ -28,6 +29,8 @@ MAX_PIECES = 400_000
 SAMPLES = 8_000_000
 #: Viewers smooth each edge alone, so what is behind would show where two meet. An outline this wide covers that.
 SEAM_WIDTH = 0.8
+#: Where pieces are stacked along one edge, a trace of the lower ones shows beside it. A line this wide covers that.
+PATCH_WIDTH = 1.8
 #: The ways of ordering transparent surfaces that give the same picture as the BSP.
 EXACT_MODES = ("auto", "bsp", "pixel", "peel")
 BACKGROUND = 0  # the number of the first piece
@@ -57,11 +60,13 @@ def scene_polygons(frame: Frame) -> list[Shape]:
             pieces.paint(outline, faces.emitted[face], faces.transmittance[face])
 
     visible = pieces.visible()
-    light = np.reshape([pieces.light[number] for number in visible], (-1, 4))
-    inks = np.rint(255 * to_srgb(displayed(light, frame))).astype(int).tolist()
+    inks = np.rint(255 * to_srgb(displayed(np.array(pieces.light), frame))).astype(int)
     shapes: list[Shape] = []
-    for ink, run in groupby(zip(inks, visible, strict=True), lambda pair: pair[0]):
-        shapes.append(Polygons([pieces.outlines[number] for _, number in run], tuple(ink), SEAM_WIDTH))
+    for ink, run in groupby(visible, lambda number: tuple(inks[number].tolist())):
+        shapes.append(Polygons([pieces.outlines[number] for number in run], ink, SEAM_WIDTH))
+    for number in visible:
+        if number in pieces.stacked and (seams := pieces.seams_of(number, inks)):
+            shapes.append(Lines(seams, tuple(inks[number].tolist()), PATCH_WIDTH))
     return shapes
 
 
@@ -118,6 +123,7 @@ class _Pieces:
         background = to_linear(from_hex(frame.clear_color or frame.state.background))
         self.outlines: list[list[Spot]] = [[]]
         self.light: list[Array] = [np.append(background, 1.0)]
+        self.stacked: set[int] = set()  # those that lie on another piece of the same polygon
         self._density = max(round((SAMPLES / (width * height)) ** 0.5), 1)
         self._shown = np.full((height * self._density, width * self._density), BACKGROUND, np.int32)
 
@@ -141,6 +147,7 @@ class _Pieces:
             is_farthest = len(self.outlines) == first_new
             self.outlines.append(outline if is_farthest else convex.intersection(self.outlines[number], outline))
             self.light.append(emitted + transmittance * self.light[number])
+        self.stacked.update(range(first_new + 1, len(self.outlines)))
         shown[covered] = first_new + behind.searchsorted(shown[covered])
 
     def visible(self) -> list[int]:
@@ -148,3 +155,22 @@ class _Pieces:
         shows = np.zeros(len(self.outlines), bool)
         shows[self._shown] = True
         return [number for number in np.flatnonzero(shows).tolist() if len(self.outlines[number]) >= 3]
+
+    def seams_of(self, number: int, inks: Array) -> list[list[Spot]]:
+        """The stretches of a piece's edges that have its own colour on both sides."""
+        outline = np.array(self.outlines[number])
+        last_sample = np.array(self._shown.shape[::-1]) - 1
+        seams = []
+        for start, end in zip(np.roll(outline, 1, axis=0), outline, strict=True):
+            length = math.dist(start, end)
+            if length < 2 * PATCH_WIDTH:
+                continue
+            along = (end - start) / length * PATCH_WIDTH / 2
+            across = np.array([-along[1], along[0]])
+            points = np.linspace(start, end, int(length) + 1)
+            probes = points[:, None] + np.array([across, -across, along, -along])
+            samples = (probes * self._density).astype(int).clip(0, last_sample)
+            is_seam = (inks[self._shown[samples[..., 1], samples[..., 0]]] == inks[number]).all(axis=(1, 2))
+            for first, past in np.flatnonzero(np.diff(is_seam, prepend=False, append=False)).reshape(-1, 2):
+                seams.append([(x, y) for x, y in points[[first, past - 1]].tolist()])
+        return seams

@@ -23,7 +23,7 @@ _ENCRYPTED = 1  # a flag of a member
 
 
 def unpacked_folder() -> Path:
-    return platformdirs.user_cache_path("sapwood") / "talks"
+    return platformdirs.user_data_path("sapwood") / "talks"
 
 
 def unpacked(path: Path) -> Path:
@@ -86,5 +86,5 @@ def _extract(archive: zipfile.ZipFile, tour_name: str, folder: Path) -> None:
             if file != DEMO and not Path(os.path.realpath(file)).is_relative_to(draft):
                 raise SapwoodError(f"its tour names {file.name}, which lies outside the archive")
         if folder.exists():
-            folder.rename(Path(scratch, "incomplete"))  # something has cleared a part of the cache
+            folder.rename(Path(scratch, "incomplete"))  # a part of it has been deleted
         draft.rename(folder)
