@@ -21,8 +21,10 @@ def test_the_same_tree_keeps_the_selected_node(change):
 
 
 def test_only_paths_name_files():
-    assert {name for name in SETTINGS if names_file(name, "a.b")} == {"environment", "font", "saved_bsp", "versus"}
-    assert {name for name in SETTINGS if names_file(name, "kd:sah")} == {"environment", "font", "saved_bsp"}
+    always = {"environment", "font", "saved_bsp"}
+    assert {name for name in SETTINGS if names_file(name, "a.b")} == always | {"rays", "versus"}
+    assert {name for name in SETTINGS if names_file(name, "kd:sah")} - {"rays"} == always
+    assert not any(names_file("rays", kind) for kind in ("camera", "shadow", "occlusion"))
 
 
 def test_a_batch_of_one_ray_is_taken_as_a_ray():

@@ -151,3 +151,30 @@ def test_a_bad_file_gets_one_line(name):
     data, cause = BAD[name]
     with pytest.raises(viewer.SapwoodError, match=f"{name}: .*{cause}"):
         load(name, data)
+
+
+def test_relative_indices_count_back_from_their_own_line():
+    corners = [
+        "-3 -2 -1",
+        "-3/ -2/ -1/",
+        "-3//-1 -2//-1 -1//-1",
+        "-3/-1 -2/-1 -1/-1 # a remark",
+        "-3/1/1 -2/1/1 -1/1/1",
+    ]
+    text = "vn 0 0 1\nvt 0.5\n"
+    for triangle, face in zip(TRIANGLES, corners, strict=False):
+        text += "".join(f"v {x} {y} {z}\n" for x, y, z in triangle) + f"f {face}\n"
+    assert_array_equal(load("a.obj", text).triangles(), TRIANGLES[:5])
+
+
+def test_a_ply_may_have_other_properties_round_its_indices():
+    head = "ply\nformat binary_little_endian 1.0\nelement vertex 18\n"
+    head += "".join(f"property double {name}\n" for name in "xyz")
+    head += "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
+    head += "element face 6\nproperty uchar flags\nproperty list uchar ushort vertex_index\n"
+    head += "property list int float texcoord\nend_header\n"
+    body = b"".join(struct.pack("<3d3B", *point, 255, 0, 0) for point in TRIANGLES.reshape(-1, 3))
+    body += b"".join(struct.pack(f"<2B3Hi{n}f", 7, 3, *range(3 * n, 3 * n + 3), n, *range(n)) for n in range(6))
+    scene = load("a.ply", head.encode() + body)
+    assert_array_equal(scene.triangles(), TRIANGLES)
+    assert_allclose(scene.meshes[0].primitives[0].attributes["COLOR_0"], [[1, 0, 0, 1]] * 18)

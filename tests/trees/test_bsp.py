@@ -210,7 +210,7 @@ def test_a_damaged_tree_is_refused_or_reported_or_harmless(kind):
         try:
             tree = viewer.load_tree("bad.npz")
             tree.intersect([0, 0, 0], rng.normal(size=(500, 3)))
-            refused += kind == "bvh" and bool(tree.validate())  # a broken box tree is opened, to be debugged
+            refused += kind.startswith("bvh") and bool(tree.validate())  # a broken box tree is opened, to be debugged
         except viewer.SapwoodError:
             refused += 1
     assert refused > 15

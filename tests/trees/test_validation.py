@@ -112,6 +112,8 @@ def test_unused_nodes_are_a_remark_and_count_in_no_figure(filling, spare):
     plain = viewer.Tree.from_arrays(**arrays).stats()
     for name, value in tree.stats().items():
         assert value == pytest.approx(plain[name]), name
+    sized = viewer.Tree.from_arrays(**with_unused_nodes(arrays, filling, spare), memory_bytes=99_000)
+    assert sized.stats()["memory_bytes"] == 99_000
 
 
 @pytest.mark.parametrize("filling", FILLINGS[:4])

@@ -49,14 +49,6 @@ def check_indices(indices: Array, count: int, what: str) -> None:
         raise SapwoodError(f"a face refers to a {what} that the file does not have; it has {count:,}")
 
 
-def folds(positions: Array, faces: Array) -> Array:
-    """For each triangle but the last, whether the next shares an edge with it and faces the other way."""
-    first, second, third = positions[faces.T]
-    normals = np.cross(second - first, third - first)
-    shared = (faces[:-1, :, None] == faces[1:, None, :]).sum(axis=(1, 2))
-    return np.asarray((shared == 2) & ((normals[:-1] * normals[1:]).sum(axis=1) < 0))
-
-
 def primitive_of(attributes: dict[str, Array], elements: Array, material: int) -> Primitive:
     """A primitive with only the vertices that its elements use."""
     limits.check(len(elements), limits.ELEMENTS, "triangles")

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 import numpy as np
 
@@ -16,12 +15,25 @@ from viewer.scene.material import Image, Material, Sampler, TextureUse
 
 _TRILINEAR_REPEAT = Sampler(mag_filter=9729, min_filter=9987, wrap_s=10497, wrap_t=10497)
 _IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
-#: tinyobjloader's Python module does not pass on `Ke`, but it does pass on any key that it does not know.
-_EMISSION = "emission"
+#: The options before a texture's name, such as "-bm 0.5" or "-clamp on".
+_TEXTURE_OPTIONS = re.compile(r"^(?:-(?:type|imfchan|colorspace)\s+\S+\s+|-[a-z]+\s+(?:(?:[-+.\de]+|on|off)\s+)+)*")
 
 
 def read_text(path: Path) -> str:
     return str(read_file(path), "utf-8-sig", errors="replace")
+
+
+def _definitions(text: str) -> dict[str, dict[str, str]]:
+    """For each material's name, its statements by their keywords in lower case."""
+    definitions: dict[str, dict[str, str]] = {}
+    statements: dict[str, str] = {}
+    for keyword, rest in re.findall(r"(?m)^[ \t]*(\w+)[ \t]+([^\r\n]*\S)", text):
+        if keyword == "newmtl":
+            statements = {}
+            definitions.setdefault(rest, statements)
+        else:
+            statements[keyword.lower()] = rest
+    return definitions
 
 
 class MaterialLibraries:
@@ -42,37 +54,54 @@ class MaterialLibraries:
                     library = self._linked(name)
                     texts.append(read_text(library))
                     self._folders.insert(0, library.parent)
-        self.text = re.sub(r"(?m)^[ \t]*Ke(?=\s)[ \t]*", f"{_EMISSION} ", "\n".join(texts))
+        self.definitions = _definitions("\n".join(texts))
 
-    def material(self, given: Any) -> Material:
-        """The nearest metallic-roughness material to one of tinyobjloader's."""
-        red, green, blue = np.clip(given.diffuse, 0, 1).tolist()
-        opacity = float(np.clip(given.dissolve, 0, 1))
-        phong_roughness = (2 / (max(given.shininess, 0) + 2)) ** 0.25
+    def material(self, name: str) -> Material:
+        """The nearest metallic-roughness material to one of the definitions."""
+        given = self.definitions[name]
+        red, green, blue = np.minimum(self._numbers(name, "kd", 3, default=0.6), 1).tolist()
+        (transparency,) = self._numbers(name, "tr")
+        (dissolve,) = self._numbers(name, "d", default=1 - transparency)
+        (shininess,) = self._numbers(name, "ns", default=1)
+        (metallic,) = self._numbers(name, "pm")
+        (roughness,) = self._numbers(name, "pr")
+        x, y, z = self._numbers(name, "ke", 3)
+        opacity = min(dissolve, 1)
+        phong_roughness = (2 / (shininess + 2)) ** 0.25
         material = Material(
-            name=given.name.strip(),
+            name=name,
             base_color=(red, green, blue, opacity),
-            metallic=float(np.clip(given.metallic, 0, 1)),
-            roughness=float(np.clip(given.roughness or phong_roughness, 0, 1)),
+            metallic=min(metallic, 1),
+            roughness=min(roughness or phong_roughness, 1),
+            emissive=(x, y, z),
             alpha_mode="BLEND" if opacity < 1 else "OPAQUE",
             double_sided=True,
         )
-        with self.faults.costing("emission"), decoding(f"Ke of {material.name}"):
-            if emission := given.GetCustomParameter(_EMISSION).partition("#")[0].split():
-                x, y, z = np.nan_to_num(np.broadcast_to(np.array(emission, float), 3)).clip(0).tolist()
-                material.emissive = (x, y, z)
 
-        self._add_texture(material, "base_color", given.diffuse_texname, given.alpha_texname)
-        self._add_texture(material, "normal", given.normal_texname)
-        self._add_texture(material, "emissive", given.emissive_texname)
+        color_map, alpha_map, normal_map, emission_map = (
+            _TEXTURE_OPTIONS.sub("", given.get(key, "")) for key in ("map_kd", "map_d", "norm", "map_ke")
+        )
+        self._add_texture(material, "base_color", color_map, alpha_map)
+        self._add_texture(material, "normal", normal_map)
+        self._add_texture(material, "emissive", emission_map)
         # Exporters write black, or nothing, for a colour that a texture replaces.
-        if "base_color" in material.textures and given.diffuse_texname and not any(given.diffuse):
+        is_colored = "kd" in given and any((red, green, blue))
+        if "base_color" in material.textures and color_map and not is_colored:
             material.base_color = (1.0, 1.0, 1.0, opacity)
         if "emissive" in material.textures and not any(material.emissive):
             material.emissive = (1.0, 1.0, 1.0)
-        if "base_color" in material.textures and given.alpha_texname and opacity == 1:
+        if "base_color" in material.textures and alpha_map and opacity == 1:
             material.alpha_mode = "MASK"
         return material
+
+    def _numbers(self, name: str, key: str, count: int = 1, default: float = 0) -> list[float]:
+        """A material's value, which is never negative. One number may stand for a grey."""
+        words = self.definitions[name].get(key, "").partition("#")[0].split()
+        values = np.full(count, default, float)
+        if words:
+            with self.faults.costing("material value"), decoding(f"{key} of {name}"):
+                values[:] = np.array(words[:count], float)
+        return [float(value) for value in np.nan_to_num(values).clip(0)]
 
     def _add_texture(self, material: Material, slot: str, name: str, alpha_name: str = "") -> None:
         key = (name.strip(), alpha_name.strip())

@@ -13,7 +13,7 @@ from viewer.base.arrays import Array
 from viewer.trees.boxtree.child_order import sorted_along_axes
 from viewer.trees.boxtree.tree import BoxTree
 from viewer.trees.io.imported_links import safe_links
-from viewer.trees.io.imported_schema import checked_tables, tables_to_save
+from viewer.trees.io.imported_schema import checked_tables, tables_to_save, without_unused_memory
 from viewer.trees.kinds import FILE_KIND
 from viewer.trees.soup import Soup
 
@@ -33,7 +33,7 @@ class ImportedTree(BoxTree):
             self.slack = _rounding_at(soup.origin, given["bounds"][links.reached])
         no_axis = np.full(len(bounds), -1, np.int32)
         super().__init__(soup, bounds, links.children, links.first, links.counts, links.items, no_axis)
-        self._given = given
+        self._given = without_unused_memory(given, links.reached)
         self._links = links
         self.cut_faults = links.faults
         self.remarks = links.remarks

@@ -16,7 +16,7 @@ from viewer.trees.analysis.plane_sides import wrong_sides
 from viewer.trees.building.parallel import LEAF, NODE
 from viewer.trees.geometry.polygons import PLANE
 from viewer.trees.io.imported_links import safe_links
-from viewer.trees.io.imported_schema import checked_tables, tables_to_save
+from viewer.trees.io.imported_schema import checked_tables, tables_to_save, without_unused_memory
 from viewer.trees.kinds import FILE_KIND
 from viewer.trees.planetree.tree import PlaneTree
 from viewer.trees.records import ROOT, Hit, Hits, NodeWork
@@ -39,7 +39,7 @@ class ImportedPlaneTree(Tree):
         soup = Soup.of(given["triangles"])
         links = safe_links(given)
         super().__init__(soup, links.children, links.first, links.counts, links.items)
-        self._given = given
+        self._given = without_unused_memory(given, links.reached)
         self._links = links
         self.slack = _slack(given, soup)
 

@@ -39,13 +39,14 @@ _BYTES_OF_A_LISTED_NUMBER = 4
 def checked_tables(tables: Mapping[str, Any]) -> dict[str, Any]:
     """Copies of the arrays, with the shorthands written out, coordinates as float64 and indices as int64.
 
-    The result always has `triangles`, `items` and `memory_bytes`. Keys that are not known here are passed on.
+    The result always has `triangles`, `items` and `memory_bytes`, and for `without_unused_memory` it has
+    `bytes_a_node`. Keys that are not known here are passed on.
     """
     checked = {name: value for name, value in tables.items() if name not in SHAPES}
     checked["triangles"] = _triangles(tables)
 
     lengths: dict[str, int] = {}
-    memory_bytes = 0
+    sizes: dict[str, int] = {}
     for name in (*region_keys(tables), *_LINK_KEYS):
         if name == "items" and name not in tables:
             checked[name] = np.arange(len(checked["triangles"]), dtype=np.int64)
@@ -53,17 +54,25 @@ def checked_tables(tables: Mapping[str, Any]) -> dict[str, Any]:
         table = _shaped(tables, name, lengths)
         checked[name] = table.astype(float) if name in _COORDINATE_KEYS else _indices(table, name == "children")
         is_typed = isinstance(tables[name], np.ndarray)
-        memory_bytes += table.nbytes if is_typed else table.size * _BYTES_OF_A_LISTED_NUMBER
-    checked["memory_bytes"] = _byte_count(tables.get("memory_bytes", memory_bytes))
+        sizes[name] = table.nbytes if is_typed else table.size * _BYTES_OF_A_LISTED_NUMBER
+    checked["memory_bytes"] = _byte_count(tables.get("memory_bytes", sum(sizes.values())))
 
     if not lengths["m"] or lengths["k"] > MAX_CHILDREN:
         raise SettingError(f"a tree needs a root, and at most {MAX_CHILDREN} children to a node")
+    node_bytes = sum(size for name, size in sizes.items() if name != "items")
+    checked["bytes_a_node"] = 0 if "memory_bytes" in tables else node_bytes // lengths["m"]
     if not lengths["k"]:
         checked["children"] = np.full((lengths["m"], 1 if "bounds" in checked else 2), -1)
     if "bounds" not in checked and checked["children"].shape[1] != 2:
         shape = checked["children"].shape
         raise SettingError(f"`children` must have the shape ({shape[0]}, 2) in a kd-tree or a BSP, not {shape}")
     return checked
+
+
+def without_unused_memory(checked: Mapping[str, Any], is_reached: Array) -> dict[str, Any]:
+    """Take the nodes that are not reached off `memory_bytes`, unless the user gave that figure."""
+    unused_bytes = checked["bytes_a_node"] * np.count_nonzero(~is_reached)
+    return {**checked, "memory_bytes": np.array(checked["memory_bytes"] - unused_bytes)}
 
 
 def region_keys(tables: Mapping[str, Any]) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from viewer.trees.analysis.faults import Fault, listed
 from viewer.trees.boxtree.tree import BoxTree
 from viewer.trees.io.imported import ImportedTree
 from viewer.trees.io.imported_links import REFERENCES_A_TRIANGLE, SPARE_REFERENCES
-from viewer.trees.io.imported_schema import checked_tables, tables_to_save
+from viewer.trees.io.imported_schema import checked_tables, tables_to_save, without_unused_memory
 from viewer.trees.kinds import FILE_KIND
 from viewer.trees.placed import PlacedTriangles
 from viewer.trees.soup import MAX_COORDINATE
@@ -54,6 +54,7 @@ class ImportedTwoLevelTree(TwoLevelTree):
             unused_roots,
             lambda node: Fault("unused tree", f"no instance has the bottom tree at node {node}", node or size),
         )
+        given = without_unused_memory(given, _is_reached(forest.tree, size))
         top_tables = top.tables()
         top_bytes = top_tables.pop("memory_bytes")
         self._tables = tables_to_save(given) | {f"top_{name}": table for name, table in top_tables.items()}
@@ -138,12 +139,12 @@ def _forest_of(given: Mapping[str, Array], roots: Array) -> tuple[Forest, Array]
     is_linked[links[links >= 0]] = True
     tops = roots[~is_linked[roots]]
     tree = imported(tops)
-    is_reached = tree.depth_first.size[renumbered(np.arange(size), size)] > 0
+    is_reached = _is_reached(tree, size)
     more_tops = roots[~is_reached[roots]]
     if len(more_tops):
         tops = np.concatenate([tops, more_tops])
         tree = imported(tops)
-        is_reached = tree.depth_first.size[renumbered(np.arange(size), size)] > 0
+        is_reached = _is_reached(tree, size)
 
     unused = np.empty(0, np.int64)
     if _lacks_only_whole_meshes(tree, renumbered(tops, size)):
@@ -152,6 +153,11 @@ def _forest_of(given: Mapping[str, Array], roots: Array) -> tuple[Forest, Array]
     if len(unused):
         tree = imported(np.concatenate([tops, unused]))
     return Forest(tree, size, renumbered(roots, size)), unused
+
+
+def _is_reached(joined_trees: BoxTree, size: int) -> Array:
+    """For each of the file's bottom nodes, whether a root leads to it."""
+    return np.asarray(joined_trees.depth_first.size[renumbered(np.arange(size), size)] > 0)
 
 
 def _lacks_only_whole_meshes(tree: BoxTree, roots: Array) -> bool:
