@@ -17,6 +17,8 @@ from viewer.scene.vertex_pool import Copies
 #: Faces are lit from beside the eye, as in `face_colors.frag`. The direction is along the camera's axes.
 TO_LIGHT = np.array([0.3, 0.5, -0.8])
 AMBIENT = 0.35
+#: Every ordinary surface mirrors this much white light, and the tone map expects it.
+REFLECTED = 0.04
 #: Coloured faces move this share of the way to the eye, to win over the surfaces that they coincide with.
 LIFT = 1e-4
 
@@ -122,7 +124,8 @@ def _shaded(frame: Frame, triangles: Array, parts: Array, corner_colors: Array) 
 
     is_unlit = of_faces("unlit")[:, None]
     transmission = (of_faces("transmission") * (1 - of_faces("metallic")))[:, None] * ~is_unlit
-    lit = color * _lighting(frame, triangles) * (1 - transmission) + of_faces("emissive")
+    diffuse = color * _lighting(frame, triangles) * (1 - transmission)
+    lit = diffuse + REFLECTED * of_faces("specular")[:, None] + of_faces("emissive")
     emitted = alpha * np.column_stack([np.where(is_unlit, color, lit * 2**frame.state.exposure), is_unlit])
     tint = np.column_stack([color, color.mean(axis=1)])
     faces = Faces(triangles, emitted, 1 - alpha + alpha * transmission * tint)
@@ -156,11 +159,10 @@ def _lighting(frame: Frame, triangles: Array) -> Array:
 
 def _neutral(light: Array) -> Array:
     """The Khronos PBR Neutral tone map."""
-    reflected = 0.04
-    knee = 0.8 - reflected
+    knee = 0.8 - REFLECTED
     headroom = 1 - knee
-    least = np.minimum(light.min(axis=1, keepdims=True), 2 * reflected)
-    light = light - (least - least**2 / (4 * reflected))
+    least = np.minimum(light.min(axis=1, keepdims=True), 2 * REFLECTED)
+    light = light - (least - least**2 / (4 * REFLECTED))
     highest = np.maximum(light.max(axis=1, keepdims=True), knee)
     compressed = 1 - headroom**2 / (highest + headroom - knee)
     saturation = 1 / (0.15 * (highest - compressed) + 1)
