@@ -31,25 +31,23 @@ class NotesWindow:
         self._main_handle = main_handle
         self._main_listener = main_listener
         self._main_imgui = imgui.get_current_context()
-        self._handle: Any = None
+        self.is_open = False
+        self._handle: Any = None  # until it is first wanted
         self._drawn_at = 0.0
         self._resources = ExitStack()
 
-    @property
-    def is_open(self) -> bool:
-        return self._handle is not None
-
     def update(self, context: UiContext) -> None:
-        """Open it, draw it or close it, as is wanted. Call this between two frames of the main window."""
+        """Show it, draw it or hide it, as is wanted. Call this between two frames of the main window."""
         speaker = context.memory(notes.SpeakerNotes)
         if self.is_open and glfw.window_should_close(self._handle):
+            glfw.set_window_should_close(self._handle, False)
             speaker.wanted = False
-        if not speaker.wanted:
-            self.close()
-            return
-        if not self.is_open and not self._open(context.scale):
+        if speaker.wanted and not self._handle and not self._create(context.scale):
             speaker.wanted = False
             context.session.notify("The system would not open a second window.", is_error=True)
+        if speaker.wanted != self.is_open:
+            self._set_open(speaker.wanted)
+        if not self.is_open:
             return
         has_input = bool(self._listener.queue)
         if has_input or time.monotonic() - self._drawn_at > REDRAW_SECONDS:
@@ -58,21 +56,27 @@ class NotesWindow:
             context.session.wake()  # it may have changed the step, or added ink
 
     def close(self) -> None:
-        if not self.is_open:
-            return
-        with self._own_imgui():
-            self._resources.close()
-        glfw.destroy_window(self._handle)
-        self._handle = None
+        """The window itself goes with the main one, when GLFW ends."""
+        if self._handle:
+            with self._own_imgui():
+                self._resources.close()
 
-    def _open(self, scale: float) -> bool:
-        """Returns whether it could be opened. GLFW still has the main window's hints, so the two contexts match."""
+    def _set_open(self, is_open: bool) -> None:
+        """It is hidden and not destroyed: Mesa can crash on a texture that a destroyed context has drawn with."""
+        self.is_open = is_open
+        if is_open:
+            self._move_to_other_monitor()
+            glfw.show_window(self._handle)
+        else:
+            glfw.hide_window(self._handle)
+
+    def _create(self, scale: float) -> bool:
+        """Returns whether it could be made. GLFW still has the main window's hints, so the two contexts match."""
         width, height = (round(side * scale) for side in SIZE)
         handle = glfw.create_window(width, height, "Speaker's notes - Sapwood", None, self._main_handle)
         if not handle:
             return False
         self._handle = handle
-        self._move_to_other_monitor()
         self._listener = Listener(handle)
         self._main_listener.hear_keys_of(handle)  # so a key does the same whichever window has the keyboard
         with self._own_opengl():
