@@ -1,9 +1,12 @@
 """The sketch pad, worked by mouse and key."""
 
+import tomllib
+
 import numpy as np
 import pytest
 from imgui_bundle import imgui
 
+import viewer
 from tests.support.user import user_of
 from viewer.app.sketch_editor import drafts_folder
 from viewer.formats.sketch_file import read_sketch, write_sketch
@@ -76,3 +79,16 @@ def test_a_file_that_changed_meanwhile_is_not_replaced_without_asking(user, path
     user.press(imgui.Key.s, ctrl=True)
     assert read_sketch(path) == other
     assert user.context.dialog
+
+
+def test_each_recorded_step_keeps_the_walls_as_they_were(path):
+    with user_of(viewer.load(), "Present", panels=True, size=(1100, 600), sketch=str(path), tree="bsp") as user:
+        bookmark = next(each for each in user.controls() if each.label.endswith("Bookmark"))
+        user.click(bookmark.middle)
+        editor = pad.editor_of(user.context)
+        editor.change(parse_sketch("wall A 2,6 8,6"))
+        editor.save(path)
+        user.wait(frames=2)
+        user.click(bookmark.middle)
+        steps = tomllib.loads(user.context.player.script.text)["step"]
+    assert [len(parse_sketch(step["sketch"]).walls) for step in steps] == [0, 1]

@@ -51,6 +51,10 @@ class SketchEditor:
         if source is not None and source != self._source:
             with suppress(SapwoodError):  # the view reports a file that cannot be read
                 self._begin(source, open_sketch(source))
+                if (
+                    self.path
+                ):  # A step that is recorded now must hold the walls, and not the name of a file that may change.
+                    self.show(self.sketch)
 
     def toggle_pad(self) -> None:
         """The pad comes back as it was left. The first time it has the open file, if that is a sketch."""
@@ -73,7 +77,8 @@ class SketchEditor:
         except SapwoodError as error:
             self._session.notify(str(error), is_error=True)
         else:
-            self._session.edit(sketch=str(path), sketch_eye=None, weigh=None)
+            self.show(self.sketch)
+            self._session.edit(sketch_eye=None, weigh=None)
 
     def show(self, sketch: Sketch) -> str | None:
         """Show a change that is still being made. If it is not a valid sketch, return why, and keep the last one."""

@@ -33,6 +33,7 @@ class DebugDraw:
     fill_faces: Callable[[Array], Array] | None = None
     hidden_opacity: float = 0.3
     sectioned: bool = False  # whether the frame's section cuts these too
+    keeps_colors: bool = False  # otherwise they are taken to be for a dark background, and changed to suit a light one
 
 
 def segments(starts: Array, ends: Array, colors: Array | Rgba, widths: Array | float) -> Array:

@@ -35,8 +35,8 @@ wall B 5,2 7,3
 wall C 10,5.5 13,2
 wall D 5,8 5,11
 wall E 9,8 13,10
-eye 2,1 4,2.5
-ray 14.5,1 12.5,3.5
+eye 8.5,0.5 7.75,2.5
+ray 1,3 2.5,5.25
 """
 
 
@@ -58,7 +58,7 @@ class Figure(NamedTuple):
             return [Wall(self.name, self.corners[0], self.corners[1], self.color)]
         ends = (*self.corners[1:], self.corners[0])
         sides = zip(ascii_lowercase, self.corners, ends, strict=False)
-        return [Wall(self.name + letter, start, end, self.color) for letter, start, end in sides]
+        return [Wall(self.name + letter, start, end, self.color, is_side=True) for letter, start, end in sides]
 
 
 class Wall(NamedTuple):
@@ -66,6 +66,7 @@ class Wall(NamedTuple):
     start: Point
     end: Point
     color: str
+    is_side: bool = False  # of a closed shape
 
 
 class Sketch(NamedTuple):

@@ -56,8 +56,12 @@ def draw_status_bar(context: UiContext) -> None:
     )
     if shown and imgui.begin_menu_bar():
         draw_list = session.view.frame.pose.draw_list
-        controls.plain(session.document.scene.name)
-        controls.plain(f"{draw_list.triangle_count:,} triangles", theme.DIM)
+        if pad := session.view.pad:
+            controls.plain("Sketch pad")
+            controls.plain(f"{len(pad.sketch.walls)} walls", theme.DIM)
+        else:
+            controls.plain(session.document.scene.name)
+            controls.plain(f"{draw_list.triangle_count:,} triangles", theme.DIM)
         for job in [job for job in session.in_progress if job.label][:2]:
             imgui.set_cursor_pos(imgui.get_cursor_pos() + ImVec2(em(1), em(0.55)))
             imgui.progress_bar(-imgui.get_time() if job.fraction is None else job.fraction, ImVec2(em(7), em(0.4)), "")

@@ -129,7 +129,7 @@ def _docking_has_settled() -> bool:
 def _draw_panels(context: UiContext) -> None:
     workspace = WORKSPACES[context.workspace]
     titles = [*workspace.left, *workspace.right, *workspace.bottom]
-    if context.session.document.scene.clips:
+    if context.session.document.scene.clips and not pad.is_shown(context):
         titles.append("Animation")
     to_front = _newly_relevant(context)
     for title in titles:

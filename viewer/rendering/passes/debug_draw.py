@@ -17,7 +17,7 @@ DEBUG_DRAW = Shader("debug/debug_draw.vert", "debug/debug_draw.frag")
 def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -> None:
     context = device.context
     projection = frame.camera.projection(frame.aspect)
-    on_light = is_light(frame.state.background) and not frame.fullscreen_image
+    on_light = is_light(frame.state.background) and not (frame.fullscreen_image or shapes.keeps_colors)
     scene.depth.use(Unit.DEPTH)
     device.gl.clip(False)
 

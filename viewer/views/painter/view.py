@@ -21,6 +21,7 @@ from viewer.scene.camera import Camera
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.settings.tree import OWN_TREE
+from viewer.trees.kinds import KINDS
 from viewer.views.drawing import Drawing
 from viewer.views.frozen_eye import frozen_camera
 from viewer.views.kernels import FeatureKernels
@@ -123,9 +124,13 @@ class OrderExplainer:
         tree_settings = inputs.state.trees
         settings = OrderSettings.of(inputs.state, budgeted=True, cached=pose.at_rest and not self._jobs.wait)
         settings = settings._replace(variant="plain", saved=None)
-        leaf_size = tree_settings.parameters.get("leaf_size")
-        if tree_settings.orders_transparency and leaf_size:  # Then it is the very tree that is on show.
-            settings = settings._replace(parameters=settings.parameters._replace(leaf_size=leaf_size))
+        if tree_settings.orders_transparency:
+            # With a leaf size or a diagram, the painter walks the very tree that is on show.
+            has_diagram = tree_settings.inset in ("diagram", "both")
+            usual_leaf_size = KINDS[tree_settings.tree].defaults.leaf_size if has_diagram else None
+            if leaf_size := tree_settings.parameters.get("leaf_size", usual_leaf_size):
+                parameters = settings.parameters._replace(leaf_size=leaf_size)
+                settings = settings._replace(planes=inputs.state.tree_method, parameters=parameters)
         load_own_tree = self._scene.own_tree if tree_settings.tree == OWN_TREE else None
 
         def build() -> _SceneBsp | None:

@@ -4,6 +4,7 @@ Lines and fills go to the GPU, and only the labels are drawn as pictures. Those 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,7 +42,7 @@ class Board:
         """`ends` has the two ends of each line."""
         points = _in_space(ends).reshape(-1, 2, 3)
         if len(points):
-            self.shapes.append(line_shapes(points[:, 0], points[:, 1], color, width / self._pixels_per_point, 1.0))
+            self._add(line_shapes(points[:, 0], points[:, 1], color, width / self._pixels_per_point, 1.0))
 
     def dot(self, centre: ArrayLike, color: Rgba, radius: float) -> None:
         self.lines(np.tile(centre, 2), color, 2 * radius)
@@ -56,7 +57,7 @@ class Board:
         points = _in_space(corners)
         if len(points) >= 3:
             no_outline = (*color[:3], 0.0)
-            self.shapes.append(polygon_shapes(points, np.array([len(points)]), no_outline, 1.0, color[3], 1.0))
+            self._add(polygon_shapes(points, np.array([len(points)]), no_outline, 1.0, color[3], 1.0))
 
     def label(self, spot: ArrayLike, text: str, size: float, ink: Ink, paper: Ink = CLEAR, centred: bool = True) -> int:
         """`spot` is its middle, or else the middle of its left edge. Returns its width."""
@@ -65,6 +66,9 @@ class Board:
         x, y = np.asarray(spot, float)
         self.sprites.append(Sprite(image, round(x - width / 2 if centred else x), round(y - height / 2)))
         return width
+
+    def _add(self, shapes: DebugDraw) -> None:
+        self.shapes.append(replace(shapes, keeps_colors=True))
 
 
 def draw_label(text: str, size: int, ink: Ink, paper: Ink) -> Image:

@@ -29,7 +29,7 @@ def draw_eye_view(inputs: FrameInputs, area: Area, eye: Arrow, pieces: list[Piec
 
     floor = in_world(floor_lines())
     grid = line_shapes(floor[:, 0], floor[:, 1], as_rgba(theme.dim, 0.35), 1.0, hidden=0.0)
-    drawing = Drawing(hide_scene=True, shapes=(grid,), clear_color=bytes(theme.paper).hex())
+    drawing = Drawing(hide_scene=True, shapes=(replace(grid, keeps_colors=True),), clear_color=bytes(theme.paper).hex())
     if pieces:
         drawing += Drawing(face_colors=(_walls(pieces, eye),))
     # A bare state keeps the caption, and all else that belongs to the whole picture, out of this frame.

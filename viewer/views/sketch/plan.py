@@ -9,7 +9,7 @@ from viewer.base.arrays import Array
 from viewer.rendering.debug_draw import Rgba, rgba
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.canvas import Ink
-from viewer.rendering.hud.legend import Theme
+from viewer.rendering.hud.legend import LIGHT, Theme
 from viewer.scene.sketch import FIELD_OF_VIEW, PLAN_SIZE, Arrow, on_plan
 from viewer.trees.analysis.ray_log import RayLog
 from viewer.trees.records import ROOT, is_triangle_test
@@ -25,9 +25,12 @@ NAME_SIZE = 22
 FRONT_LENGTH = 0.65
 NAME_DISTANCE = 0.62
 WEDGE_LENGTH = 1.5
+BOX_PADDING = 0.11
 
 DARK_TEXT = (18, 20, 26)
 PLAN_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * PLAN_SIZE
+#: For the corners of a node's box, in the order in which they are drawn.
+OUTWARDS = np.array([(-1, 1), (1, 1), (1, -1), (-1, -1)])
 
 
 class Plan:
@@ -61,7 +64,9 @@ class Plan:
             cells += zip(children, (behind, in_front), strict=True)
 
     def draw_boxes(self, tree: Tree, selected: int | None) -> None:
-        """The box of each node, in the colour of its depth. Shallow boxes are the thickest, so that all show."""
+        """The box of each node, in the colour of its depth. Boxes that fit their contents are drawn a little large,
+        the more so the nearer they are to the root, so that none hides another or a wall.
+        """
         last = len(tree.levels) - 1
         first, _ = tree.readable_levels or (0, last)
         boxes = on_plan(tree.boxes + tree.soup.origin)
@@ -69,12 +74,13 @@ class Plan:
         has_box = np.isfinite(boxes).all(axis=(1, 2)) & (boxes[:, 0, 0] <= boxes[:, 1, 0])
         if selected is not None and has_box[selected]:
             self._board.fill(self._pixels(rectangles[selected]), as_rgba(self._theme.accent, 0.2))
-        for depth in range(first, last + 1):
-            corners = rectangles[has_box & (tree.depth == depth)]
+        for depth in reversed(range(first, last + 1)):  # where cells share an edge, the earliest split shows
+            padding = 0.0 if tree.clips else BOX_PADDING * (1 + min(last, 5) * (1 - depth / max(last, 1)))
+            corners = rectangles[has_box & (tree.depth == depth)] + padding * OUTWARDS
             edges = np.stack([corners, np.roll(corners, 1, axis=1)], axis=2)
-            red, green, blue = colormaps.sample(colormaps.DEPTH, np.array(depth / max(last, 3))).tolist()
-            width = max(7 - 1.8 * depth, 2) if first == 0 else 2
-            self._board.lines(self._pixels(edges), (red, green, blue, 1.0), width * self._zoom)
+            color = colormaps.sample(colormaps.DEPTH, np.array(depth / max(last, 3)))
+            red, green, blue = (color * (0.65 if self._theme is LIGHT else 1.0)).tolist()
+            self._board.lines(self._pixels(edges), (red, green, blue, 1.0), 2.5 * self._zoom)
 
     def draw_walls(self, study: Study, faint: Collection[int], lit: Collection[int]) -> None:
         """`faint` are pieces that the painter has yet to reach, and `lit` are pieces to outline."""
@@ -87,7 +93,7 @@ class Plan:
             board.lines(ends, color, WALL_WIDTH * self._zoom)
             foot, tip = self._pixels([piece.middle, piece.middle + FRONT_LENGTH * piece.front])
             board.arrow(foot, tip, color, 3 * self._zoom)
-            self._draw_name(piece, len(study.pieces))
+            self._draw_name(piece, study)
         for piece in study.pieces:
             if math.dist(piece.start, study.walls[piece.wall].start) > 1e-4:  # a cut made this end
                 board.dot(self._pixels(piece.start), as_rgba(self._theme.ink), 9 * self._zoom)
@@ -111,16 +117,18 @@ class Plan:
         moving = direction != 0
         to_edge = ((np.where(direction > 0, PLAN_SIZE, 0) - origin)[moving] / direction[moving]).min()
         end = origin + min(distance, to_edge) * direction
-        color = as_rgba(self._theme.accent)
+        color = as_rgba(self._theme.ink)
         self._board.lines(self._pixels(ray), (*color[:3], 0.4), 1.5 * self._zoom)
         self._board.arrow(self._pixels(origin), self._pixels(end), color, 4 * self._zoom)
         self._board.dot(self._pixels(target), color, 6 * self._zoom)
-        self._board.label(self._pixels(origin), "ray", 18 * self._zoom, self._theme.paper, self._theme.accent)
+        self._board.label(self._pixels(origin), "ray", 18 * self._zoom, self._theme.paper, self._theme.ink)
 
-    def _draw_name(self, piece: Piece, piece_count: int) -> None:
-        """Behind the wall, since the arrow is in front. Names shrink on a crowded plan."""
-        shrink = min(max(math.sqrt(12 / piece_count), 0.55), 1.0)
-        spot = self._pixels(piece.middle - shrink * NAME_DISTANCE * piece.front)
+    def _draw_name(self, piece: Piece, study: Study) -> None:
+        """Behind a wall, or past the arrow of a shape, which has little room inside. Names shrink on a crowded plan."""
+        shrink = min(max(math.sqrt(12 / len(study.pieces)), 0.55), 1.0)
+        distance = shrink * NAME_DISTANCE
+        offset = FRONT_LENGTH + distance if study.walls[piece.wall].is_side else -distance
+        spot = self._pixels(np.clip(piece.middle + offset * piece.front, 0.3, np.subtract(PLAN_SIZE, 0.3)))
         self._board.label(spot, piece.name, shrink * NAME_SIZE * self._zoom, DARK_TEXT, ink_of(piece.color))
 
 

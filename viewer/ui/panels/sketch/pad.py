@@ -13,7 +13,7 @@ from viewer.app.sketch_editor import SketchEditor, drafts_folder
 from viewer.scene.sketch import PLAN_SIZE, Sketch
 from viewer.settings.sketch import SKETCH_SUFFIXES
 from viewer.trees.kinds import KINDS
-from viewer.ui import theme
+from viewer.ui import actions, theme
 from viewer.ui.context import UiContext
 from viewer.ui.panels.sketch import tools
 from viewer.ui.panels.sketch.tools import ABOUT_TOOLS, Hand, Tool
@@ -60,6 +60,7 @@ def borrowed_keys(context: UiContext) -> list[Command]:
         return []
     editor = editor_of(context)
     return [
+        Command("Next tree", Key.t, "T", partial(actions.cycle, context.session, "tree", PAD_TREES)),
         Command("Undo", CTRL + Key.z, "Ctrl+Z", editor.undo, repeats=True),
         Command("Redo", CTRL + Key.y, "Ctrl+Y", editor.redo, repeats=True),
         Command("Save the sketch", CTRL + Key.s, "Ctrl+S", partial(_save, context)),
