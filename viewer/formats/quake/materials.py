@@ -20,6 +20,8 @@ OVERBRIGHT = 4
 #: The game multiplies encoded colours, and Sapwood linear ones. A factor raised to this power has the same effect on
 #: them. It is less than 2.2 because the textures are dark, and the sRGB curve is straighter there.
 GAMMA = 1.7
+#: Places that the compiler left black get this share of full light, so that they can be made out.
+LEAST_LIGHT = 0.25
 MAX_SKIES = 16
 _NO_DRAW = 0x80  # among a shader's surface flags
 _MISSING_ALPHA = 0.25  # of a blended surface whose picture is missing
@@ -139,7 +141,8 @@ class MaterialLibrary:
 def linear_light(stored: Array) -> Array:
     """From the file's bytes to linear light. What would pass white is scaled back as a whole, and so keeps its hue."""
     peak = np.maximum(np.maximum(stored[..., :1], stored[..., 1:2]), stored[..., 2:3])
-    return np.asarray((stored / np.maximum(peak, np.float32(255 / OVERBRIGHT))) ** GAMMA)
+    light = stored / np.maximum(peak, np.float32(255 / OVERBRIGHT))
+    return np.asarray(np.maximum(light, LEAST_LIGHT) ** GAMMA)
 
 
 def _to_srgb(linear: Array) -> Array:

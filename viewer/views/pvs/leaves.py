@@ -53,4 +53,7 @@ def slice_cells(tree: Tree, nodes: Array, plane: Array) -> tuple[Array, Array, A
 
     starts, faces = crossings(in_front & ~in_front[following])
     ends, _ = crossings(~in_front & in_front[following])
-    return starts, ends, cells.nodes[faces]
+    owners = cells.nodes[faces]
+    # Where a node's plane lies on a side of the scene's box, a cell has that face twice.
+    _, distinct = np.unique(np.column_stack([owners, starts, ends]).round(4), axis=0, return_index=True)
+    return starts[distinct], ends[distinct], owners[distinct]
