@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar, cast
 from weakref import ref
 
 from viewer.app.document import Document
+from viewer.app.handouts.unpacking import unpacked_folder
 from viewer.app.session import Session
 from viewer.app.tours.player import Player
 from viewer.formats.registry import ARCHIVE_SUFFIX, DEMO, Content, is_tour, suffixes_of
@@ -58,7 +59,8 @@ class UiContext:
     def folder(self) -> Path:
         """Where to start looking for a file."""
         path = self.session.document.scene.path
-        return path.parent if path and DEMO.parent not in path.parents else Path()
+        is_users = path and DEMO.parent not in path.parents and unpacked_folder() not in path.parents
+        return path.parent if path and is_users else Path()
 
     @property
     def selects_in_trees(self) -> bool:

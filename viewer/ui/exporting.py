@@ -47,7 +47,7 @@ def figure_commands(context: UiContext) -> list[Command]:
 
 
 def handout_commands(context: UiContext) -> list[Command]:
-    kinds = (
+    kinds: tuple[tuple[str, str, list[str], str], ...] = (
         ("PDF", ".pdf", [], "A page for each step."),
         ("PDF with notes", ".pdf", ["--notes"], "A page for each step, with the speaker's notes below it."),
         ("a web page", ".html", [], "One file that plays in a browser, with no network."),

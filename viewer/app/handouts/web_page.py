@@ -18,6 +18,7 @@ from viewer.app.output import headless
 from viewer.app.tours.tour import Step
 from viewer.app.tours.video import Film
 from viewer.base.files import atomic_write
+from viewer.rendering.hud.display_list import Shape
 
 TEMPLATE = Path(__file__).with_name("page.html")
 MAX_MOMENTS = 120  # of one step
@@ -30,14 +31,14 @@ def write_html(film: Film, path: Path, fps: float, with_notes: bool, report_prog
     def layers_at(step: Step, clock: float) -> list[int]:
         frame = film.frame_at(step, clock)
         with headless.headless_renderer() as renderer:
-            shapes = [picture_below_flat_layers(renderer, frame), *flat_layers(frame)]
+            shapes: list[Shape] = [picture_below_flat_layers(renderer, frame), *flat_layers(frame)]
         return [layer_numbers.setdefault(writer.element(shape), len(layer_numbers)) for shape in shapes]
 
-    steps = []
+    steps: list[dict[str, object]] = []
     for number in film.numbers:
         step = film.tour.steps[number]
         clocks = _clocks(step, fps)
-        moments = []
+        moments: list[list[int]] = []
         for clock in clocks:
             report_progress((len(steps) + len(moments) / len(clocks)) / len(film.numbers))
             with film.tour.blaming(number):
