@@ -92,7 +92,7 @@ def test_a_camera_eases_from_one_view_to_the_other_without_leaps_or_roll():
         ("[[step]]\n[[step]]\ncaptoin = 'x'", "step 2: there is no key 'captoin'; did you mean caption?"),
         ("[[step]]\nseconds = 0", "step 1: seconds is wrong"),
         ("[[step]]\nseconds = nan", "step 1: seconds is wrong"),
-        ("[[step]]\nheatmap = 'hot'", "step 1: heatmap cannot be 'hot': choose from nodes, tests"),
+        ("[[step]]\nheatmap = 'hot'", "step 1: heatmap cannot be 'hot': choose from nodes, boxes, tests"),
         ("[[step]]\nsweep.painter = [0, 2]", "step 1: sweep.painter: painter cannot be 2"),
         ("[[step]]\nsweep.orbit = ['a', 'b']", "step 1: sweep.orbit is wrong"),
         ("[[step]]\nsweep.dept = [0, 2]", "did you mean sweep.depth?"),

@@ -156,6 +156,7 @@ def test_a_sweep_goes_from_here_to_there_round_the_target(author, tmp_path):
     assert (end.eye, end.exposure, end.time, end.wireframe) == ((0, 0, -6), 2, 1.5, True)
     assert (middle.exposure, middle.time) == (1, 0.75)
     assert start.presentation.title == "Behind"
+    assert step.sweeps.keys() == {"eye", "exposure", "time", "wireframe"}
     distances = [np.linalg.norm(step.state(share, {}).eye) for share in np.linspace(0, 1, 50).tolist()]
     assert distances == pytest.approx([6] * 50, rel=0.01)
 

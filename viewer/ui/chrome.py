@@ -13,7 +13,7 @@ from viewer.ui.widgets.controls import em
 from viewer.ui.workspaces import WORKSPACES
 
 Section = tuple[str, dict[str, str]]
-HELP_ROWS = 26  # in a column
+HELP_ROWS = 28  # in a column
 
 
 def draw_menu_bar(context: UiContext, menus: dict[str, list[Command]]) -> None:

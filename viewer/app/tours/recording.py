@@ -79,7 +79,7 @@ def _camera_sweeps(start: Camera, end: Camera) -> dict[str, list[Any]]:
     sweeps = {}
     for name, otherwise in (("eye", None), ("target", None), ("up", (0.0, 1.0, 0.0)), ("fov", None)):
         values = [settings.get(name, otherwise) for settings in path]
-        if len(set(values)) > 1:
+        if values[0] != values[-1]:
             sweeps[name] = values
     if start.orthographic != end.orthographic:
         sweeps["orthographic"] = [start.orthographic, end.orthographic]

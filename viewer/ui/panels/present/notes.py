@@ -1,6 +1,7 @@
 """What the speaker's window shows: the step's notes, the picture, the next step, a clock and the list of steps."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from imgui_bundle import ImVec2, imgui
@@ -59,7 +60,7 @@ def draw(context: UiContext) -> None:
 def _draw_header(context: UiContext) -> None:
     player = context.player
     speaker = context.memory(SpeakerNotes)
-    buttons = (
+    buttons: tuple[tuple[str, str, Callable[[], None]], ...] = (
         (icons.ICON_FA_CHEVRON_LEFT, "The previous step (Page Up)", lambda: player.advance(-1)),
         (icons.ICON_FA_CHEVRON_RIGHT, "The next step (Page Down)", lambda: player.advance(1)),
         (icons.ICON_FA_ROTATE_LEFT, "Back to the step as it is written (0)", player.restore),

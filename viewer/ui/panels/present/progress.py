@@ -48,7 +48,7 @@ def _draw_bar(label: str, fraction: float | None, corner: ImVec2, size: ImVec2) 
 
     text = controls.legible(label)
     extent = imgui.calc_text_size(text)
-    place = corner + ImVec2((size.x - extent.x) / 2, em(0.8))
+    place = corner + ImVec2(em(1), em(0.8))  # messages take the middle
     margin = ImVec2(em(0.5), em(0.25))
     backing = imgui.get_color_u32(imgui.Col_.window_bg)
     canvas.add_rect_filled(place - margin, place + extent + margin, backing, em(0.3))
