@@ -24,6 +24,9 @@ def drafts_folder() -> Path:
 
 
 class SketchEditor:
+    path: Path | None  # where it is saved
+    _source: str | None  # the value of the setting that shows it
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._begin(None, Sketch())
@@ -125,7 +128,7 @@ class SketchEditor:
         self.sketch = sketch  # as it is on show, perhaps in the middle of a drag
         self.path = path
         self.draft: Path | None = None
-        self._source = source  # the value of the setting that shows it
+        self._source = source
         self._stamp = stamp_of(path) if path else None
         self._finished = sketch
         self._saved = sketch

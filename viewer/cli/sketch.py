@@ -23,7 +23,7 @@ _SETTINGS = ("tree", "method", "painter", "step", "weigh", "background")
 @view_options(_SETTINGS)
 def sketch(file: Path | None, size: tuple[int, int] | None, **settings: Any) -> None:
     """Draw walls from above, and watch their tree follow. FILE is a saved sketch, or the name for a new one."""
-    view = {"tree": "bsp", "sketch": str(file) if file else EXAMPLE_NAME} | given(settings)
+    view: dict[str, Any] = {"tree": "bsp", "sketch": str(file) if file else EXAMPLE_NAME} | given(settings)
     if file and not names_sketch_file(str(file)):
         raise SettingError(f"a sketch's name must end in .glb or .gltf, and {file} does not")
     if file and os.path.lexists(file):

@@ -61,7 +61,7 @@ class Layout(NamedTuple):
 
     def footer_row(self, row: int) -> Array:
         """The middle of its left edge."""
-        return self._origin + np.array([0, (row + 0.7) * FOOTER_ROW * self.zoom])
+        return np.asarray(self._origin + np.array([0, (row + 0.7) * FOOTER_ROW * self.zoom]))
 
     @property
     def _origin(self) -> Array:
