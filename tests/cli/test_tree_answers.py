@@ -120,3 +120,9 @@ def test_a_mistake_gets_one_line(file, monkeypatch, arguments, message):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(viewer.SapwoodError, match=message):
         run(file, *arguments.split())
+
+
+def test_the_first_columns_of_the_csv_keep_their_places(file):
+    columns = "kind,method,triangles,nodes,leaves,depth,references,largest_leaf,build_seconds,sah_cost,epo,"
+    columns += "sibling_overlap,sah_node_cost,sah_triangle_cost,duplicates,memory_bytes,rays_per_second,faults,"
+    assert run(file, "--csv").stdout.startswith(columns)

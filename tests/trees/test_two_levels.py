@@ -15,6 +15,7 @@ from support.user import user_of
 import viewer
 from viewer.jobs.scheduler import Jobs
 from viewer.settings.view_state import ViewState
+from viewer.trees.analysis.ray_log import RayLog
 from viewer.trees.bvh import build as bvh
 from viewer.trees.records import Event, is_box_test, is_triangle_test, is_visit
 from viewer.trees.trace.brute_force import brute_force
@@ -365,3 +366,13 @@ def test_without_a_top_tree_one_is_built():
     tree = viewer.Tree.from_arrays(**{name: table for name, table in arrays.items() if not name.startswith("top_")})
     assert not tree.validate()
     assert_agrees_with_brute_force(tree, world, *rays_at(world, np.random.default_rng(10)))
+
+
+def test_a_rays_steps_name_the_instance_and_the_stored_triangle(tmp_path):
+    model = Model(tmp_path)
+    mesh = model.mesh(np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]]))
+    for x in (0, 5, 10):
+        model.node(mesh=mesh, translation=[x, 0, 0])
+    tree = viewer.build("tlas", viewer.load(model.glb()))
+    log = RayLog.of(tree, np.array([10.2, 0.2, 1]), np.array([0, 0, -1.0]))
+    assert "hits instance 2, triangle 0 at t = 1" in [log.words(step) for step in range(len(log.steps))]

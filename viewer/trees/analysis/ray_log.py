@@ -7,6 +7,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.trees.hierarchy import Hierarchy
+from viewer.trees.placed import PlacedTriangles
 from viewer.trees.records import NO_TRIANGLE, Counts, Event, is_box_test, is_triangle_test, is_visit
 
 _DESCRIPTIONS = {
@@ -16,8 +17,8 @@ _DESCRIPTIONS = {
     Event.FAR_ONLY: "stays on the far side of node {node}",
     Event.BOTH_SIDES: "crosses the plane of node {node}",
     Event.CELL: "enters node {node}",
-    Event.TRIANGLE_MISS: "tests triangle {triangle}: no nearer hit",
-    Event.TRIANGLE_HIT: "hits triangle {triangle} at t = {t:.5g}",
+    Event.TRIANGLE_MISS: "tests {triangle}: no nearer hit",
+    Event.TRIANGLE_HIT: "hits {triangle} at t = {t:.5g}",
     Event.PUSH: "leaves node {node} for later",
     Event.POP: "takes up node {node}",
     Event.SKIP: "skips node {node}, which lies behind the hit",
@@ -42,6 +43,7 @@ class RayLog(NamedTuple):
     any_hit: bool
     steps: Array
     tmin: float = 0.0
+    placed: PlacedTriangles | None = None  # the instances, in a two-level tree
 
     @classmethod
     def of(
@@ -53,7 +55,16 @@ class RayLog(NamedTuple):
         any_hit: bool = False,
         tmin: float = 0.0,
     ) -> "RayLog":
-        return cls(origin, direction, reach, any_hit, tree.steps(origin, direction, reach, any_hit, tmin=tmin), tmin)
+        steps = tree.steps(origin, direction, reach, any_hit, tmin=tmin)
+        triangles = tree.soup.triangles
+        placed = triangles if isinstance(triangles, PlacedTriangles) else None
+        return cls(origin, direction, reach, any_hit, steps, tmin, placed)
+
+    def triangle_name(self, triangle: int) -> str:
+        """In a two-level tree, a triangle goes by its instance and its stored number, as it does in a tracer."""
+        if self.placed is None or triangle < 0:
+            return f"triangle {triangle}"
+        return f"instance {self.placed.instance_of(triangle)}, triangle {self.placed.stored_of(triangle)}"
 
     def counts(self, taken: int | None = None) -> Counts:
         """As a heatmap counts them."""
@@ -86,7 +97,8 @@ class RayLog(NamedTuple):
     def words(self, step: int) -> str:
         """What the ray does in a step, counting from 0."""
         row = self.steps[step]
-        return _DESCRIPTIONS[Event(row["event"])].format(node=row["node"], triangle=row["triangle"], t=row["t"])
+        triangle = self.triangle_name(row["triangle"]) if is_triangle_test(row) else ""
+        return _DESCRIPTIONS[Event(row["event"])].format(node=row["node"], triangle=triangle, t=row["t"])
 
     def verdict(self, tree: Hierarchy) -> Verdict:
         # This imports Numba, which the first frame must not wait for.
@@ -104,7 +116,7 @@ class RayLog(NamedTuple):
         if agree_on_hitting and (self.any_hit or math.isclose(t, true_t, rel_tol=1e-9)):
             return Verdict(True, "brute force agrees", true_triangle)
 
-        missed = f"the ray should hit triangle {true_triangle}"
+        missed = f"the ray should hit {self.triangle_name(true_triangle)}"
         holders = tree.holders_near(true_triangle, self.origin + self.direction * true_t)
         if not holders:
             return Verdict(False, f"{missed}, which no leaf holds", true_triangle)

@@ -22,6 +22,11 @@ from viewer.views.tree.node_colors import Workload
 Report = dict[str, Any]
 ROWS_AT_ONCE = 50_000
 RETIMED_SECONDS = 2.0
+#: Scripts read the CSV's columns by their places, so these come after `faults` and the figures of every kind of tree.
+_TRAILING_COLUMNS = (
+    *("trace_cost", "nodes_per_ray", "boxes_per_ray", "tests_per_ray"),
+    *("remarks", "file", "parameters", "rays_count", "rays_wrong", "regressions"),
+)
 
 
 def measure(tree: Tree, costs: Costs = EQUAL_COSTS) -> Report:
@@ -70,7 +75,7 @@ def joined(reports: list[Report]) -> Report:
 
 def as_csv(reports: list[Report]) -> str:
     """A row for each tree."""
-    return csv_table([_as_row(report) for report in reports])
+    return csv_table([_as_row(report) for report in reports], _TRAILING_COLUMNS)
 
 
 def _as_row(report: Report) -> Report:
@@ -78,7 +83,7 @@ def _as_row(report: Report) -> Report:
     row = {name: value for name, value in report.items() if name == "faults" or not isinstance(value, list | dict)}
     row["faults"] = row.pop("fault_count")
     row["remarks"] = count_found(Fault(**remark) for remark in report["remarks"])
-    row["file"] = row.pop("file", "")  # it goes after the figures, whose columns keep their places
+    row["file"] = report.get("file", "")
     row["parameters"] = " ".join(f"{name}={value}" for name, value in report["parameters"].items())
     if "rays" in report:
         row["rays_count"] = report["rays"]["count"]
@@ -92,8 +97,9 @@ def objects_as_csv(objects: list[Report]) -> str:
     return csv_table([{name: value for name, value in row.items() if name != "materials"} for row in objects])
 
 
-def csv_table(rows: list[Report]) -> str:
-    columns = list(dict.fromkeys(name for row in rows for name in row))
+def csv_table(rows: list[Report], trailing: Sequence[str] = ()) -> str:
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = [name for name in names if name not in trailing] + [name for name in trailing if name in names]
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()

@@ -38,7 +38,7 @@ class RayStep(NamedTuple):
             return f"Step {self.taken:,} of {len(self.log.steps):,}: the ray {what}"
         triangle, _ = self.log.hit()
         counts = self.log.counts()
-        outcome = f"Hit triangle {triangle}" if triangle >= 0 else "No hit"
+        outcome = f"Hit {self.log.triangle_name(triangle)}" if triangle >= 0 else "No hit"
         doubt = "" if self.verdict.right else f"; {self.verdict.text}"
         nodes = _counted(counts.nodes, "node")
         box_tests = _counted(counts.boxes, "box test")

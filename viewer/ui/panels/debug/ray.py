@@ -79,8 +79,11 @@ def _draw_state(session: Session, ray_step: RayStep) -> None:
     verdict = ray_step.verdict
     triangle, t = log.hit(taken)
     counts = log.counts(taken)
-    rows = {"Nodes visited": f"{counts.nodes:,}", "Tested": f"{counts.boxes:,} boxes, {counts.tests:,} triangles"}
-    rows["Any hit" if log.any_hit else "Nearest hit"] = f"triangle {triangle}, t = {t:.5g}" if triangle >= 0 else "none"
+    boxes = "1 box" if counts.boxes == 1 else f"{counts.boxes:,} boxes"
+    triangles = "1 triangle" if counts.tests == 1 else f"{counts.tests:,} triangles"
+    rows = {"Nodes visited": f"{counts.nodes:,}", "Tested": f"{boxes}, {triangles}"}
+    hit = f"{log.triangle_name(triangle)}, t = {t:.5g}" if triangle >= 0 else "none"
+    rows["Any hit" if log.any_hit else "Nearest hit"] = hit
     if not ray_step.finished:
         t_enter = log.steps[taken - 1]["enter"] if taken else 0
         t_exit = log.steps[taken - 1]["leave"] if taken else log.reach
