@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from glb_writer import GlbWriter
-from shapes import Shape, Triple, join, lathe, sheet, surface
+from shapes import Shape, Triple, ball, join, lathe, sheet, surface
 
-from viewer.base.arrays import BOX_FACES, box_corners, unit
+from viewer.base.arrays import BOX_FACES, Array, box_corners, unit
 from viewer.rendering.hud.colormaps import from_hex, to_linear
 
 #: After Okabe and Ito, whose colours stay apart for colour-blind eyes.
@@ -60,12 +60,83 @@ def welded(shape: Shape) -> Shape:
     return Shape(shape.points[first[order]], shape.normals[first[order]], np.argsort(order)[same.ravel()][shape.faces])
 
 
-def panes() -> Props:
+PANE_COLORS = {"Red": RED, "Gold": GOLD, "Blue": BLUE}
+
+
+def slats() -> dict[str, Shape]:
     """Three slats round a triangle. Each rises along its length, so it lies under one neighbour and over the other."""
-    file = Props()
     slat = sheet((-2.9, -1.42, -0.75), (2.9, -1.42, 0.75), (2.9, -0.48, 0.75), (-2.9, -0.48, -0.75))
-    for number, (name, code) in enumerate((("Red", RED), ("Gold", GOLD), ("Blue", BLUE))):
-        file.put(name, slat.placed(turn=(0, 0, 120 * number)), code, alpha=0.88, lit=False)
+    return {name: slat.placed(turn=(0, 0, 120 * number)) for number, name in enumerate(PANE_COLORS)}
+
+
+def panes() -> Props:
+    file = Props()
+    for name, slat in slats().items():
+        file.put(name, slat, PANE_COLORS[name], alpha=0.88, lit=False)
+    return file
+
+
+def clipped(polygon: Shape, point: Array, normal: Array) -> Shape:
+    """The part of a convex polygon that is in front of a plane."""
+    corners = []
+    for start, end in zip(polygon.points, np.roll(polygon.points, -1, axis=0), strict=True):
+        start_distance = (start - point) @ normal
+        end_distance = (end - point) @ normal
+        if start_distance > 0:
+            corners.append(start)
+        if start_distance * end_distance < 0:
+            corners.append(start + (end - start) * start_distance / (start_distance - end_distance))
+    return sheet(*corners)
+
+
+def pieces() -> Props:
+    """The panes after the red one's plane has cut the others. Each piece is a node, so that it can be pulled away."""
+    file = Props()
+    others = slats()
+    red = others.pop("Red")
+    file.put("Red", red, RED, alpha=0.88, lit=False)
+    for name, slat in others.items():
+        for side, sign in (("behind", -1), ("in front", 1)):
+            piece = clipped(slat, red.points[0], sign * red.normals[0])
+            file.put(f"{name} {side}", piece, PANE_COLORS[name], alpha=0.88, lit=False)
+    return file
+
+
+def sheets() -> Props:
+    """Two scenes: three sheets of glass one behind another, and two that cross."""
+    file = Props()
+    square = sheet((-1.5, -1.5, 0), (1.5, -1.5, 0), (1.5, 1.5, 0), (-1.5, 1.5, 0))
+    for place, (name, code) in enumerate(PANE_COLORS.items()):
+        at = (1.1 * (place - 1), 0.5 * (place - 1), 1.5 * (1 - place))
+        file.put(name, square.placed(at), code, alpha=0.7, lit=False)
+    file.put("Crossing red", square.placed((0, 0.3, 0.02), (0, 35, 0), (1.7, 1, 1)), RED, alpha=0.8, lit=False)
+    file.put("Crossing blue", square.placed((0, -0.3, 0), (0, -35, 0), (1.7, 1, 1)), BLUE, alpha=0.8, lit=False)
+    file.json["scenes"] = [{"name": "apart", "nodes": [0, 1, 2]}, {"name": "crossing", "nodes": [3, 4]}]
+    return file
+
+
+def lock_of_hair(rng: np.random.Generator) -> Shape:
+    """A strip of six cards, which starts near the crown of a unit head, follows it down, and then hangs."""
+    along = np.linspace(0, 1, 7)
+    bearing = np.radians(rng.uniform(50, 310)) + rng.normal(0, 0.3) * along  # the face is left free
+    from_crown = np.minimum(rng.uniform(0.02, 0.6) + 2.6 * along, np.pi / 2)
+    radius = rng.uniform(1.06, 1.2) + rng.uniform(0, 0.3) * along**2
+    height = radius * np.cos(from_crown) - rng.uniform(2.4, 3.6) * np.maximum(along - 0.5, 0)
+    outwards = np.stack([np.sin(bearing), 0 * along, np.cos(bearing)], axis=1)
+    spine = outwards * (radius * np.sin(from_crown))[:, None] + height[:, None] * (0, 1, 0)
+    across = unit(np.cross(outwards, (0, 1, 0)) + rng.normal(0, 0.5) * outwards)
+    half_width = (0.06 - 0.05 * along**2)[:, None]
+    return surface(np.stack([spine - across * half_width, spine + across * half_width], axis=1))
+
+
+def hair() -> Props:
+    """A head with 400 translucent locks in four shades, which pass through one another."""
+    file = Props()
+    rng = np.random.default_rng(1)
+    file.put("Head", ball(1.0, 24), CLAY, smooth=True)
+    for name, code in {"Dark": "5a2410", "Auburn": "b8481a", "Copper": "f08a2a", "Fair": "ffe09a"}.items():
+        locks = join([lock_of_hair(rng) for _ in range(100)])
+        file.put(name, locks, code, alpha=0.55, lit=False)
     return file
 
 
@@ -150,7 +221,7 @@ def meshes() -> Props:
     return file
 
 
-SCENES = (panes, walls, boxes, still_life, meshes)
+SCENES = (panes, pieces, walls, boxes, still_life, meshes, sheets, hair)
 
 
 def file_name(make: Callable[[], Props]) -> str:

@@ -69,7 +69,10 @@ def tour(
     size: tuple[int, int] | None,
     **settings: Any,
 ) -> None:
-    """Play a tour in the window, or render it. The built-in ones are bsp, rays, meshes, scene-graph and visibility."""
+    """Play a tour in the window, or render it.
+
+    The built-in ones are bsp, rays, meshes, scene-graph, transparency, doom and visibility.
+    """
     path = find_tour(name)
     overrides = given(settings)
     if no_captions:

@@ -11,7 +11,7 @@ from viewer.trees.analysis.costs import Costs
 from viewer.trees.kinds import FILE_KIND, KINDS, choose_method
 from viewer.trees.parameters import ABOUT_PARAMETERS, PARAMETER_TYPES
 
-NodeColor = Literal["depth", "node", "triangles", "overlap", "instances", "visits", "time"]
+NodeColor = Literal["depth", "node", "object", "triangles", "overlap", "instances", "visits", "time"]
 Cost = Annotated[float, Meta(ge=0, le=1000)]
 
 #: The value of `tree` that asks for the tree that came with the file.

@@ -28,6 +28,8 @@ BUILT_IN = {
     "rays": "Rays, boxes and trees",
     "meshes": "How meshes are stored and drawn",
     "scene-graph": "The scene graph",
+    "transparency": "Transparency, from sorting to hair",
+    "doom": "Doom's own BSP",
     "visibility": "Solid leaves and the potentially visible set",
 }
 MAX_BYTES = 2**20

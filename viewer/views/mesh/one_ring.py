@@ -125,7 +125,7 @@ class VertexWalk(Lesson):
         for step in steps[:taken][-MOST_SPOKES:]:
             picture.shapes += pen.mark(step.record, YELLOW, 2.0, 0.4)
 
-        # The current record, and an arrow for each of its pointers. Each keeps its colour, and the followed one is bold.
+        # The current record, and an arrow for each of its pointers. The one that is followed is bold.
         record, pointers, followed = steps[taken]
         facts = []
         for (name, target), color in zip(pointers.items(), POINTER_COLORS, strict=False):

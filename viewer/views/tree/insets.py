@@ -10,21 +10,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, box_corners, offsets
+from viewer.base.arrays import Array, box_corners
 from viewer.jobs.scheduler import Jobs, Memo
 from viewer.rendering.frame import Frame, FrameInputs, Inset, Sprite
-from viewer.rendering.hud.canvas import Canvas, Ink, Spot
+from viewer.rendering.hud.canvas import Canvas, Spot
 from viewer.rendering.hud.captions import caption_height
-from viewer.rendering.hud.legend import as_colors, theme_for
+from viewer.rendering.hud.legend import theme_for
 from viewer.rendering.hud.room import panel_width
 from viewer.scene.camera import Y_UP, Camera
-from viewer.scene.draw_list import DrawList
 from viewer.scene.material import Image
 from viewer.trees.records import Event
-from viewer.trees.tree import Tree
 from viewer.views.drawing import Drawing, make_frame
 from viewer.views.transparency.view import TransparencySorter
 from viewer.views.tree.minimap import wall_lines
+from viewer.views.tree.node_objects import objects_in_nodes
 from viewer.views.tree.result import TreeView
 
 if TYPE_CHECKING:
@@ -34,8 +33,7 @@ if TYPE_CHECKING:
 MARGIN = 14  # in points
 WIDTH = 340  # in points
 SMALLEST = 32  # in pixels
-#: Up to this many nodes, a diagram names them after the objects that they hold, if the names are short enough.
-NAMED_NODES = 63
+#: A diagram names a node after its object if the name has at most this many letters.
 LONGEST_NAME = 4
 #: Up to this many nodes, a diagram follows the painter.
 FOLLOWED_NODES = 4095
@@ -49,11 +47,6 @@ class _Place(NamedTuple):
     left: int
     top: int
     size: tuple[int, int]
-
-
-class _Object(NamedTuple):
-    name: str
-    color: Ink
 
 
 class Insets:
@@ -110,10 +103,12 @@ class Insets:
                 lit = steps["node"][steps["event"] < Event.TRIANGLE_MISS].tolist()
             else:
                 lit = tree_view.tree.path_to(focus.node or 0)
-            objects = _objects_in_nodes(tree_view.tree, inputs.pose.draw_list)
+            all_objects = objects_in_nodes(tree_view.tree, inputs.pose.draw_list)
+            objects = {node: each for node, each in all_objects.items() if len(each.name) <= LONGEST_NAME}
             names = {} if numbered else {node: each.name for node, each in objects.items()}
             # A colour that measures something is kept. Otherwise a named node looks like its object.
-            fills = {node: each.color for node, each in objects.items()} if coloring.values is None else {}
+            needs_fills = coloring.values is None and coloring.name != "object"
+            fills = {node: each.color for node, each in objects.items()} if needs_fills else {}
             lit_focus = focus._replace(lit=frozenset(lit))
             return draw_diagram(coloring, lit_focus, size, scale, background, lambda node: names.get(node, ""), fills)
 
@@ -238,22 +233,3 @@ def _following_painter(focus: "Focus", painter: "PainterProgress") -> "Focus":
     unpainted = np.setdiff1d(owners, owners[painter.painted])
     node = focus.node if painter.node is None else painter.node
     return focus._replace(node=node, unpainted=frozenset(unpainted.tolist()))
-
-
-def _objects_in_nodes(tree: Tree, draw_list: DrawList) -> dict[int, _Object]:
-    """For the nodes of a small tree whose triangles all come from one object, that object."""
-    covers_the_scene = len(tree.soup.triangles) == draw_list.triangle_count
-    if len(tree.children) > NAMED_NODES or not covers_the_scene or len(draw_list.nodes) < 2:
-        return {}
-    part_starts = offsets(draw_list.face_counts(draw_list.triangle_parts))
-    found = {}
-    for node, (first, count) in enumerate(zip(tree.first.tolist(), tree.count.tolist(), strict=True)):
-        triangles = tree.items[first : first + count]
-        parts = draw_list.triangle_parts[part_starts.searchsorted(triangles, "right") - 1]
-        objects = set(draw_list.part_node[parts])
-        if len(objects) == 1:
-            name = draw_list.nodes[objects.pop()].name
-            if len(name) <= LONGEST_NAME:
-                linear = np.clip(draw_list.materials[draw_list.part_material[parts[0]]].base_color[:3], 0, 1)
-                found[node] = _Object(name, as_colors(linear[None] ** (1 / 2.2))[0])
-    return found

@@ -9,10 +9,12 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.legend import as_colors, draw_legend, ramp
+from viewer.scene.draw_list import DrawList
 from viewer.scene.material import Image
 from viewer.settings.tree import NodeColor
 from viewer.trees.records import NodeWork
 from viewer.trees.tree import Tree
+from viewer.views.tree.node_objects import objects_in_nodes
 
 #: The colourings that need the rays of the view to be traced.
 TRACED = ("visits", "time")
@@ -21,6 +23,7 @@ COUNTED = ("triangles", "instances")
 TITLES: dict[NodeColor, str] = {
     "depth": "depth",
     "node": "a colour for each node",
+    "object": "the colour of each node's object",
     "triangles": "triangles below each node",
     "overlap": "overlap of each node's children",
     "instances": "other instances that overlap each",
@@ -42,7 +45,7 @@ class Workload(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Coloring:
-    """`values` has an entry for each node, except where the colour is by depth or the node's own."""
+    """`values` has an entry for each node, except where the colour is by depth, by object or the node's own."""
 
     name: NodeColor
     tree: Tree
@@ -51,6 +54,7 @@ class Coloring:
     level_means: Array | None = None  # over the nodes that rays reached
     workload: Workload | None = None
     worst: tuple[int, ...] = ()  # the nodes that lie farthest above those means
+    object_colors: Array | None = None  # of each node, where the colour is by object
 
     def rgb(self, nodes: Array, levels: tuple[int, int]) -> Array:
         """`levels` are those on show, which the colours of depth are spread over."""
@@ -60,7 +64,8 @@ class Coloring:
             return colormaps.distinct(nodes)
         depths = self.tree.depth[nodes]
         shown = (levels[0] <= depths) & (depths <= levels[1])
-        return np.where(shown[..., None], self._rgb_of_depths(depths, levels), colormaps.IDLE)
+        colors = self._rgb_of_depths(depths, levels) if self.object_colors is None else self.object_colors[nodes]
+        return np.where(shown[..., None], colors, colormaps.IDLE)
 
     def rgb_of_values(self, values: Array) -> Array:
         return np.where(
@@ -83,7 +88,7 @@ class Coloring:
 
     def legend(self, subject: str, levels: tuple[int, int], scale: float, remark: str = "") -> Image:
         title = f"{subject}{' ' if self.name == 'depth' else ': '}{TITLES[self.name]}{remark}"
-        if self.name == "node":
+        if self.name in ("node", "object"):
             return draw_legend(title, (), (), scale)
         if self.values is None:
             depths = np.arange(levels[0], levels[1] + 1)
@@ -123,6 +128,14 @@ def color_trees(name: NodeColor, trees: list[Tree], workloads: list[Workload | N
     span = _span(name, values)
     colorings = [Coloring(name, tree, each, span) for tree, each in zip(trees, values, strict=True)]
     return [_ranked(each, workload) if workload else each for each, workload in zip(colorings, workloads, strict=True)]
+
+
+def color_by_object(tree: Tree, draw_list: DrawList) -> Coloring:
+    """A node that holds triangles of one object has that object's colour, and any other node is grey."""
+    colors = np.tile(colormaps.IDLE, (len(tree.children), 1))
+    for node, held in objects_in_nodes(tree, draw_list).items():
+        colors[node] = np.divide(held.color, 255)
+    return Coloring("object", tree, object_colors=colors)
 
 
 def fitted(colorings: list[Coloring], nodes: list[Array]) -> list[Coloring]:

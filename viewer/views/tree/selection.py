@@ -57,7 +57,9 @@ def mark_node(tree: Tree, node: int, color_triangles: bool) -> Marks:
     shapes = plane_of(tree, node, CHOSEN)
     if not draws_planes(tree):
         shapes += [cells(tree, children[side::2], color, 2.0) for side, color in enumerate(SIDES)]
-    shapes.append(cells(tree, [node], CHOSEN, 3.0))
+    # An empty leaf has no triangles to colour, so its region is shaded.
+    is_empty = not tree.depth_first.held[node]
+    shapes.append(cells(tree, [node], CHOSEN, 3.0, fill=0.15 if is_empty else 0))
     return Marks(shapes, [_colored_by_child(tree, node, children)] if color_triangles else [])
 
 

@@ -21,7 +21,7 @@ from viewer.trees.captured.steps import follow
 from viewer.trees.tree import Tree
 from viewer.views.drawing import Drawing
 from viewer.views.tree.kernels import FOLLOW_RAY, SELECT, SHOW, TreeJob, kernels_of
-from viewer.views.tree.node_colors import TRACED, Coloring, color_trees
+from viewer.views.tree.node_colors import TRACED, Coloring, color_by_object, color_trees
 from viewer.views.tree.overlay import Extent, Overlay, make_overlays
 from viewer.views.tree.rays.heatmap import trace_workload
 from viewer.views.tree.rays.ray_generation import RayGenerator
@@ -110,6 +110,8 @@ class TreeInspector:
         traced = color in TRACED
 
         def work() -> list[Coloring]:
+            if color == "object":
+                return [color_by_object(tree, inputs.pose.draw_list) for tree in trees]
             workloads = [trace_workload(tree, ray_generator, inputs.size) if traced else None for tree in trees]
             return color_trees(color, trees, workloads)
 
@@ -231,7 +233,9 @@ def _draw(view: TreeView, leaf_colors: FaceColorDraw | None, selection: "Marks |
 
     steps = [step for step in (view.ray_step, view.build_step) if step]
     labels = tuple(draw_label(step.words, scale) for step in steps)
-    return drawing + Drawing(legends=labels, dim_scene=bool(drawing.shapes))
+    # Where the nodes take their colours from the scene, the scene has to keep them.
+    shares_colors = view.coloring is not None and view.coloring.name == "object"
+    return drawing + Drawing(legends=labels, dim_scene=bool(drawing.shapes) and not shares_colors)
 
 
 def _draw_marks(marks: "Marks") -> Drawing:

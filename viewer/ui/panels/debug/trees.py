@@ -19,6 +19,7 @@ from viewer.ui.widgets.sliders import slider_float, slider_int
 COLORS = {
     "depth": "Depth",
     "node": "Its own",
+    "object": "Its object's",
     "triangles": "Triangles",
     "overlap": "Overlap",
     "instances": "Overlap of instances",
