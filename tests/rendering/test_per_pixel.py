@@ -12,6 +12,7 @@ from viewer.app.document import Document
 from viewer.app.live_picture import LivePicture
 from viewer.app.output.headless import headless_renderer
 from viewer.jobs.scheduler import Jobs
+from viewer.rendering.passes.highlight import SELECTION
 from viewer.rendering.per_pixel import fragment_lists, sorter
 from viewer.settings.view_state import ViewState
 
@@ -269,3 +270,14 @@ def test_the_background_round_the_sorted_region_is_left_alone(model, mode):
     untouched = (cloud.picture(transparency="none", **view) == 128).all(axis=2)
     assert untouched.mean() > 0.5
     assert np.abs(cloud.picture(transparency=mode, **view)[untouched] - 128.0).max() <= 5
+
+
+def test_selected_foliage_is_tinted_once_and_only_where_it_has_texels(model):
+    cloud = Cloud(model).cards(300)
+    plain, selected = cloud.picture(), cloud.picture(selection=0)
+    light = cloud.raster().light()
+    assert_array_equal(selected[~light.any(axis=2)], plain[~light.any(axis=2)])
+    *tint, opacity = SELECTION
+    deep = cloud.raster().layer_counts() > 3
+    tinted_once = srgb(light * (1 - opacity) + np.multiply(tint, opacity))
+    assert (np.abs(selected - tinted_once).max(axis=2)[deep] > 5).mean() < 0.01

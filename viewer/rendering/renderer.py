@@ -187,7 +187,7 @@ class Renderer:
             if transparent.triangles and transparent.order is not Order.PAINTED and frame.state.channel == "shaded":
                 draw_refraction(device, transparent.triangles, batches, targets)
             yield from draw_transparent(device, frame, transparent, batches, targets.scene)
-        draw_highlights(device, frame, batches, targets.scene)
+        draw_highlights(device, frame, batches, targets)
         tone_map(device, frame, targets.scene, targets.screen, left)
 
     def _image_of(self, frame: Frame, anti_aliased: bool, preview: bool) -> Steps[Image]:
