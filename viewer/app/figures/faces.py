@@ -82,7 +82,7 @@ def scene_lines(frame: Frame) -> DebugDraw:
         rows.append(
             segments(ends[:, 0], ends[:, 1], np.pad(srgb, ((0, 0), (0, 1)), constant_values=1), 1 / frame.scale)
         )
-    return DebugDraw(frame.camera.eye, np.concatenate(rows), hidden_opacity=0.0, sectioned=True)
+    return DebugDraw(frame.camera.eye, np.concatenate(rows), hidden_opacity=0.0, sectioned=True, keeps_colors=True)
 
 
 def _vertex_colors(pose: Pose, copies: Copies) -> Array:

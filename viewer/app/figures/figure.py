@@ -77,7 +77,7 @@ def _scene(renderer: Renderer, frame: Frame, report: Report) -> list[Shape]:
         return [_embedded(renderer, frame)]
     lines = scene_lines(frame)
     if len(lines.segments):
-        polygons += overlay_shapes(frame, lines, renderer.depth_of(frame), keep_colors=True)
+        polygons += overlay_shapes(frame, lines, renderer.depth_of(frame))
     if frame.state.presentation.alpha and not frame.clear_color:
         return polygons
     background = tuple(bytes.fromhex((frame.clear_color or frame.state.background).lstrip("#")))

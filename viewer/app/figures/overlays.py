@@ -18,9 +18,9 @@ LINE_BIAS = 1.002
 FILL_BIAS = 1.0001
 
 
-def overlay_shapes(frame: Frame, draw: DebugDraw, scene_depth: Array, keep_colors: bool = False) -> list[Shape]:
+def overlay_shapes(frame: Frame, draw: DebugDraw, scene_depth: Array) -> list[Shape]:
     """`scene_depth` has the reversed depth of the opaque surfaces at each pixel."""
-    on_light = is_light(frame.state.background) and not (frame.fullscreen_image or keep_colors)
+    on_light = is_light(frame.state.background) and not (frame.fullscreen_image or draw.keeps_colors)
     shapes: list[Shape] = [*_fills(frame, draw, scene_depth, on_light)]
     for (ink, width), run in groupby(_strokes(frame, draw, scene_depth, on_light), lambda line: (line.ink, line.width)):
         if ink[3]:
