@@ -5,7 +5,7 @@ The diagram and the cost curve are imported where they are used, so that the fir
 
 import math
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -63,13 +63,14 @@ class Insets:
         if inset is None:
             return Drawing()
         names = ("map", "diagram") if inset == "both" else (inset,)
-        painters = {"diagram": partial(self._draw_diagram, painter), "cost": self._draw_cost_curve}
         drawing = Drawing()
         for name, place in zip(names, _places(inputs, len(names)), strict=True):
             if name == "map":
                 drawing += self._draw_map(inputs, tree_view, viewport, place)
+            elif tree_view and name == "diagram":
+                drawing += self._draw_diagram(painter, inputs, tree_view, place)
             elif tree_view:
-                drawing += painters[name](inputs, tree_view, place)
+                drawing += self._draw_cost_curve(inputs, tree_view, place)
         return drawing
 
     def diagram(
