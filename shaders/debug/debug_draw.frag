@@ -19,7 +19,8 @@ vec3 for_light_background(vec3 color) {
     float white = min(min(color.r, color.g), color.b);
     float chroma = max(max(color.r, color.g), color.b) - white;
     vec3 dark = (color - 0.85 * white) * 0.95;
-    vec3 pure = (color - white) / max(chroma, 1e-6) * vec3(0.92, 0.68, 0.9);
+    vec3 hue = (color - white) / max(chroma, 1e-6);
+    vec3 pure = hue * vec3(0.92, 0.72, 0.92 - 0.35 * hue.g);  // teal loses blue too, or it would pass for blue
     return mix(dark, pure, clamp((chroma - 0.12) / 0.18, 0.0, 1.0));
 }
 

@@ -25,7 +25,8 @@ def for_light_background(srgb: Array) -> Array:
     white = srgb.min()
     chroma = srgb.max() - white
     dark = (srgb - 0.85 * white) * 0.95
-    pure = (srgb - white) / max(chroma, 1e-6) * (0.92, 0.68, 0.9)
+    hue = (srgb - white) / max(chroma, 1e-6)
+    pure = hue * (0.92, 0.72, 0.92 - 0.35 * hue[1])
     return np.asarray(dark + (pure - dark) * np.clip((chroma - 0.12) / 0.18, 0, 1))
 
 

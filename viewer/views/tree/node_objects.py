@@ -20,7 +20,9 @@ class NodeObject(NamedTuple):
 def objects_in_nodes(tree: Tree, draw_list: DrawList) -> dict[int, NodeObject]:
     """For the nodes of a small tree whose triangles all come from one object, that object."""
     covers_the_scene = len(tree.soup.triangles) == draw_list.triangle_count
-    if len(tree.children) > MOST_NODES or not covers_the_scene or len(draw_list.nodes) < 2:
+    if len(tree.children) > MOST_NODES or not covers_the_scene:
+        return {}
+    if len(np.unique(draw_list.part_node[draw_list.triangle_parts])) < 2:  # one name would tell no nodes apart
         return {}
     part_starts = offsets(draw_list.face_counts(draw_list.triangle_parts))
     found = {}
