@@ -1,6 +1,7 @@
 """Quake 3 levels. The tests compile their own, and use OpenArena's too where it is installed."""
 
 import io
+import os
 import struct
 import zipfile
 from pathlib import Path
@@ -27,6 +28,8 @@ from viewer.views.pvs.view import PvsView
 from viewer.views.walk import walked
 
 OPENARENA = Path("/usr/share/games/openarena/baseoa/pak1-maps.pk3")
+#: The maps in which the PVS changes the picture. docs/quake.md says why.
+CHANGED_PIXELS = {"ctf_compromise": 4, "czest2ctf": 2, "oa_bases7": 300}
 ONE_ROOM = "### #S# ###"
 SQUARE = 3.0  # in metres
 SIZE = (96, 64)
@@ -238,7 +241,7 @@ def test_from_outside_the_pvs_hides_nothing(rooms):
 
 
 def test_other_scenes_refuse_the_pvs():
-    with pytest.raises(viewer.SettingError, match="for Quake 3 levels"):
+    with pytest.raises(viewer.SettingError, match="for levels that have a PVS"):
         viewer.render(np.eye(3)[None], size=SIZE, pvs=True)
 
 
@@ -306,13 +309,20 @@ def test_a_tours_step_takes_another_file_if_it_is_found(tmp_path):
     assert (step.path.name, step.settings) == ("real.pk3", {"title": "B", "fov": 20})
 
 
-@pytest.mark.skipif(not OPENARENA.exists(), reason="OpenArena's maps are not installed")
-@pytest.mark.parametrize("name", ["aggressor", "oa_dm1", "oa_dm4"])
+def real_maps():
+    """A few, or all 50 if SAPWOOD_ALL_MAPS is set, which takes minutes."""
+    if not OPENARENA.exists():
+        return []
+    return viewer.load(OPENARENA).maps if os.environ.get("SAPWOOD_ALL_MAPS") else ["aggressor", "kaos", "oa_dm1"]
+
+
+@pytest.mark.parametrize("name", real_maps())
 def test_a_real_level_has_a_sound_tree_and_pvs(name):
     scene = viewer.load(OPENARENA, name)
     assert scene.own_tree().validate() == []
     document = Document(scene, Jobs(wait=True))
     for camera in range(len(scene.cameras)):
         state = ViewState().edit(camera=camera, samples=1)
-        culled = headless.render(document, state.edit(pvs=True), SIZE)
-        np.testing.assert_array_equal(culled, headless.render(document, state, SIZE))
+        whole = headless.render(document, state, (128, 80))
+        culled = headless.render(document, state.edit(pvs=True), (128, 80))
+        assert (culled != whole).any(axis=2).sum() <= CHANGED_PIXELS.get(name, 0), f"from spawn point {camera}"

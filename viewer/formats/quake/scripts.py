@@ -110,6 +110,11 @@ class Shader(NamedTuple):
         return any("alphafunc" in stage for stage in self.stages[:1])
 
     @property
+    def is_decal(self) -> bool:
+        """Some opaque parts of a floor ask for the offset too, but they have no surface beneath them."""
+        return "polygonoffset" in self.words and (self.is_cut_out or self.blend is not Blend.OPAQUE)
+
+    @property
     def uses_lightmap(self) -> bool:
         return any(stage.image == "$lightmap" for stage in self.stages)
 

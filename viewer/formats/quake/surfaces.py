@@ -83,7 +83,7 @@ def _indexed(rows: Array, surface: Any, all_indices: Array) -> tuple[Array, Arra
 
 def _primitive(rows: Array, faces: Array, look: Look, library: MaterialLibrary, lightmap: int) -> Primitive:
     attributes = {"POSITION": rows[:, _POSITION], "NORMAL": rows[:, _NORMAL], "TEXCOORD_0": rows[:, _UV]}
-    if "polygonoffset" in look.shader.words:
+    if look.shader.is_decal:
         attributes["POSITION"] = rows[:, _POSITION] + DECAL_LIFT * unit(rows[:, _NORMAL])
     if look.has_lightmap:
         attributes["TEXCOORD_1"] = library.in_atlas(lightmap, rows[:, _LIGHTMAP_UV])

@@ -55,7 +55,7 @@ class PvsOverlay:
             return PvsView()
         if sets is None:
             if self._jobs.wait:
-                raise SettingError(f"pvs and leaves are for Quake 3 levels, and {self._scene.name} is not one")
+                raise SettingError(f"pvs and leaves are for levels that have a PVS, and {self._scene.name} has none")
             return PvsView()
         view = self._cull(inputs, sets) if state.pvs else PvsView()
         if state.leaves and (tree := self._trees.own().value):
@@ -147,5 +147,7 @@ def _culled_shapes(pose: Pose, in_set: Array, in_view: Array) -> DebugDraw:
 def _legends(eye_place: str, stages: tuple[Stage, ...], scale: float) -> tuple[Image, ...]:
     swatches = as_colors(np.array([EYE_LEAF, OUT_OF_VIEW, NOT_IN_SET])[:, :3])
     ticks = ((1 / 6, "its leaf"), (3 / 6, "out of view"), (5 / 6, "not in set"))
-    counts = [f"{each.name}: {each.leaves:,} leaves, {each.triangles:,} triangles" for each in reversed(stages)]  # legends stack upwards
+    counts = [
+        f"{each.name}: {each.leaves:,} leaves, {each.triangles:,} triangles" for each in reversed(stages)
+    ]  # legends stack upwards
     return (draw_legend(eye_place, swatches, ticks, scale), *(draw_label(line, scale) for line in counts))
