@@ -16,6 +16,7 @@ class Options:
     folder: Path  # for generated scenes; it is deleted after the run
     files: list[tuple[str, Path]]  # the real models, with their names
     against: Path | None
+    embree: Path  # the prefix that Embree 4 is installed under
     only: list[str]
     samples: list[int]
     seed: int

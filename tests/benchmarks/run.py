@@ -63,6 +63,7 @@ def parse_arguments():
     add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(known)}; by default all but abuse")
     add("--files", nargs="+", type=named_model, default=[], metavar="FILE", help="real models to measure as well")
     add("--against", type=existing_path, metavar="PATH", help="time this checkout beside the one at PATH")
+    add("--embree", type=existing_path, default="/usr", metavar="PREFIX", help="where Embree 4 is installed")
     add("--only", nargs="+", default=[], metavar="WORD", help="measure only the scenes or cases with such a name")
     add("--samples", nargs="+", type=int, default=[1, 4], metavar="N", help="samples a pixel in the dense sections")
     add("--seed", type=int, default=0, help="the seed of the generated scenes and rays")
@@ -98,6 +99,7 @@ def main():
             folder=Path(folder),
             files=arguments.files,
             against=arguments.against,
+            embree=arguments.embree,
             only=arguments.only,
             samples=arguments.samples,
             seed=arguments.seed,

@@ -49,10 +49,11 @@ def test_hiding_looks_like_a_file_without_those_things(tmp_path, settings, kept,
 
 def test_a_primitive_and_a_material_can_be_selected(tmp_path):
     scene = panes(tmp_path).load()
-    by_primitive = picture(scene, selection=0, selected_primitive=1)
-    assert np.array_equal(by_primitive, picture(scene, selected_material=1))
-    assert not np.array_equal(by_primitive, picture(scene, selection=0))
-    assert not np.array_equal(by_primitive, picture(scene))
+    aslant = {"eye": (2, 1, 3)}  # from the front, the two panes cover the same pixels
+    by_primitive = picture(scene, selection=0, selected_primitive=1, **aslant)
+    assert np.array_equal(by_primitive, picture(scene, selected_material=1, **aslant))
+    assert not np.array_equal(by_primitive, picture(scene, selection=0, **aslant))
+    assert not np.array_equal(by_primitive, picture(scene, **aslant))
 
 
 @pytest.mark.parametrize(
