@@ -102,6 +102,7 @@ def test_maps_are_chosen_by_name_and_textures_come_from_the_archives_beside(tmp_
 
     scene = viewer.load(path, "B")
     assert (scene.maps, scene.layouts[0].name) == (["a", "b"], "b")
+    assert scene.linked_files == [tmp_path / "pak1.pk3"]
     for each in (scene, viewer.load(tmp_path / "maps" / "loose.bsp")):
         np.testing.assert_allclose(middle_pixel(each), (0, 200, 0), atol=1)
     assert sorted(tmp_path.rglob("*")) == before

@@ -24,6 +24,7 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, Runtime
 class GameFile(NamedTuple):
     name: str
     size: int
+    source: Path  # the archive that holds it, or the file itself
     load: Callable[[], bytes]
 
     def read(self) -> bytes:
@@ -44,8 +45,18 @@ def normal_name(name: str) -> str:
     return name.lower().replace("\\", "/").lstrip("/")
 
 
+def noting_sources(files: Listing, sources: set[Path]) -> Listing:
+    """The same files, but reading one adds its source to `sources`."""
+
+    def load(file: GameFile) -> bytes:
+        sources.add(file.source)
+        return file.load()
+
+    return {name: file._replace(load=partial(load, file)) for name, file in files.items()}
+
+
 def loose_file(path: Path) -> GameFile:
-    return GameFile(path.name, path.stat().st_size, path.read_bytes)
+    return GameFile(path.name, path.stat().st_size, path, path.read_bytes)
 
 
 def list_archive(path: Path, resources: ExitStack) -> Listing:
@@ -61,7 +72,7 @@ def list_archive(path: Path, resources: ExitStack) -> Listing:
             return stream.read(member.file_size)  # no more is inflated, even if the stated size is false
 
     return {
-        normal_name(member.filename): GameFile(member.filename, member.file_size, partial(load, member))
+        normal_name(member.filename): GameFile(member.filename, member.file_size, path, partial(load, member))
         for member in archive.infolist()
     }
 

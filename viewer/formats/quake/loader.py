@@ -11,7 +11,7 @@ import numpy as np
 from viewer.base.arrays import Array, offsets
 from viewer.base.errors import SapwoodError
 from viewer.formats.maps import choose_map, some_names
-from viewer.formats.quake.files import Listing, list_archive, list_neighbours, loose_file
+from viewer.formats.quake.files import Listing, list_archive, list_neighbours, loose_file, noting_sources
 from viewer.formats.quake.lumps import METRES, Entity, Lumps, read_lumps, to_world
 from viewer.formats.quake.materials import MaterialLibrary
 from viewer.formats.quake.scripts import as_numbers
@@ -44,6 +44,7 @@ class _Placed(NamedTuple):
 def load_level(path: Path, map_name: str | None = None) -> Scene:
     """Load a map, by default an archive's first. Any fault is a one-line `SapwoodError` that starts with the path."""
     where = str(path)
+    linked_files: set[Path] = set()
     try:
         with ExitStack() as resources:
             if path.exists() and not path.is_file():  # reading a pipe could wait for ever
@@ -55,12 +56,14 @@ def load_level(path: Path, map_name: str | None = None) -> Scene:
             if is_archive:
                 where = f"{path}: {name}"
             lumps = read_lumps(maps[name].read())
-            scene = _make_scene(name, lumps, list_neighbours(path, resources) | own_files)
+            neighbours = noting_sources(list_neighbours(path, resources), linked_files)
+            scene = _make_scene(name, lumps, neighbours | own_files)
     except OSError as error:
         raise SapwoodError(f"{where}: {error.strerror or error}") from None
     except SapwoodError as error:
         raise type(error)(f"{where}: {error}") from None
     scene.path = path
+    scene.linked_files = sorted(linked_files)
     scene.maps = list(maps)
     return scene
 
