@@ -13,6 +13,7 @@ from viewer.app.tours.video import Film
 from viewer.base.text import Font
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.hud.captions import MARGIN, TEXT_SIZE, USUAL_LINES
+from viewer.rendering.hud.colormaps import DEPTH, for_light_background
 from viewer.scene.traversal import Traversal
 from viewer.settings.presentation import SLIDE
 from viewer.trees.records import Event
@@ -157,3 +158,22 @@ def test_the_doom_level_is_what_its_script_makes_and_has_the_tree_that_is_told()
 def test_a_bsp_cuts_the_hair_into_several_times_as_many_pieces():
     triangles = viewer.load(FOLDER / "hair.glb").triangles()[-400 * 12 :]
     assert len(viewer.build("bsp", triangles).items) > 3 * len(triangles)
+
+
+def test_a_pointer_keeps_its_colour_whether_or_not_it_is_followed():
+    step = step_titled("meshes", "Half-edges")
+    document = Document(viewer.load(step.path), Jobs(wait=True))
+
+    def swatches(scrub):
+        (card,) = document.view(step.state(0, {"scrub": scrub, "present": False}), (640, 360)).frame.legends
+        return card.pixels[35:120, 14:27]
+
+    assert np.array_equal(swatches(1), swatches(2))
+
+
+def test_yellow_stays_bright_and_warm_on_a_light_background():
+    view = {"overlay": True, "depth": (0, 0), "legend": False, "background": "f7f8fa", "present": True}
+    pixels = viewer.render(viewer.load(FOLDER / "still-life.glb"), (640, 360), **view)[..., :3].reshape(-1, 3)
+    line = pixels[np.ptp(pixels, axis=1).argmax()].astype(int)
+    assert line[0] > 220 and 140 < line[1] < 190 and line[2] < 30
+    assert np.abs(line - 255 * for_light_background(DEPTH[0])).max() < 3  # vector figures get the same colour

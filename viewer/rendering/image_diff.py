@@ -6,7 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.rendering.hud.colormaps import from_hex
-from viewer.rendering.hud.legend import draw_label
+from viewer.rendering.hud.legend import draw_label, is_light
 from viewer.scene.material import Image
 
 TOLERANCE = 5  # of 255, in any channel
@@ -36,15 +36,17 @@ def mark_differences(tested: Array, reference: Array, background: str) -> Differ
     is_wrong = _in_any_channel(gap > TOLERANCE)
     background_color = np.rint(255 * from_hex(background)).astype(np.uint8)
     is_covered = is_wrong | _in_any_channel(reference != background_color)
-    marked = dimmed(reference)
+    marked = dimmed(reference, background)
     marked[is_wrong] = MARK
     return Difference(Image(marked), is_wrong, int(is_covered.sum()))
 
 
-def dimmed(picture: Array) -> Array:
-    """RGB bytes as opaque RGBA, in a grey that is half as bright."""
+def dimmed(picture: Array, background: str) -> Array:
+    """RGB bytes as opaque RGBA, in a grey of half the contrast. On a light background it fades towards white."""
     grey = np.full((*picture.shape[:2], 4), 255, np.uint8)
     grey[..., :3] = (picture[..., 0] // 8 + picture[..., 1] // 4 + picture[..., 2] // 8)[..., None]
+    if is_light(background):
+        grey[..., :3] += 128
     return grey
 
 

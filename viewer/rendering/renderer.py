@@ -133,7 +133,7 @@ class Renderer:
             yield from self._draw_scene(frame, TransparentDrawList(), targets)
             layers = count_layers(device, frame, frame.transparent.of_parts(frame.batches.shown), targets.scene)
             picture = picture._replace(layers=layers)
-            fullscreen_image = layers.image(picture.pixels())
+            fullscreen_image = layers.image(picture.pixels(), frame.state.background)
             legends = [layers.legend(frame.scale)]
         elif frame.comparison and ordering.difference:
             difference, culprits = yield from self._find_errors(frame, frame.comparison, targets)

@@ -38,10 +38,10 @@ class LayerCounts(NamedTuple):
         """Of the colour scale, which starts at one layer and has whole numbers at its ticks."""
         return 1 + LEGEND_TICKS * max(-(-(self.most - 1) // LEGEND_TICKS), 1)
 
-    def image(self, scene: Array) -> Image:
+    def image(self, scene: Array, background: str) -> Image:
         """Pixels with no layers show the scene's picture, in dim grey."""
         colors = colormaps.as_rgba(colormaps.sample(colormaps.GLOW, (np.arange(self.top + 1) - 1) / (self.top - 1)))
-        return Image(np.where(self.counts[..., None] > 0, colors[self.counts], dimmed(scene)))
+        return Image(np.where(self.counts[..., None] > 0, colors[self.counts], dimmed(scene, background)))
 
     def legend(self, scale: float) -> Image:
         steps = range(LEGEND_TICKS + 1)
