@@ -1,6 +1,8 @@
 """OBJ, PLY and STL files, in the forms that exporters write."""
 
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -178,3 +180,11 @@ def test_a_ply_may_have_other_properties_round_its_indices():
     scene = load("a.ply", head.encode() + body)
     assert_array_equal(scene.triangles(), TRIANGLES)
     assert_allclose(scene.meshes[0].primitives[0].attributes["COLOR_0"], [[1, 0, 0, 1]] * 18)
+
+
+def test_an_stl_with_unreadable_normals_loads_in_silence():
+    """Some exporters print a degenerate triangle's normal as Visual C++ prints NaN."""
+    Path("nan.stl").write_bytes(TEXT_STL.replace("normal 0 0 0", "normal 1.#QNAN 0 0", 1).encode())
+    program = "import viewer; print(len(viewer.load('nan.stl').triangles()))"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout.strip(), done.stderr) == (str(len(TRIANGLES)), "")

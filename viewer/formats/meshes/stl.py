@@ -1,6 +1,7 @@
 """STL models, binary or text, read by trimesh."""
 
 import io
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from viewer.scene.model import Scene
 
 _HEADER_BYTES = 84  # the last four are the number of triangles
 _BYTES_A_TRIANGLE = 50
+
+# trimesh logs a traceback for normals that it cannot parse, such as "1.#QNAN". They are not used here.
+logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 def load_stl(path: Path) -> Scene:
