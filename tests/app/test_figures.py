@@ -156,3 +156,13 @@ def test_text_stays_text(model):
     assert ["".join(text.itertext()) for text in elements("text")] == [caption]
     assert not elements("script")
     assert caption in subprocess.check_output(["pdftotext", "figure.pdf", "-"], encoding="utf-8")
+
+
+@either_format
+def test_faces_that_a_view_colours_look_as_they_do_in_a_picture(name):
+    view = {"sketch": "wall A 0,6 16,6\neye 8,5 8,6", "tree": "bsp"}  # The wall fills the eye's view.
+    viewer.save_figure(name, size=SIZE, **view)
+    in_the_eyes_view = (70, 160)
+    expected = viewer.render(size=SIZE, **view)[in_the_eyes_view].astype(int)
+    assert expected[0] > expected[1] + 50
+    assert rasterised(name)[in_the_eyes_view] == pytest.approx(expected, abs=2)

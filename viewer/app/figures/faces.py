@@ -142,7 +142,8 @@ def _colored_faces(frame: Frame, draw: FaceColorDraw) -> Faces:
     if not frame.hide_scene:
         triangles = triangles - LIFT * (camera.axes[2] * camera.distance if camera.orthographic else triangles)
     colors = draw.colors.rgba[: len(triangles)]
-    emitted = np.pad(to_linear(colors[:, :3] / 255) * _lighting(frame, triangles), ((0, 0), (0, 1)))
+    shaded = to_linear(colors[:, :3] / 255) * _lighting(frame, triangles)
+    emitted = np.column_stack([shaded, np.ones(len(shaded))])  # The colours are data, so they skip the tone map.
     return Faces(triangles, emitted, np.zeros_like(emitted)).only(colors[:, 3] > 0)
 
 

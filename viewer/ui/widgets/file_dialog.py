@@ -74,6 +74,7 @@ class FileDialog:
             flags = imgui.SelectableFlags_.allow_double_click | imgui.SelectableFlags_.no_auto_close_popups
             if controls.row_of_text(row, text, path.name == self._typed, flags, about="Double-click to choose it."):
                 self._typed = printable(path.name)
+                self._wants_focus = True  # so that Enter takes the file
                 if imgui.is_mouse_double_clicked(0):
                     self._choose(path)
         imgui.end_child()
@@ -88,9 +89,8 @@ class FileDialog:
         imgui.same_line()
         if imgui.is_item_edited():
             self._to_replace = None
-        if (
-            controls.button(self._verb, "Use the file that is named here. (Enter)", ImVec2(em(5), 0)) or entered
-        ) and self._typed:
+        clicked = controls.button(self._verb, "Use the file that is named here. (Enter)", ImVec2(em(5), 0))
+        if (clicked or entered) and self._typed:
             self._choose(self._folder / os.path.expanduser(self._typed.strip('"')))  # noqa: PTH111 (Path's raises on ~nobody)
         imgui.same_line()
         if controls.button("Cancel", "Choose nothing. (Esc)", ImVec2(em(5), 0)) or imgui.is_key_pressed(

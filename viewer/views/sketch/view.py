@@ -134,7 +134,9 @@ class SketchPad:
         order = painter_order(study.tree, sketch.eye)
         log = trace(study.tree, sketch.ray) if sketch.ray else None
 
-        name = state.sketching.weigh or "".join(sketch.splitters[-1:])
+        # The cost and the ray's report share the lines under the plan, so the last choice gives way to a stepped ray.
+        is_stepping = log is not None and state.tracing.step is not None
+        name = state.sketching.weigh or ("" if is_stepping else "".join(sketch.splitters[-1:]))
         is_a_wall = any(wall.name == name for wall in study.walls)
         if name and not is_a_wall and self._jobs.wait:
             raise SettingError(f"the sketch has no wall {name!r} to weigh")

@@ -1,10 +1,16 @@
-"""The controls for what stands beside the scene, and for the labels and arrows that are pinned to it."""
+"""The controls for what stands beside the scene, and for the labels and arrows that are pinned to it.
 
+Like the rest of the Show panel they change only the view, so that setting up a new step leaves the current one alone.
+"""
+
+import math
 from dataclasses import dataclass
 
 from imgui_bundle import ImVec2, imgui
 
+from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
+from viewer.scene.camera import Camera
 from viewer.settings.pins import parse_pins
 from viewer.settings.view_state import DECLARATIONS
 from viewer.ui import theme
@@ -25,21 +31,22 @@ class PinTool:
 def draw(context: UiContext) -> None:
     if not controls.folded("Code, formulas and pins"):
         return
-    shown = context.session.state.presentation
+    session = context.session
+    shown = session.state.presentation
     _checkbox(context, "Show the running code", "code")
     _checkbox(context, "Number the tree's nodes", "node_numbers")
     _text_box(context, "formula", "LaTeX formulas, one a line")
     _text_box(context, "listing", "Code of your own")
     if shown.listing.strip():
         name = controls.label("Language")
-        controls.pick_one(name, shown.language, list(LANGUAGES.items()), lambda to: _set(context, "language", to))
+        controls.pick_one(name, shown.language, list(LANGUAGES.items()), lambda to: session.edit(language=to))
         controls.explain("How the listing is highlighted.")
         last = len(shown.listing.splitlines())
         lit = shown.listing_lines[0] if shown.listing_lines else 0
         changed, lit = imgui.slider_int(controls.label("Lit line"), lit, 0, last, "%d" if lit else "none")
         controls.explain("The line of the listing that is lit.")
         if changed:
-            _set(context, "listing_lines", (lit, lit) if lit > 0 else None)
+            session.edit(listing_lines=(lit, lit) if lit > 0 else None)
     _draw_pin_buttons(context)
     _text_box(context, "pins", "Pins, one a line")
 
@@ -56,15 +63,22 @@ def click(context: UiContext, x: float, y: float) -> bool:
     else:  # A click on the background stands at the depth of the camera's target.
         frame, x, y = session.view.frame.innermost(x, y)
         point = frame.camera.point_at(2 * x - 1, 1 - 2 * y, frame.camera.distance, frame.aspect)
-    place = ",".join(f"{coordinate:.7g}" for coordinate in point)
+    place = _short_place(point, session.view.frame.camera)
 
     tool.clicks_left -= 1
     if tool.clicks_left:
         tool.tail = f"{place} -> "
     else:
         line = tool.tail + place if tool.tail else f"{place}: label"
-        _set(context, "pins", f"{session.state.presentation.pins.rstrip()}\n{line}".lstrip())
+        session.edit(pins=f"{session.state.presentation.pins.rstrip()}\n{line}".lstrip())
     return True
+
+
+def _short_place(point: Array, camera: Camera) -> str:
+    """To a thousandth of the viewing distance or better. More digits would push the label out of its text box."""
+    distance = min(camera.distance, math.dist(point, camera.eye)) or camera.distance
+    decimals = max(0, 3 - math.floor(math.log10(distance)))
+    return ",".join(f"{coordinate:.{decimals}f}" for coordinate in point)
 
 
 def _draw_pin_buttons(context: UiContext) -> None:
@@ -89,7 +103,7 @@ def _checkbox(context: UiContext, text: str, setting: str) -> None:
     changed, value = imgui.checkbox(text, context.session.state.get(setting))
     controls.explain(DECLARATIONS[setting].text)
     if changed:
-        _set(context, setting, value)
+        context.session.edit(**{setting: value})
 
 
 def _text_box(context: UiContext, setting: str, hint: str) -> None:
@@ -103,7 +117,7 @@ def _text_box(context: UiContext, setting: str, hint: str) -> None:
     if setting == "pins" and (mistake := _mistake_in_pins(context, typed)):
         controls.note(mistake)  # A name is wrong until it has been typed to its end, so this is no error yet.
     elif changed:
-        _set(context, setting, typed)
+        context.session.edit(**{setting: typed})
 
 
 def _mistake_in_pins(context: UiContext, text: str) -> str | None:
@@ -114,14 +128,3 @@ def _mistake_in_pins(context: UiContext, text: str) -> str | None:
     except SettingError as error:
         return str(error)
     return None
-
-
-def _set(context: UiContext, setting: str, value: object) -> None:
-    """Like a caption, these belong to the view, and to the current step if that is of the open file."""
-    player = context.player
-    context.session.edit(**{setting: value})
-    number = player.current
-    path = context.session.document.scene.path
-    if number is not None and path and path.resolve() == player.steps[number].path.resolve():
-        with player.editing(number):
-            player.script.put(number, setting, False if value is None else value)

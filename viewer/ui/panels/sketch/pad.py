@@ -143,14 +143,14 @@ def _draw_editing_row(context: UiContext) -> None:
     _button(icons.ICON_FA_ROTATE_RIGHT, "Redo the change that was undone. (Ctrl+Y)", editor.redo, editor.can_redo)
     _button("Clear", "Delete every wall. Undo brings them back.", partial(editor.change, Sketch(eye=editor.sketch.eye)))
     _button("Open...", "Open a saved sketch.", partial(_choose_sketch, context, context.folder))
-    if drafts_folder().is_dir():
-        _button("Drafts...", "Open a sketch that was never saved.", partial(_choose_sketch, context, drafts_folder()))
+    choose_draft = partial(_choose_sketch, context, drafts_folder())
+    _button("Drafts...", "Open a sketch that was never saved.", choose_draft, drafts_folder().is_dir())
     _button("Save", "Save the sketch as a glTF model. (Ctrl+S)", partial(_save, context))
     _button("Save as...", "Save the sketch under another name.", partial(_save_as, context))
     _button("Close", "Go back to the scene. The sketch is kept. (Ctrl+K)", editor.toggle_pad)
     imgui.same_line()
     name = editor.path.name if editor.path else ""
-    controls.plain(f"{name} (unsaved, kept as a draft)".strip() if editor.draft else name, theme.DIM)
+    controls.plain(f"(draft) {name}" if editor.draft else name, theme.DIM)
 
 
 def _draw_tree_row(context: UiContext) -> None:
