@@ -30,6 +30,8 @@ from viewer.rendering.per_pixel.sample_pass import NEAREST, SamplePass, Slab
 WORTH_CULLING = 256
 #: Under this many layers, little light is left unless they are very faint.
 DEEP_LAYERS = 48
+#: A pass is a step of its own only if it draws more than this share of the primitives.
+WORTH_PAUSING = 0.5
 #: A slab is split only if neither half keeps more than this share of its primitives.
 LARGEST_HALF = 0.65
 
@@ -79,11 +81,16 @@ class _Sorter:
             slab = sample.count_slab(self._visible, NEAREST)
             self._saturates = self._culls and _is_deep(slab)
         if self._saturates:
-            yield
+            yield from self._pause_if_slow()
             occlude_by_saturation(sample, self._visible)
             slab = sample.count_slab(not_occluded(sample, self._visible), NEAREST)
-            yield
+            yield from self._pause_if_slow()
         yield from self._blend_slab(sample, slab)
+
+    def _pause_if_slow(self) -> Iterator[None]:
+        """A pause makes the window draw a draft of all the primitives, which can cost more than finishing a few."""
+        if len(self._visible) > WORTH_PAUSING * len(self._in_view):
+            yield
 
     def _blend_slab(self, sample: SamplePass, slab: Slab) -> Iterator[None]:
         if self._use_lists and fragment_lists.can_hold(slab):
