@@ -3,6 +3,9 @@
 Lanes do arithmetic with each other and with numbers. They live in C-ordered float32 or float64 arrays, where row k is
 the kth eight numbers. Comparisons give a *mask*: an integer with a bit for each lane.
 
+`loader` and `splatter` make lanes of other widths, up to 64. LLVM divides those among the widest registers that the
+processor has, so the same code suits AVX-512, AVX2 and Arm.
+
 The operations that kernels use are listed at the end of the file. Each is a Numba intrinsic, which emits LLVM
 instructions in place of a call. The functions that emit them get each argument as a pair: its LLVM value and its
 Numba type.
@@ -10,6 +13,7 @@ Numba type.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -27,11 +31,12 @@ _INT = ir.IntType(32)
 
 
 class Lanes(Protocol):
-    """What the type checker knows of eight floats. To Numba they are a `_LanesType`."""
+    """What the type checker knows of lanes. To Numba they are a `_LanesType`."""
 
     def __add__(self, other: "Lanes | float") -> "Lanes": ...
     def __sub__(self, other: "Lanes | float") -> "Lanes": ...
     def __rsub__(self, other: float) -> "Lanes": ...
+    def __neg__(self) -> "Lanes": ...
     def __mul__(self, other: "Lanes | float") -> "Lanes": ...
     def __truediv__(self, other: "Lanes | float") -> "Lanes": ...
     def __rtruediv__(self, other: float) -> "Lanes": ...
@@ -47,38 +52,48 @@ def aligned_rows(count: int, dtype: DTypeLike) -> Array:
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, number: Any) -> None:
+    def __init__(self, number: Any, width: int = WIDTH) -> None:
         self.number = number
-        super().__init__(f"Lanes({number})")
+        self.width = width
+        super().__init__(f"Lanes({number} x {width})")
 
 
 def _vector_type(kind: _LanesType) -> Any:
-    return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), WIDTH)
+    return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), kind.width)
 
 
 SINGLES = _LanesType(types.float32)
-_DOUBLES = _LanesType(types.float64)
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
 
 
 def _lanes_among(*kinds: Any) -> Any:
-    """The type of lanes that an operation works in: that of its first lanes or array."""
+    """The type of lanes that an operation works in: that of its first lanes, or else of its first array."""
     for kind in kinds:
         if isinstance(kind, _LanesType):
             return kind
+    for kind in kinds:
         if isinstance(kind, types.Array):
             return _LanesType(kind.dtype)
     return SINGLES
 
 
 def primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
-    """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`. A result of None means lanes."""
+    """An intrinsic whose body is `emit(context, builder, *(value, type) pairs)`.
+
+    `result` is a Numba type, or a function that finds one from the type of the lanes, or None for that type itself.
+    """
 
     def typed(*argument_types: Any) -> Any:
         def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
             return emit(context, builder, *zip(values, argument_types, strict=True))
 
-        result_type = result or _lanes_among(*argument_types)
+        lanes = _lanes_among(*argument_types)
+        if result is None:
+            result_type = lanes
+        elif isinstance(result, types.Type):
+            result_type = result
+        else:
+            result_type = result(lanes)
         return result_type(*argument_types), generate
 
     # Numba reads the number of arguments from the function's signature, so `*arguments` will not do.
@@ -89,16 +104,20 @@ def primitive(result: Any, arity: int, emit: Callable[..., Any]) -> Any:
 def _vectors(context: Any, builder: Any, *operands: Any) -> list[Any]:
     """Lanes as they are, and a number in every lane."""
     lanes = _lanes_among(*(kind for _, kind in operands))
+    return [
+        _broadcast(context, builder, (value, kind), lanes) if isinstance(kind, types.Number) else value
+        for value, kind in operands
+    ]
 
-    def broadcast(value: Any, kind: Any) -> Any:
-        number = context.cast(builder, value, kind, lanes.number)
-        return _shuffled(builder, builder.insert_element(_vector_type(lanes)(None), number, _INT(0)), [0] * WIDTH)
 
-    return [broadcast(value, kind) if isinstance(kind, types.Number) else value for value, kind in operands]
+def _broadcast(context: Any, builder: Any, number: Any, lanes: _LanesType) -> Any:
+    converted = context.cast(builder, *number, lanes.number)
+    in_first_lane = builder.insert_element(_vector_type(lanes)(None), converted, _INT(0))
+    return _shuffled(builder, in_first_lane, [0] * lanes.width)
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, WIDTH)(order))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, len(order))(order))
 
 
 def _address(context: Any, builder: Any, array: Any, index: Any, unit: Any = None) -> Any:
@@ -110,19 +129,30 @@ def _address(context: Any, builder: Any, array: Any, index: Any, unit: Any = Non
     return builder.gep(start, [context.cast(builder, *index, types.intp)])
 
 
-def _row(context: Any, builder: Any, array: Any, row: Any) -> Any:
+def _row(context: Any, builder: Any, array: Any, row: Any, width: int) -> Any:
     _, array_type = array
     assert array_type.dtype in (types.float32, types.float64)
-    return _address(context, builder, array, row, _vector_type(_lanes_among(array_type)))
+    return _address(context, builder, array, row, _vector_type(_LanesType(array_type.dtype, width)))
 
 
-def _load(context: Any, builder: Any, array: Any, row: Any) -> Any:
-    return builder.load(_row(context, builder, array, row), align=4)
+def loader(width: int) -> Callable[[Array, int], Lanes]:
+    """`load` for lanes of any width. Row k of an array is then its kth run of that many numbers."""
+
+    def emit(context: Any, builder: Any, array: Any, row: Any) -> Any:
+        return builder.load(_row(context, builder, array, row, width), align=4)
+
+    return cast(Callable[[Array, int], Lanes], primitive(lambda lanes: _LanesType(lanes.number, width), 2, emit))
+
+
+def splatter(width: int) -> Callable[[float], Lanes]:
+    """`splat` for lanes of any width."""
+    lanes = _LanesType(types.float32, width)
+    return cast(Callable[[float], Lanes], primitive(lanes, 1, partial(_broadcast, lanes=lanes)))
 
 
 def _store(context: Any, builder: Any, array: Any, row: Any, lanes: Any) -> Any:
     _, vector = _vectors(context, builder, array, lanes)
-    builder.store(vector, _row(context, builder, array, row), align=4)
+    builder.store(vector, _row(context, builder, array, row, vector.type.count), align=4)
     return context.get_dummy_value()
 
 
@@ -140,17 +170,31 @@ def _prefetch(context: Any, builder: Any, array: Any, place: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _from_llvm(name: str) -> Any:
+def _from_llvm(name: str, arity: int = 1) -> Any:
+    def emit(context: Any, builder: Any, *operands: Any) -> Any:
+        lanes = _lanes_among(*(kind for _, kind in operands))
+        full_name = f"llvm.{name}.v{lanes.width}f{lanes.number.bitwidth}"
+        return _call(builder, full_name, _vector_type(lanes), *_vectors(context, builder, *operands))
+
+    return primitive(None, arity, emit)
+
+
+def _conversion(number: Any, instruction: str) -> Any:
+    def converted(lanes: _LanesType) -> _LanesType:
+        return _LanesType(number, lanes.width)
+
     def emit(_context: Any, builder: Any, lanes: Any) -> Any:
         vector, kind = lanes
-        return _call(builder, f"llvm.{name}.v{WIDTH}f{kind.number.bitwidth}", vector.type, vector)
+        return getattr(builder, instruction)(vector, _vector_type(converted(kind)))
 
-    return primitive(None, 1, emit)
+    return primitive(converted, 1, emit)
 
 
 def _blend(context: Any, builder: Any, mask: Any, *options: Any) -> Any:
-    bits = builder.bitcast(builder.trunc(mask[0], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
-    return builder.select(bits, *_vectors(context, builder, *options))
+    chosen, otherwise = _vectors(context, builder, *options)
+    width = chosen.type.count
+    bits = builder.bitcast(builder.trunc(mask[0], ir.IntType(width)), ir.VectorType(ir.IntType(1), width))
+    return builder.select(bits, chosen, otherwise)
 
 
 def _smaller(builder: Any, a: Any, b: Any) -> Any:
@@ -166,13 +210,30 @@ def _half_maxima(_context: Any, builder: Any, lanes: Any) -> Any:
     return _larger(builder, pairs, _shuffled(builder, pairs, [2, 3, 0, 1, 6, 7, 4, 5]))
 
 
+def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    """Combine the two halves of the lanes, again and again, until one number is left."""
+
+    def emit(_context: Any, builder: Any, lanes: Any) -> Any:
+        vector, _ = lanes
+        while vector.type.count > 1:
+            places = list(range(vector.type.count))
+            half = len(places) // 2
+            vector = combine(
+                builder, _shuffled(builder, vector, places[:half]), _shuffled(builder, vector, places[half:])
+            )
+        return builder.extract_element(vector, _INT(0))
+
+    return primitive(lambda lanes: lanes.number, 1, emit)
+
+
 def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
     return primitive(result, 2, lambda context, builder, *pair: emit(builder, *_vectors(context, builder, *pair)))
 
 
 def _comparison(symbol: str) -> Any:
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(symbol, a, b), ir.IntType(WIDTH)), ir.IntType(64))
+        bits = builder.bitcast(builder.fcmp_ordered(symbol, a, b), ir.IntType(a.type.count))
+        return builder.zext(bits, ir.IntType(64))
 
     return _lanewise(emit, types.int64)
 
@@ -194,19 +255,24 @@ _Binary = Callable[[Lanes, _Operand], Lanes]
 _Comparison = Callable[[_Operand, _Operand], int]
 
 #: A number in every float32 lane.
-splat = cast(Callable[[float], Lanes], primitive(SINGLES, 1, lambda *given: _vectors(*given)[0]))
-load = cast(Callable[[Array, int], Lanes], primitive(None, 2, _load))
+splat = splatter(WIDTH)
+load = loader(WIDTH)
 store = cast(Callable[[Array, int, _Operand], None], primitive(types.none, 3, _store))
 #: Start to fetch an array's nth number or record into the cache. It need not exist.
 prefetch = cast(Callable[[Array, int], None], primitive(types.none, 2, _prefetch))
 #: Float64 lanes rounded to float32.
-to_float32 = cast(_Unary, primitive(SINGLES, 1, lambda _, b, lanes: b.fptrunc(lanes[0], _vector_type(SINGLES))))
-to_float64 = cast(_Unary, primitive(_DOUBLES, 1, lambda _, b, lanes: b.fpext(lanes[0], _vector_type(_DOUBLES))))
+to_float32 = cast(_Unary, _conversion(types.float32, "fptrunc"))
+to_float64 = cast(_Unary, _conversion(types.float64, "fpext"))
 magnitude = cast(_Unary, _from_llvm("fabs"))
 sqrt = cast(_Unary, _from_llvm("sqrt"))
+#: `a * b + c`. Some processors round it once and others twice, so nothing may depend on its last bit.
+multiply_add = cast(Callable[[Lanes, _Operand, _Operand], Lanes], _from_llvm("fmuladd", 3))
 #: As on x86, these two give the second operand where either is NaN.
 minimum = cast(_Binary, _lanewise(_smaller))
 maximum = cast(_Binary, _lanewise(_larger))
+#: The least and the greatest number in any lane. No lane may be NaN.
+least = cast(Callable[[Lanes], float], _reduction(_smaller))
+greatest = cast(Callable[[Lanes], float], _reduction(_larger))
 #: One in the lanes where the first is the greater, zero elsewhere.
 exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type)))
 less_than = cast(_Comparison, _comparison("<"))
@@ -224,6 +290,7 @@ _as_operator(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b)))
 _as_operator(operator.sub, _lanewise(lambda builder, a, b: builder.fsub(a, b)))
 _as_operator(operator.mul, _lanewise(lambda builder, a, b: builder.fmul(a, b)))
 _as_operator(operator.truediv, _lanewise(lambda builder, a, b: builder.fdiv(a, b)))
+overload(operator.neg)(lambda lanes: (lambda lanes: lanes * -1.0) if isinstance(lanes, _LanesType) else None)
 _as_operator(
     operator.getitem,
     intrinsic(lambda _, lanes, at: (lanes.number(lanes, at), lambda _, b, __, given: b.extract_element(*given))),
