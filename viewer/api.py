@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from viewer.app.document import Document
 from viewer.app.output import headless
 from viewer.app.output.inputs import input_files
+from viewer.app.output.recent import recent_document
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.base.files import refuse_to_overwrite
@@ -81,12 +82,13 @@ def render(what: Showable = None, size: ArrayLike = headless.DEFAULT_SIZE, ui: b
     picture_size = checked_size(size)
     with _trees_as_files(view) as settings:
         state = ViewState().edit(**_opening_settings(what, settings))
-        document = Document(_scene(what, state.map), Jobs(wait=True))
+        scene = _scene(what, state.map)
         if ui:
             from viewer.ui.offscreen import render_with_panels
 
-            return render_with_panels(document, state, picture_size)
-        return headless.render(document, state, picture_size)
+            return render_with_panels(Document(scene, Jobs(wait=True)), state, picture_size)
+        with recent_document(scene, state) as document:
+            return headless.render(document, state, picture_size)
 
 
 def save_figure(

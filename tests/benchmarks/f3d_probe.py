@@ -1,6 +1,8 @@
 """Times F3D on one file, without a display, and prints JSON with the keys of `sapwood bench` and F3D's view.
 
-Usage: f3d_probe.py FILE WIDTH HEIGHT FRAMES BLENDING, where BLENDING is `none`, or `ddp` for dual depth peeling.
+Usage: f3d_probe.py FILE WIDTH HEIGHT FRAMES BLENDING ANTI_ALIASING
+
+BLENDING is `none`, or `ddp` for dual depth peeling. ANTI_ALIASING is `none`, `fxaa` or `ssaa`.
 """
 
 import ctypes
@@ -31,11 +33,12 @@ def load_gl_finish():
     return ctypes.CFUNCTYPE(None)(egl.eglGetProcAddress(b"glFinish"))
 
 
-def probe(path, size, frames, blending):
+def probe(path, size, frames, blending, anti_aliasing):
     f3d.Log.set_verbose_level(f3d.Log.WARN, True)  # this keeps the progress bar out of the JSON
     f3d.Engine.autoload_plugins()
     engine = f3d.Engine.create_egl()
     engine.options["render.effect.blending.mode"] = blending
+    engine.options["render.effect.antialiasing.mode"] = anti_aliasing
     window = engine.window
     window.size = size
     engine.scene.add(path)
@@ -61,5 +64,5 @@ def probe(path, size, frames, blending):
 
 
 if __name__ == "__main__":
-    path, width, height, frames, blending = sys.argv[1:]
-    print(json.dumps(probe(path, (int(width), int(height)), int(frames), blending)))
+    path, width, height, frames, blending, anti_aliasing = sys.argv[1:]
+    print(json.dumps(probe(path, (int(width), int(height)), int(frames), blending, anti_aliasing)))

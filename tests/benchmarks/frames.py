@@ -7,6 +7,9 @@ from measure import heading, python_json, row, row_on_failure, sapwood_bench
 from scenes import blend20k, mesh1m, nodes10k
 
 F3D_PROBE = Path(__file__).with_name("f3d_probe.py")
+RENDER_PROBE = Path(__file__).with_name("render_probe.py")
+#: F3D has no multisampling. It can draw five times as many pixels, or blur the edges of the finished picture.
+F3D_ANTI_ALIASING = ("ssaa", "fxaa")
 
 
 def frames(options):
@@ -17,6 +20,31 @@ def blend20k_alone(options):
     _table(options, options.generated(blend20k))
 
 
+def anti_aliased(options):
+    """Four samples a pixel, beside each of F3D's ways to anti-alias a single frame."""
+    heading("Scene", "Frame with 4× MSAA, ms", "F3D with SSAA", "Ratio", "F3D with FXAA", "Ratio")
+    frames = options.repeats(10)
+    for name, path in options.scenes(mesh1m):
+        with row_on_failure(name):
+            blending = _blending(path)
+            theirs = [python_json(F3D_PROBE, path, *options.size, frames, blending, way) for way in F3D_ANTI_ALIASING]
+            ours = sapwood_bench(path, options.size, frames, "--samples", 4, *_view_flags(theirs[0]))["frame_ms"]
+            cells = [cell for report in theirs for cell in _with_ratio(ours, report["frame_ms"], digits=0)[1:]]
+            row(name, f"{ours:.0f}", *cells)
+
+
+def render_loop(options):
+    """`viewer.render` in a loop, beside `sapwood bench` on the same orbit."""
+    heading("Scene", "Samples", "`viewer.render`, ms", "`sapwood bench`", "Cost")
+    frames = options.repeats(20)
+    for name, path in options.scenes(nodes10k):
+        for samples in options.samples:
+            with row_on_failure(name, samples):
+                looped = python_json(RENDER_PROBE, path, *options.size, frames, samples)["frame_ms"]
+                benched = sapwood_bench(path, options.size, frames, "--samples", samples)["frame_ms"]
+                row(name, samples, f"{looped:.0f}", f"{benched:.0f}", f"{looped / benched:.2f}×")
+
+
 def _table(options, scenes):
     heading("Scene", "Frame, ms", "F3D", "Ratio", "First frame, s", "F3D", "Ratio", "Memory, MB", "F3D")
     for name, path in scenes:
@@ -25,8 +53,7 @@ def _table(options, scenes):
 
 
 def _cells(options, path):
-    has_blending = python_json("-m", "viewer", "info", path, "--json")["blend_triangles"]
-    blending = "ddp" if has_blending else "none"
+    blending = _blending(path)
     _run_both(options, path, blending, frames=1)  # this fills the caches of both
     runs = [_run_both(options, path, blending, options.repeats(20)) for _ in range(options.repeats(3))]
     ours, theirs = zip(*runs, strict=True)
@@ -40,11 +67,20 @@ def _cells(options, path):
 
 def _run_both(options, path, blending, frames):
     """Sapwood's report and F3D's. F3D goes first, so that Sapwood can take the view that it chose."""
-    theirs = python_json(F3D_PROBE, path, *options.size, frames, blending)
-    eye = ",".join(map(str, theirs["eye"]))
-    target = ",".join(map(str, theirs["target"]))
-    view = [f"--eye={eye}", f"--target={target}", f"--fov={theirs['fov']}"]
-    return sapwood_bench(path, options.size, frames, "--samples", 1, *view), theirs
+    theirs = python_json(F3D_PROBE, path, *options.size, frames, blending, "none")
+    return sapwood_bench(path, options.size, frames, "--samples", 1, *_view_flags(theirs)), theirs
+
+
+def _blending(path):
+    """F3D's mode for a file: depth peeling if anything in it is blended."""
+    return "ddp" if python_json("-m", "viewer", "info", path, "--json")["blend_triangles"] else "none"
+
+
+def _view_flags(report):
+    """Sapwood's flags for the view in one of F3D's reports."""
+    eye = ",".join(map(str, report["eye"]))
+    target = ",".join(map(str, report["target"]))
+    return [f"--eye={eye}", f"--target={target}", f"--fov={report['fov']}"]
 
 
 def _median(reports, key):

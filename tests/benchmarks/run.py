@@ -22,6 +22,8 @@ DENSE = {
 }
 SECTIONS = {
     "frames": "frames:frames",
+    "frames_msaa": "frames:anti_aliased",
+    "render_loop": "frames:render_loop",
     **DENSE,
     "rays": "rays:rays",
     "trees": "trees:trees",

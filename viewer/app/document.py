@@ -92,10 +92,11 @@ class View:
 
 
 class Document:
-    def __init__(self, scene: Scene, jobs: Jobs) -> None:
+    def __init__(self, scene: Scene, jobs: Jobs, geometry: Geometry | None = None) -> None:
+        """`geometry` is that of an earlier document of the same scene, if its pose and buffers are to be used again."""
         self.scene = scene
         self.jobs = jobs
-        self.geometry = Geometry(scene, jobs)
+        self.geometry = geometry or Geometry(scene, jobs)
         self.trees = TreeSource(scene, jobs)
         self.insets = Insets(jobs)
         self._order_explainer = OrderExplainer(scene, jobs)

@@ -1,5 +1,6 @@
 """Where a scene's parts are, and the buffers that draw them."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,6 +39,11 @@ class Geometry:
         self._jobs = jobs
         self._memo = Memo()
         self.explainer = MeshExplainer(jobs)
+
+    @staticmethod
+    def buffer_settings(state: ViewState) -> Hashable:
+        """The settings whose buffers stay in use after them. While these are the same, no state leaves a trace."""
+        return _BufferOptions.of(state), state.mesh.explain
 
     def pose(self, state: ViewState) -> Pose:
         scene = self._with_normals(state)

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -114,9 +115,11 @@ def _make_scene(name: str, lumps: Lumps, files: Listing) -> Scene:
     sets = read_visible_sets(lumps, drawn_surfaces, offsets([len(each) for each in surfaces_of_node]))
     scene.visible_sets = sets
 
+    geometry = replace(scene)  # A scene that referred to itself would not be freed when it is dropped.
+
     @cache
     def own_tree() -> Any:
-        return stored_tree(sets, scene.triangles())
+        return stored_tree(sets, geometry.triangles())
 
     scene.own_tree = own_tree
     return scene

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -75,11 +76,13 @@ def _read(archive: Archive, name: str) -> Scene:
         scene.cameras = [PLAYER_PROJECTION]
         scene.start_camera = 0
 
+    geometry = replace(scene)  # A scene that referred to itself would not be freed when it is dropped.
+
     @cache
     def own_tree() -> Any:
         from viewer.formats.wad.stored_tree import stored_tree  # the first frame must not wait for Numba
 
-        return stored_tree(partition, scene.triangles(), leaves)
+        return stored_tree(partition, geometry.triangles(), leaves)
 
     scene.own_tree = own_tree if is_stored else None
     return scene
