@@ -14,6 +14,7 @@ from viewer.scene.model import Scene
 from viewer.scene.sketch import Sketch, parse_sketch
 from viewer.ui.panels.sketch import pad
 from viewer.ui.panels.sketch.tools import Tool
+from viewer.views.sketch.pieces import ends_of, fronts_of
 
 
 @pytest.fixture
@@ -59,8 +60,10 @@ def test_a_shape_faces_outwards_and_a_click_chooses_the_root(user):
         drag(user, corner, tool=Tool.SHAPE)
     drag(user, (5, 6.5), tool=Tool.SPLIT)
     pieces = user.session.view.pad.findings.study.pieces
-    assert all((piece.middle - (4, 6)) @ piece.front > 0 for piece in pieces)
-    assert [piece.middle.tolist() for piece in pieces if piece.node == 0] == [[5, 6.5]]
+    starts, ends = ends_of(pieces)
+    middles = (starts + ends) / 2
+    assert (((middles - (4, 6)) * fronts_of(starts, ends)).sum(axis=1) > 0).all()
+    assert middles[[piece.node == 0 for piece in pieces]].tolist() == [[5, 6.5]]
 
 
 def test_unsaved_work_is_in_a_draft_until_it_is_saved(user, path):

@@ -146,3 +146,12 @@ def test_the_diagram_of_any_small_scene_follows_the_painter(tmp_path):
         return int((np.abs(sprite.image.pixels[..., :3] - np.array([0xF2, 0x69, 0x5C])).max(axis=2) < 4).sum())
 
     assert red_pixels(1.0) > 2 * red_pixels(0.0) > 0
+
+
+def test_a_crowded_plan_is_drawn_in_a_few_calls():
+    sketch = random_sketch(np.random.default_rng(4), 100)
+    state = ViewState().edit(sketch=sketch.text, tree="bsp")
+    view = Document(viewer.load(), Jobs(wait=True)).view(state, (640, 360))
+    assert len(view.pad.findings.study.pieces) > 500
+    assert len(view.frame.shapes) < 10
+    assert len(view.frame.sprites) < 150

@@ -52,6 +52,10 @@ class Figure(NamedTuple):
         return COLORS[sum(map(ascii_uppercase.index, self.name)) % len(COLORS)]
 
     @property
+    def wall_count(self) -> int:
+        return 1 if len(self.corners) == 2 else len(self.corners)
+
+    @property
     def walls(self) -> list["Wall"]:
         """The sides of a shape F are named Fa, Fb and so on."""
         if len(self.corners) == 2:
@@ -131,10 +135,10 @@ def on_plan(points: Array) -> Array:
 
 
 def wall_triangles(start: ArrayLike, end: ArrayLike) -> Array:
-    """The two triangles of an upright wall, anticlockwise from its front."""
-    foot = in_world([start, end])  # type: ignore[arg-type]
-    top = foot + np.array([0, WALL_HEIGHT, 0])
-    return np.array([[foot[0], foot[1], top[1]], [foot[0], top[1], top[0]]])
+    """The two triangles of an upright wall, anticlockwise from its front. Given n walls, it returns (n, 2, 3, 3)."""
+    lower = np.stack([in_world(start), in_world(end), in_world(end, WALL_HEIGHT)], axis=-2)
+    upper = np.stack([in_world(start), in_world(end, WALL_HEIGHT), in_world(start, WALL_HEIGHT)], axis=-2)
+    return np.stack([lower, upper], axis=-3)
 
 
 def _with_line(sketch: Sketch, words: list[str]) -> Sketch:
@@ -161,7 +165,7 @@ def _with_named_figure(sketch: Sketch, name: str, corners: tuple[Point, ...]) ->
     if any(figure.name == name for figure in sketch.figures):
         raise ValueError(f"the name {name} is taken")
     larger = sketch._replace(figures=(*sketch.figures, Figure(name, corners)))
-    if len(larger.walls) > MAX_WALLS:
+    if sum(figure.wall_count for figure in larger.figures) > MAX_WALLS:
         raise ValueError(f"a sketch holds at most {MAX_WALLS} walls")
     return larger
 

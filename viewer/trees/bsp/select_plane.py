@@ -153,7 +153,7 @@ def take_face(group: Group, face_planes: Array, search: Search, member: int, sam
     if len(search.log):
         set_lane(sample, 0, plane)
         behind, in_front, cuts = count_sides(sample)
-        _record(search.log, 0, FACES, _share_in_front(behind, in_front)[0], _cost(behind, in_front, cuts)[0])
+        _record(search.log, 0, FACES, _share_in_front(behind, in_front)[0], split_cost(behind, in_front, cuts)[0])
     return plane, member
 
 
@@ -221,7 +221,7 @@ def _evaluate(
     # A ray that reaches a plane tests all the polygons in it, so they add to the cost if they would overfill a leaf.
     in_plane = splat(sample.size) - (behind + in_front - cuts)
     is_crowded = exceeds(in_plane * (group.size / sample.size), leaf_size)
-    costs = _cost(behind, in_front, cuts) + _weight(in_plane) * is_crowded
+    costs = split_cost(behind, in_front, cuts) + _weight(in_plane) * is_crowded
 
     if are_faces:
         # Counting crossings is slow, so it is done only for planes that would win if all their cuts were refunded.
@@ -240,7 +240,7 @@ def _evaluate(
 
 
 @inline
-def _cost(behind: Lanes, in_front: Lanes, cuts: Lanes) -> Lanes:
+def split_cost(behind: Lanes, in_front: Lanes, cuts: Lanes) -> Lanes:
     return _weight(behind) + _weight(in_front) + cuts * CUT_COST
 
 

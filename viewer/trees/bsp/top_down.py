@@ -37,6 +37,7 @@ from viewer.trees.bsp.fragments import Faces, Fragments, packed, whole_triangles
 from viewer.trees.bsp.partition import SideCounts, Used, mark_sides, partition
 from viewer.trees.bsp.sample import SAMPLE_SIZE, Sample, convexity, empty_sample, take_sample
 from viewer.trees.bsp.select_plane import Search, choose_plane, take_face
+from viewer.trees.bsp.wall_choice import NO_WALL, WallRules, choose_wall
 from viewer.trees.building.parallel import NODE, Subtree, set_node
 from viewer.trees.geometry.polygons import PLANE, Plane, plane_at, set_plane
 from viewer.trees.records import ROOT
@@ -74,6 +75,7 @@ class Rules(NamedTuple):
     guide_planes: Array = np.empty(0, PLANE)
     guide_thickness: Array = np.zeros(1)  # of each of the guide's planes
     guide_slack: float = np.inf  # the least slack of any polygon in the guide
+    walls: WallRules = WallRules()  # for the sketch pad
 
 
 class Tables(NamedTuple):
@@ -172,8 +174,14 @@ def _build_subtree(
         is_guided = count > 0 and guide != UNGUIDED and rules.guide_nodes[guide]["split"] >= 0
         slack = _adjusted_slack(slack_among(polygons, members, start, count, faces), rules, is_guided)
         group = Group(polygons, corners, members, start, count, slack.least, slack.most, slack.finest_member)
+        wall = NO_WALL
+        if rules.walls.apply:
+            wall = choose_wall(group, faces, rules.walls.chosen, rules.search.strategy, sides)
         if is_guided:
-            choice = _follow_guide(group, faces, rules, guide, sides)
+            split = rules.guide_nodes[guide]["split"]
+            choice = _take_plane(group, faces, plane_at(rules.guide_planes, split), rules.guide_thickness[split], sides)
+        elif wall != NO_WALL:
+            choice = _take_plane(group, faces, plane_at(faces.planes, wall), faces.slack[wall], sides)
         else:
             choice = _choose(group, faces, rules.search, seed, scratch, sides)
         if choice.leaf_kind != NOT_CONVEX:
@@ -262,12 +270,10 @@ def _choose(group: Group, faces: Faces, search: Search, seed: int, scratch: Samp
 
 
 @inline
-def _follow_guide(group: Group, faces: Faces, rules: Rules, guide: int, sides: Array) -> _Choice:
-    """Take the plane of a node of the guide, and note each member's side of it in `sides`."""
-    split = rules.guide_nodes[guide]["split"]
-    plane = plane_at(rules.guide_planes, split)
+def _take_plane(group: Group, faces: Faces, plane: Plane, thickness: float, sides: Array) -> _Choice:
+    """Take a given plane, and note each member's side of it in `sides`."""
     splitter = widen(NO_FACE)  # for a bare constant, Numba would compile `mark_sides` a second time
-    counts = mark_sides(group, faces, plane, rules.guide_thickness[split], splitter, sides)
+    counts = mark_sides(group, faces, plane, thickness, splitter, sides)
     return _Choice(NOT_CONVEX, plane, counts)
 
 

@@ -1,6 +1,7 @@
 """Flat drawing over a whole picture, in pixels from its top left.
 
-Lines and fills go to the GPU, and only the labels are drawn as pictures. Those are kept, so dragging is quick.
+Lines and fills go to the GPU, and only the labels are drawn as pictures. Those are kept, and lines that follow each
+other share one draw call, so dragging is quick.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from viewer.base.arrays import Array
 from viewer.base.text import Font
-from viewer.rendering.debug_draw import DebugDraw, Rgba, line_shapes, polygon_shapes
+from viewer.rendering.debug_draw import DebugDraw, Rgba, polygon_shapes, segments
 from viewer.rendering.frame import Sprite
 from viewer.rendering.hud.canvas import Canvas, Ink
 from viewer.scene.camera import Y_UP, Camera
@@ -38,19 +39,23 @@ class Board:
         eye = centre + np.array([0, 0, height / 2])
         return Camera(eye, centre, Y_UP, fov=90.0, orthographic=True, near=1e-3 * height, far=float(height))
 
-    def lines(self, ends: ArrayLike, color: Rgba, width: float) -> None:
-        """`ends` has the two ends of each line."""
+    def lines(self, ends: ArrayLike, color: Rgba | Array, width: float) -> None:
+        """`ends` has the two ends of each line. `color` is that of all, or has a row for each."""
         points = _in_space(ends).reshape(-1, 2, 3)
-        if len(points):
-            self._add(line_shapes(points[:, 0], points[:, 1], color, width / self._pixels_per_point, 1.0))
+        rows = segments(points[:, 0], points[:, 1], color, width / self._pixels_per_point)
+        if self.shapes and not len(self.shapes[-1].fill_vertices):
+            rows = np.concatenate([self.shapes.pop().segments, rows])
+        self._add(DebugDraw(np.zeros(3), rows, hidden_opacity=1.0))
 
-    def dot(self, centre: ArrayLike, color: Rgba, radius: float) -> None:
-        self.lines(np.tile(centre, 2), color, 2 * radius)
+    def dots(self, centres: ArrayLike, color: Rgba, radius: float) -> None:
+        self.lines(np.tile(centres, 2), color, 2 * radius)
 
-    def arrow(self, start: Array, tip: Array, color: Rgba, width: float) -> None:
-        back = 3 * width * (start - tip) / max(float(np.linalg.norm(start - tip)), 1e-9)
-        aside = 0.7 * np.array([-back[1], back[0]])
-        self.lines([(start, tip), (tip + back + aside, tip), (tip + back - aside, tip)], color, width)
+    def arrows(self, starts: Array, tips: Array, color: Rgba | Array, width: float) -> None:
+        lengths = np.linalg.norm(starts - tips, axis=-1, keepdims=True)
+        back = 3 * width * (starts - tips) / np.maximum(lengths, 1e-9)
+        aside = 0.7 * back[..., ::-1] * (-1, 1)
+        for tails in (starts, tips + back + aside, tips + back - aside):
+            self.lines(np.stack([tails, tips], axis=-2), color, width)
 
     def fill(self, corners: ArrayLike, color: Rgba) -> None:
         """A convex polygon."""

@@ -14,7 +14,7 @@ from viewer.scene.sketch import EYE_HEIGHT, FIELD_OF_VIEW, Arrow, in_world, wall
 from viewer.settings.view_state import ViewState
 from viewer.views.drawing import Drawing, make_frame
 from viewer.views.sketch.layout import Area
-from viewer.views.sketch.pieces import Piece
+from viewer.views.sketch.pieces import Piece, colors_of, ends_of, fronts_of
 from viewer.views.sketch.plan import as_rgba, floor_lines
 
 #: A wall that is seen from behind has this share of its brightness.
@@ -39,9 +39,8 @@ def draw_eye_view(inputs: FrameInputs, area: Area, eye: Arrow, pieces: list[Piec
 
 
 def _walls(pieces: list[Piece], eye: Arrow) -> FaceColorDraw:
-    triangles = np.concatenate([wall_triangles(piece.start, piece.end) for piece in pieces])
-    colors = []
-    for piece in pieces:
-        faces_the_eye = (eye[0] - piece.start) @ piece.front > 0
-        colors += 2 * [colormaps.from_hex(piece.color) * (1.0 if faces_the_eye else BACK_SHADE)]
-    return FaceColorDraw(DebugMesh.of(triangles), FaceColors(colormaps.as_rgba(np.array(colors))))
+    starts, ends = ends_of(pieces)
+    faces_the_eye = ((eye[0] - starts) * fronts_of(starts, ends)).sum(axis=1) > 0
+    colors = colors_of(pieces) * np.where(faces_the_eye, 1.0, BACK_SHADE)[:, None]
+    triangles = wall_triangles(starts, ends).reshape(-1, 3, 3)
+    return FaceColorDraw(DebugMesh.of(triangles), FaceColors(colormaps.as_rgba(colors.repeat(2, axis=0))))

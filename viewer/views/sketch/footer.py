@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from viewer.trees.bsp.walls import SplitCost
 
 TEXT_SIZE = 22
-MOST_NAMES = 20
+MOST_NAMES = 16
 
 
 class Footer:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.scene.sketch import Wall
+from viewer.rendering.hud.colormaps import from_hex
+from viewer.scene.sketch import Point, Wall
 from viewer.trees.tree import Tree
 
 
@@ -14,20 +15,10 @@ class Piece(NamedTuple):
 
     name: str
     wall: int
-    start: Array
-    end: Array
+    start: Point
+    end: Point
     color: str
     node: int | None = None  # of a BSP
-
-    @property
-    def middle(self) -> Array:
-        return np.asarray((self.start + self.end) / 2)
-
-    @property
-    def front(self) -> Array:
-        """The unit normal."""
-        x, y = self.end - self.start
-        return np.asarray(np.array([y, -x]) / np.hypot(x, y))
 
 
 class Study(NamedTuple):
@@ -37,8 +28,23 @@ class Study(NamedTuple):
 
     @classmethod
     def of_whole_walls(cls, walls: list[Wall]) -> "Study":
-        pieces = [
-            Piece(wall.name, number, np.array(wall.start), np.array(wall.end), wall.color)
-            for number, wall in enumerate(walls)
-        ]
+        pieces = [Piece(wall.name, number, wall.start, wall.end, wall.color) for number, wall in enumerate(walls)]
         return cls(walls, pieces)
+
+
+def ends_of(pieces: list[Piece]) -> tuple[Array, Array]:
+    """Their starts and their ends."""
+    ends = np.reshape([(*piece.start, *piece.end) for piece in pieces], (-1, 2, 2))
+    return ends[:, 0], ends[:, 1]
+
+
+def fronts_of(starts: Array, ends: Array) -> Array:
+    """The unit normals of some walls."""
+    x, y = (ends - starts).T
+    return np.asarray(np.column_stack([y, -x]) / np.hypot(x, y)[:, None])
+
+
+def colors_of(pieces: list[Piece]) -> Array:
+    """A row of sRGB for each."""
+    by_code = {code: from_hex(code) for code in {piece.color for piece in pieces}}
+    return np.reshape([by_code[piece.color] for piece in pieces], (-1, 3))

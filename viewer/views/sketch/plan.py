@@ -5,18 +5,18 @@ from collections.abc import Collection
 
 import numpy as np
 
-from viewer.base.arrays import Array
-from viewer.rendering.debug_draw import Rgba, rgba
+from viewer.base.arrays import Array, ranges
+from viewer.rendering.debug_draw import Rgba
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.canvas import Ink
 from viewer.rendering.hud.legend import LIGHT, Theme
-from viewer.scene.sketch import FIELD_OF_VIEW, PLAN_SIZE, Arrow, on_plan
+from viewer.scene.sketch import FIELD_OF_VIEW, PLAN_SIZE, Arrow, Point, on_plan
 from viewer.trees.analysis.ray_log import RayLog
 from viewer.trees.records import ROOT, is_triangle_test
 from viewer.trees.tree import Tree
 from viewer.views.sketch.board import Board
 from viewer.views.sketch.layout import Layout
-from viewer.views.sketch.pieces import Piece, Study
+from viewer.views.sketch.pieces import Study, colors_of, ends_of, fronts_of
 
 # Lengths, in units of the layout's design.
 WALL_WIDTH = 8
@@ -27,6 +27,8 @@ NAME_DISTANCE = 0.62
 WEDGE_LENGTH = 1.5
 BOX_PADDING = 0.11
 
+#: More names than this would hide the walls and each other, so only the longest pieces get theirs.
+MOST_NAMED = 100
 DARK_TEXT = (18, 20, 26)
 PLAN_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * PLAN_SIZE
 #: For the corners of a node's box, in the order in which they are drawn.
@@ -47,21 +49,28 @@ class Plan:
     def draw_splitting_lines(self, study: Study, planes: Array, selected: int | None) -> None:
         """Each plane of a BSP, as far as its cell reaches. `planes` has the equation of each node's."""
         assert study.tree
-        colors = {piece.node: piece.color for piece in study.pieces}
-        cells = [(ROOT, PLAN_CORNERS)]
+        children = study.tree.children.tolist()
+        equations = planes.tolist()
+        lines: dict[int, list[Point]] = {}
+        cells: list[tuple[int, list[Point]]] = [(ROOT, PLAN_CORNERS.tolist())]
         while cells:
             node, cell = cells.pop()
+            if len(cell) < 3:
+                continue
             if node == selected:
                 self._board.fill(self._pixels(cell), as_rgba(self._theme.accent, 0.2))
-            children = study.tree.children_of(node)
-            if not children or len(cell) < 3:
+            if children[node][0] < 0:
                 continue
-            a, _, c, d = planes[node]
-            behind, in_front, crossings = split_polygon(cell, cell @ (a, -c) + d)
+            a, _, c, d = equations[node]
+            behind, in_front, crossings = split_polygon(cell, [a * x - c * y + d for x, y in cell])
             if len(crossings) == 2:
-                color = rgba(colors[node], 0.8) if node in colors else as_rgba(self._theme.dim, 0.8)
-                self._board.lines(self._pixels(dashes(crossings[0], crossings[1])), color, 2.5 * self._zoom)
-            cells += zip(children, (behind, in_front), strict=True)
+                lines[node] = crossings
+            cells += zip(children[node], (behind, in_front), strict=True)
+
+        colors = np.tile(as_rgba(self._theme.dim, 0.8), (len(children), 1))
+        colors[[piece.node for piece in study.pieces], :3] = colors_of(study.pieces)
+        ends, counts = dashes(np.reshape(list(lines.values()), (-1, 2, 2)))
+        self._board.lines(self._pixels(ends), colors[list(lines)].repeat(counts, axis=0), 2.5 * self._zoom)
 
     def draw_boxes(self, tree: Tree, selected: int | None) -> None:
         """The box of each node, in the colour of its depth. Boxes that fit their contents are drawn a little large,
@@ -85,19 +94,27 @@ class Plan:
     def draw_walls(self, study: Study, faint: Collection[int], lit: Collection[int]) -> None:
         """`faint` are pieces that the painter has yet to reach, and `lit` are pieces to outline."""
         board = self._board
-        for number, piece in enumerate(study.pieces):
-            ends = self._pixels([piece.start, piece.end])
-            color = rgba(piece.color, 0.3 if number in faint else 1.0)
-            if number in lit:
-                board.lines(ends, as_rgba(self._theme.ink), (WALL_WIDTH + 7) * self._zoom)
-            board.lines(ends, color, WALL_WIDTH * self._zoom)
-            foot, tip = self._pixels([piece.middle, piece.middle + FRONT_LENGTH * piece.front])
-            board.arrow(foot, tip, color, 3 * self._zoom)
-            self._draw_name(piece, study)
-        for piece in study.pieces:
-            if math.dist(piece.start, study.walls[piece.wall].start) > 1e-4:  # a cut made this end
-                board.dot(self._pixels(piece.start), as_rgba(self._theme.ink), 9 * self._zoom)
-                board.dot(self._pixels(piece.start), as_rgba(self._theme.paper), 5 * self._zoom)
+        starts, ends = ends_of(study.pieces)
+        middles = (starts + ends) / 2
+        arrow_tips = middles + FRONT_LENGTH * fronts_of(starts, ends)
+        colors = np.column_stack([colors_of(study.pieces), np.ones(len(starts))])
+        colors[list(faint), 3] = 0.3
+        is_lit = np.isin(np.arange(len(starts)), list(lit))
+        lines = self._pixels(np.stack([starts, ends], axis=1))
+
+        board.lines(lines[~is_lit], colors[~is_lit], WALL_WIDTH * self._zoom)
+        board.lines(lines[is_lit], as_rgba(self._theme.ink), (WALL_WIDTH + 7) * self._zoom)
+        board.lines(lines[is_lit], colors[is_lit], WALL_WIDTH * self._zoom)
+        board.arrows(self._pixels(middles), self._pixels(arrow_tips), colors, 3 * self._zoom)
+
+        is_cut = np.array(
+            [math.dist(piece.start, study.walls[piece.wall].start) > 1e-4 for piece in study.pieces], bool
+        )
+        board.dots(self._pixels(starts[is_cut]), as_rgba(self._theme.ink), 9 * self._zoom)
+        board.dots(self._pixels(starts[is_cut]), as_rgba(self._theme.paper), 5 * self._zoom)
+
+        longest_first = np.argsort(-np.linalg.norm(ends - starts, axis=1), kind="stable")
+        self._draw_names(study, sorted({*longest_first[:MOST_NAMED].tolist(), *lit}))
 
     def draw_eye(self, eye: Arrow) -> None:
         position, target = np.array(eye)
@@ -107,7 +124,7 @@ class Plan:
         ink = self._theme.ink
         self._board.fill(self._pixels(np.clip([position, *rim], 0, PLAN_SIZE)), as_rgba(ink, 0.25))
         self._board.lines(self._pixels(eye), as_rgba(ink, 0.5), 1.5 * self._zoom)
-        self._board.dot(self._pixels(target), as_rgba(ink), 5 * self._zoom)
+        self._board.dots(self._pixels(target), as_rgba(ink), 5 * self._zoom)
         self._board.label(self._pixels(position), "eye", 18 * self._zoom, self._theme.paper, ink)
 
     def draw_ray(self, ray: Arrow, distance: float) -> None:
@@ -119,17 +136,21 @@ class Plan:
         end = origin + min(distance, to_edge) * direction
         color = as_rgba(self._theme.ink)
         self._board.lines(self._pixels(ray), (*color[:3], 0.4), 1.5 * self._zoom)
-        self._board.arrow(self._pixels(origin), self._pixels(end), color, 4 * self._zoom)
-        self._board.dot(self._pixels(target), color, 6 * self._zoom)
+        self._board.arrows(self._pixels(origin), self._pixels(end), color, 4 * self._zoom)
+        self._board.dots(self._pixels(target), color, 6 * self._zoom)
         self._board.label(self._pixels(origin), "ray", 18 * self._zoom, self._theme.paper, self._theme.ink)
 
-    def _draw_name(self, piece: Piece, study: Study) -> None:
+    def _draw_names(self, study: Study, numbers: list[int]) -> None:
         """Behind a wall, or past the arrow of a shape, which has little room inside. Names shrink on a crowded plan."""
-        shrink = min(max(math.sqrt(12 / len(study.pieces)), 0.55), 1.0)
+        pieces = [study.pieces[number] for number in numbers]
+        shrink = min(max(math.sqrt(12 / max(len(pieces), 1)), 0.55), 1.0)
         distance = shrink * NAME_DISTANCE
-        offset = FRONT_LENGTH + distance if study.walls[piece.wall].is_side else -distance
-        spot = self._pixels(np.clip(piece.middle + offset * piece.front, 0.3, np.subtract(PLAN_SIZE, 0.3)))
-        self._board.label(spot, piece.name, shrink * NAME_SIZE * self._zoom, DARK_TEXT, ink_of(piece.color))
+        shifts = np.array([FRONT_LENGTH + distance if study.walls[each.wall].is_side else -distance for each in pieces])
+        starts, ends = ends_of(pieces)
+        spots = (starts + ends) / 2 + shifts[:, None] * fronts_of(starts, ends)
+        spots = spots.clip(0.3, np.subtract(PLAN_SIZE, 0.3))
+        for piece, spot in zip(pieces, self._pixels(spots), strict=True):
+            self._board.label(spot, piece.name, shrink * NAME_SIZE * self._zoom, DARK_TEXT, ink_of(piece.color))
 
 
 def tested_walls(log: RayLog, taken: int) -> list[int]:
@@ -146,26 +167,36 @@ def floor_lines() -> Array:
     return np.array([*upright, *level])
 
 
-def split_polygon(corners: Array, distances: Array) -> tuple[Array, Array, list[Array]]:
+def split_polygon(corners: list[Point], distances: list[float]) -> tuple[list[Point], list[Point], list[Point]]:
     """The parts of a convex polygon behind and in front of a line, and the points where the line crosses its edge."""
-    behind: list[Array] = []
-    in_front: list[Array] = []
+    behind: list[Point] = []
+    in_front: list[Point] = []
     crossings = []
-    for number, corner in enumerate(corners):
+    for number, (x, y) in enumerate(corners):
         before = distances[number - 1]
         here = distances[number]
         if (before > 0) != (here > 0):
-            crossing = corner + (corners[number - 1] - corner) * here / (here - before)
+            last_x, last_y = corners[number - 1]
+            share = here / (here - before)
+            crossing = (x + share * (last_x - x), y + share * (last_y - y))
             crossings.append(crossing)
             behind.append(crossing)
             in_front.append(crossing)
-        (in_front if here > 0 else behind).append(corner)
-    return np.array(behind), np.array(in_front), crossings
+        (in_front if here > 0 else behind).append((x, y))
+    return behind, in_front, crossings
 
 
-def dashes(start: Array, end: Array) -> Array:
-    count = max(round(2.5 * math.dist(start, end)), 1)
-    return np.linspace(start, end, 2 * count).reshape(-1, 2, 2)
+def dashes(lines: Array) -> tuple[Array, Array]:
+    """The two ends of each dash of some lines (n, 2, 2), and the number of dashes in each line."""
+    starts = lines[:, 0]
+    spans = lines[:, 1] - starts
+    counts = np.maximum(np.rint(2.5 * np.linalg.norm(spans, axis=1)), 1).astype(int)
+
+    # A line is divided evenly among its dashes and the gaps between them.
+    steps = (spans / (2 * counts - 1)[:, None]).repeat(counts, axis=0)
+    numbers = ranges(np.zeros_like(counts), counts)
+    dash_starts = starts.repeat(counts, axis=0) + 2 * numbers[:, None] * steps
+    return np.stack([dash_starts, dash_starts + steps], axis=1), counts
 
 
 def ink_of(code: str) -> Ink:

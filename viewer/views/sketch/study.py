@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array
+from viewer.base.arrays import Array, offsets
 from viewer.scene.sketch import Arrow, Sketch, Wall, in_world, on_plan
 from viewer.trees import registry
 from viewer.trees.analysis.ray_log import RayLog
@@ -75,18 +75,23 @@ def _cut_pieces(tree: Bsp, walls: list[Wall]) -> list[Piece]:
     """One for each of the tree's polygons. The pieces of a wall C are named C1, C2 and so on, from its start."""
     sources = tree.items.tolist()
     points, counts = tree.polygon_outlines(np.arange(len(sources)))
-    outlines = np.split(on_plan(points), np.cumsum(counts)[:-1])
-    pieces = []
-    distances = []
-    for source, outline, node in zip(sources, outlines, tree.arrangement.owners.tolist(), strict=True):
-        wall = walls[source]
-        along = outline @ np.subtract(wall.end, wall.start)
-        pieces.append(Piece(wall.name, source, outline[along.argmin()], outline[along.argmax()], wall.color, node))
-        distances.append(along.min())
+    points = on_plan(points)
+
+    # Sorted along its wall, a polygon's corners begin with the piece's start and finish with its end.
+    directions = np.array([np.subtract(wall.end, wall.start) for wall in walls])
+    along = (points * directions[tree.items.repeat(counts)]).sum(axis=1)
+    in_order = np.lexsort((along, np.arange(len(counts)).repeat(counts)))
+    firsts = in_order[offsets(counts)[:-1]]
+    lasts = in_order[offsets(counts)[1:] - 1]
+    rows = zip(sources, points[firsts].tolist(), points[lasts].tolist(), tree.arrangement.owners.tolist(), strict=True)
+    pieces = [
+        Piece(walls[source].name, source, tuple(start), tuple(end), walls[source].color, node)
+        for source, start, end, node in rows
+    ]
 
     totals = Counter(sources)
     named: Counter[int] = Counter()
-    for number in np.argsort(distances).tolist():
+    for number in np.argsort(along[firsts]).tolist():
         piece = pieces[number]
         named[piece.wall] += 1
         if totals[piece.wall] > 1:
