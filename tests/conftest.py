@@ -24,6 +24,7 @@ def pytest_configure(config):
     config.add_cleanup(patch.undo)
 
     move_user_folders(patch, Path(scratch.name))
+    patch.setenv("SAPWOOD_COMPILE_AHEAD", "0")  # A test's window compiles only what the test needs.
     if sys.platform == "win32":
         # Windows keeps the compiled kernels in the same folder as the settings, so this one lasts between runs.
         # Two runs at once in one clone would share it.

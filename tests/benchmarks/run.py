@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import os
 import pkgutil
 import sys
 import tempfile
@@ -95,6 +96,7 @@ def main():
     sys.path += [str(ROOT / "tests"), str(ROOT / "assets")]  # for the `support` package and the glTF writer
     from options import Options
 
+    os.environ["SAPWOOD_COMPILE_AHEAD"] = "0"  # or each window would take the cores from what is being timed
     compileall.compile_dir(ROOT / "viewer", quiet=1)  # as the peers were when pip installed them
     with tempfile.TemporaryDirectory() as folder:
         options = Options(

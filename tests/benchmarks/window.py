@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from unittest import mock
 
 import psutil
@@ -15,6 +16,7 @@ from sessions import new_session
 from support import screen
 
 import viewer
+from viewer.app.compile_ahead import all_batches
 from viewer.app.document import Document
 from viewer.app.output.headless import ORBIT_STEP, headless_renderer
 from viewer.jobs.scheduler import Jobs
@@ -28,6 +30,9 @@ from viewer.views.cameras import with_camera
 
 def window(options):
     heading("In the window", "Measured")
+    if not options.quick:
+        seconds, cpu_seconds = _compile_everything()
+        row("Every kernel compiled, on the very first start", f"{seconds:.0f} s, using {cpu_seconds:.0f} s of CPU")
     with tempfile.TemporaryDirectory() as home:
         # An empty cache makes the first start compile its kernels, which a quick run has no time for.
         cache = {} if options.quick else {"XDG_CACHE_HOME": home}
@@ -62,6 +67,26 @@ def virtual_display(**environment):
             yield display
     finally:
         server.terminate()
+
+
+def _compile_everything():
+    """The seconds from starting the demo until its children have compiled all kernels, and the CPU time of those."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        virtual_display(XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, SAPWOOD_COMPILE_AHEAD="1") as display,
+    ):
+        group_count = sum(len(batch.groups) for batch in all_batches("bvh"))
+        started = time.perf_counter()
+        shown = screen.Window(display)
+        process = psutil.Process(shown.process.pid)
+        while len(list(Path(home).glob("sapwood/kernels/all/*/*.ready"))) < group_count or process.children():
+            if time.perf_counter() - started > screen.PATIENCE:
+                break
+            time.sleep(0.25)
+        seconds = time.perf_counter() - started
+        times = process.cpu_times()
+        shown.quit()
+    return seconds, times.children_user + times.children_system
 
 
 def _start_demo(display):

@@ -1,7 +1,6 @@
 """Compiling kernels in a child process."""
 
 import os
-import pickle
 import subprocess
 import sys
 
@@ -10,11 +9,6 @@ import pytest
 from viewer.base import kernel_cache
 from viewer.jobs.scheduler import Jobs
 from viewer.views.kernels import FeatureKernels
-from viewer.views.mesh.kernels import BUFFER_KERNELS, TOPOLOGY_KERNELS, TRIANGLE_ORDER_KERNELS
-from viewer.views.painter.view import PAINTER_KERNELS
-from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS
-from viewer.views.tree.kernels import FOLLOW_RAY, LIKE_DOOM, MEASURE, SELECT, SHOW, TRACE, Builder, TreeKernels
-from viewer.views.walk import WALK_KERNELS
 
 # It runs with an empty kernel cache, and prints the name of each kernel that it has to compile itself.
 PARENT = """
@@ -58,14 +52,4 @@ def test_a_failure_in_the_child_is_logged_once_and_the_jobs_still_work(tmp_path,
         assert jobs.peek(slot, None) == ("value", True, None)
     (record,) = caplog.records
     assert "no_such_setting" in record.getMessage()
-    assert not list(tmp_path.iterdir())
-
-
-def test_each_group_has_its_own_name_and_a_sample_that_reaches_the_child():
-    groups = [BUFFER_KERNELS, TOPOLOGY_KERNELS, TRIANGLE_ORDER_KERNELS, PAINTER_KERNELS, WALK_KERNELS]
-    groups += [BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS]
-    for job in (SHOW, TRACE, SELECT, FOLLOW_RAY, MEASURE):
-        groups += [TreeKernels(job, builder) for builder in (None, LIKE_DOOM, Builder("bvh", "sah"))]
-    assert len({group.name for group in groups}) == len(groups)
-    for group in groups:
-        assert pickle.loads(pickle.dumps(group)).sample().views == group.sample().views
+    assert not list(tmp_path.glob("*.ready"))

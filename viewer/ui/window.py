@@ -20,6 +20,7 @@ import moderngl
 import numpy as np
 from moderngl_window.context.glfw.window import Window
 
+from viewer.app.compile_ahead import AheadCompiler
 from viewer.app.document import Document
 from viewer.app.preferences import Preferences
 from viewer.app.session import Session
@@ -86,8 +87,12 @@ def run_window(
         # ImGui's backend sees to the window's size, the cursor's shape and the clipboard, but not to input.
         imgui.backends.glfw_init_for_opengl(ctypes.cast(handle, ctypes.c_void_p).value or 0, False)
         try:
-            with _quitting_on_interrupt(context), closing(NotesWindow(handle, listener)) as notes:
-                _loop(window, notes, context, listener, each_turn)
+            with (
+                _quitting_on_interrupt(context),
+                closing(NotesWindow(handle, listener)) as notes,
+                closing(AheadCompiler()) as compiler,
+            ):
+                _loop(window, notes, context, listener, compiler, each_turn)
                 _remember(context, None if size else glfw.get_window_size(handle))
         finally:
             listener.close()
@@ -179,7 +184,12 @@ def _fitted(size: tuple[int, int]) -> tuple[int, int]:
 
 
 def _loop(
-    window: Window, notes: NotesWindow, context: UiContext, listener: Listener, each_turn: Callable[[UiContext], None]
+    window: Window,
+    notes: NotesWindow,
+    context: UiContext,
+    listener: Listener,
+    compiler: AheadCompiler,
+    each_turn: Callable[[UiContext], None],
 ) -> None:
     """Each turn waits for input for as long as nothing needs drawing, and then draws the interface once."""
     handle = window._window
@@ -217,6 +227,8 @@ def _loop(
         # It is rounded to eighths, so that the style does not change with each pixel of a resize.
         context.scale = round(units_per_point * 8) / 8 or 1.0
         _draw_frame(window, context, listener, pixels)
+        if not session.opening:  # The scene's first frame is on screen.
+            compiler.start(session.state)
 
         title = f"{printable(session.document.scene.name)} - Sapwood"
         if title != shown_title:

@@ -2,10 +2,12 @@
 
 A group does not list its kernels. It describes views of a tiny scene, and the child draws them by the same calls as
 the window makes. Exactly the kernels that the window will call are then compiled, for exactly the same types.
+
+A new group also goes in the list of `viewer.app.compile_ahead`.
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,7 +39,6 @@ class Sample(NamedTuple):
     views: list[SampleView]
     #: Calls the kernels that no view does. It is given the last view's pose, and its tree if it shows one.
     extra_calls: Callable[[Pose, Tree | None], None] | None = None
-    low_priority: bool = False  # No picture waits for this group.
 
 
 class SampledKernels(KernelGroup):
@@ -49,18 +50,24 @@ class SampledKernels(KernelGroup):
 
 @dataclass(frozen=True, eq=False)
 class FeatureKernels(SampledKernels):
-    """The kernels that one view of a sample scene runs."""
+    """The kernels that a few views of a sample scene run."""
 
     feature: str
     settings: Mapping[str, object] = field(default_factory=dict)
     make_scene: Callable[[], Scene] = sample_scene
     extra_calls: Callable[[Pose, Tree | None], None] | None = None
-    low_priority: bool = False
+    low_priority: bool = False  # No picture waits for this group.
+    variations: Sequence[Mapping[str, object]] = ()  # Each is one more view, with these changes to the settings.
 
     @property
     def name(self) -> str:
         return self.feature
 
+    @property
+    def is_urgent(self) -> bool:
+        return not self.low_priority
+
     def sample(self) -> Sample:
-        view = SampleView(ViewState().edit(**self.settings))
-        return Sample(self.make_scene(), [view], self.extra_calls, self.low_priority)
+        state = ViewState().edit(**self.settings)
+        views = [SampleView(state.edit(**changes)) for changes in ({}, *self.variations)]
+        return Sample(self.make_scene(), views, self.extra_calls)

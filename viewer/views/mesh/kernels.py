@@ -9,17 +9,30 @@ from viewer.trees.tree import Tree
 from viewer.views.kernels import FeatureKernels
 
 
-def _optimize_a_clustered_mesh(_pose: Pose, _tree: Tree | None) -> None:
-    """Only a large mesh is split into clusters."""
-    large = Scene.from_triangles(np.zeros((2 * CLUSTERED_TRIANGLES, 3, 3)))
+def _optimize_a_large_mesh(_pose: Pose, _tree: Tree | None) -> None:
+    """Only a large mesh is split into clusters, and ordered on several cores."""
+    from viewer.mesh.optimize import THREADED_TRIANGLES
+
+    triangle_count = max(2 * CLUSTERED_TRIANGLES, THREADED_TRIANGLES)
+    large = Scene.from_triangles(np.random.default_rng(0).random((triangle_count, 3, 3)))
     optimized(make_batches(large.draw_list()))
 
 
+def _time_a_tiled_array(_pose: Pose, _tree: Tree | None) -> None:
+    from viewer.base.locality import compare_with_row_major
+
+    compare_with_row_major(dimensions=2, tile=4)
+
+
 #: The default triangle order, which every scene gets.
-BUFFER_KERNELS = FeatureKernels("buffers", extra_calls=_optimize_a_clustered_mesh, low_priority=True)
+BUFFER_KERNELS = FeatureKernels("buffers", extra_calls=_optimize_a_large_mesh, low_priority=True)
 #: The other triangle orders, strips and fans, and the simulated vertex cache.
 TRIANGLE_ORDER_KERNELS = FeatureKernels(
     "triangle-orders", {"explain": "misses", "cache_model": "lru", "primitive": "strips"}
 )
-#: Welding, adjacency and smooth normals.
-TOPOLOGY_KERNELS = FeatureKernels("topology", {"explain": "adjacency", "normals": "smooth"})
+#: Welding, adjacency, connected components and smooth normals.
+TOPOLOGY_KERNELS = FeatureKernels(
+    "topology", {"explain": "adjacency", "normals": "smooth"}, variations=[{"explain": "topology"}]
+)
+#: Timing reads from a tiled array.
+TILE_KERNELS = FeatureKernels("tiles", extra_calls=_time_a_tiled_array)

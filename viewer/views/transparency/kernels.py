@@ -15,6 +15,9 @@ def _transparent_animated_scene() -> Scene:
     return scene
 
 
-# Both ask for the BSP by name, because `auto` may judge that the sample is better sorted at each pixel.
+# These ask for the BSP by name, because `auto` may judge that the sample is better sorted at each pixel.
 BSP_ORDER_KERNELS = FeatureKernels("bsp-order", {"transparency": "bsp"}, _transparent_animated_scene)
+QUANTISED_ORDER_KERNELS = FeatureKernels(
+    "quantised-order", {"transparency": "bsp", "bsp_variant": "quantised"}, _transparent_animated_scene
+)
 MOVING_ORDER_KERNELS = FeatureKernels("moving-order", {"transparency": "bsp", "time": 0}, _transparent_animated_scene)

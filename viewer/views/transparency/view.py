@@ -13,7 +13,7 @@ from viewer.settings.transparency import Transparency
 from viewer.views.transparency.bsp_config import OrderSettings
 from viewer.views.transparency.depth_sort import TransparentBatch
 from viewer.views.transparency.forecast import Forecast, forecast_for
-from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS
+from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS, QUANTISED_ORDER_KERNELS
 from viewer.views.transparency.parallel import parallel_cards
 
 # These load Numba, which the first frame does without, so only jobs import them.
@@ -151,7 +151,8 @@ class TransparencySorter:
 
             return build_still(transparent, settings)
 
-        return self._jobs.request(self._name, (transparent, settings), build, LABEL, kernels=BSP_ORDER_KERNELS)
+        kernels = QUANTISED_ORDER_KERNELS if settings.variant == "quantised" else BSP_ORDER_KERNELS
+        return self._jobs.request(self._name, (transparent, settings), build, LABEL, kernels=kernels)
 
     def _moving(
         self, transparent: TransparentBatch, moving: Array, clip: Clip, settings: OrderSettings, hurried: bool

@@ -5,20 +5,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
+from viewer.settings.sketch import EXAMPLE_NAME
 from viewer.settings.tree import OWN_TREE
 from viewer.settings.view_state import ViewState
-from viewer.trees.kinds import Source
+from viewer.trees.kinds import Source, choose_method
 from viewer.trees.tree import Tree
-from viewer.views.kernels import SAMPLE_TRIANGLES, Sample, SampledKernels, SampleView, sample_scene
+from viewer.views.kernels import SAMPLE_TRIANGLES, FeatureKernels, Sample, SampledKernels, SampleView, sample_scene
 
 
 @dataclass(frozen=True, eq=False)
 class TreeJob:
     """Something that is done to a tree, and the view settings that do it.
 
-    Each job is compiled when it is first wanted, so that an overlay does not wait for the ray inspector's kernels.
+    Each job is a group of its own, so that an overlay does not wait for the ray inspector's kernels.
     """
 
     name: str
@@ -28,15 +31,39 @@ class TreeJob:
 
 
 def _measure_and_validate(_pose: Pose, tree: Tree | None) -> None:
-    from viewer.views.tree import reports
+    """What `reports.measure` calls, except for the timing of rays, which is slow and runs no other kernel."""
+    from viewer.trees.analysis.costs import EQUAL_COSTS
+    from viewer.trees.analysis.metrics import work_per_ray
 
     assert tree is not None
-    reports.with_faults(tree, reports.measure(tree))
+    tree.stats()
+    work_per_ray(tree, EQUAL_COSTS)
+    tree.diagnose()
     if tree.traits.has_back_and_front:  # an imported BSP shares this group, and has a check of its own
         imported = Tree.from_arrays(
             triangles=tree.triangles, planes=[[1, 0, 0, 0]], children=[[-1, -1]], first=[0], count=[SAMPLE_TRIANGLES]
         )
         imported.validate()
+    if tree.placed is not None:  # an imported tree of two levels shares it too
+        _import_misplaced_instance(tree).validate()
+
+
+def _import_misplaced_instance(tree: Tree) -> Tree:
+    """An instance's vertices are checked only when its box sticks out of its leaf."""
+    return Tree.from_arrays(
+        triangles=tree.triangles,
+        bounds=[[[0, 0, 0], [1, 1, 1]]],
+        children=[[-1, -1]],
+        first=[0],
+        count=[SAMPLE_TRIANGLES],
+        instance_root=[0],
+        instance_matrix=[np.eye(4)],
+        top_bounds=[[[0, 0, 0], [0.5, 0.5, 0.5]]],
+        top_children=[[-1, -1]],
+        top_first=[0],
+        top_count=[1],
+        top_items=[0],
+    )
 
 
 def _count_overlaps(_pose: Pose, tree: Tree | None) -> None:
@@ -53,13 +80,17 @@ MEASURE = TreeJob("measure", {"overlay": True}, _measure_and_validate, low_prior
 
 class Builder(NamedTuple):
     kind: str
-    method: str | None  # None for the kind's default
+    method: str
+
+    @classmethod
+    def default_of(cls, kind: str) -> "Builder":
+        return cls(kind, choose_method(kind, None))
 
 
 #: A Doom map's stored tree has the node layout of a BSP that is built here, and so runs the same kernels.
-LIKE_DOOM = Builder("bsp", None)
+LIKE_DOOM = Builder.default_of("bsp")
 #: In the same way, an imported tree of two levels runs the kernels of one that is built here.
-TWO_LEVELS = Builder("tlas", None)
+TWO_LEVELS = Builder.default_of("tlas")
 
 
 @dataclass(frozen=True)
@@ -70,7 +101,11 @@ class TreeKernels(SampledKernels):
     @property
     def name(self) -> str:
         builder = self.builder or ("imported",)
-        return "-".join([self.job.name, *filter(None, builder)])
+        return "-".join([self.job.name, *builder])
+
+    @property
+    def is_urgent(self) -> bool:
+        return not self.job.low_priority
 
     def sample(self) -> Sample:
         scene = sample_scene()
@@ -82,7 +117,7 @@ class TreeKernels(SampledKernels):
             state = state.edit(tree=OWN_TREE)
         # Rays that run close together are traced in packets, by kernels of their own.
         coherent_rays = SampleView(state.edit(fov=1), (16, 16))
-        return Sample(scene, [coherent_rays, SampleView(state)], self.job.extra_calls, self.job.low_priority)
+        return Sample(scene, [coherent_rays, SampleView(state)], self.job.extra_calls)
 
 
 def kernels_of(tree: Tree, job: TreeJob) -> TreeKernels:
@@ -95,6 +130,12 @@ def kernels_of(tree: Tree, job: TreeJob) -> TreeKernels:
     if tree.source is Source.DOOM:
         return TreeKernels(job, LIKE_DOOM)
     return TreeKernels(job, Builder(tree.kind, tree.method))
+
+
+def sketch_kernels(kind: str, method: str) -> FeatureKernels:
+    """The group that the sketch pad needs for a builder."""
+    settings = {"sketch": EXAMPLE_NAME, "tree": kind, "method": method, "weigh": "A"}
+    return FeatureKernels(f"sketch-{kind}-{method}", settings)
 
 
 def _import_one_leaf(scene: Scene) -> Tree:

@@ -7,6 +7,7 @@ from imgui_bundle import ImVec2, imgui
 from viewer.ui.context import UiContext
 from viewer.ui.panels.mesh import scrubber
 from viewer.ui.widgets import controls
+from viewer.views.mesh.kernels import TILE_KERNELS
 
 
 @dataclass
@@ -34,7 +35,8 @@ def draw(context: UiContext) -> None:
 
         return compare_with_row_major(dimensions, tile)
 
-    if times := session.ui_jobs.request("tiles", (trial.attempt, dimensions, tile), measure, "Measuring").value:
+    key = (trial.attempt, dimensions, tile)
+    if times := session.ui_jobs.request("tiles", key, measure, "Measuring", kernels=TILE_KERNELS).value:
         rows = [
             (walk, f"{plain:.1f}", f"{tiled:.1f}", f"{plain / tiled:.1f}×") for walk, (plain, tiled) in times.items()
         ]
