@@ -55,6 +55,12 @@ SAME = {
     "continued.obj": OBJ.replace("f 1 2", "f 1 \\\n2"),
     "negative.obj": VERTICES + "".join(f"f {n} {n + 1} {n + 2}\n" for n in range(-18, 0, 3)),
     "groups.obj": VERTICES + "".join(f"g part{n % 2}\n{face}" for n, face in enumerate(FACES)),
+    "old mac.obj": OBJ.replace("\n", "\r"),
+    "indented.obj": OBJ.replace("\n", " \n  "),
+    "weights.obj": VERTICES.replace("\n", " 1.0\n") + "".join(FACES),
+    "remarks.obj": OBJ.replace("\n", " # a remark\n"),
+    "lines.obj": VERTICES + "l 0 1 99\np 1\nf 1 2\ns off\ncstype bspline\n" + "".join(FACES),
+    "stale indices.obj": OBJ.replace("f 1 2 3", "vn -nan(ind) 0 0\nvt 0 0\nf 1/9/1 2/0/9 3/1/0"),
     "text.stl": TEXT_STL,
     "windows.stl": TEXT_STL.upper().replace("\n", "\r\n").encode("cp1252"),
     "binary.stl": BINARY_STL,
@@ -62,6 +68,10 @@ SAME = {
     "text.ply": plain_ply("ascii"),
     "windows.ply": plain_ply("ascii").replace(b"\n", b"\r\n"),
     "unended.ply": plain_ply("ascii").rstrip(),
+    "spaced.ply": plain_ply("ascii").replace(b"\n", b" \n\n").replace(b" ", b"\t"),
+    "signed.ply": plain_ply("ascii").replace(b"comment a test", b"Made by caf\xe9\nobj_info 1"),
+    "edges.ply": plain_ply("ascii").replace(b"end_header", b"element edge 9\nproperty int vertex1\nend_header"),
+    "padded.ply": plain_ply("binary_little_endian") + b"\n",
     "little.ply": plain_ply("binary_little_endian"),
     "bïg.ply": plain_ply("binary_big_endian"),
 }
@@ -128,9 +138,13 @@ def test_an_absolute_path_is_not_followed():
     assert "is not beside the model" in scene.notes[0]
 
 
-def test_a_model_far_from_zero_keeps_its_detail():
+@pytest.mark.parametrize("form", ["obj", "ply"])
+def test_a_model_far_from_zero_keeps_its_detail(form):
     far = TRIANGLES / 100 + 5e6
-    scene = load("a.obj", "".join(f"v {x} {y} {z}\n" for x, y, z in far.reshape(-1, 3)) + "".join(FACES))
+    if form == "obj":
+        scene = load("a.obj", "".join(f"v {x} {y} {z}\n" for x, y, z in far.reshape(-1, 3)) + "".join(FACES))
+    else:
+        scene = load("a.ply", ply("ascii", far.reshape(-1, 3), np.arange(18).reshape(-1, 3)))
     assert_allclose(scene.triangles(), far, rtol=0, atol=1e-5)
 
 
@@ -143,6 +157,11 @@ BAD = {
     "unended.stl": (TEXT_STL[:-90], "cut short"),
     "short.ply": (plain_ply("binary_little_endian")[:-9], "cut short"),
     "shorter.ply": (plain_ply("ascii")[:250], "cut short"),
+    "last face.ply": (plain_ply("ascii")[:-4], "cut short"),
+    "last faces.ply": (plain_ply("binary_big_endian")[:-39], "cut short"),
+    "points.ply": (ply("binary_little_endian", TRIANGLES[0], [])[:-5], "vertex 3 of 3 is not finite"),
+    "comma.ply": (plain_ply("ascii").replace(b".5", b",5"), "stray character, ','"),
+    "zero.obj": (VERTICES + "f 0 1 2\n", "line 19: a face refers to a vertex"),
     "huge.ply": (plain_ply("ascii").replace(b"vertex 18", b"vertex 2000000000"), "cut short"),
     "astray.ply": (ply("ascii", TRIANGLES[0], [(0, 1, 99)]), "refers to a vertex"),
 }
@@ -169,16 +188,17 @@ def test_relative_indices_count_back_from_their_own_line():
     assert_array_equal(load("a.obj", text).triangles(), TRIANGLES[:5])
 
 
-def test_a_ply_may_have_other_properties_round_its_indices():
+@pytest.mark.parametrize("offset", [0, 5e6])  # far from zero, the other library reads it
+def test_a_ply_may_have_other_properties_round_its_indices(offset):
     head = "ply\nformat binary_little_endian 1.0\nelement vertex 18\n"
     head += "".join(f"property double {name}\n" for name in "xyz")
     head += "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
     head += "element face 6\nproperty uchar flags\nproperty list uchar ushort vertex_index\n"
     head += "property list int float texcoord\nend_header\n"
-    body = b"".join(struct.pack("<3d3B", *point, 255, 0, 0) for point in TRIANGLES.reshape(-1, 3))
+    body = b"".join(struct.pack("<3d3B", *point, 255, 0, 0) for point in TRIANGLES.reshape(-1, 3) + offset)
     body += b"".join(struct.pack(f"<2B3Hi{n}f", 7, 3, *range(3 * n, 3 * n + 3), n, *range(n)) for n in range(6))
     scene = load("a.ply", head.encode() + body)
-    assert_array_equal(scene.triangles(), TRIANGLES)
+    assert_array_equal(scene.triangles(), TRIANGLES + offset)
     assert_allclose(scene.meshes[0].primitives[0].attributes["COLOR_0"], [[1, 0, 0, 1]] * 18)
 
 
@@ -188,3 +208,61 @@ def test_an_stl_with_unreadable_normals_loads_in_silence():
     program = "import viewer; print(len(viewer.load('nan.stl').triangles()))"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.stdout.strip(), done.stderr) == (str(len(TRIANGLES)), "")
+
+
+def test_each_corner_keeps_its_own_normal_and_texture_coordinates():
+    random = np.random.default_rng(2)
+    normals = np.vstack([np.eye(3), -np.eye(3)])
+    texcoords = random.integers(0, 9, (5, 2)) / 8
+    corners = random.integers(0, (18, 5, 6), (40, 3, 3))
+    text = VERTICES + "".join(f"vn {x} {y} {z}\n" for x, y, z in normals)
+    text += "".join(f"vt {u} {1 - v}\n" for u, v in texcoords)
+    text += "".join("f " + " ".join("/".join(map(str, corner)) for corner in face) + "\n" for face in corners + 1)
+    bare, full = (mesh.primitives[0] for mesh in load("a.obj", OBJ + "o full\n" + text).meshes)
+    assert set(bare.attributes) == {"POSITION"}
+    tables = {"POSITION": TRIANGLES.reshape(-1, 3), "TEXCOORD_0": texcoords, "NORMAL": normals}
+    for column, (name, table) in enumerate(tables.items()):
+        assert_array_equal(full.attributes[name][full.elements], table[corners[..., column]])
+    assert len(full.attributes["POSITION"]) == len(np.unique(corners.reshape(-1, 3), axis=0))
+
+
+def test_names_are_kept_as_3ds_max_writes_them():
+    PIL.Image.new("RGB", (1, 1)).save("Map  #1.png")
+    Path("a.mtl").write_text(
+        "newmtl Material #24\n\tKd 0.5\nnewmtl Material #25\n\tKd 1 0 0 # red\n\tmap_Kd Map  #1.png\n"
+    )
+    scene = load("a.obj", QUAD.replace("usemtl m", "g empty\ng Box #1 é\nusemtl Material #25"))
+    (mesh,) = scene.meshes
+    material = scene.materials[mesh.primitives[0].material]
+    assert (mesh.name, material.name, material.base_color) == ("Box #1 é", "Material #25", (1, 0, 0, 1))
+    assert "base_color" in material.textures
+    assert scene.materials[0].base_color == (0.5, 0.5, 0.5, 1)
+
+
+def test_vertices_without_a_colour_are_white_among_those_with_one():
+    (mesh,) = load("a.obj", "v 0 0 0 1 0 0\nv 1 0 0\nv 0 1 0 0 0 1\nf 1 2 3\n").meshes
+    assert_allclose(mesh.primitives[0].attributes["COLOR_0"][:, :3], [[1, 0, 0], [1, 1, 1], [0, 0, 1]])
+
+
+@pytest.mark.parametrize(("kind", "white"), [("uchar", "255"), ("float", "1.0")])
+def test_a_ply_without_faces_is_a_cloud_of_points(kind, white):
+    text = "ply\nformat ascii 1.0\nelement vertex 2\n"
+    text += "".join(f"property float {name}\n" for name in ("x", "y", "z", "nx", "ny", "nz"))
+    text += "".join(f"property {kind} {name}\n" for name in ("red", "green", "blue", "alpha"))
+    text += f"end_header\n0 0 0 0 0 1 {white} 0 0 0\n1 2 3 0 1 0 0 {white} 0 0\n"
+    (points,) = load("a.ply", text).meshes[0].primitives
+    assert points.elements.tolist() == [[0], [1]]
+    assert_array_equal(points.attributes["POSITION"], [[0, 0, 0], [1, 2, 3]])
+    assert_array_equal(points.attributes["NORMAL"], [[0, 0, 1], [0, 1, 0]])
+    assert_allclose(points.attributes["COLOR_0"], [[1, 0, 0, 1], [0, 1, 0, 1]])
+
+
+@pytest.mark.parametrize("piece_bytes", [1, 300, 1 << 20])
+def test_the_solids_of_a_long_text_stl_stay_whole(monkeypatch, piece_bytes):
+    monkeypatch.setattr("viewer.formats.meshes.stl._PIECE_BYTES", piece_bytes)
+    text = f"solid lid\n{FACETS}endsolid lid\nsolid box\n{FACETS * 2}endsolid box\n"
+    scene = load("a.stl", text)
+    assert [(mesh.name, len(mesh.primitives[0].elements)) for mesh in scene.meshes] == [("lid", 6), ("box", 12)]
+    assert_array_equal(scene.triangles(), np.tile(TRIANGLES, (3, 1, 1)))
+    with pytest.raises(viewer.SapwoodError, match="cut short"):
+        load("a.stl", TEXT_STL[:-90])

@@ -109,6 +109,7 @@ for command in (info, tree, tour, sketch, header):
 
 def main() -> None:
     _allow_any_character()
+    _hide_scipy()
     try:
         sapwood(prog_name="sapwood", standalone_mode=False)
     except click.UsageError as error:
@@ -126,6 +127,11 @@ def _allow_any_character() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
+def _hide_scipy() -> None:
+    """Lagrange installs SciPy. Numba and trimesh would each spend a tenth of a second importing it, and not use it."""
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def _fail(message: str, status: int) -> None:

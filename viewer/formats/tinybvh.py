@@ -12,7 +12,14 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.errors import SapwoodError
-from viewer.formats.tinybvh_wide import CACHE_LINE_BYTES, FLOAT4_BYTES, WideTree, decode_compressed, decode_cpu_layout
+from viewer.formats.tinybvh_wide import (
+    CACHE_LINE_BYTES,
+    FLOAT4_BYTES,
+    WideTree,
+    decode_compressed,
+    decode_cpu_layout,
+    decode_gpu_layout,
+)
 from viewer.trees.io.npz import MAX_BYTES
 
 
@@ -20,6 +27,7 @@ class _Layout(Enum):
     BINARY = "BVH"  # BVH_SoA saves the binary tree that it was made from
     WIDE_4 = "BVH4_CPU"
     WIDE_8 = "BVH8_CPU"
+    GPU_4 = "BVH4_GPU"
     COMPRESSED = "BVH8_CWBVH"
 
 
@@ -29,11 +37,14 @@ class _Version(NamedTuple):
 
 
 _VERSION_1_6 = _Version({1: _Layout.BINARY, 7: _Layout.WIDE_4, 10: _Layout.COMPRESSED, 11: _Layout.WIDE_8}, 25)
-_VERSION_1_8 = _Version({1: _Layout.BINARY, 5: _Layout.WIDE_4, 7: _Layout.COMPRESSED, 8: _Layout.WIDE_8}, 23)
-#: By the header's second byte from the top. That was the major version or zero, and now has the sizes of two types.
-_VERSIONS = {0x00: _VERSION_1_6, 0x01: _VERSION_1_6, 0x44: _VERSION_1_8}
+_SINCE_1_8 = _Version({1: _Layout.BINARY, 5: _Layout.WIDE_4, 6: _Layout.GPU_4, 7: _Layout.COMPRESSED, 8: _Layout.WIDE_8}, 23)
+#: The header's second byte from the top was the major version or zero, and now has the sizes of two types.
+_SINGLE_PRECISION = 0x44
 _DOUBLE_PRECISION = 0x88
+_VERSIONS = {0x00: _VERSION_1_6, 0x01: _VERSION_1_6, _SINGLE_PRECISION: _SINCE_1_8}
 _LAST_LAYOUT = 12
+_FIRST_CACHE_WITH_MESH = 19200  # the header's low half in version 1.9.2
+_WORDS_TO_GPU_USED_BLOCKS = 21  # in a BVH4_GPU, from its field `layout` to its field `usedBlocks`
 
 _NODE = np.dtype([("low", "<f4", 3), ("left_or_first", "<u4"), ("high", "<f4", 3), ("count", "<u4")])
 _TRIANGLE_COUNT = 1  # the word that has it
@@ -42,7 +53,7 @@ _LARGEST_DUMP_WORDS = 1024
 _COMPRESSED_NODE_FLOAT4S = 5
 #: A mesh is a count of triangles, and then three vertices of four float32 for each.
 _BYTES_A_TRIANGLE = 48
-_UNREADABLE = "it is cut short, or from a version of tinybvh that saves differently from 1.6 and 1.8"
+_UNREADABLE = "it is cut short, or from a version of tinybvh that saves differently from 1.6, 1.8 and 1.9"
 
 
 class _Fields(NamedTuple):
@@ -75,7 +86,7 @@ def read_mesh(path: Path) -> Array:
 
 
 def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
-    """The arrays of `Tree.from_arrays`. Unless the triangles are given, they are looked for beside the file."""
+    """The arrays of `Tree.from_arrays`. Triangles that are neither given nor in the file are looked for beside it."""
     if path.stat().st_size > MAX_BYTES:
         raise SapwoodError(f"its arrays are past the limit of {MAX_BYTES:,} bytes")
     words = np.fromfile(path, "<u4")
@@ -88,10 +99,12 @@ def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
     if layout is _Layout.BINARY:
         arrays = _read_binary(words, fields)
         if triangles is None:
-            triangles = read_mesh(mesh_beside(path))
+            triangles = arrays["triangles"] if "triangles" in arrays else read_mesh(mesh_beside(path))
     else:
         if layout is _Layout.COMPRESSED:
             wide = _read_compressed(words, fields, version)
+        elif layout is _Layout.GPU_4:
+            wide = _read_gpu_layout(words, fields)
         else:
             wide = _read_cpu_layout(words, fields, width=4 if layout is _Layout.WIDE_4 else 8)
         arrays = wide.arrays
@@ -102,7 +115,7 @@ def read_tree(path: Path, triangles: Array | None = None) -> dict[str, Array]:
         raise SapwoodError(
             f"it was built over {fields.triangle_count:,} triangles, and the mesh has {len(triangles):,}"
         )
-    return {"triangles": triangles, **arrays}
+    return arrays | {"triangles": triangles}
 
 
 def _version_and_layout(head: list[int]) -> tuple[_Version, _Layout]:
@@ -111,7 +124,7 @@ def _version_and_layout(head: list[int]) -> tuple[_Version, _Layout]:
         raise SapwoodError("tinybvh's trees in double precision are not read")
     version = _VERSIONS.get(version_byte)
     if version is None or layout_byte not in version.layouts:
-        raise SapwoodError("not a tree that tinybvh's BVH, BVH_SoA, BVH4_CPU, BVH8_CPU or BVH8_CWBVH saved")
+        raise SapwoodError("not a tree that tinybvh's BVH, BVH_SoA, BVH4_CPU, BVH4_GPU, BVH8_CPU or BVH8_CWBVH saved")
     return version, version.layouts[layout_byte]
 
 
@@ -125,37 +138,90 @@ def _find_fields(head: list[int]) -> _Fields | None:
 
 
 def _read_binary(words: Array, fields: _Fields) -> dict[str, Array]:
-    """The nodes and then the indices are found by counting back from the end."""
-    indices_at = len(words) - fields.index_count
-    nodes_at = indices_at - _NODE.itemsize // 4 * fields.used_nodes
+    """The nodes and then the indices are found by counting back from their end. The mesh may follow them."""
+    tree_words = _NODE.itemsize // 4 * fields.used_nodes + fields.index_count
+    end = _start_of_saved_mesh(words, fields, tree_words)
+    nodes_at = end - tree_words
+    indices_at = end - fields.index_count
     if not (fields.used_nodes and fields.at < nodes_at <= _LARGEST_DUMP_WORDS):
         raise SapwoodError(_UNREADABLE)
     nodes = words[nodes_at:indices_at].view(_NODE)
     is_leaf = nodes["count"] > 0
     link = nodes["left_or_first"].astype(np.int64)
-    return {
+    arrays = {
         "bounds": np.stack([nodes["low"], nodes["high"]], axis=1),
         "children": np.where(is_leaf[:, None], -1, link[:, None] + (0, 1)),
         "first": np.where(is_leaf, link, 0),
         "count": nodes["count"],
-        "items": words[indices_at:],
-        "memory_bytes": np.array(words[nodes_at:].nbytes),
+        "items": words[indices_at:end],
+        "memory_bytes": np.array(words[nodes_at:end].nbytes),
     }
+    if words[end:].any():
+        arrays["triangles"] = _saved_mesh(words[end:], fields.triangle_count)
+    return arrays
+
+
+def _start_of_saved_mesh(words: Array, fields: _Fields, tree_words: int) -> int:
+    """The mesh is a count of vertices, a count of indices, the vertices as float4s and the indices.
+
+    Both counts are zero if it was left out. Older versions have no such part, and then this is the end of the file.
+    """
+    always_has_counts = words[0] >> 16 & 0xFF == _SINGLE_PRECISION and words[0] & 0xFFFF >= _FIRST_CACHE_WITH_MESH
+    for start in range(fields.at + tree_words, min(_LARGEST_DUMP_WORDS + tree_words, len(words) - 1)):
+        vertex_count, index_count = words[start : start + 2].tolist()
+        fills_the_file = start + 2 + 4 * vertex_count + index_count == len(words)
+        is_whole = index_count == 3 * fields.triangle_count or (index_count, vertex_count // 3) == (0, fields.triangle_count)
+        is_left_out = always_has_counts and vertex_count == index_count == 0
+        if fills_the_file and (is_whole or is_left_out):
+            return start
+    if always_has_counts:
+        raise SapwoodError(_UNREADABLE)
+    return len(words)
+
+
+def _saved_mesh(words: Array, triangle_count: int) -> Array:
+    indices_at = 2 + 4 * int(words[0])
+    vertices = words[2:indices_at].view("<f4").reshape(-1, 4)[:, :3]
+    indices = words[indices_at:]
+    if not len(indices):
+        return vertices[: 3 * triangle_count].reshape(-1, 3, 3)
+    if indices.max() >= len(vertices):
+        raise SapwoodError("it is damaged: its mesh refers to a vertex that it does not have")
+    return vertices[indices].reshape(-1, 3, 3)
 
 
 def _read_cpu_layout(words: Array, fields: _Fields, width: int) -> WideTree:
     """The object ends with the number of cache lines that follow it, and perhaps a word of padding."""
+    errors = []
     for end in range(fields.at, min(len(words), _LARGEST_DUMP_WORDS)):
         lines, spare = divmod(words[end:].nbytes, CACHE_LINE_BYTES)
-        if not spare and lines in words[end - 2 : end].tolist():
+        if spare or lines not in words[end - 2 : end].tolist():
+            continue
+        try:
             wide = decode_cpu_layout(words[end:], width)
-            wide.arrays["memory_bytes"] = np.array(words[end:].nbytes)
-            return wide
-    raise SapwoodError(_UNREADABLE)
+        except SapwoodError as error:
+            errors.append(error)  # in a small tree, an earlier field may have that value by chance
+            continue
+        wide.arrays["memory_bytes"] = np.array(words[end:].nbytes)
+        return wide
+    raise errors[0] if errors else SapwoodError(_UNREADABLE)
+
+
+def _read_gpu_layout(words: Array, fields: _Fields) -> WideTree:
+    """The object says how many float4s follow it."""
+    used_blocks_at = fields.at + _WORDS_TO_GPU_USED_BLOCKS
+    end = len(words) - 4 * int(words[used_blocks_at : used_blocks_at + 1].sum())
+    if not used_blocks_at < end <= min(_LARGEST_DUMP_WORDS, len(words) - 1):
+        raise SapwoodError(_UNREADABLE)
+    wide = decode_gpu_layout(words[end:])
+    if wide.arrays["items"].max(initial=0) >= fields.triangle_count:
+        raise SapwoodError("it is damaged, or was saved with BVH4_GPU_COMPRESSED_TRIS, which is not read")
+    wide.arrays["memory_bytes"] = np.array(words[end:].nbytes)
+    return wide
 
 
 def _read_compressed(words: Array, fields: _Fields, version: _Version) -> WideTree:
-    """The nodes come first. Version 1.6 then has four float4s for each index; 1.8 says near its end how many it has."""
+    """The nodes come first. Version 1.6 then has four float4s for each index; later ones say how many they have."""
     used_blocks_at = fields.at + version.words_to_used_blocks
     node_float4s = int(words[used_blocks_at : used_blocks_at + 1].sum())
     if not node_float4s or node_float4s % _COMPRESSED_NODE_FLOAT4S:

@@ -1,4 +1,4 @@
-"""Decodes tinybvh's wide layouts: BVH4_CPU, BVH8_CPU and BVH8_CWBVH.
+"""Decodes tinybvh's wide layouts: BVH4_CPU, BVH8_CPU, BVH4_GPU and BVH8_CWBVH.
 
 In each, a node has slots for its children, with their boxes, and a leaf is no more than a slot. Here every slot that is
 in use becomes a node. They are numbered breadth first.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viewer.base.arrays import Array, offsets
+from viewer.base.arrays import Array, offsets, ranges
 from viewer.base.errors import SapwoodError
 
 CACHE_LINE_BYTES = 64
@@ -18,9 +18,23 @@ FLOAT4_BYTES = 16
 _EMPTY_BIT = 1 << 31
 _LEAF_BIT = 1 << 30
 _BLOCK_BITS = (1 << 29) - 1
+_FAR = np.float32(1e30)
 #: A leaf of the CPU layouts has four lanes for each of nine coordinates, and then for the triangles' numbers.
 _LEAF_LANES = 4
 _LEAF_ROWS = 10
+
+#: A child's box is the origin plus so many steps. A leaf's link has its top bit set, then 15 bits of triangle count
+#: and 16 of offset from the node. Links count in float4s, and zero is an empty slot.
+_GPU_NODE = np.dtype(
+    [
+        ("origin", "<f4", 3),
+        ("low_x", "u1", 4),
+        ("step", "<f4", 3),
+        ("high_x", "u1", 4),
+        ("y_and_z", "u1", (2, 2, 4)),  # by axis, side and slot
+        ("links", "<u4", 4),
+    ]
+)
 
 #: The node of Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs".
 _COMPRESSED_NODE = np.dtype(
@@ -69,7 +83,9 @@ def decode_cpu_layout(words: Array, width: int) -> WideTree:
         boxes = nodes[:, :6].view("<f4").reshape(-1, 3, 2, width).transpose(0, 3, 2, 1)
         link = nodes[:, 6]
         address = link & _BLOCK_BITS
-        in_use = (link & _EMPTY_BIT == 0) & (address > 0)
+        # Since version 1.8, a spare slot of a BVH8_CPU links to a blank leaf, and has a box that no ray can enter.
+        is_blank = (boxes[:, :, 0, 0] == _FAR) & (boxes[:, :, 1, 0] == -_FAR)
+        in_use = (link & _EMPTY_BIT == 0) & (address > 0) & ~is_blank
         is_leaf = in_use & (link & _LEAF_BIT > 0)
 
         leaves = rows_at(address[is_leaf], _LEAF_ROWS, _LEAF_LANES).transpose(0, 2, 1)
@@ -82,6 +98,34 @@ def decode_cpu_layout(words: Array, width: int) -> WideTree:
         return _Slots(boxes, in_use & ~is_leaf, is_leaf, address, held.sum(axis=1), numbers[held], corners)
 
     return _walk(read_slots, len(words) // words_a_line)
+
+
+def decode_gpu_layout(words: Array) -> WideTree:
+    """Nodes and triangles share one array of float4s. The boxes are the quantized ones."""
+    float4s = words.reshape(-1, 4)
+
+    def read_slots(addresses: Array) -> _Slots:
+        rows = _take(float4s, addresses[:, None] + np.arange(_GPU_NODE.itemsize // FLOAT4_BYTES))
+        nodes = rows.reshape(-1).view(_GPU_NODE)
+        x_steps = np.stack([nodes["low_x"], nodes["high_x"]], axis=1)
+        steps = np.concatenate([x_steps[:, None], nodes["y_and_z"]], axis=1).transpose(0, 3, 2, 1)
+        boxes = nodes["origin"][:, None, None] + steps * nodes["step"][:, None, None].astype(float)
+
+        links = nodes["links"].astype(np.int64)
+        is_leaf = links >> 31 > 0
+        counts = links[is_leaf] >> 16 & 0x7FFF
+        if counts.sum() * _FLOAT4S_A_TRIANGLE > len(float4s):
+            raise SapwoodError("it is damaged: its leaves have more triangles than it holds")
+        starts = (addresses[:, None] + (links & 0xFFFF))[is_leaf]
+        places = np.repeat(starts, counts) + _FLOAT4S_A_TRIANGLE * ranges(np.zeros_like(counts), counts)
+        records = _take(float4s, places[:, None] + np.arange(_FLOAT4S_A_TRIANGLE))
+        vertex, edge1, edge2 = records.view("<f4")[:, :, :3].transpose(1, 0, 2)
+        is_inner = ~is_leaf & (links > 0)
+        return _Slots(boxes, is_inner, is_leaf, links, counts, records[:, 0, 3], _corners(vertex, edge1, edge2))
+
+    wide = _walk(read_slots, len(float4s))
+    _clip_to_parents(wide.arrays["bounds"], wide.arrays["children"])
+    return wide
 
 
 def decode_compressed(node_words: Array, triangle_words: Array) -> WideTree:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from viewer.base.arrays import Array, enclosing_box, far_off_origin
+from viewer.base.arrays import Array, enclosing_box, far_off_origin, finite
 from viewer.base.errors import SapwoodError
+from viewer.base.progress import Cancelled
 from viewer.formats.gltf import limits
-from viewer.formats.gltf.decoders import decoding
 from viewer.scene.components import Mesh, Node, Primitive, SceneRoots
 from viewer.scene.graph import Graph
 from viewer.scene.material import Material
@@ -21,10 +21,15 @@ from viewer.scene.pose import MAX_COORDINATE
 def reading(path: Path) -> Iterator[None]:
     """Turn whatever goes wrong into one line that names the file."""
     try:
-        with decoding("it"):
+        # Numbers that overflow or are not finite are looked for afterwards, so NumPy need not warn of them.
+        with np.errstate(all="ignore"):
             yield
     except SapwoodError as error:
         raise SapwoodError(f"{path}: {error}") from None
+    except (Cancelled, MemoryError):
+        raise
+    except Exception as error:  # the libraries share no exception type
+        raise SapwoodError(f"{path}: it cannot be decoded: {error}") from None
 
 
 def plain_material(has_vertex_colors: bool) -> Material:
@@ -38,10 +43,11 @@ def origin_of(positions: Array) -> Array:
     if not len(positions):
         raise SapwoodError("it has no vertices")
     limits.check(len(positions), limits.VERTICES, "vertices")
-    astray = np.flatnonzero(~(np.abs(positions) < MAX_COORDINATE / 10).all(axis=1))
-    if len(astray):
+    box = enclosing_box(positions)
+    if not (np.abs(box) < MAX_COORDINATE / 10).all():
+        astray = np.flatnonzero(~(np.abs(positions) < MAX_COORDINATE / 10).all(axis=1))
         raise SapwoodError(f"vertex {astray[0] + 1:,} of {len(positions):,} is not finite, or is absurdly far away")
-    return far_off_origin(enclosing_box(positions.astype(float))[None]).reshape(3)
+    return far_off_origin(box)
 
 
 def check_indices(indices: Array, count: int, what: str) -> None:
@@ -52,9 +58,23 @@ def check_indices(indices: Array, count: int, what: str) -> None:
 def primitive_of(attributes: dict[str, Array], elements: Array, material: int) -> Primitive:
     """A primitive with only the vertices that its elements use."""
     limits.check(len(elements), limits.ELEMENTS, "triangles")
-    used, renumbered = np.unique(elements, return_inverse=True)
-    kept = {name: np.nan_to_num(values[used].astype(np.float32)) for name, values in attributes.items()}
-    return Primitive(kept, renumbered.reshape(elements.shape).astype(np.uint32), material)
+    used, renumbered = used_vertices(elements, len(attributes["POSITION"]))
+    kept = {name: finite(values[used].astype(np.float32, copy=False)) for name, values in attributes.items()}
+    return Primitive(kept, renumbered.reshape(elements.shape).astype(np.uint32, copy=False), material)
+
+
+def used_vertices(elements: Array, vertex_count: int) -> tuple[Array | slice, Array]:
+    """Which vertices the elements use, and the elements in terms of only those."""
+    # Sorting is the quicker way for a small part of a model, and marking for a large part.
+    if 16 * elements.size < vertex_count:
+        used, renumbered = np.unique(elements, return_inverse=True)
+        return used, renumbered
+    is_used = np.zeros(vertex_count, bool)
+    is_used[elements] = True
+    if is_used.all():
+        return slice(None), elements
+    new_numbers = np.cumsum(is_used, dtype=np.uint32) - 1
+    return np.flatnonzero(is_used), new_numbers[elements]
 
 
 def linear_colors(srgb: Array) -> Array:

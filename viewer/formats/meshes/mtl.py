@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 
@@ -15,46 +16,43 @@ from viewer.scene.material import Image, Material, Sampler, TextureUse
 
 _TRILINEAR_REPEAT = Sampler(mag_filter=9729, min_filter=9987, wrap_s=10497, wrap_t=10497)
 _IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+_COLOR_MAP = "color_map"
 #: The options before a texture's name, such as "-bm 0.5" or "-clamp on".
 _TEXTURE_OPTIONS = re.compile(r"^(?:-(?:type|imfchan|colorspace)\s+\S+\s+|-[a-z]+\s+(?:(?:[-+.\de]+|on|off)\s+)+)*")
 
 
-def read_text(path: Path) -> str:
-    return str(read_file(path), "utf-8-sig", errors="replace")
+def _definitions(text: str) -> dict[str, dict[str, Any]]:
+    """For each material's name, the values of its statements by their keywords in lower case."""
+    if not text:
+        return {}
+    from trimesh.exchange.obj import parse_mtl  # slow to import
 
-
-def _definitions(text: str) -> dict[str, dict[str, str]]:
-    """For each material's name, its statements by their keywords in lower case."""
-    definitions: dict[str, dict[str, str]] = {}
-    statements: dict[str, str] = {}
-    for keyword, rest in re.findall(r"(?m)^[ \t]*(\w+)[ \t]+([^\r\n]*\S)", text):
-        if keyword == "newmtl":
-            statements = {}
-            definitions.setdefault(rest, statements)
-        else:
-            statements[keyword.lower()] = rest
-    return definitions
+    # trimesh would open the colour texture itself, and cannot read a number that a remark follows.
+    text = re.sub(r"(?im)^[ \t]*map_kd\b", _COLOR_MAP, text)
+    text = re.sub(r"(?im)^([ \t]*(?:k[de]|ns|d|tr|p[mr])\b[^#\n]*)#.*", r"\1", text)
+    return dict(parse_mtl(text))
 
 
 class MaterialLibraries:
     """The .mtl files that a model names. `files` lists them, and the textures that have been read."""
 
-    def __init__(self, path: Path, model_text: str) -> None:
+    def __init__(self, path: Path, mtllib_statements: list[str]) -> None:
         self.faults = Faults()
         self.files: list[Path] = []
         self._folders = [path.parent]
         self._images: dict[tuple[str, str], Image | None] = {}
         self._budget = limits.Budget()
         texts = []
-        for line in dict.fromkeys(re.findall(r"\n[ \t]*mtllib[ \t]+([^\r\n]*\S)", "\n" + model_text)):
+        for line in dict.fromkeys(mtllib_statements):
             # The line is one name with spaces in it, or else several names.
             is_one_name = self._find(line) or line.lower().count(".mtl") < 2
             for name in [line] if is_one_name else line.split():
                 with self.faults.costing("materials"):
                     library = self._linked(name)
-                    texts.append(read_text(library))
+                    texts.append(str(read_file(library), "utf-8-sig", errors="replace"))
                     self._folders.insert(0, library.parent)
-        self.definitions = _definitions("\n".join(texts))
+        self._text = "\n".join(texts)
+        self.definitions = _definitions(self._text)
 
     def material(self, name: str) -> Material:
         """The nearest metallic-roughness material to one of the definitions."""
@@ -79,7 +77,7 @@ class MaterialLibraries:
         )
 
         color_map, alpha_map, normal_map, emission_map = (
-            _TEXTURE_OPTIONS.sub("", given.get(key, "")) for key in ("map_kd", "map_d", "norm", "map_ke")
+            self._texture_name(given.get(key, [])) for key in (_COLOR_MAP, "map_d", "norm", "map_ke")
         )
         self._add_texture(material, "base_color", color_map, alpha_map)
         self._add_texture(material, "normal", normal_map)
@@ -94,13 +92,21 @@ class MaterialLibraries:
             material.alpha_mode = "MASK"
         return material
 
+    def _texture_name(self, words: list[str]) -> str:
+        name = _TEXTURE_OPTIONS.sub("", " ".join(words))
+        if " " in name and not self._find(name):
+            # trimesh has split the name into words, which loses a run of spaces in it.
+            as_written = re.search("[ \t]+".join(map(re.escape, name.split())), self._text)
+            return as_written[0] if as_written else name
+        return name
+
     def _numbers(self, name: str, key: str, count: int = 1, default: float = 0) -> list[float]:
         """A material's value, which is never negative. One number may stand for a grey."""
-        words = self.definitions[name].get(key, "").partition("#")[0].split()
+        given = np.atleast_1d(self.definitions[name].get(key, []))  # trimesh gives a number, numbers or words
         values = np.full(count, default, float)
-        if words:
+        if len(given):
             with self.faults.costing("material value"), decoding(f"{key} of {name}"):
-                values[:] = np.array(words[:count], float)
+                values[:] = given[:count].astype(float)
         return [float(value) for value in np.nan_to_num(values).clip(0)]
 
     def _add_texture(self, material: Material, slot: str, name: str, alpha_name: str = "") -> None:

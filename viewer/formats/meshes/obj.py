@@ -1,97 +1,113 @@
 """Wavefront OBJ models."""
 
-import re
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from viewer.base.arrays import Array
+from viewer.base.arrays import Array, offsets
+from viewer.formats.gltf.uris import read_file
 from viewer.formats.meshes import assemble
-from viewer.formats.meshes.mtl import MaterialLibraries, read_text
-from viewer.formats.meshes.obj_statements import Statements
-from viewer.formats.meshes.polygons import triangulate
+from viewer.formats.meshes.mtl import MaterialLibraries
+from viewer.formats.meshes.obj_parsing import ParsedObj, parse_obj
+from viewer.formats.meshes.parsers import ParsedMesh
+from viewer.formats.meshes.polygons import triangle_counts, triangulate
 from viewer.scene.components import Mesh, Primitive
 from viewer.scene.model import Scene
 
 
 def load_obj(path: Path) -> Scene:
     with assemble.reading(path):
-        text = read_text(path)
-        text = re.sub(r"\\\r?\n(?=[ \t]*[-+.\d])", " ", text)  # Rhino continues long lines so
-        statements = Statements(text)
-        attributes = _attributes(statements)
-        origin = assemble.origin_of(attributes["POSITION"])
-        attributes["POSITION"] = attributes["POSITION"] - origin
+        model = parse_obj(read_file(path))
+        origin = assemble.origin_of(model.mesh.positions)
+        assemble.check_indices(model.mesh.corners, len(model.mesh.positions), "vertex")
+        attributes = {"POSITION": model.mesh.positions - origin}
+        colors = model.mesh.colors
+        if (colors != 1).any():
+            attributes["COLOR_0"] = assemble.linear_colors(colors / 255 if colors.max() > 2 else colors)
 
-        libraries = MaterialLibraries(path, text)
+        libraries = MaterialLibraries(path, model.libraries)
         materials = [libraries.material(name) for name in libraries.definitions]
         materials.append(assemble.plain_material("COLOR_0" in attributes))
-        meshes = _meshes(statements, attributes, list(libraries.definitions))
-        meshes = meshes or [_point_cloud(attributes, len(materials) - 1)]
+        if len(model.mesh.corners):
+            meshes = _meshes(model, attributes, list(libraries.definitions))
+        else:
+            points = np.arange(len(model.mesh.positions))[:, None]
+            meshes = [Mesh([assemble.primitive_of(attributes, points, len(materials) - 1)])]
         scene = assemble.scene_of_meshes(path, meshes, materials, origin)
         scene.linked_files = libraries.files
         scene.notes = libraries.faults.notes()
         return scene
 
 
-def _attributes(statements: Statements) -> dict[str, Array]:
-    """Positions and colours share their indices. Normals and texture coordinates each have their own."""
-    positions, colors = np.hsplit(statements.vertices(), 2)
-    attributes = {
-        "POSITION": positions,
-        "NORMAL": statements.numbers("vn", width=3),
-        "TEXCOORD_0": statements.numbers("vt", width=2) * (1, -1) + (0, 1),  # v goes up in OBJ
-    }
-    # A fourth number alone is a weight, not a red.
-    if (colors[:, 1:] != 1).any():
-        attributes["COLOR_0"] = assemble.linear_colors(colors / 255 if colors.max() > 2 else colors)
-    return attributes
-
-
-def _meshes(statements: Statements, attributes: dict[str, Array], defined: list[str]) -> list[Mesh]:
+def _meshes(model: ParsedObj, attributes: dict[str, Array], defined: list[str]) -> list[Mesh]:
     """A mesh for each object or group, and in it a primitive for each run of faces in one material.
 
     Gathering a material's faces would change their order. The plain material comes after the defined ones.
     """
-    corners, sides = statements.faces()
-    assemble.check_indices(corners[:, 0], len(attributes["POSITION"]), "vertex")
-    triangles = triangulate(attributes["POSITION"], corners[:, 0], sides)
-    faces = np.repeat(np.arange(len(sides)), sides)[triangles[:, 0]]
+    vertices, corners = _with_one_index(model.mesh, attributes)
+    triangles = triangulate(vertices["POSITION"], corners, model.mesh.sides)
+    first_triangles = offsets(triangle_counts(model.mesh.sides))
 
-    group_names, group_of_face = statements.names_of_faces("o", "g")
-    used_names, use_of_face = statements.names_of_faces("usemtl")
     numbers = {name: number for number, name in enumerate(defined)}
-    material_of_use = np.array([numbers.get(name, len(defined)) for name in used_names])
-    groups = group_of_face[faces]
-    materials = material_of_use[use_of_face[faces]]
+    material_of_section = np.array([numbers.get(section.material, len(defined)) for section in model.sections])
+    group_of_section = np.array([section.group for section in model.sections])
+    run_of_section = group_of_section * (len(defined) + 1) + material_of_section
+    run_starts = np.flatnonzero(np.diff(run_of_section[model.mesh.materials], prepend=-1))
 
-    starts_run = (np.diff(groups, prepend=-1) != 0) | (np.diff(materials, prepend=-1) != 0)
     primitives: dict[int, list[Primitive]] = {}
-    for start, end in pairwise([*np.flatnonzero(starts_run).tolist(), len(triangles)]):
-        primitive = _primitive(corners[triangles[start:end].ravel()], attributes, int(materials[start]))
-        primitives.setdefault(int(groups[start]), []).append(primitive)
-    return [Mesh(each, name=group_names[group]) for group, each in primitives.items()]
+    for start, end in pairwise([*run_starts.tolist(), len(model.mesh.sides)]):
+        section = model.mesh.materials[start]
+        elements = triangles[first_triangles[start] : first_triangles[end]]
+        primitive = _primitive(vertices, elements, int(material_of_section[section]))
+        primitives.setdefault(int(group_of_section[section]), []).append(primitive)
+    return [Mesh(each, name=model.group_names[group]) for group, each in primitives.items()]
 
 
-def _primitive(corners: Array, attributes: dict[str, Array], material: int) -> Primitive:
-    """Each distinct combination of the three indices becomes a vertex."""
-    order = np.lexsort(corners.T[::-1])
-    is_new = np.diff(corners[order], axis=0, prepend=-2).any(axis=1)
-    position, uv, normal = corners[order[is_new]].T
-    elements = np.empty(len(corners), np.int64)
-    elements[order] = np.cumsum(is_new) - 1
+def _with_one_index(mesh: ParsedMesh, attributes: dict[str, Array]) -> tuple[dict[str, Array], Array]:
+    """Vertices that have all their attributes, and each corner's vertex.
 
-    vertices: dict[str, Array] = {
-        name: attributes[name][position] for name in ("POSITION", "COLOR_0") if name in attributes
-    }
-    if ((normal >= 0) & (normal < len(attributes["NORMAL"]))).all():
-        vertices["NORMAL"] = attributes["NORMAL"][normal]
-    if len(attributes["TEXCOORD_0"]) and (uv >= 0).any():
-        vertices["TEXCOORD_0"] = attributes["TEXCOORD_0"].take(uv, axis=0, mode="clip")
-    return assemble.primitive_of(vertices, elements.reshape(-1, 3), material)
+    In the file, normals and texture coordinates have indices of their own. Where a corner lacks one, it is NaN here.
+    """
+    texcoords = mesh.texcoords * (1, -1) + (0, 1)  # v goes up in OBJ
+    tables = {"NORMAL": (mesh.normals, mesh.normal_of_corner), "TEXCOORD_0": (texcoords, mesh.texcoord_of_corner)}
+    corners = mesh.corners
+    for name, (values, indices) in tables.items():
+        if indices is None:
+            continue
+        # Lagrange gives a row of infinities to each corner that has no index. One last row stands for them all.
+        missing = np.uint32(len(values))
+        values = np.vstack([values, np.full(values.shape[1], np.nan)]).astype(np.float32)
+        indices = np.minimum(indices, missing)
+        indices[~np.isfinite(values[:, 0])[indices]] = missing
+
+        corners, originals, value_of_vertex = _split_vertices(corners, indices, len(attributes["POSITION"]))
+        attributes = {key: np.concatenate([column, column[originals]]) for key, column in attributes.items()}
+        attributes[name] = values[value_of_vertex]
+    return attributes, corners
 
 
-def _point_cloud(attributes: dict[str, Array], material: int) -> Mesh:
-    vertices: dict[str, Array] = {name: attributes[name] for name in ("POSITION", "COLOR_0") if name in attributes}
-    return Mesh([assemble.primitive_of(vertices, np.arange(len(vertices["POSITION"]))[:, None], material)])
+def _split_vertices(corners: Array, indices: Array, vertex_count: int) -> tuple[Array, Array, Array]:
+    """Give a vertex a copy for each further index that its corners have. The copies go after the other vertices.
+
+    Returns each corner's new vertex, the vertex that each copy was made from, and each vertex's index.
+    """
+    index_of_vertex = np.zeros(vertex_count, np.uint32)
+    index_of_vertex[corners] = indices
+    differs = np.flatnonzero(index_of_vertex[corners] != indices)
+    pairs = corners[differs].astype(np.int64) << 32 | indices[differs]
+    copies, copy_of_corner = np.unique(pairs, return_inverse=True)
+    corners = corners.copy()
+    corners[differs] = vertex_count + copy_of_corner
+    return corners, copies >> 32, np.concatenate([index_of_vertex, copies.astype(np.uint32)])
+
+
+def _primitive(vertices: dict[str, Array], elements: Array, material: int) -> Primitive:
+    """It has normals if all its corners do, and texture coordinates if any does."""
+    used, elements = assemble.used_vertices(elements, len(vertices["POSITION"]))
+    attributes = {name: values[used] for name, values in vertices.items()}
+    if "NORMAL" in attributes and np.isnan(attributes["NORMAL"]).any():
+        del attributes["NORMAL"]
+    if "TEXCOORD_0" in attributes and np.isnan(attributes["TEXCOORD_0"]).all():
+        del attributes["TEXCOORD_0"]
+    return assemble.primitive_of(attributes, elements, material)

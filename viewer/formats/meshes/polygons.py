@@ -9,15 +9,19 @@ _ALONG_FIRST_DIAGONAL = np.array([[0, 1, 2], [0, 2, 3]])
 _ALONG_SECOND_DIAGONAL = np.array([[0, 1, 3], [1, 2, 3]])
 
 
-def triangulate(positions: Array, corners: Array, sides: Array) -> Array:
-    """Triangles, as rows of three places in `corners`, which lists the vertices of one polygon after another.
+def triangle_counts(sides: Array) -> Array:
+    """A polygon with n sides always gives n - 2 triangles, and one with fewer than three gives none."""
+    return np.asarray(np.maximum(sides - 2, 0))
 
-    A polygon with n sides always gives n - 2 triangles, and one with fewer than three gives none.
-    """
-    counts = np.maximum(sides - 2, 0)
+
+def triangulate(positions: Array, corners: Array, sides: Array) -> Array:
+    """Triangles, as rows of three vertices. `corners` lists the vertices of one polygon after another."""
+    if (sides == 3).all():
+        return corners.reshape(-1, 3)
+    counts = triangle_counts(sides)
     first_corners = offsets(sides)[:-1]
     first_triangles = offsets(counts)[:-1]
-    triangles = np.empty((counts.sum(), 3), np.int64)
+    triangles = np.empty((counts.sum(), 3), corners.dtype)
     for size in np.unique(sides[sides >= 3]).tolist():
         chosen = sides == size
         starts = first_corners[chosen]
@@ -27,7 +31,7 @@ def triangulate(positions: Array, corners: Array, sides: Array) -> Array:
             outlines = positions[corners[starts[:, None] + np.arange(size)]]
             cuts = _cut_quads(outlines) if size == 4 else _cut_polygons(outlines)
         rows = ranges(first_triangles[chosen], counts[chosen])
-        triangles[rows] = (starts[:, None, None] + cuts).reshape(-1, 3)
+        triangles[rows] = corners[starts[:, None, None] + cuts].reshape(-1, 3)
     return triangles
 
 
