@@ -12,7 +12,8 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
 from viewer.base.simd import WIDTH, less_than, load, lowest_bit, prefetch, store
 from viewer.trees.boxtree.packed_nodes import Links, PackedNodes, mirrored_corners, prefetch_triangles, read_links
-from viewer.trees.trace.ray_packet import ALL_LANES, SLOTS, Packet, aligned_record, intersect_aabb_group
+from viewer.trees.boxtree.packet_slabs import intersect_aabb_group
+from viewer.trees.trace.ray_packet import SLOTS, Packet, aligned_record, take_group
 
 #: The most children that can be put in order for a packet.
 MAX_SORTED = 8
@@ -155,11 +156,3 @@ def prefetch_contents(tree: PackedNodes, row: int) -> None:
         prefetch(tree.boxes, WIDTH * links.start)
     elif links.size:
         prefetch_triangles(tree, links.start, links.size)
-
-
-@inline
-def take_group(mask: int) -> tuple[int, int, int]:
-    """The first group that has a ray in a packet's mask, that group's own mask, and the packet's mask without it."""
-    group = lowest_bit(mask) >> 3
-    shift = WIDTH * group
-    return group, mask >> shift & ALL_LANES, mask & ~(ALL_LANES << shift)

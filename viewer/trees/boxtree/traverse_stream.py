@@ -25,6 +25,7 @@ from viewer.trees.boxtree.packed_nodes import (
     PackedNodes,
     prefetch_triangles,
 )
+from viewer.trees.boxtree.packet_slabs import SLAB_FIELDS, SLAB_PACKET, intersect_aabb_group, octant_of, prepare_slabs
 from viewer.trees.boxtree.slabs import SLAB_MARGIN
 from viewer.trees.records import Hit, Hits
 from viewer.trees.trace.dispatch import Rays
@@ -33,15 +34,12 @@ from viewer.trees.trace.ray_packet import (
     ALL_LANES,
     GROUPS,
     NO_RAY,
-    SLAB_FIELDS,
     SLOTS,
     Packet,
     aligned_record,
-    intersect_aabb_group,
-    load_packet,
+    gather_rays,
     major_axis_of,
-    new_packet,
-    octant_of,
+    prepare_rays,
 )
 
 #: Positions on the stacks are computed in float32, which holds integers exactly only up to 2 ** 24.
@@ -84,7 +82,8 @@ class _Entries(NamedTuple):
 def trace_stream(tree: PackedNodes, rays: Rays, hits: Hits) -> None:
     entry_count = (tree.stack_capacity + 2) * SLOTS
     stacks = aligned_rows(entry_count // 2, np.float32)  # an entry is padded to four words, so two fill a row
-    _trace(tree, aligned_record(_STREAM), np.empty(SLOTS, _LEAF_RAY), stacks, new_packet(), rays, hits)
+    queue = aligned_record(SLAB_PACKET)
+    _trace(tree, aligned_record(_STREAM), np.empty(SLOTS, _LEAF_RAY), stacks, queue, rays, hits)
 
 
 @kernel
@@ -113,7 +112,9 @@ def _trace(
             else:
                 for slot in range(SLOTS):
                     queue.ray_index[slot] = next_ray + slot if next_ray + slot < ray_count else NO_RAY
-                queued = load_packet(queue, rays, hits)
+                queued = gather_rays(queue, rays, hits)
+                queued &= prepare_rays(queue, rays.any_hit)
+                prepare_slabs(queue)
                 next_ray += SLOTS
 
         # Test the leaves that the last step reached. They were put off until now to let their triangles arrive.

@@ -1,7 +1,7 @@
 """A tree that halves space at every inner node. A kd-tree is one whose planes follow the axes."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,11 @@ from viewer.trees.io.index_checks import check_structure, require, table
 from viewer.trees.planetree.cell_areas import cell_areas
 from viewer.trees.planetree.cells import cell_boxes, cell_faces, plane_sections
 from viewer.trees.planetree.reference import PlaneArrays, traverse_planes
-from viewer.trees.planetree.traverse import trace_planes
-from viewer.trees.records import Hit
+from viewer.trees.planetree.traverse_packet import trace_plane_packets
+from viewer.trees.planetree.traverse_single import trace_planes
+from viewer.trees.records import Hit, Hits, NodeWork
 from viewer.trees.soup import Soup
-from viewer.trees.trace.dispatch import Rays, Trace
+from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.intersect import ROUNDING
 from viewer.trees.trace.recording import run_reference
 from viewer.trees.tree import Outlines, Tree
@@ -97,8 +98,16 @@ class PlaneTree(Tree):
         return np.argsort(place, kind="stable")
 
     def tracer(self) -> Trace:
-        stack_capacity = len(self.levels) + 1
-        return partial(trace_planes, self._traversal_arrays(), stack_capacity)
+        arrays = self._traversal_arrays()
+        levels = len(self.levels)
+
+        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+            if rays.row_length == INCOHERENT:
+                trace_planes(arrays, levels, rays, hits, work)
+            else:
+                trace_plane_packets(arrays, levels, rays, hits, work)
+
+        return trace
 
     def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
         return run_reference(traverse_planes, self._traversal_arrays(), ray, hit)
