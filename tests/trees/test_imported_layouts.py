@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import builders, truth
+from support.packets import assert_packets_match_reference
 from support.trees import assert_steps_tell_the_hits
 
 import viewer
@@ -197,3 +198,8 @@ def test_bad_arrays_get_one_line_with_the_key(changes, message):
     arrays = {key: table for key, table in (plane_arrays("kd") | changes).items() if table is not None}
     with pytest.raises(viewer.SettingError, match=message):
         viewer.Tree.from_arrays(**arrays)
+
+
+@both_layouts
+def test_packets_go_through_imported_planes_as_single_rays_do(layout):
+    assert_packets_match_reference(viewer.Tree.from_arrays(**plane_arrays(layout)), np.random.default_rng(0))

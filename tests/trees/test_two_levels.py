@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import truth
 from support.builders import plain_arrays
 from support.models import Model, sapwood
+from support.packets import assert_packets_match_reference
 from support.trees import assert_agrees_with_brute_force, no_work, rays_at
 from support.user import user_of
 
@@ -376,3 +377,13 @@ def test_a_rays_steps_name_the_instance_and_the_stored_triangle(tmp_path):
     tree = viewer.build("tlas", viewer.load(model.glb()))
     log = RayLog.of(tree, np.array([10.2, 0.2, 1]), np.array([0, 0, -1.0]))
     assert "hits instance 2, triangle 0 at t = 1" in [log.words(step) for step in range(len(log.steps))]
+
+
+@pytest.mark.parametrize(("width", "order"), [(2, "distance"), (3, "sign"), (8, "distance"), (9, "distance")])
+def test_packets_go_through_imported_levels_as_single_rays_do(width, order):
+    arrays, _ = foreign(width, shift=1e6)
+    assert_packets_match_reference(viewer.Tree.from_arrays(**arrays).with_child_order(order), np.random.default_rng(0))
+
+
+def test_packets_go_through_flat_and_mirrored_instances_as_single_rays_do(tmp_path):
+    assert_packets_match_reference(viewer.build("tlas", scattered(tmp_path)), np.random.default_rng(0))

@@ -265,6 +265,7 @@ to_float32 = cast(_Unary, _conversion(types.float32, "fptrunc"))
 to_float64 = cast(_Unary, _conversion(types.float64, "fpext"))
 magnitude = cast(_Unary, _from_llvm("fabs"))
 sqrt = cast(_Unary, _from_llvm("sqrt"))
+floor = cast(_Unary, _from_llvm("floor"))
 #: `a * b + c`. Some processors round it once and others twice, so nothing may depend on its last bit.
 multiply_add = cast(Callable[[Lanes, _Operand, _Operand], Lanes], _from_llvm("fmuladd", 3))
 #: As on x86, these two give the second operand where either is NaN.

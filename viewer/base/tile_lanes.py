@@ -20,7 +20,7 @@ _DOUBLES = _LanesType(types.float64, PIXELS)
 
 
 def pixel_of_lane(lane: int) -> tuple[int, int]:
-    """The x and y in the tile. Eight consecutive lanes are four pixels wide and two high, to keep them close together."""
+    """The x and y in the tile. Eight consecutive lanes are four pixels wide and two high, so they lie close."""
     # The bits of a lane's number, highest first, are y2 y1 x2 y0 x1 x0.
     x = lane >> 1 & 0b100 | lane & 0b011
     y = lane >> 3 & 0b110 | lane >> 2 & 0b001

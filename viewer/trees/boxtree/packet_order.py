@@ -10,7 +10,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
-from viewer.base.simd import WIDTH, less_than, load, lowest_bit, prefetch, store
+from viewer.base.simd import WIDTH, less_than, load, prefetch, store
 from viewer.trees.boxtree.packed_nodes import Links, PackedNodes, mirrored_corners, prefetch_triangles, read_links
 from viewer.trees.boxtree.packet_slabs import intersect_aabb_group
 from viewer.trees.trace.ray_packet import SLOTS, Packet, aligned_record, take_group

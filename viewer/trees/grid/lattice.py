@@ -1,6 +1,6 @@
 """Where the cells of a uniform grid are."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from viewer.trees.trace.intersect import Vector
 
 #: A cell also lists what comes within this share of the scene's size of it, so rounding never steps past a triangle.
 MARGIN = 1e-8
+#: Numba compiles a helper again for each Python integer that it is called with, but only once for NumPy integers.
+X, Y, Z = cast(list[int], np.arange(3))
 
 
 class Lattice(NamedTuple):

@@ -2,8 +2,8 @@
 
 After Amanatides and Woo, "A Fast Voxel Traversal Algorithm for Ray Tracing" (1987).
 
-This code defines a ray's counts, and records the steps that the ray inspector shows. `dda` is the tuned version, and
-tests hold its hits and counts equal to these.
+This code defines a ray's counts, and records the steps that the ray inspector shows. `traverse_single` and
+`traverse_packet` are the tuned versions, and tests hold their hits and counts equal to these.
 """
 
 from typing import NamedTuple

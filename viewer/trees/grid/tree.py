@@ -1,21 +1,22 @@
 """A grid as a `Tree`. Every cell is a leaf; the nodes above, which gather eight each, are there only to be shown."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
 
 from viewer.base.arrays import Array, offsets
-from viewer.trees.grid.dda import trace_grid
 from viewer.trees.grid.lattice import Lattice
 from viewer.trees.grid.reference import GridArrays, traverse_grid
+from viewer.trees.grid.traverse_packet import trace_grid_packets
+from viewer.trees.grid.traverse_single import trace_grid
 from viewer.trees.hierarchy import box_areas
 from viewer.trees.io.index_checks import require, table, within
-from viewer.trees.records import Hit
+from viewer.trees.records import Hit, Hits, NodeWork
 from viewer.trees.soup import Soup
-from viewer.trees.trace.dispatch import Rays, Trace
+from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.recording import run_reference
 from viewer.trees.tree import READABLE_CELLS, Outlines, Tree
 
@@ -97,7 +98,15 @@ class Grid(Tree):
         return self.cell_outlines(nodes[self.occupied[nodes]])
 
     def tracer(self) -> Trace:
-        return partial(trace_grid, self._traversal_arrays())
+        arrays = self._traversal_arrays()
+
+        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+            if rays.row_length == INCOHERENT:
+                trace_grid(arrays, rays, hits, work)
+            else:
+                trace_grid_packets(arrays, rays, hits, work)
+
+        return trace
 
     def trace_reference(self, ray: Rays, hit: Hit) -> tuple[Array, Hit]:
         return run_reference(traverse_grid, self._traversal_arrays(), ray, hit)

@@ -3,8 +3,8 @@
 After Havran, "Heuristic Ray Shooting Algorithms" (2000), and the kd-tree of Pharr, Jakob and Humphreys, "Physically
 Based Rendering" (pbrt). As in a BSP tree, an inner node may also hold the polygons that lie in its plane.
 
-This code defines a ray's counts, and records the steps that the ray inspector shows. `traverse` is the tuned version,
-and tests hold its hits and counts equal to these.
+This code defines a ray's counts, and records the steps that the ray inspector shows. `traverse_single` and
+`traverse_packet` are the tuned versions, and tests hold their hits and counts equal to these.
 """
 
 from typing import NamedTuple

@@ -10,7 +10,8 @@ one new row and one of its parent's, and nothing is copied. The search is depth 
 until both children are done.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.base.simd import (
     WIDTH,
+    Lanes,
     aligned_rows,
     bit_count,
     blend,
@@ -36,8 +38,8 @@ from viewer.trees.planetree.reference import PlaneArrays, is_inner
 from viewer.trees.records import ROOT, Hits, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import ROUNDING
+from viewer.trees.trace.packet_frustum import intersect_leaf_culled
 from viewer.trees.trace.packet_tiles import load_packet, store_packet, tile_at, tile_count
-from viewer.trees.trace.packet_triangles import intersect_leaf_packet
 from viewer.trees.trace.ray_packet import (
     GROUPS,
     SLOTS,
@@ -54,11 +56,16 @@ from viewer.trees.trace.ray_packet import (
 from viewer.trees.trace.recording import count_work
 
 _PACKET = packet_type(("inv_direction", np.float64, (3, SLOTS)), ("slack", np.float64, (SLOTS,)))
-#: A `_Visit` that waits. The rays of `crossing` come to it through the plane of `parent`, and the rest start beyond that.
+#: A `_Visit` that waits. The rays of `crossing` come to it through the plane of `parent`, and the rest start beyond.
 _STACK_ENTRY = np.dtype(
     [(name, np.int32) for name in ("node", "enter_row", "exit_row", "parent")]
     + [("mask", np.int64), ("crossing", np.int64)]
 )
+
+_Vectors = tuple[Lanes, Lanes, Lanes]
+# The same code serves for a vector in each lane.
+_signed_distances = cast(Callable[[Plane, _Vectors], Lanes], signed_distance)
+_dots = cast(Callable[[Plane, _Vectors], Lanes], dot)
 
 
 class _Visit(NamedTuple):
@@ -143,7 +150,8 @@ def _traverse(
         mask = entry["mask"] & active & ~behind_hit
         if not mask:
             continue
-        active ^= _intersect_node(tree, widen(entry["parent"]), packet, mask & entry["crossing"], major_axis, any_hit, work)
+        crossing = mask & entry["crossing"]
+        active ^= _intersect_node(tree, widen(entry["parent"]), packet, crossing, major_axis, any_hit, work)
         here = _Visit(widen(entry["node"]), mask & active, enter_row, widen(entry["exit_row"]))
         if not here.mask:
             continue
@@ -194,11 +202,9 @@ def _cross_plane(plane: Plane, packet: Packet, here: _Visit, intervals: Array, r
     mask = here.mask
     while mask:
         group, lanes, mask = take_group(mask)
-        origin = load(packet.origin[0], group), load(packet.origin[1], group), load(packet.origin[2], group)
-        direction = load(packet.direction[0], group), load(packet.direction[1], group), load(packet.direction[2], group)
         slack = load(packet.slack, group)
-        distance = signed_distance(plane, origin)
-        speed = dot(plane, direction)
+        distance = _signed_distances(plane, _load_vectors(packet.origin, group))
+        speed = _dots(plane, _load_vectors(packet.direction, group))
 
         inv_speed = 1.0 / speed
         t_plane = -distance * inv_speed
@@ -225,6 +231,11 @@ def _cross_plane(plane: Plane, packet: Packet, here: _Visit, intervals: Array, r
 
 
 @inline
+def _load_vectors(field: Array, group: int) -> _Vectors:
+    return load(field[0], group), load(field[1], group), load(field[2], group)
+
+
+@inline
 def _intersect_node(
     tree: PlaneArrays, node: int, packet: Packet, mask: int, major_axis: int, any_hit: bool, work: NodeWork | None
 ) -> int:
@@ -232,7 +243,9 @@ def _intersect_node(
     holder = tree.nodes[unsigned(node)]
     if holder["count"] == 0:
         return 0
-    found, tests = intersect_leaf_packet(tree, holder["first"], holder["count"], packet, mask, major_axis, any_hit)
+    found, tests = intersect_leaf_culled(
+        tree, widen(holder["first"]), widen(holder["count"]), packet, mask, major_axis, any_hit
+    )
     count_work(work, node, 0, tests)
     return found if any_hit else 0
 

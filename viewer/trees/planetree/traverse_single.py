@@ -1,4 +1,4 @@
-"""The tuned traversal of a tree of planes. Its hits and counts equal those of `reference`.
+"""The tuned traversal of a tree of planes for incoherent rays. Its hits and counts equal those of `reference`.
 
 It is the same algorithm, with one fixed stack for a whole batch of rays, and with counters in place of recorded steps.
 """

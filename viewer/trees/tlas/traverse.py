@@ -3,7 +3,8 @@
 A ray enters an instance by being transformed into its object space. Its direction is not normalised again, so a t means
 the same point in both spaces. Entering an instance counts as a visit to the instance's node.
 
-The ray inspector and `Tree.intersect` both run this one function, so what is shown is what ran.
+This code defines a ray's counts. The ray inspector runs it, and so does `Tree.intersect` for incoherent rays.
+`traverse_packet` is the tuned version for coherent ones, and tests hold its hits and counts equal to these.
 """
 
 from typing import NamedTuple
@@ -243,7 +244,7 @@ def _test_triangle(
     t = intersect_triangle(ray.sheared, tree.nodes.triangles, stored, Hit(NO_TRIANGLE, np.inf)).t
     may_be_nearer = t <= hit.t and t < np.inf
     # Finding the copy's number takes a search, which a miss needs only if it is recorded.
-    triangle = _placed_number(tree, instance, stored) if may_be_nearer or len(log.steps) else widen(NO_TRIANGLE)
+    triangle = placed_number(tree, instance, stored) if may_be_nearer or len(log.steps) else widen(NO_TRIANGLE)
     if may_be_nearer and (t < hit.t or triangle < hit.triangle):
         hit = Hit(triangle, t)
         record_step(log, Event.TRIANGLE_HIT, interval, hit, triangle)
@@ -253,11 +254,17 @@ def _test_triangle(
 
 
 @inline
-def _placed_number(tree: TwoLevelArrays, instance: int, stored: int) -> int:
+def placed_number(tree: TwoLevelArrays, instance: int, stored: int) -> int:
     """Binary search for a stored triangle among the members of the instance's mesh."""
     first_member = tree.first_members[instance]
     low = 0
     high = tree.first_triangles[instance + 1] - tree.first_triangles[instance]
+
+    # The members of a mesh are nearly always consecutive, and then there is no need to search.
+    guess = stored - tree.members[first_member]
+    if 0 <= guess < high and tree.members[first_member + guess] == stored:
+        return widen(tree.first_triangles[instance] + guess)
+
     while low < high:
         middle = (low + high) // 2
         if tree.members[first_member + middle] < stored:

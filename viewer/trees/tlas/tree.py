@@ -21,6 +21,7 @@ from viewer.trees.analysis.costs import Costs
 from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.analysis.faults import Diagnosis, Fault
 from viewer.trees.boxtree.child_order import check_child_order
+from viewer.trees.boxtree.packet_order import MAX_SORTED
 from viewer.trees.io.npz import Header, write_tree
 from viewer.trees.placed import transformed_boxes
 from viewer.trees.records import ChildOrder, Event, Hit, Hits, NodeWork
@@ -29,7 +30,8 @@ from viewer.trees.tlas import metrics, validation
 from viewer.trees.tlas.index import TwoLevelIndex
 from viewer.trees.tlas.levels import Levels, padded
 from viewer.trees.tlas.traverse import TwoLevelArrays, trace_two_levels, traverse_two_levels
-from viewer.trees.trace.dispatch import Rays, Trace
+from viewer.trees.tlas.traverse_packet import PackedLevels, pack_levels, trace_two_level_packets
+from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.recording import run_reference
 from viewer.trees.tree import Outlines, Tree
 
@@ -205,7 +207,7 @@ class TwoLevelTree(Tree):
     def with_child_order(self, order: ChildOrder | None) -> Self:
         if order is None or order == self.child_order:
             return self
-        tree = self._copy_without("_arrays")
+        tree = self._copy_without("_arrays", "_packed")
         tree.child_order = check_child_order(order)
         return tree
 
@@ -223,7 +225,22 @@ class TwoLevelTree(Tree):
 
     def tracer(self) -> Trace:
         arrays = self._arrays
-        return lambda rays, hits, work: trace_two_levels(arrays, rays, hits, work)
+        packed = self._packed
+        suits_packets = max(packed.top.width, packed.forest.width) <= MAX_SORTED or not packed.top.by_distance
+
+        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+            if rays.row_length != INCOHERENT and suits_packets and work is None:
+                trace_two_level_packets(arrays, packed, rays, hits)
+            else:
+                trace_two_levels(arrays, rays, hits, work)
+
+        return trace
+
+    @cached_property
+    def _packed(self) -> PackedLevels:
+        top = self.two_levels.top.with_child_order(self.child_order)
+        forest = self.two_levels.forest.tree.with_child_order(self.child_order)
+        return pack_levels(top._packed, forest._packed, self.two_levels.instance_roots)
 
     def intersect(
         self,

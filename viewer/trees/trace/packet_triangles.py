@@ -1,11 +1,11 @@
-"""The watertight triangle test of `intersect`, for the rays of a packet. It does the same arithmetic to the last bit."""
+"""The watertight triangle test of `intersect` for the rays of a packet, with the same arithmetic to the last bit."""
 
 from typing import Any
 
 from viewer.base.jit import inline, unsigned
 from viewer.base.simd import WIDTH, bit_count, blend, less_equal, less_than, load, maximum, minimum, store, to_float64
 from viewer.trees.trace.intersect import ShearedRay, axes_ending_in, edge_functions, hit_distance
-from viewer.trees.trace.ray_packet import Packet, ones_in, take_group
+from viewer.trees.trace.ray_packet import ALL_LANES, GROUPS, Packet, ones_in, take_group
 
 
 @inline
@@ -59,3 +59,11 @@ def intersect_leaf_packet(
         store(packet.triangle, group, nearest_triangle)
         store(packet.tests, group, tests)
     return found, total_tests
+
+
+@inline
+def count_tests(packet: Packet, mask: int, count: int) -> None:
+    """Count some tests for each ray of a mask, without making them."""
+    for group in range(GROUPS):
+        lanes = mask >> WIDTH * group & ALL_LANES
+        store(packet.tests, group, load(packet.tests, group) + to_float64(ones_in(lanes)) * count)

@@ -1,23 +1,16 @@
-"""The tuned traversal of a uniform grid. Its hits and counts equal those of the DDA in `reference`.
+"""The tuned traversal of a uniform grid for incoherent rays. Its hits and counts equal those of `reference`.
 
 It is the same algorithm, with the three axes written out so that they stay in registers, and with only the wall that
 was crossed computed again after a step.
 """
 
-from typing import cast
-
-import numpy as np
-
 from viewer.base.jit import inline, kernel, unsigned, widen
-from viewer.trees.grid.lattice import cell_index
+from viewer.trees.grid.lattice import X, Y, Z, cell_index
 from viewer.trees.grid.reference import GridArrays, first_cell, step_along, t_next_wall
 from viewer.trees.records import Hit, Hits, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
-
-#: Numba compiles a helper again for each Python integer that it is called with, but only once for NumPy integers.
-X, Y, Z = cast(list[int], np.arange(3))
 
 
 @kernel
