@@ -37,7 +37,9 @@ class _Version(NamedTuple):
 
 
 _VERSION_1_6 = _Version({1: _Layout.BINARY, 7: _Layout.WIDE_4, 10: _Layout.COMPRESSED, 11: _Layout.WIDE_8}, 25)
-_SINCE_1_8 = _Version({1: _Layout.BINARY, 5: _Layout.WIDE_4, 6: _Layout.GPU_4, 7: _Layout.COMPRESSED, 8: _Layout.WIDE_8}, 23)
+_SINCE_1_8 = _Version(
+    {1: _Layout.BINARY, 5: _Layout.WIDE_4, 6: _Layout.GPU_4, 7: _Layout.COMPRESSED, 8: _Layout.WIDE_8}, 23
+)
 #: The header's second byte from the top was the major version or zero, and now has the sizes of two types.
 _SINGLE_PRECISION = 0x44
 _DOUBLE_PRECISION = 0x88
@@ -170,7 +172,10 @@ def _start_of_saved_mesh(words: Array, fields: _Fields, tree_words: int) -> int:
     for start in range(fields.at + tree_words, min(_LARGEST_DUMP_WORDS + tree_words, len(words) - 1)):
         vertex_count, index_count = words[start : start + 2].tolist()
         fills_the_file = start + 2 + 4 * vertex_count + index_count == len(words)
-        is_whole = index_count == 3 * fields.triangle_count or (index_count, vertex_count // 3) == (0, fields.triangle_count)
+        is_whole = index_count == 3 * fields.triangle_count or (index_count, vertex_count // 3) == (
+            0,
+            fields.triangle_count,
+        )
         is_left_out = always_has_counts and vertex_count == index_count == 0
         if fills_the_file and (is_whole or is_left_out):
             return start
