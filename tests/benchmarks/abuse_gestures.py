@@ -28,6 +28,8 @@ KEY_NAMES = {
 MORE_KEYS = ["ctrl+z", "ctrl+y", "Return", "Escape", "Escape", *"1222344"]
 #: The keys that put a tool in the hand: the sketch pad, the tape measure, the pen, and a talk's pointer.
 TOOL_KEYS = ["ctrl+k", "ctrl+k", "ctrl+m", "F9", "F5"]
+#: With no window manager, the speaker's notes would cover the window and take its input, so they are closed again.
+NOTES_KEY = "F7"
 #: The first menu holds Quit, so it is reached only through the palette. It ends at about this x.
 FILE_MENU_WIDTH = 60
 
@@ -76,7 +78,8 @@ class Gestures:
         return gesture()
 
     def key(self):
-        return [("key", self.rng.choice(self.keys))]
+        key = self.rng.choice(self.keys)
+        return [("key", key, "sleep", 1, "key", key)] if key == NOTES_KEY else [("key", key)]
 
     def click(self):
         button = self.rng.choice([1, 1, 1, 3, 4, 5])  # 4 and 5 turn the wheel

@@ -121,6 +121,19 @@ class Document:
             room = room._replace(width=1.0)
         return resolve_camera(self.scene, self.pose(state), self.geometry.aimed(state, aspect), aspect, room)
 
+    def check(self, state: ViewState) -> None:
+        """Raise an error if the state names a part of the scene, a clip or a camera that the file does not have.
+
+        For a state that passes, `pose`, `camera` and `selected_parts` do not raise one.
+        """
+
+        def try_it() -> None:
+            resolve_camera(self.scene, self.pose(state), state, aspect=1.0)
+            self.selected_parts(state)
+
+        moved_nodes = tuple(move[0] for move in state.mesh.moves)
+        self._memo.get("checked", (state.choice, moved_nodes, state.camera, selected_subset(state)), try_it)
+
     def view(self, state: ViewState, size: tuple[int, int], scale: float = 1.0) -> View:
         """Everything about one picture of `size` pixels, with `scale` pixels to a point."""
         if state.sketching.shows_pad:
@@ -208,6 +221,7 @@ class Document:
 
     def _view_of_pad(self, state: ViewState, size: tuple[int, int], scale: float) -> View:
         """The settings are the sketch's now, so the scene that it covers is viewed with none of them."""
+        self.check(state)  # They apply to the scene again once the pad is closed.
         covered = self.view(ViewState().edit(transparency="none"), size)
         inputs = replace(covered.frame, state=state, scale=scale * state.presentation.magnification)
         pad = self._pad.update(inputs)

@@ -8,31 +8,32 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import platformdirs
 
 from viewer.app.document import Document, View
-from viewer.app.folder import Folder
 from viewer.app.live_picture import LivePicture
+from viewer.app.opener import Opener, Opening
 from viewer.app.output.screenshot import begin_still, save_png
 from viewer.app.playback import Playback
 from viewer.app.preferences import REMEMBERED, Preferences
 from viewer.app.tree_reload import SelectionCarrier, VersusWatcher
 from viewer.base.arrays import Array
-from viewer.base.errors import SapwoodError, SettingError, printable
+from viewer.base.errors import SapwoodError, printable
 from viewer.base.files import new_path
 from viewer.base.progress import Progress
 from viewer.formats.file_watcher import FileWatcher
-from viewer.formats.registry import DEMO, Content, first_view, is_named_as, open_scene
+from viewer.formats.registry import DEMO, Content, is_named_as
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.frame import Frame
 from viewer.rendering.renderer import Renderer, Steps
 from viewer.scene.camera import Camera
-from viewer.settings.view_state import PER_FILE, SETTINGS, ViewState
-from viewer.views.cameras import CAMERA_SETTINGS, with_camera
+from viewer.settings.view_state import ViewState
+from viewer.views.cameras import with_camera
 
 FRAMES_TIMED = 120
 #: A software renderer is expected to be slow on a scene with more triangles than this.
@@ -67,18 +68,6 @@ class _ViewInputs(NamedTuple):
     finished_jobs: int
 
 
-@dataclass(frozen=True, eq=False)
-class _Opening:
-    """A file that is being loaded in the background."""
-
-    path: Path
-    state: ViewState
-    file_settings: dict[str, Any]  # they come with the file; the others stay as they are when it has loaded
-    must_succeed: bool = False
-    is_reload: bool = False  # of a file that was written again
-    started: int = field(default_factory=time.time_ns)
-
-
 class Session:
     def __init__(
         self,
@@ -105,10 +94,8 @@ class Session:
         self.pointer: tuple[float, float] | None = None  # over the picture, from 0 to 1 from the top left
         self.ui_jobs = Jobs(wake=wake)  # work for panels, which no picture waits for
 
-        self._loads = Jobs(wake=wake)
-        self._opening: _Opening | None = None
+        self._opener = Opener(wake, report=partial(self.notify, is_error=True))
         self._watcher = FileWatcher(document.scene)
-        self._folder: Folder | None = None  # while the person is going through one
         self._versus_watcher = VersusWatcher()
         self._selection_carrier = SelectionCarrier()
         self._screenshot: Steps[Array] | None = None  # while one is being drawn
@@ -122,7 +109,7 @@ class Session:
 
     @property
     def in_progress(self) -> list[Progress]:
-        return self._loads.in_progress + self.ui_jobs.in_progress + self.document.jobs.in_progress
+        return self._opener.in_progress + self.ui_jobs.in_progress + self.document.jobs.in_progress
 
     @property
     def animating(self) -> bool:
@@ -136,7 +123,7 @@ class Session:
 
     @property
     def opening(self) -> bool:
-        return self._opening is not None
+        return self._opener.is_busy
 
     @property
     def outdated(self) -> bool:
@@ -149,10 +136,12 @@ class Session:
     def edit(self, **settings: Any) -> None:
         """Change some view settings. A value that is not allowed is reported, and changes nothing."""
         try:
-            self.state = self.state.edit(**settings)
+            state = self.state.edit(**settings)
+            self.document.check(state)
         except SapwoodError as error:
             self.notify(str(error), is_error=True)
             return
+        self.state = state
         self.preferences.view |= {name: self.state.get(name) for name in REMEMBERED if name in settings}
 
     def move_to(self, camera: Camera) -> None:
@@ -184,58 +173,33 @@ class Session:
         The `first` file keeps the settings that it was asked for with, and its faults are raised. Of a folder, the
         first scene is opened.
         """
-        if path.is_dir():
-            self._step_through(Folder(path), 1, first)
-        elif is_named_as(path, Content.PANORAMA) and not first:
+        if is_named_as(path, Content.PANORAMA) and not first and not path.is_dir():
             self.edit(environment=path)
-        else:
-            self._folder = Folder(path.parent, path)
-            self._begin_opening(path, first, must_succeed=first)
+            return
+        self._opener.open(path, self.state, first)
+        if first:  # The file's settings would mean nothing in the empty scene that is shown meanwhile.
+            self.state = self.state.for_another_file()
 
     def open_neighbour(self, way: int) -> None:
         """Open the next file of the folder if `way` is 1, or the previous one if it is -1."""
-        path = self.document.scene.path
-        folder = self._folder or (path and Folder(path.parent, path))
-        if folder and folder.current != DEMO:
-            self._step_through(folder, way, first=False)
-        else:
+        if not self._opener.open_neighbour(self.document.scene.path, way, self.state):
             self.notify("Open a file or a folder first.")
-
-    def _step_through(self, folder: Folder, way: int, first: bool) -> None:
-        try:
-            path = folder.step(way)
-        except SapwoodError as error:
-            if first:
-                raise
-            self.notify(str(error), is_error=True)
-            return
-        self._folder = folder
-        self._begin_opening(path, first, must_succeed=False)  # one bad file should not keep a person from the rest
-
-    def _begin_opening(self, path: Path, first: bool, must_succeed: bool) -> None:
-        cleared = self.state.for_another_file()
-        if first:
-            before = cleared
-            state = self.state
-            self.state = cleared  # the file's settings would mean nothing in the empty scene that is shown meanwhile
-        else:
-            before = self.state
-            state = cleared.edit(**first_view(path))
-        names = [name for name in SETTINGS if name in PER_FILE or state.get(name) != before.get(name)]
-        file_settings = {name: state.get(name) for name in names}
-        self._opening = _Opening(path, state, file_settings, must_succeed)
 
     def reopen(self, **settings: Any) -> None:
         """Read the open file again. The view is kept, but for these settings."""
         if path := self.document.scene.path:
-            self._opening = _Opening(path, self.state.edit(**settings), settings)
+            self._opener.reopen(path, self.state, settings)
 
     def show(self, document: Document, state: ViewState) -> None:
-        """Switch to a document that is loaded already."""
+        """Switch to a document that is loaded already. A state that does not fit it is reported and cleared."""
+        try:
+            document.check(state)
+        except SapwoodError as error:
+            self.notify(str(error), is_error=True)
+            state = state.for_another_file()
         if document.scene is not self.document.scene:
             self._watcher = FileWatcher(document.scene)
-        if self._folder and self._folder.current != document.scene.path:
-            self._folder = None
+        self._opener.note_shown(document.scene.path)
         if document is not self.document:
             self.document.jobs.cancel_all()
             self.playback = Playback()
@@ -255,12 +219,13 @@ class Session:
             self.renderer.advance(self.renderer.begin(frame, anti_aliased), seconds)
 
     def cancel_opening(self) -> None:
-        self._opening = None
+        self._opener.cancel()
 
     def update(self, size: tuple[int, int], scale: float, seconds: float) -> None:
         """Bring the picture up to date, if anything has changed. `seconds` have passed since the last call."""
         self._reload_if_rewritten()
-        self._finish_opening(size)
+        if opened := self._opener.poll(self.state, size):
+            self._on_loaded(opened.document, opened.opening)
         self._follow_trees()
         self._advance_playback(seconds)
         if self._screenshot:
@@ -288,7 +253,7 @@ class Session:
         self._resume_screenshot(self._screenshot)
 
     def close(self) -> None:
-        self._loads.cancel_all()
+        self._opener.close()
         self.ui_jobs.cancel_all()
         self.document.jobs.cancel_all()
 
@@ -299,7 +264,7 @@ class Session:
         if path and self._watcher.changed() and not self.opening:
             self._watcher.acknowledge()
             self.look_from(self.camera)  # or the camera would move to frame the new contents
-            self._opening = _Opening(path, self.state, {}, is_reload=True)
+            self._opener.reload(path, self.state)
 
     def _follow_trees(self) -> None:
         if self._versus_watcher.changed(self.state):
@@ -371,50 +336,26 @@ class Session:
         except SapwoodError as error:
             self.notify(str(error), is_error=True)
         same_document = self._viewed is not None and self._viewed.request.document is self.document
-        self.state = self.view.frame.state if same_document else ViewState()
+        if same_document:
+            self.state = self.view.frame.state
+            with suppress(SapwoodError):  # A file that the last good state names may have gone since.
+                return self._view(size, scale)
+        self.state = ViewState()
         return self._view(size, scale)
 
     def _view(self, size: tuple[int, int], scale: float) -> View:
         return self.document.view(self.state, size, self.state.presentation.scale(size, scale))
 
-    def _finish_opening(self, size: tuple[int, int]) -> None:
-        if self._opening:
-            self._poll_load(self._opening, size)
-        self._loads.dispatch()
-
-    def _poll_load(self, opening: _Opening, size: tuple[int, int]) -> None:
-        """The first call starts the load, and a later one takes its result."""
-
-        def load() -> Document:
-            document = Document(open_scene(opening.path, opening.state.map), Jobs(wake=self.wake))
-            document.view(opening.state, size)  # lays out the buffers, so that the window does not have to
-            return document
-
-        loaded = self._loads.request("file", opening, load, f"Opening {printable(opening.path.name)}")
-        if isinstance(loaded.error, SettingError) and opening.is_reload and not opening.file_settings:
-            # The selected node or the clip may be gone from the new version. Try again with only the camera kept.
-            cleared = self.state.for_another_file()
-            settings = {name: cleared.get(name) for name in PER_FILE if name not in CAMERA_SETTINGS}
-            self._opening = replace(opening, state=self.state.edit(**settings), file_settings=settings)
-        elif loaded.error:
-            if opening.must_succeed:
-                raise loaded.error
-            self._opening = None
-            self.notify(str(loaded.error), is_error=True)
-        elif loaded.value:
-            self._opening = None
-            self._on_loaded(loaded.value, opening)
-
-    def _on_loaded(self, document: Document, opening: _Opening) -> None:
+    def _on_loaded(self, document: Document, opening: Opening) -> None:
         scene = document.scene
         playback = self.playback
         if opening.is_reload:
             self._selection_carrier.hold(self.view.tree.value, self.state)
         else:
             self._selection_carrier.drop()
+        self.message = None
         self.show(document, self.state.edit(**opening.file_settings))
         self._watcher = FileWatcher(scene, opening.started)
-        self.message = None
         if opening.is_reload:
             self.notify(f"Reloaded {scene.name}")
             if scene.clips:

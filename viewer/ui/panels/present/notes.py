@@ -140,5 +140,6 @@ def _draw_next_step(player: Player) -> None:
     controls.note(step.name, theme.TEXT)
     imgui.pop_font()
     if step.settings.get("title"):
-        controls.note(str(step.settings.get("caption", "")))
+        for line in str(step.settings.get("caption", "")).splitlines():
+            controls.note(line)
     imgui.end_child()
