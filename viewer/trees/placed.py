@@ -142,6 +142,8 @@ def transformed_boxes(boxes: Array, matrices: Array) -> Array:
     with np.errstate(all="ignore"):
         from_low = boxes[:, 0, :, None] * matrices[:, :3]
         from_high = boxes[:, 1, :, None] * matrices[:, :3]
-        low = np.minimum(from_low, from_high).sum(axis=1) + matrices[:, 3, :3]
-        high = np.maximum(from_low, from_high).sum(axis=1) + matrices[:, 3, :3]
+        least = np.minimum(from_low, from_high)
+        most = np.maximum(from_low, from_high)
+        low = least[:, 0] + least[:, 1] + least[:, 2] + matrices[:, 3, :3]  # `sum` is slow along so short an axis
+        high = most[:, 0] + most[:, 1] + most[:, 2] + matrices[:, 3, :3]
     return np.stack([low, high], axis=1)

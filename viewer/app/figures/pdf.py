@@ -1,7 +1,8 @@
 """Display lists as the pages of a PDF."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import PIL.Image
@@ -74,7 +75,7 @@ def _draw_polygons(pdf: FPDF, polygons: Polygons, place: _Place) -> None:
         for outline in polygons.outlines:
             pdf.polygon([place.of(spot) for spot in outline], style="DF")
         return
-    with pdf.new_path(paint_rule=PathPaintRule.FILL_NONZERO) as path:
+    with _new_path(pdf, PathPaintRule.FILL_NONZERO) as path:
         path.style.fill_color = rgb8(*ink[:3])
         path.style.fill_opacity = opacity(ink)
         for first, *others in filter(None, polygons.outlines):
@@ -86,16 +87,26 @@ def _draw_polygons(pdf: FPDF, polygons: Polygons, place: _Place) -> None:
 
 def _draw_box(pdf: FPDF, box: Box, place: _Place) -> None:
     if box.fill:
-        with pdf.new_path(paint_rule=PathPaintRule.FILL_NONZERO) as path:
+        with _new_path(pdf, PathPaintRule.FILL_NONZERO) as path:
             path.style.fill_color = rgb8(*box.fill[:3])
             path.style.fill_opacity = opacity(box.fill)
             _add_rectangle(path, box, place)
     if box.rim:
-        with pdf.new_path(paint_rule=PathPaintRule.STROKE) as path:
+        with _new_path(pdf, PathPaintRule.STROKE) as path:
             path.style.stroke_color = rgb8(*box.rim[:3])
             path.style.stroke_opacity = opacity(box.rim)
             path.style.stroke_width = box.rim_width * place.scale
             _add_rectangle(path, box.middle_of_rim(), place)
+
+
+@contextmanager
+def _new_path(pdf: FPDF, rule: PathPaintRule) -> Iterator[PaintedPath]:
+    """`FPDF.new_path` would make a deep copy of the path, which takes longer than drawing it."""
+    path = PaintedPath()
+    path.style.paint_rule = rule
+    yield path
+    with pdf.drawing_context() as context:
+        context.add_item(path, False)
 
 
 def _add_rectangle(path: PaintedPath, box: Box, place: _Place) -> None:

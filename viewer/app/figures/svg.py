@@ -14,6 +14,8 @@ from viewer.base.errors import printable
 from viewer.rendering.hud.display_list import Bitmap, Box, Group, Ink, Lines, Polygons, Shape, Spot, Text, opacity
 
 WEBP_QUALITY = 85
+#: The encoder's effort, from 0 to 6. Its default of 4 takes twice as long, for files that are 3% smaller.
+WEBP_METHOD = 2
 
 
 def svg_document(figure: Group) -> str:
@@ -93,7 +95,7 @@ class SvgWriter:
     def _bitmap(self, bitmap: Bitmap) -> str:
         data = io.BytesIO()
         kind = "webp" if self._lossy else "png"
-        PIL.Image.fromarray(bitmap.pixels).save(data, kind, quality=WEBP_QUALITY)
+        PIL.Image.fromarray(bitmap.pixels).save(data, kind, quality=WEBP_QUALITY, method=WEBP_METHOD)
         width, height = bitmap.size
         source = _data_url(f"image/{kind}", data)
         return f'<image width="{width:g}" height="{height:g}" preserveAspectRatio="none" xlink:href="{source}"/>'

@@ -5,7 +5,7 @@ stored once, however many moments share it. The script that plays them is in `pa
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from html import escape
 from pathlib import Path
 from string import Template
@@ -18,7 +18,7 @@ from viewer.app.output import headless
 from viewer.app.tours.tour import Step
 from viewer.app.tours.video import Film
 from viewer.base.files import atomic_write
-from viewer.rendering.hud.display_list import Shape
+from viewer.base.threads import pool
 
 TEMPLATE = Path(__file__).with_name("page.html")
 MAX_MOMENTS = 120  # of one step
@@ -28,21 +28,15 @@ def write_html(film: Film, path: Path, fps: float, with_notes: bool, report_prog
     writer = SvgWriter(lossy=True)
     layer_numbers: dict[str, int] = {}  # by the layer's SVG
 
-    def layers_at(step: Step, clock: float) -> list[int]:
-        frame = film.frame_at(step, clock)
-        with headless.headless_renderer() as renderer:
-            shapes: list[Shape] = [picture_below_flat_layers(renderer, frame), *flat_layers(frame)]
-        return [layer_numbers.setdefault(writer.element(shape), len(layer_numbers)) for shape in shapes]
-
     steps: list[dict[str, object]] = []
     for number in film.numbers:
         step = film.tour.steps[number]
         clocks = _clocks(step, fps)
         moments: list[list[int]] = []
-        for clock in clocks:
-            report_progress((len(steps) + len(moments) / len(clocks)) / len(film.numbers))
-            with film.tour.blaming(number):
-                moments.append(layers_at(step, clock))
+        with film.tour.blaming(number):
+            for layers in _layers(film, step, clocks, writer):
+                moments.append([layer_numbers.setdefault(layer, len(layer_numbers)) for layer in layers])
+                report_progress((len(steps) + len(moments) / len(clocks)) / len(film.numbers))
         still = round(step.still * (len(moments) - 1))
         seconds = step.clock_at(1) - step.clock_at(0)
         steps.append(
@@ -59,6 +53,21 @@ def write_html(film: Film, path: Path, fps: float, with_notes: bool, report_prog
     )
     with atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
+
+
+def _layers(film: Film, step: Step, clocks: Iterable[float], writer: SvgWriter) -> Iterator[list[str]]:
+    """The SVG of each layer at each moment. A picture is encoded on another thread while the next one is drawn."""
+    waiting = []
+    for clock in clocks:
+        frame = film.frame_at(step, clock)
+        with headless.headless_renderer() as renderer:
+            picture = pool.submit(writer.element, picture_below_flat_layers(renderer, frame))
+        waiting.append((picture, [writer.element(layer) for layer in flat_layers(frame)]))
+        if len(waiting) > 1:
+            picture, flat = waiting.pop(0)
+            yield [picture.result(), *flat]
+    for picture, flat in waiting:
+        yield [picture.result(), *flat]
 
 
 def _clocks(step: Step, fps: float) -> list[float]:

@@ -21,12 +21,12 @@ def to_srgb(linear: Array) -> Array:
 
 
 def for_light_background(srgb: Array) -> Array:
-    """The colour of an overlay's line on a light background. It is the twin of the function in debug_draw.frag."""
-    white = srgb.min()
-    chroma = srgb.max() - white
+    """The colours (..., 3) of overlay lines on a light background. It is the twin of the one in debug_draw.frag."""
+    white = srgb.min(axis=-1, keepdims=True)
+    chroma = srgb.max(axis=-1, keepdims=True) - white
     dark = (srgb - 0.85 * white) * 0.95
-    hue = (srgb - white) / max(chroma, 1e-6)
-    pure = hue * (0.92, 0.72, 0.92 - 0.35 * hue[1])
+    hue = (srgb - white) / np.maximum(chroma, 1e-6)
+    pure = hue * ((0.92, 0.72, 0.92) - hue[..., 1:2] * (0, 0, 0.35))
     return np.asarray(dark + (pure - dark) * np.clip((chroma - 0.12) / 0.18, 0, 1))
 
 

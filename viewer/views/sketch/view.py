@@ -28,13 +28,13 @@ from viewer.trees.analysis.ray_log import RayLog
 from viewer.trees.kinds import KINDS
 from viewer.trees.records import Event
 from viewer.views.drawing import Drawing
-from viewer.views.kernels import FeatureKernels
 from viewer.views.sketch.board import Board, draw_label
 from viewer.views.sketch.eye_view import draw_eye_view
 from viewer.views.sketch.footer import Footer
 from viewer.views.sketch.layout import Area, Layout
 from viewer.views.sketch.pieces import Study
 from viewer.views.sketch.plan import Plan, ink_of, tested_walls
+from viewer.views.tree.kernels import sketch_kernels
 
 if TYPE_CHECKING:
     from viewer.views.sketch.study import Weighing
@@ -112,13 +112,11 @@ class SketchPad:
         if self._jobs.wait:
             return True
         kind = state.trees.tree
-        method = state.tree_method
-        settings = {"sketch": EXAMPLE_NAME, "tree": kind, "method": method, "weigh": "A"}
+        kernels = sketch_kernels(kind, state.tree_method)
 
         def try_it() -> Findings:
-            return self._examine(open_sketch(EXAMPLE_NAME), ViewState().edit(**settings), Memo())
+            return self._examine(open_sketch(EXAMPLE_NAME), ViewState().edit(**kernels.settings), Memo())
 
-        kernels = FeatureKernels(f"sketch-{kind}-{method}", settings)
         label = f"Loading the builder of the {KINDS[kind].title}"
         return self._jobs.request(kernels.name, None, try_it, label, kernels=kernels).value is not None
 

@@ -106,12 +106,13 @@ class SceneObjects(NamedTuple):
         run_starts = np.flatnonzero(np.diff(part_nodes, prepend=-1))
         run_ends = np.append(run_starts[1:], len(part_nodes))
         shares = np.add.reduceat(by_part, run_starts) / total
+        by_material = self._by_material(run_starts, by_part / total)
 
         ranked = []
-        for rank, run in enumerate(np.argsort(-shares, kind="stable")):
+        for rank, run in enumerate(np.argsort(-shares, kind="stable").tolist()):
             first = run_starts[run]
             end = run_ends[run]
-            materials = self._by_material(self.parts[first:end], by_part[first:end] / total)
+            materials = by_material[run]
             names = self._names(int(part_nodes[first]), next(iter(materials)))
             triangles = range(starts[first], starts[end])
             reason = self._reason(tree, self.parts[first:end], triangles) if rank < EXPLAINED else ""
@@ -130,12 +131,22 @@ class SceneObjects(NamedTuple):
             )
         return ranked
 
-    def _by_material(self, parts: Array, shares: Array) -> dict[int, float]:
-        """The costliest materials of some parts, with the costliest first."""
-        materials, inverse = np.unique(self.draw_list.part_material[parts], return_inverse=True)
-        sums = np.bincount(inverse, shares)
-        costliest = np.argsort(-sums, kind="stable")[:MATERIALS_LISTED]
-        return dict(zip(materials[costliest].tolist(), sums[costliest].tolist(), strict=True))
+    def _by_material(self, run_starts: Array, shares: Array) -> list[dict[int, float]]:
+        """For each run of parts, its costliest materials, with the costliest first. `shares` are those of the parts."""
+        runs = run_starts.searchsorted(np.arange(len(self.parts)), "right") - 1
+        material_count = len(self.scene.materials)
+        pairs, pair_of = np.unique(
+            runs * material_count + self.draw_list.part_material[self.parts], return_inverse=True
+        )
+        runs, materials = np.divmod(pairs, material_count)
+        sums = np.bincount(pair_of, shares)
+
+        costliest: list[dict[int, float]] = [{} for _ in run_starts]
+        order = np.argsort(-sums, kind="stable")
+        for run, material, share in zip(*(column[order].tolist() for column in (runs, materials, sums)), strict=True):
+            if len(costliest[run]) < MATERIALS_LISTED:
+                costliest[run][material] = share
+        return costliest
 
     def _material_name(self, material: int) -> str:
         return self.scene.materials[material].name or f"material {material}"
@@ -161,18 +172,24 @@ class SceneObjects(NamedTuple):
 
     def _is_dense(self, parts: Array, triangle_count: int) -> bool:
         """A wide ground may have many triangles, but it is costly because most rays meet it."""
+        if triangle_count < DENSE:
+            return False
         boxes = np.stack([enclosing_box(self.pose.boxes[each]) for each in (parts, self.parts)])
         area, scene_area = box_areas(boxes)
         share_of_triangles = triangle_count / self.draw_list.count_triangles(self.parts)
-        return bool(triangle_count >= DENSE and share_of_triangles * scene_area >= area)
+        return bool(share_of_triangles * scene_area >= area)
 
     def _neighbours(self, part: int) -> int:
         """How many parts fill much the same box as this one. The other primitives of its own mesh do not count."""
         draw_list = self.draw_list
-        is_same_node = draw_list.part_node[self.parts] == draw_list.part_node[part]
-        is_same_shape = draw_list.part_shape[self.parts] == draw_list.part_shape[part]
-        others = self.pose.boxes[self.parts[(~is_same_node | is_same_shape) & (self.parts != part)]]
-        box = self.pose.boxes[part]
+        boxes = self.pose.boxes
+        box = boxes[part]
+        # Most parts miss the box along x, and only the others need a closer look.
+        is_near = (boxes[:, 0, 0] <= box[1, 0]) & (boxes[:, 1, 0] >= box[0, 0])
+        near = self.parts[is_near[self.parts]]
+        is_same_node = draw_list.part_node[near] == draw_list.part_node[part]
+        is_same_shape = draw_list.part_shape[near] == draw_list.part_shape[part]
+        others = boxes[near[(~is_same_node | is_same_shape) & (near != part)]]
         shared = np.stack([np.maximum(others[:, 0], box[0]), np.minimum(others[:, 1], box[1])], axis=1)
         meets = (shared[:, 0] <= shared[:, 1]).all(axis=1)
         larger_areas = np.maximum(box_areas(others), box_areas(box[None]))
