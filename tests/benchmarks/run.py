@@ -37,6 +37,9 @@ SECTIONS = {
     "surfaces": "meshes:surfaces",
     "tiles": "meshes:tiles",
     "doom": "doom:doom",
+    "features": "features:features",
+    "handouts": "features:handouts",
+    "quake": "features:quake",
 }
 ON_REQUEST = {"abuse": "abuse:abuse"}
 
