@@ -4,7 +4,7 @@ from viewer.api import build, check_rays, load, load_tree, optimize_vertex_cache
 from viewer.base.errors import SapwoodError, SettingError
 from viewer.notebook import add_pictures
 from viewer.scene.model import Scene
-from viewer.trees.records import Hits
+from viewer.trees.hits import Hits
 from viewer.trees.tree import Tree
 
 __all__ = [

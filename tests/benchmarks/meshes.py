@@ -87,10 +87,11 @@ def _trace_both_ways(options, scene):
     camera = opening_camera(scene, options.aspect)
     origins, directions = camera.rays(np.linspace(-1, 1, width), np.linspace(-1, 1, height), options.aspect)
     rays, (count,) = make_rays(tree.soup, origins, directions, False)
+    t_max = np.array([np.inf])
 
     def seconds_with(row_length):
         shaped = rays._replace(row_length=row_length)
-        seconds, _ = options.timed(lambda: trace_all(tree.tracer(), shaped, count, np.inf, None, 8))
+        seconds, _ = options.timed(lambda: trace_all(tree.tracer(), tree.soup, shaped, count, t_max, None, 8))
         return seconds
 
     # If a row is said to be one tile wide, each tile is a run of consecutive pixels.

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 from support.trees import no_work, rays_at
 from viewer.trees.records import NO_TRIANGLE, Hit, is_box_test, is_triangle_test, is_visit
-from viewer.trees.trace.dispatch import Rays, trace_all
+from viewer.trees.trace.dispatch import Rays, local_rays, trace_all
 
 #: The rays form a picture with two whole tiles, four that overhang its edges, and a last row that is not full.
 ROW_LENGTH = 19
@@ -50,11 +50,11 @@ def assert_packets_match_reference(tree, rng):
             is_limited = (number + any_hit) % 2
             t_min = rng.uniform(0, 1, RAY_COUNT) if is_limited else np.zeros(1)
             t_max = rng.uniform(0.5, 3, RAY_COUNT) if is_limited else np.full(RAY_COUNT, np.inf)
-            rays = Rays(origins - tree.soup.origin, directions, any_hit, ROW_LENGTH, t_min)
-            expected, expected_work = _by_reference(tree, rays, t_max)
+            given = Rays(origins, directions, any_hit, ROW_LENGTH, t_min)
+            expected, expected_work = _by_reference(tree, local_rays(tree.soup, given), t_max)
             work = no_work(tree)
             for work_wanted in (None, work):
-                hits = trace_all(tree.tracer(), rays, RAY_COUNT, t_max, work_wanted, largest_leaf=0)
+                hits = trace_all(tree.tracer(), tree.soup, given, RAY_COUNT, t_max, work_wanted, largest_leaf=0)
                 found = np.transpose([hits.triangle, hits.t, hits.nodes, hits.boxes, hits.tests])
                 assert_array_equal(found, expected, err_msg=f"{name}, {any_hit=}")
             assert_array_equal(work, expected_work, err_msg=f"{name}, {any_hit=}")

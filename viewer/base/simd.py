@@ -31,7 +31,7 @@ _INT = ir.IntType(32)
 
 
 class Lanes(Protocol):
-    """What the type checker knows of lanes. To Numba they are a `_LanesType`."""
+    """What the type checker knows of lanes. To Numba they are a `LanesType`."""
 
     def __add__(self, other: "Lanes | float") -> "Lanes": ...
     def __sub__(self, other: "Lanes | float") -> "Lanes": ...
@@ -51,29 +51,29 @@ def aligned_rows(count: int, dtype: DTypeLike) -> Array:
     return memory[start : start + size].view(dtype).reshape(count, WIDTH)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, number: Any, width: int = WIDTH) -> None:
         self.number = number
         self.width = width
         super().__init__(f"Lanes({number} x {width})")
 
 
-def _vector_type(kind: _LanesType) -> Any:
+def _vector_type(kind: LanesType) -> Any:
     return ir.VectorType(ir.FloatType() if kind.number == types.float32 else ir.DoubleType(), kind.width)
 
 
-SINGLES = _LanesType(types.float32)
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
+SINGLES = LanesType(types.float32)
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector_type(kind)))
 
 
 def _lanes_among(*kinds: Any) -> Any:
     """The type of lanes that an operation works in: that of its first lanes, or else of its first array."""
     for kind in kinds:
-        if isinstance(kind, _LanesType):
+        if isinstance(kind, LanesType):
             return kind
     for kind in kinds:
         if isinstance(kind, types.Array):
-            return _LanesType(kind.dtype)
+            return LanesType(kind.dtype)
     return SINGLES
 
 
@@ -110,17 +110,17 @@ def _vectors(context: Any, builder: Any, *operands: Any) -> list[Any]:
     ]
 
 
-def _broadcast(context: Any, builder: Any, number: Any, lanes: _LanesType) -> Any:
+def _broadcast(context: Any, builder: Any, number: Any, lanes: LanesType) -> Any:
     converted = context.cast(builder, *number, lanes.number)
     in_first_lane = builder.insert_element(_vector_type(lanes)(None), converted, _INT(0))
-    return _shuffled(builder, in_first_lane, [0] * lanes.width)
+    return shuffled(builder, in_first_lane, [0] * lanes.width)
 
 
-def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
+def shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, len(order))(order))
 
 
-def _address(context: Any, builder: Any, array: Any, index: Any, unit: Any = None) -> Any:
+def address_of(context: Any, builder: Any, array: Any, index: Any, unit: Any = None) -> Any:
     """A pointer into an array. The index counts the array's elements, or values of the LLVM type `unit`."""
     array_value, array_type = array
     assert array_type.layout == "C"
@@ -132,7 +132,7 @@ def _address(context: Any, builder: Any, array: Any, index: Any, unit: Any = Non
 def _row(context: Any, builder: Any, array: Any, row: Any, width: int) -> Any:
     _, array_type = array
     assert array_type.dtype in (types.float32, types.float64)
-    return _address(context, builder, array, row, _vector_type(_LanesType(array_type.dtype, width)))
+    return address_of(context, builder, array, row, _vector_type(LanesType(array_type.dtype, width)))
 
 
 def loader(width: int) -> Callable[[Array, int], Lanes]:
@@ -141,12 +141,12 @@ def loader(width: int) -> Callable[[Array, int], Lanes]:
     def emit(context: Any, builder: Any, array: Any, row: Any) -> Any:
         return builder.load(_row(context, builder, array, row, width), align=4)
 
-    return cast(Callable[[Array, int], Lanes], primitive(lambda lanes: _LanesType(lanes.number, width), 2, emit))
+    return cast(Callable[[Array, int], Lanes], primitive(lambda lanes: LanesType(lanes.number, width), 2, emit))
 
 
 def splatter(width: int) -> Callable[[float], Lanes]:
     """`splat` for lanes of any width."""
-    lanes = _LanesType(types.float32, width)
+    lanes = LanesType(types.float32, width)
     return cast(Callable[[float], Lanes], primitive(lanes, 1, partial(_broadcast, lanes=lanes)))
 
 
@@ -162,7 +162,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 def _prefetch(context: Any, builder: Any, array: Any, place: Any) -> Any:
-    address = builder.bitcast(_address(context, builder, array, place), cgutils.voidptr_t)
+    address = builder.bitcast(address_of(context, builder, array, place), cgutils.voidptr_t)
     for_reading = _INT(0)
     into_every_level = _INT(3)
     data_cache = _INT(1)
@@ -180,8 +180,8 @@ def _from_llvm(name: str, arity: int = 1) -> Any:
 
 
 def _conversion(number: Any, instruction: str) -> Any:
-    def converted(lanes: _LanesType) -> _LanesType:
-        return _LanesType(number, lanes.width)
+    def converted(lanes: LanesType) -> LanesType:
+        return LanesType(number, lanes.width)
 
     def emit(_context: Any, builder: Any, lanes: Any) -> Any:
         vector, kind = lanes
@@ -197,17 +197,17 @@ def _blend(context: Any, builder: Any, mask: Any, *options: Any) -> Any:
     return builder.select(bits, chosen, otherwise)
 
 
-def _smaller(builder: Any, a: Any, b: Any) -> Any:
+def smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-def _larger(builder: Any, a: Any, b: Any) -> Any:
+def larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
 def _half_maxima(_context: Any, builder: Any, lanes: Any) -> Any:
-    pairs = _larger(builder, lanes[0], _shuffled(builder, lanes[0], [1, 0, 3, 2, 5, 4, 7, 6]))
-    return _larger(builder, pairs, _shuffled(builder, pairs, [2, 3, 0, 1, 6, 7, 4, 5]))
+    pairs = larger(builder, lanes[0], shuffled(builder, lanes[0], [1, 0, 3, 2, 5, 4, 7, 6]))
+    return larger(builder, pairs, shuffled(builder, pairs, [2, 3, 0, 1, 6, 7, 4, 5]))
 
 
 def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
@@ -219,7 +219,7 @@ def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
             places = list(range(vector.type.count))
             half = len(places) // 2
             vector = combine(
-                builder, _shuffled(builder, vector, places[:half]), _shuffled(builder, vector, places[half:])
+                builder, shuffled(builder, vector, places[:half]), shuffled(builder, vector, places[half:])
             )
         return builder.extract_element(vector, _INT(0))
 
@@ -242,7 +242,7 @@ def _as_operator(symbol: Any, implementation: Any) -> None:
     """Give a Python operator a meaning in kernels wherever either operand is lanes."""
 
     def select(a, b):  # type: ignore[no-untyped-def]  # Numba wants the same signature as the lambda's
-        if _LanesType not in (type(a), type(b)):
+        if LanesType not in (type(a), type(b)):
             return None
         return lambda a, b: implementation(a, b)
 
@@ -269,18 +269,18 @@ floor = cast(_Unary, _from_llvm("floor"))
 #: `a * b + c`. Some processors round it once and others twice, so nothing may depend on its last bit.
 multiply_add = cast(Callable[[Lanes, _Operand, _Operand], Lanes], _from_llvm("fmuladd", 3))
 #: As on x86, these two give the second operand where either is NaN.
-minimum = cast(_Binary, _lanewise(_smaller))
-maximum = cast(_Binary, _lanewise(_larger))
+minimum = cast(_Binary, _lanewise(smaller))
+maximum = cast(_Binary, _lanewise(larger))
 #: The least and the greatest number in any lane. No lane may be NaN.
-least = cast(Callable[[Lanes], float], _reduction(_smaller))
-greatest = cast(Callable[[Lanes], float], _reduction(_larger))
+least = cast(Callable[[Lanes], float], _reduction(smaller))
+greatest = cast(Callable[[Lanes], float], _reduction(larger))
 #: One in the lanes where the first is the greater, zero elsewhere.
 exceeds = cast(_Binary, _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type)))
 less_than = cast(_Comparison, _comparison("<"))
 less_equal = cast(_Comparison, _comparison("<="))
 #: The first option in the lanes of a mask, and the second elsewhere.
 blend = cast(Callable[[int, _Operand, _Operand], Lanes], primitive(None, 3, _blend))
-swap_halves = cast(_Unary, primitive(None, 1, lambda _, b, lanes: _shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))
+swap_halves = cast(_Unary, primitive(None, 1, lambda _, b, lanes: shuffled(b, lanes[0], [4, 5, 6, 7, 0, 1, 2, 3])))
 #: In each lane, the largest number of its half.
 half_maxima = cast(_Unary, primitive(None, 1, _half_maxima))
 #: The place of the lowest set bit of an integer that is not zero.
@@ -291,7 +291,7 @@ _as_operator(operator.add, _lanewise(lambda builder, a, b: builder.fadd(a, b)))
 _as_operator(operator.sub, _lanewise(lambda builder, a, b: builder.fsub(a, b)))
 _as_operator(operator.mul, _lanewise(lambda builder, a, b: builder.fmul(a, b)))
 _as_operator(operator.truediv, _lanewise(lambda builder, a, b: builder.fdiv(a, b)))
-overload(operator.neg)(lambda lanes: (lambda lanes: lanes * -1.0) if isinstance(lanes, _LanesType) else None)
+overload(operator.neg)(lambda lanes: (lambda lanes: lanes * -1.0) if isinstance(lanes, LanesType) else None)
 _as_operator(
     operator.getitem,
     intrinsic(lambda _, lanes, at: (lanes.number(lanes, at), lambda _, b, __, given: b.extract_element(*given))),

@@ -12,11 +12,11 @@ from numba import types
 from numba.extending import intrinsic
 
 from viewer.base.arrays import Array
-from viewer.base.simd import Lanes, _LanesType
+from viewer.base.simd import Lanes, LanesType
 
 SIDE = 8
 PIXELS = SIDE * SIDE
-_DOUBLES = _LanesType(types.float64, PIXELS)
+_DOUBLES = LanesType(types.float64, PIXELS)
 
 
 def pixel_of_lane(lane: int) -> tuple[int, int]:

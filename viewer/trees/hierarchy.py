@@ -3,6 +3,7 @@
 This is the part of `Tree` that `analysis` needs in order to measure and validate a tree of any kind.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,9 +15,10 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.trees.analysis.faults import Fault
-from viewer.trees.records import NO_TRIANGLE, ROOT, ChildOrder, Hit, Hits, NodeWork
+from viewer.trees.hits import Hits, RayCounts
+from viewer.trees.records import NO_TRIANGLE, ROOT, ChildOrder, Hit, NodeWork
 from viewer.trees.soup import Soup
-from viewer.trees.trace.dispatch import Rays, Trace, make_rays, make_t_max, trace_all
+from viewer.trees.trace.dispatch import Rays, Trace, local_rays, make_rays, make_t_max, trace_all
 
 if TYPE_CHECKING:
     from viewer.trees.analysis.depth_first import DepthFirstIndex
@@ -162,19 +164,34 @@ class Hierarchy(ABC):
         any_hit: bool = False,
         work: NodeWork | None = None,
         tmin: ArrayLike = 0.0,
+        counts: bool = False,
     ) -> Hits:
         """The nearest hit at tmin < t < reach of each ray, on either side of a triangle. Shapes (..., 3) broadcast.
 
         `tmin` and `reach` are each one number, or one for each ray. With `any_hit` a ray stops at the first hit that
         it finds. Each node's visits and tests are added to `work`.
+
+        Some trees find hits faster without counting, and then trace the rays again if a count is read. With `counts`,
+        the rays are traced once and counted.
         """
         if work and not len(work.visits) == len(work.tests) == len(self.children):
             raise SettingError(f"work needs one entry for each of the {len(self.children):,} nodes")
         rays, shape = make_rays(self.soup, origins, directions, any_hit, tmin)
         t_max = make_t_max(reach, shape)
-        hits = trace_all(self.tracer(), rays, int(np.prod(shape)), t_max, work, self._most_items)
-        hits = hits._replace(instance=np.broadcast_to(np.int32(-1), len(hits.t)))
-        return Hits(*(column.reshape(shape) for column in hits))
+        if counts or any_hit or work:
+            return self._intersect_counting(rays, shape, t_max, work)
+        return self._intersect_nearest(rays, shape, t_max)
+
+    def _intersect_nearest(self, rays: Rays, shape: tuple[int, ...], t_max: Array) -> Hits:
+        """A kind of tree overrides this if it has a faster way that leaves the counts until later."""
+        return self._intersect_counting(rays, shape, t_max)
+
+    def _intersect_counting(
+        self, rays: Rays, shape: tuple[int, ...], t_max: Array, work: NodeWork | None = None
+    ) -> Hits:
+        found = trace_all(self.tracer(), self.soup, rays, math.prod(shape), t_max, work, self._most_items)
+        counts = RayCounts(found.nodes.reshape(shape), found.boxes.reshape(shape), found.tests.reshape(shape))
+        return Hits(found.triangle.reshape(shape), found.t.reshape(shape), counts)
 
     def steps(
         self,
@@ -189,7 +206,7 @@ class Hierarchy(ABC):
         if np.prod(shape) != 1:
             raise SettingError("steps need exactly one ray")
         t_max = make_t_max(reach, shape).item()
-        steps, _ = self.trace_reference(ray, Hit(NO_TRIANGLE, t_max))
+        steps, _ = self.trace_reference(local_rays(self.soup, ray), Hit(NO_TRIANGLE, t_max))
         return steps
 
     @cached_property

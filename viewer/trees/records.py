@@ -67,16 +67,14 @@ class Hit(NamedTuple):
     t: float
 
 
-class Hits(NamedTuple):
-    """One entry a ray."""
+class HitArrays(NamedTuple):
+    """What a counting traversal reads and writes, with one entry a ray."""
 
     triangle: Array  # the nearest triangle hit, or -1
     t: Array  # the hit is at origin + t * direction; inf for a miss
     nodes: Array  # nodes visited
     tests: Array  # triangles tested
     boxes: Array  # boxes tested
-    #: In a tree of two levels, the instance that was hit; otherwise -1. It is empty in what a traversal is handed.
-    instance: Array = np.empty(0, np.int32)
 
 
 class Counts(NamedTuple):

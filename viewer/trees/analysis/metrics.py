@@ -84,7 +84,7 @@ def rays_per_second(tree: Hierarchy) -> float:
     while True:
         origins, directions = random_rays(tree, random, count)
         started = time.perf_counter()
-        tree.intersect(origins, directions)
+        tree.intersect(origins, directions, counts=True)  # so every kind of tree is timed on its own nodes
         seconds = time.perf_counter() - started
         # The time of the first batch never counts, because it may include loading the kernel.
         if count >= MOST_RAYS or (seconds > TIMED_SECONDS and count > first_count):
@@ -101,7 +101,7 @@ def random_rays(tree: Hierarchy, random: np.random.Generator, count: int) -> tup
 def standard_rays(tree: Hierarchy, count: int) -> tuple[Array, Array]:
     """Random rays that are always the same for one scene. A tree that is broken enough to be very slow gets fewer."""
     origins, directions = random_rays(tree, np.random.default_rng(0), count)
-    probe = tree.intersect(origins[:PROBE_RAYS], directions[:PROBE_RAYS])
+    probe = tree.intersect(origins[:PROBE_RAYS], directions[:PROBE_RAYS], counts=True)
     steps_a_ray = 1 + probe.nodes.mean() + probe.tests.mean()
     affordable = max(int(MOST_VISITS / steps_a_ray), PROBE_RAYS)
     return origins[:affordable], directions[:affordable]
@@ -109,7 +109,7 @@ def standard_rays(tree: Hierarchy, count: int) -> tuple[Array, Array]:
 
 def work_per_ray(tree: Hierarchy, costs: Costs = EQUAL_COSTS) -> dict[str, float]:
     """The mean counts of a random ray. The trace cost is its visits and triangle tests, each weighed by its cost."""
-    hits = tree.intersect(*standard_rays(tree, COUNTED_RAYS))
+    hits = tree.intersect(*standard_rays(tree, COUNTED_RAYS), counts=True)
     nodes = float(hits.nodes.mean())
     tests = float(hits.tests.mean())
     return {

@@ -187,7 +187,7 @@ def _wrong_hits(
         return []
     origins, directions = _test_rays(tree, areas, suspects, suspect_points)
     truth, true_t = brute_force(tree.soup, origins, directions)
-    hits = tree.intersect(origins, directions)
+    hits = tree.intersect(origins, directions, counts=True)
     wrong = np.flatnonzero(~np.isclose(hits.t, true_t, rtol=1e-9, atol=tolerances[truth]))
     if not tree.clips:
         # A box that falls short by no more than it may is sound, though a ray can slip past it.

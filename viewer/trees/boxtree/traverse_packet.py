@@ -27,7 +27,7 @@ from viewer.trees.boxtree.packet_order import (
     push_pair_by_distance,
 )
 from viewer.trees.boxtree.packet_slabs import SLAB_PACKET, intersect_aabb_group, octant_of, prepare_slabs, update_t_max
-from viewer.trees.records import Hits, NodeWork
+from viewer.trees.records import HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.packet_tiles import load_packet, store_packet, tile_at, tile_count
 from viewer.trees.trace.packet_triangles import intersect_leaf_packet
@@ -49,12 +49,14 @@ def new_scratch(tree: PackedNodes) -> Scratch:
     return Scratch(np.empty(pushes_a_child * tree.stack_capacity, _STACK_ENTRY), new_met_children())
 
 
-def trace_packets(tree: PackedNodes, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_packets(tree: PackedNodes, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     _trace(tree, aligned_record(SLAB_PACKET), new_scratch(tree), rays, hits, work)
 
 
 @kernel
-def _trace(tree: PackedNodes, packet: Packet, scratch: Scratch, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def _trace(
+    tree: PackedNodes, packet: Packet, scratch: Scratch, rays: Rays, hits: HitArrays, work: NodeWork | None
+) -> None:
     for number in range(tile_count(rays, hits)):
         tile = tile_at(rays, hits, number)
         active = load_packet(packet, rays, hits, tile)

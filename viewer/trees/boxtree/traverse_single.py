@@ -17,7 +17,7 @@ from viewer.trees.boxtree.packed_nodes import (
     read_links,
 )
 from viewer.trees.boxtree.slabs import SlabAxis, SlabRay, enters_before, intersect_slabs, make_slab_ray, scaled_t
-from viewer.trees.records import Hit, Hits, NodeWork
+from viewer.trees.records import Hit, HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import Ray, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
@@ -25,12 +25,12 @@ from viewer.trees.trace.recording import count_work
 _STACK_ENTRY = np.dtype([("row", np.uint32), ("t_enter", np.float32)])
 
 
-def trace_single_rays(tree: PackedNodes, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_single_rays(tree: PackedNodes, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     _trace(tree, np.empty(tree.stack_capacity, _STACK_ENTRY), rays, hits, work)
 
 
 @kernel
-def _trace(tree: PackedNodes, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def _trace(tree: PackedNodes, stack: Array, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     for index in range(len(hits.t)):
         ray = ray_of(rays, index)
         hit = Hit(widen(hits.triangle[index]), hits.t[index])

@@ -27,7 +27,7 @@ from viewer.trees.boxtree.packed_nodes import (
 )
 from viewer.trees.boxtree.packet_slabs import SLAB_FIELDS, SLAB_PACKET, intersect_aabb_group, octant_of, prepare_slabs
 from viewer.trees.boxtree.slabs import SLAB_MARGIN
-from viewer.trees.records import Hit, Hits
+from viewer.trees.records import Hit, HitArrays
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import ShearedRay, axes_ending_in, intersect_leaf
 from viewer.trees.trace.ray_packet import (
@@ -79,7 +79,7 @@ class _Entries(NamedTuple):
     t_enter: Lanes
 
 
-def trace_stream(tree: PackedNodes, rays: Rays, hits: Hits) -> None:
+def trace_stream(tree: PackedNodes, rays: Rays, hits: HitArrays) -> None:
     entry_count = (tree.stack_capacity + 2) * SLOTS
     stacks = aligned_rows(entry_count // 2, np.float32)  # an entry is padded to four words, so two fill a row
     queue = aligned_record(SLAB_PACKET)
@@ -88,7 +88,7 @@ def trace_stream(tree: PackedNodes, rays: Rays, hits: Hits) -> None:
 
 @kernel
 def _trace(
-    tree: PackedNodes, stream: RayStream, leaf_rays: Array, stacks: Array, queue: Packet, rays: Rays, hits: Hits
+    tree: PackedNodes, stream: RayStream, leaf_rays: Array, stacks: Array, queue: Packet, rays: Rays, hits: HitArrays
 ) -> None:
     """`queue` is a packet in which the next rays of the batch are prepared, 64 at a time."""
     empty_block = tree.width
@@ -272,7 +272,7 @@ def _leaf_items(stream: RayStream, slot: int) -> tuple[int, int]:
 
 @inline
 def _intersect_leaf(
-    tree: PackedNodes, stream: RayStream, leaf_rays: Array, slot: int, any_hit: bool, hits: Hits
+    tree: PackedNodes, stream: RayStream, leaf_rays: Array, slot: int, any_hit: bool, hits: HitArrays
 ) -> None:
     """Test one ray against the triangles of the leaf that it is at."""
     ray = leaf_rays[slot]

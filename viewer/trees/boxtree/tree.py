@@ -16,7 +16,7 @@ from viewer.trees.boxtree.traverse_packet import trace_packets
 from viewer.trees.boxtree.traverse_single import trace_single_rays
 from viewer.trees.boxtree.traverse_stream import MAX_STACK_CAPACITY, trace_stream
 from viewer.trees.io.index_checks import check_structure, require, table
-from viewer.trees.records import ChildOrder, Hit, Hits, NodeWork
+from viewer.trees.records import ChildOrder, Hit, HitArrays, NodeWork
 from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.recording import run_reference
@@ -65,7 +65,7 @@ class BoxTree(Tree):
             return self
         tree = copy.copy(self)
         tree.child_order = check_child_order(order)
-        for cached in ("traversal_arrays", "_packed"):
+        for cached in ("traversal_arrays", "packed_nodes"):
             vars(tree).pop(cached, None)
         return tree
 
@@ -90,10 +90,10 @@ class BoxTree(Tree):
         return run_reference(traverse_boxes, self.traversal_arrays, ray, hit)
 
     def tracer(self) -> Trace:
-        packed = self._packed
+        packed = self.packed_nodes
         suits_packets = packed.width <= MAX_SORTED or not packed.by_distance
 
-        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+        def trace(rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
             """The three traversals give the same results, so this takes the fastest that applies."""
             if rays.row_length != INCOHERENT and suits_packets:
                 trace_packets(packed, rays, hits, work)
@@ -105,7 +105,7 @@ class BoxTree(Tree):
         return trace
 
     @cached_property
-    def _packed(self) -> PackedNodes:
+    def packed_nodes(self) -> PackedNodes:
         tree = self.traversal_arrays
         return pack_nodes(
             tree.triangles,
@@ -123,7 +123,7 @@ class BoxTree(Tree):
         """`trace_stream` needs every node to have two children or none, and only leaves to hold items."""
         if self.children.shape[1] != 2:
             return False
-        if self._packed.stack_capacity > MAX_STACK_CAPACITY or self.count.max() >= MAX_PACKED_ITEMS:
+        if self.packed_nodes.stack_capacity > MAX_STACK_CAPACITY or self.count.max() >= MAX_PACKED_ITEMS:
             return False
         has_first, has_second = self.children.T >= 0
         is_full_binary = (has_first == has_second).all()

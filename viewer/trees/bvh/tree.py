@@ -1,7 +1,10 @@
 """A built BVH, which can be refitted and can say why it split as it did."""
 
+import math
 import time
+from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +16,18 @@ from viewer.trees.building.split_report import Candidate, CostCurve, axis_split
 from viewer.trees.bvh.lbvh import MortonGrid
 from viewer.trees.bvh.refit import fitted_bounds
 from viewer.trees.bvh.top_down import RULE_OF_METHOD, SAH, BvhBuilder, PrimRange
+from viewer.trees.hits import Hits
 from viewer.trees.parameters import Parameters
 from viewer.trees.placed import PlacedTriangles
 from viewer.trees.records import Split
 from viewer.trees.soup import Soup
+from viewer.trees.trace.dispatch import Rays
+
+if TYPE_CHECKING:
+    from viewer.trees.uncounted.layout import WideTree
+
+#: Fewer rays than this are traced so soon that leaving out their counts would save nothing.
+MIN_UNCOUNTED_RAYS = 4096
 
 #: The names of the cost curves, in the order of the rows of `Bins.costs`.
 CURVE_NAMES = ("x", "y", "z", "spatial x", "spatial y", "spatial z")
@@ -33,6 +44,32 @@ class Bvh(BoxTree):
     @property
     def clips(self) -> bool:  # type: ignore[override]
         return self.method == "sbvh"
+
+    def _intersect_nearest(self, rays: Rays, shape: tuple[int, ...], t_max: Array) -> Hits:
+        total = math.prod(shape)
+        if total < MIN_UNCOUNTED_RAYS:
+            return self._intersect_counting(rays, shape, t_max)
+        from viewer.trees.uncounted import search  # the window always counts, and need not load these kernels
+
+        rays = search.with_shared_origin(rays)
+        if not search.can_search(rays) or self.wide_copy is None:
+            return self._intersect_counting(rays, shape, t_max)
+
+        # The caller may reuse its arrays before it reads a count, so the counts are found from copies.
+        triangle, t, kept_rays = search.search_all(self.wide_copy, self.soup, rays, total, t_max, self._most_items)
+        kept_t_max = t_max.copy()
+        return Hits(
+            triangle.reshape(shape),
+            t.reshape(shape),
+            lambda: self._intersect_counting(kept_rays, shape, kept_t_max).counts,
+        )
+
+    @cached_property
+    def wide_copy(self) -> "WideTree | None":
+        """The tree as the uncounted traversals need it, or None if they cannot serve it."""
+        from viewer.trees.uncounted.pack import pack
+
+        return pack(self.traversal_arrays)
 
     def refitted(self, triangles: ArrayLike | PlacedTriangles) -> "Bvh | None":
         """The same tree with new boxes. None if other triangles are finite than before, since it would miss some."""

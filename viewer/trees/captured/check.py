@@ -13,9 +13,9 @@ from viewer.trees.captured.causes import DESCRIPTIONS, Cause
 from viewer.trees.captured.diagnosis import diagnose
 from viewer.trees.captured.judge import judge
 from viewer.trees.captured.rays import CapturedRays
+from viewer.trees.hits import Hits, RayCounts
 from viewer.trees.kinds import KINDS
 from viewer.trees.placed import PlacedTriangles
-from viewer.trees.records import Hits
 from viewer.trees.tree import Tree
 
 #: A report lists this many rays of each cause, and this many of the costliest.
@@ -134,7 +134,7 @@ def check_rays(rays: CapturedRays, tree: Tree) -> RayCheck:
     reported = _in_the_trees_numbers(rays, tree)
     reference = _sound_tree_like(tree)
     with np.errstate(all="ignore"):  # a tracer's rays may hold infinities and NaNs
-        truth = reference.intersect(rays.origins, rays.directions, rays.t_max, tmin=rays.t_min)
+        truth = reference.intersect(rays.origins, rays.directions, rays.t_max, tmin=rays.t_min, counts=True)
         in_tree = _trace_as_asked(rays, tree)
         judgement = judge(rays, reported, reference, truth)
         cause, stack_depth = diagnose(rays, judgement, tree, in_tree, truth)
@@ -167,19 +167,19 @@ def _in_the_trees_numbers(rays: CapturedRays, tree: Tree) -> Array | None:
 def _trace_as_asked(rays: CapturedRays, tree: Tree) -> Hits:
     """Each ray is traced for its nearest hit or for any, as the tracer traced it."""
     if not rays.any_hit.any():
-        return tree.intersect(rays.origins, rays.directions, rays.t_max, tmin=rays.t_min)
-    hits = None
+        return tree.intersect(rays.origins, rays.directions, rays.t_max, tmin=rays.t_min, counts=True)
+    triangle, nodes, boxes, tests = (np.empty(len(rays), np.int32) for _ in range(4))
+    t = np.empty(len(rays))
     for any_hit in (True, False):
         rows = np.flatnonzero(rays.any_hit == any_hit)
         if len(rows):
             found = tree.intersect(
-                rays.origins[rows], rays.directions[rows], rays.t_max[rows], any_hit, tmin=rays.t_min[rows]
+                rays.origins[rows], rays.directions[rows], rays.t_max[rows], any_hit, tmin=rays.t_min[rows], counts=True
             )
-            hits = hits or Hits(*(np.empty(len(rays), column.dtype) for column in found))
-            for whole, part in zip(hits, found, strict=True):
-                whole[rows] = part
-    assert hits
-    return hits
+            triangle[rows] = found.triangle
+            t[rows] = found.t
+            nodes[rows], boxes[rows], tests[rows] = found.counts
+    return Hits(triangle, t, RayCounts(nodes, boxes, tests))
 
 
 def _plain(entry: Any) -> Any:

@@ -10,7 +10,7 @@ from viewer.trees.captured.judge import Judgement, tests_of
 from viewer.trees.captured.rays import CapturedRays
 from viewer.trees.captured.sampling import CHANCE, SAMPLE_SIZE, evenly
 from viewer.trees.captured.stack_overflow import overflowing_depth
-from viewer.trees.records import Hits
+from viewer.trees.hits import Hits
 from viewer.trees.tree import Tree
 
 #: A tracer that culls may seem to hit this share of back faces, through ties between the two sides of a sheet.

@@ -15,7 +15,8 @@ from viewer.base.arrays import Array
 from viewer.trees.captured.causes import Cause
 from viewer.trees.captured.error_bounds import TriangleTests, error_of_position, intersect_with_error, lengths
 from viewer.trees.captured.rays import CapturedRays
-from viewer.trees.records import NO_TRIANGLE, Hits
+from viewer.trees.hits import Hits
+from viewer.trees.records import NO_TRIANGLE
 from viewer.trees.tree import Tree
 
 #: A t that is this close to the true one, relatively, needs no closer look.
@@ -133,7 +134,7 @@ def _judge_unnamed_hits(rays: CapturedRays, rows: Array, reference: Tree) -> tup
         for t_min in (rays.t_min[open_rows], start[open_cases]):
             if not len(open_rows):
                 break
-            found = reference.intersect(origins, rays.directions[open_rows], tmin=t_min).triangle
+            found = reference.intersect(origins, rays.directions[open_rows], tmin=t_min, counts=True).triangle
             found_causes, found_t = _judge_named_hits(rays, open_rows, found, reference)
             explains = (found_causes == Cause.NONE) | (found_causes == Cause.SELF_HIT)
             explains &= causes[open_cases] != Cause.NONE
@@ -163,7 +164,8 @@ def _first_sure_hits(rays: CapturedRays, rows: Array, clear_to: Array, reference
         if not len(searching):
             break
         t_past = t[~is_sure] * (1 + STEP_PAST) + tests.position_error[~is_sure] * STEP_PAST
-        hits = reference.intersect(rays.origins[rows[searching]], rays.directions[rows[searching]], tmin=t_past)
+        which = rows[searching]
+        hits = reference.intersect(rays.origins[which], rays.directions[which], tmin=t_past, counts=True)
         triangle = hits.triangle
         t = hits.t
     return lost

@@ -15,7 +15,7 @@ from viewer.base.arrays import Array
 from viewer.trees.captured.rays import CapturedRays, RayQuery
 from viewer.trees.captured.sampling import CHANCE, SAMPLE_SIZE, evenly
 from viewer.trees.captured.steps import follow, stack_use
-from viewer.trees.records import Hits
+from viewer.trees.hits import Hits
 from viewer.trees.tree import Tree
 
 #: This share of the wrong rays may need less than the suspected size, since no model is exactly the tracer.

@@ -28,7 +28,7 @@ from viewer.base.simd import (
 )
 from viewer.trees.grid.lattice import Lattice, X, Y, Z, cell_index, wall_at
 from viewer.trees.grid.reference import GridArrays
-from viewer.trees.records import Hits, NodeWork
+from viewer.trees.records import HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.packet_tiles import load_packet, store_packet, tile_at, tile_count
 from viewer.trees.trace.packet_triangles import intersect_leaf_packet
@@ -65,12 +65,12 @@ class _Axis(NamedTuple):
     moving: int  # the mask of the rays that are not parallel to the walls
 
 
-def trace_grid_packets(grid: GridArrays, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_grid_packets(grid: GridArrays, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     _trace(grid, aligned_record(_PACKET), rays, hits, work)
 
 
 @kernel
-def _trace(grid: GridArrays, packet: Packet, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def _trace(grid: GridArrays, packet: Packet, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     for number in range(tile_count(rays, hits)):
         tile = tile_at(rays, hits, number)
         active = load_packet(packet, rays, hits, tile)

@@ -7,14 +7,14 @@ was crossed computed again after a step.
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.trees.grid.lattice import X, Y, Z, cell_index
 from viewer.trees.grid.reference import GridArrays, first_cell, step_along, t_next_wall
-from viewer.trees.records import Hit, Hits, NodeWork
+from viewer.trees.records import Hit, HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
 
 
 @kernel
-def trace_grid(grid: GridArrays, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_grid(grid: GridArrays, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     for index in range(len(hits.t)):
         ray = ray_of(rays, index)
         hit = Hit(widen(hits.triangle[index]), hits.t[index])

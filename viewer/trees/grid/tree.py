@@ -14,7 +14,7 @@ from viewer.trees.grid.traverse_packet import trace_grid_packets
 from viewer.trees.grid.traverse_single import trace_grid
 from viewer.trees.hierarchy import box_areas
 from viewer.trees.io.index_checks import require, table, within
-from viewer.trees.records import Hit, Hits, NodeWork
+from viewer.trees.records import Hit, HitArrays, NodeWork
 from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.recording import run_reference
@@ -100,7 +100,7 @@ class Grid(Tree):
     def tracer(self) -> Trace:
         arrays = self._traversal_arrays()
 
-        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+        def trace(rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
             if rays.row_length == INCOHERENT:
                 trace_grid(arrays, rays, hits, work)
             else:

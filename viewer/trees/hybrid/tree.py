@@ -7,7 +7,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.trees.planetree.tree import PlaneTree
-from viewer.trees.records import NO_TRIANGLE, ROOT, STEP, Event, Hit, Hits, NodeWork, Split
+from viewer.trees.records import NO_TRIANGLE, ROOT, STEP, Event, Hit, HitArrays, NodeWork, Split
 from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import Rays, Trace
 from viewer.trees.tree import Outlines, Tree
@@ -95,7 +95,7 @@ class Hybrid(Tree):
     def tracer(self) -> Trace:
         tracers = [subtree.tracer() for subtree in self.subtrees]
 
-        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+        def trace(rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
             hits.nodes[:] += 1  # every ray visits the root
             if work:
                 work.visits[ROOT] += len(hits.t)

@@ -19,7 +19,7 @@ from viewer.trees.io.imported_links import safe_links
 from viewer.trees.io.imported_schema import checked_tables, tables_to_save, without_unused_memory
 from viewer.trees.kinds import FILE_KIND
 from viewer.trees.planetree.tree import PlaneTree
-from viewer.trees.records import ROOT, Hit, Hits, NodeWork
+from viewer.trees.records import ROOT, Hit, HitArrays, NodeWork
 from viewer.trees.soup import MAX_COORDINATE, Soup
 from viewer.trees.trace.dispatch import Rays, Trace
 from viewer.trees.tree import Outlines, Tree
@@ -111,7 +111,7 @@ class ImportedPlaneTree(Tree):
     def tracer(self) -> Trace:
         trace_twin = self._twin.tracer()
 
-        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+        def trace(rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
             if work is None:
                 trace_twin(rays, hits, None)
                 return

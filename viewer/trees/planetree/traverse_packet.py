@@ -35,7 +35,7 @@ from viewer.base.simd import (
 )
 from viewer.trees.geometry.polygons import Plane, dot, plane_at, signed_distance
 from viewer.trees.planetree.reference import PlaneArrays, is_inner
-from viewer.trees.records import ROOT, Hits, NodeWork
+from viewer.trees.records import ROOT, HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import ROUNDING
 from viewer.trees.trace.packet_frustum import intersect_leaf_culled
@@ -85,7 +85,7 @@ class _Sides(NamedTuple):
     far_only: int
 
 
-def trace_plane_packets(tree: PlaneArrays, levels: int, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_plane_packets(tree: PlaneArrays, levels: int, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     intervals = aligned_rows(2 * levels * GROUPS, np.float64)
     stack = np.empty(3 * levels + 1, _STACK_ENTRY)  # `_descend` leaves up to three entries a level
     _trace(tree, aligned_record(_PACKET), intervals, stack, rays, hits, work)
@@ -93,7 +93,13 @@ def trace_plane_packets(tree: PlaneArrays, levels: int, rays: Rays, hits: Hits, 
 
 @kernel
 def _trace(
-    tree: PlaneArrays, packet: Packet, intervals: Array, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None
+    tree: PlaneArrays,
+    packet: Packet,
+    intervals: Array,
+    stack: Array,
+    rays: Rays,
+    hits: HitArrays,
+    work: NodeWork | None,
 ) -> None:
     for number in range(tile_count(rays, hits)):
         tile = tile_at(rays, hits, number)

@@ -8,7 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.trees.planetree.reference import PlaneArrays, cross_plane, is_inner, slack_for
-from viewer.trees.records import ROOT, Hit, Hits, NodeWork
+from viewer.trees.records import ROOT, Hit, HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import Ray, intersect_aabb, intersect_leaf, is_valid, ray_of
 from viewer.trees.trace.recording import count_work
@@ -17,12 +17,12 @@ from viewer.trees.trace.recording import count_work
 _STACK_ENTRY = np.dtype([("parent", np.int32), ("far_child", np.int32), ("t_enter", float), ("t_exit", float)])
 
 
-def trace_planes(tree: PlaneArrays, stack_capacity: int, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_planes(tree: PlaneArrays, stack_capacity: int, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     _trace(tree, np.empty(stack_capacity, _STACK_ENTRY), rays, hits, work)
 
 
 @kernel
-def _trace(tree: PlaneArrays, stack: Array, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def _trace(tree: PlaneArrays, stack: Array, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     for index in range(len(hits.t)):
         ray = ray_of(rays, index)
         hit = Hit(widen(hits.triangle[index]), hits.t[index])

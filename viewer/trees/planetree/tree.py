@@ -16,7 +16,7 @@ from viewer.trees.planetree.cells import cell_boxes, cell_faces, plane_sections
 from viewer.trees.planetree.reference import PlaneArrays, traverse_planes
 from viewer.trees.planetree.traverse_packet import trace_plane_packets
 from viewer.trees.planetree.traverse_single import trace_planes
-from viewer.trees.records import Hit, Hits, NodeWork
+from viewer.trees.records import Hit, HitArrays, NodeWork
 from viewer.trees.soup import Soup
 from viewer.trees.trace.dispatch import INCOHERENT, Rays, Trace
 from viewer.trees.trace.intersect import ROUNDING
@@ -101,7 +101,7 @@ class PlaneTree(Tree):
         arrays = self._traversal_arrays()
         levels = len(self.levels)
 
-        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+        def trace(rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
             if rays.row_length == INCOHERENT:
                 trace_planes(arrays, levels, rays, hits, work)
             else:

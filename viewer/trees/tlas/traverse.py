@@ -15,7 +15,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, widen
 from viewer.trees.boxtree.reference import BoxArrays, intersect_box
 from viewer.trees.boxtree.slabs import SlabRay, enters_before, make_slab_ray, scaled_t
-from viewer.trees.records import NO_TRIANGLE, ROOT, STEP, Event, Hit, Hits, NodeWork
+from viewer.trees.records import NO_TRIANGLE, ROOT, STEP, Event, Hit, HitArrays, NodeWork
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import Ray, intersect_triangle, is_valid, load_ray, ray_of
 from viewer.trees.trace.recording import RayInterval, StepLog, count_work, record_step
@@ -62,7 +62,7 @@ def traverse_two_levels(tree: TwoLevelArrays, ray: Ray, hit: Hit, any_hit: bool,
 
 
 @kernel
-def trace_two_levels(tree: TwoLevelArrays, rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+def trace_two_levels(tree: TwoLevelArrays, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
     """Follow a batch of rays, and count their work."""
     scratch = _make_scratch(tree)
     no_log = StepLog(np.empty(0, STEP), np.zeros(1, np.int64))

@@ -21,7 +21,7 @@ from viewer.trees.boxtree.traverse_packet import (
     start_stack,
     traverse_packet,
 )
-from viewer.trees.records import NO_TRIANGLE, Hits
+from viewer.trees.records import NO_TRIANGLE, HitArrays
 from viewer.trees.tlas.traverse import TwoLevelArrays, placed_number
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.packet_tiles import load_packet, store_packet, tile_at, tile_count
@@ -49,14 +49,14 @@ def pack_levels(top: PackedNodes, forest: PackedNodes, roots: Array) -> PackedLe
     return PackedLevels(top, forest, row_of_node[roots])
 
 
-def trace_two_level_packets(tree: TwoLevelArrays, packed: PackedLevels, rays: Rays, hits: Hits) -> None:
+def trace_two_level_packets(tree: TwoLevelArrays, packed: PackedLevels, rays: Rays, hits: HitArrays) -> None:
     top = _Level(packed.top, aligned_record(SLAB_PACKET), new_scratch(packed.top))
     bottom = _Level(packed.forest, aligned_record(SLAB_PACKET), new_scratch(packed.forest))
     _trace(tree, packed.root_rows, top, bottom, rays, hits)
 
 
 @kernel
-def _trace(tree: TwoLevelArrays, root_rows: Array, top: _Level, bottom: _Level, rays: Rays, hits: Hits) -> None:
+def _trace(tree: TwoLevelArrays, root_rows: Array, top: _Level, bottom: _Level, rays: Rays, hits: HitArrays) -> None:
     packet = top.packet
     for number in range(tile_count(rays, hits)):
         tile = tile_at(rays, hits, number)

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners, offsets, ranges
 from viewer.base.errors import SapwoodError
@@ -22,9 +21,10 @@ from viewer.trees.analysis.depth_first import DepthFirstIndex
 from viewer.trees.analysis.faults import Diagnosis, Fault
 from viewer.trees.boxtree.child_order import check_child_order
 from viewer.trees.boxtree.packet_order import MAX_SORTED
+from viewer.trees.hits import Hits
 from viewer.trees.io.npz import Header, write_tree
 from viewer.trees.placed import transformed_boxes
-from viewer.trees.records import ChildOrder, Event, Hit, Hits, NodeWork
+from viewer.trees.records import ChildOrder, Event, Hit, HitArrays, NodeWork
 from viewer.trees.soup import Soup
 from viewer.trees.tlas import metrics, validation
 from viewer.trees.tlas.index import TwoLevelIndex
@@ -228,7 +228,7 @@ class TwoLevelTree(Tree):
         packed = self._packed
         suits_packets = max(packed.top.width, packed.forest.width) <= MAX_SORTED or not packed.top.by_distance
 
-        def trace(rays: Rays, hits: Hits, work: NodeWork | None) -> None:
+        def trace(rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
             if rays.row_length != INCOHERENT and suits_packets and work is None:
                 trace_two_level_packets(arrays, packed, rays, hits)
             else:
@@ -240,19 +240,14 @@ class TwoLevelTree(Tree):
     def _packed(self) -> PackedLevels:
         top = self.two_levels.top.with_child_order(self.child_order)
         forest = self.two_levels.forest.tree.with_child_order(self.child_order)
-        return pack_levels(top._packed, forest._packed, self.two_levels.instance_roots)
+        return pack_levels(top.packed_nodes, forest.packed_nodes, self.two_levels.instance_roots)
 
-    def intersect(
-        self,
-        origins: ArrayLike,
-        directions: ArrayLike,
-        reach: ArrayLike = np.inf,
-        any_hit: bool = False,
-        work: NodeWork | None = None,
-        tmin: ArrayLike = 0.0,
+    def _intersect_counting(
+        self, rays: Rays, shape: tuple[int, ...], t_max: Array, work: NodeWork | None = None
     ) -> Hits:
-        hits = super().intersect(origins, directions, reach, any_hit, work, tmin)
-        return hits._replace(instance=self.two_levels.placed.instance_of(hits.triangle).astype(np.int32))
+        hits = super()._intersect_counting(rays, shape, t_max, work)
+        hits.instance = self.two_levels.placed.instance_of(hits.triangle).astype(np.int32)
+        return hits
 
     def validate(self) -> list[Fault]:
         return list(self.diagnose().faults)

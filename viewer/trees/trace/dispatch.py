@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.base.threads import CORES, parallel_map
-from viewer.trees.records import NO_TRIANGLE, Hits, NodeWork
+from viewer.trees.records import NO_TRIANGLE, HitArrays, NodeWork
 from viewer.trees.soup import Soup
 
 MIN_RAYS_PER_TASK = 4096
@@ -29,34 +29,40 @@ TILE_SIDE = 8
 
 
 class Rays(NamedTuple):
-    """A batch of rays. Where `origins`, `directions` or `t_min` has a single row, it serves every ray."""
+    """A batch of rays. Where `origins`, `directions` or `t_min` has a single row, it serves every ray.
 
-    origins: Array  # relative to the soup's origin
+    `make_rays` leaves them as they were given, in world space and perhaps in float32. A kernel needs `local_rays`.
+    """
+
+    origins: Array
     directions: Array
     any_hit: bool  # whether a ray stops at the first hit that it finds, as a shadow ray may
     row_length: int  # for coherent rays, the width of the picture that they form; otherwise INCOHERENT
     t_min: Array  # only hits beyond this count
 
+    def part(self, which: slice | Array) -> "Rays":
+        origins = rows_in(self.origins, which)
+        directions = rows_in(self.directions, which)
+        return Rays(origins, directions, self.any_hit, self.row_length, rows_in(self.t_min, which))
+
 
 #: A tuned traversal. It searches each ray up to the `t` in the hits that it is given, replaces those that it can
 #: better, and adds to their counts. If it is given a `NodeWork`, it also adds to each node's counts.
-Trace = Callable[[Rays, Hits, NodeWork | None], None]
+Trace = Callable[[Rays, HitArrays, NodeWork | None], None]
 
 
 def make_rays(
     soup: Soup, origins: ArrayLike, directions: ArrayLike, any_hit: bool, tmin: ArrayLike = 0.0
 ) -> tuple[Rays, tuple[int, ...]]:
     """The rays as a flat batch, and the shape that they came in."""
-    origins = np.asarray(origins, float)
-    directions = np.asarray(directions, float)
+    origins = _as_floats(origins)
+    directions = _as_floats(directions)
     try:
         shape = np.broadcast_shapes(origins.shape, directions.shape)[:-1]
         origin_rows = _as_rows(origins, shape)
         direction_rows = _as_rows(directions, shape)
     except ValueError:
         raise SettingError(f"rays need matching shapes (..., 3), not {origins.shape} and {directions.shape}") from None
-    if soup.origin.any():
-        origin_rows = origin_rows - soup.origin
 
     row_length = INCOHERENT
     with np.errstate(all="ignore"):
@@ -64,6 +70,12 @@ def make_rays(
         if _are_coherent(origin_rows, direction_rows, scene_size):
             row_length = _guess_row_length(direction_rows if len(direction_rows) > 1 else origin_rows)
     return Rays(origin_rows, direction_rows, bool(any_hit), row_length, _make_t_min(tmin, shape)), shape
+
+
+def local_rays(soup: Soup, rays: Rays) -> Rays:
+    """The rays in float64, measured from the soup's origin."""
+    origins = rays.origins - soup.origin if soup.origin.any() else np.asarray(rays.origins, float)
+    return rays._replace(origins=origins, directions=np.asarray(rays.directions, float))
 
 
 def make_t_max(reach: ArrayLike, shape: tuple[int, ...]) -> Array:
@@ -91,31 +103,24 @@ def _per_ray(name: str, values: Array, shape: tuple[int, ...]) -> Array:
 
 
 def trace_all(
-    trace: Trace, rays: Rays, total: int, t_max: Array | float, work: NodeWork | None, largest_leaf: int
-) -> Hits:
+    trace: Trace, soup: Soup, rays: Rays, total: int, t_max: Array, work: NodeWork | None, largest_leaf: int
+) -> HitArrays:
     """Trace `total` rays on all cores."""
     triangle, nodes, tests, boxes = (np.empty(total, np.int32) for _ in range(4))
-    hits = Hits(triangle, np.empty(total), nodes, tests, boxes)
-    limits = np.atleast_1d(t_max)
-    task_size = _rays_per_task(total, rays.row_length, largest_leaf)
+    hits = HitArrays(triangle, np.empty(total), nodes, tests, boxes)
     work_by_thread: dict[int, NodeWork] = {}  # no two threads may add to the same number
 
-    def task(start: int) -> None:
+    def task(span: slice) -> None:
         thread = threading.get_ident()
         if work and thread not in work_by_thread:
             node_count = len(work.visits)
             work_by_thread[thread] = NodeWork(np.zeros(node_count, np.int64), np.zeros(node_count, np.int64))
 
-        span = slice(start, start + task_size)
-        task_rays = rays._replace(
-            origins=_rows_in(rays.origins, span),
-            directions=_rows_in(rays.directions, span),
-            t_min=_rows_in(rays.t_min, span),
-        )
-        task_hits = Hits(*(column[span] for column in hits))
-        _trace_batch(trace, task_rays, _rows_in(limits, span), task_hits, work_by_thread.get(thread))
+        task_rays = local_rays(soup, rays.part(span))
+        task_hits = HitArrays(*(column[span] for column in hits))
+        _trace_batch(trace, task_rays, rows_in(t_max, span), task_hits, work_by_thread.get(thread))
 
-    parallel_map(task, range(0, total, task_size))
+    parallel_map(task, task_spans(total, rays_per_task(total, rays.row_length, largest_leaf)))
     if work:
         for share in work_by_thread.values():
             work.visits[:] += share.visits
@@ -123,7 +128,7 @@ def trace_all(
     return hits
 
 
-def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: Hits, work: NodeWork | None) -> None:
+def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: HitArrays, work: NodeWork | None) -> None:
     hits.triangle[:] = NO_TRIANGLE
     hits.t[:] = t_max
     hits.nodes[:] = 0
@@ -134,17 +139,27 @@ def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: Hits, work: NodeW
         hits.t[hits.triangle < 0] = np.inf
 
 
-def _rays_per_task(total: int, row_length: int, largest_leaf: int) -> int:
+def rays_per_task(total: int, row_length: int, largest_leaf: int, tile_side: int = TILE_SIDE) -> int:
     """Enough for about four tasks a core, and if possible a whole number of rows of tiles."""
     size = max(total // (4 * CORES), MIN_RAYS_PER_TASK)
     size = min(size, MAX_RAYS_PER_TASK, TESTS_PER_TASK // (largest_leaf + 1) + 1)
-    row_of_tiles = TILE_SIDE * (row_length or TILE_SIDE)
+    row_of_tiles = tile_side * (row_length or tile_side)
     return size - size % row_of_tiles if size >= row_of_tiles else size
 
 
-def _rows_in(rows: Array, span: slice) -> Array:
-    """A task's share of an array that has a row for each ray, or one row for all."""
-    return rows if len(rows) == 1 else rows[span]
+def task_spans(total: int, task_size: int) -> list[slice]:
+    return [slice(start, start + task_size) for start in range(0, total, task_size)]
+
+
+def rows_in(rows: Array, which: slice | Array) -> Array:
+    """Some rays' share of an array that has a row for each ray, or one row for all."""
+    return rows if len(rows) == 1 else rows[which]
+
+
+def _as_floats(vectors: ArrayLike) -> Array:
+    """Float32 is kept, because each task can convert its own share more quickly."""
+    vectors = np.asarray(vectors)
+    return vectors if vectors.dtype == np.float32 else vectors.astype(float, copy=False)
 
 
 def _as_rows(vectors: Array, shape: tuple[int, ...]) -> Array:
@@ -153,7 +168,7 @@ def _as_rows(vectors: Array, shape: tuple[int, ...]) -> Array:
         raise ValueError
     if vectors.size != 3 and vectors.shape[:-1] != shape:
         vectors = np.broadcast_to(vectors, (*shape, 3))
-    return np.require(vectors.reshape(-1, 3), float, ["C", "W"])
+    return np.require(vectors.reshape(-1, 3), requirements=["C", "W"])
 
 
 def _are_coherent(origins: Array, directions: Array, scene_size: float) -> bool:

@@ -18,6 +18,8 @@ from viewer.trees.records import NO_TRIANGLE, Hit
 from viewer.trees.trace.dispatch import Rays
 
 Vector = tuple[float, float, float]
+#: A vertex's coordinates in the order of a ray's axes. They may be SIMD lanes, for a different vertex in each.
+Vertex = tuple[Any, Any, Any]
 
 #: `t_exit` is multiplied by this, which is more than its rounding error, so no ray slips between two boxes that touch.
 T_EXIT_MARGIN = 1 + 1e-12
@@ -25,6 +27,8 @@ T_EXIT_MARGIN = 1 + 1e-12
 ROUNDING = 1e-14
 #: A ray must start within this distance of the origin, so that its coordinates fit a float32.
 MAX_ORIGIN = 1e38
+
+_NEXT_AXIS = np.array([1, 2, 0, 1], np.uint8)
 
 
 class ShearedRay(NamedTuple):
@@ -56,11 +60,18 @@ class EdgeFunctions(NamedTuple):
 
 
 @inline
+def major_axis_of(direction: Vector) -> int:
+    """The axis of a direction's largest component. It is found without a branch, which would often be mispredicted."""
+    x, y, z = abs(direction[0]), abs(direction[1]), abs(direction[2])
+    is_x = (x > y) & (x > z)
+    is_y = y > z
+    return widen((1 - is_x) * (2 - is_y))
+
+
+@inline
 def axes_ending_in(major_axis: int) -> tuple[int, int, int]:
-    """The three axes, rotated so that the given one comes last."""
-    x = 0 if major_axis == 2 else major_axis + 1
-    y = 2 if major_axis == 0 else major_axis - 1
-    return x, y, major_axis
+    """The three axes, rotated so that the given one comes last. A table needs no branch."""
+    return widen(_NEXT_AXIS[unsigned(major_axis)]), widen(_NEXT_AXIS[unsigned(major_axis + 1)]), major_axis
 
 
 @inline
@@ -80,13 +91,7 @@ def load_ray(origins: Array, directions: Array, index: int, t_min: float = 0.0) 
     dy = directions[direction_row, 1]
     dz = directions[direction_row, 2]
 
-    if abs(dx) > max(abs(dy), abs(dz)):
-        major_axis = 0
-    elif abs(dy) > abs(dz):
-        major_axis = 1
-    else:
-        major_axis = 2
-    x, y, z = axes_ending_in(major_axis)
+    x, y, z = axes_ending_in(major_axis_of((dx, dy, dz)))
     inv_major = 1 / directions[direction_row, z]
     shear = directions[direction_row, x] * inv_major, directions[direction_row, y] * inv_major, inv_major
     permuted_origin = origins[origin_row, x], origins[origin_row, y], origins[origin_row, z]
@@ -153,10 +158,18 @@ def intersect_leaf(tree: Any, first: int, count: int, ray: ShearedRay, hit: Hit,
 
 @inline
 def edge_functions(ray: ShearedRay, triangles: Array, triangle: int) -> EdgeFunctions:
+    a = _load_vertex(ray, triangles, triangle, 0)
+    b = _load_vertex(ray, triangles, triangle, 1)
+    c = _load_vertex(ray, triangles, triangle, 2)
+    return edge_functions_of(ray, a, b, c)
+
+
+@inline
+def edge_functions_of(ray: ShearedRay, a: Vertex, b: Vertex, c: Vertex) -> EdgeFunctions:
     """Two triangles compute the same number for an edge that they share, so no ray can pass between them."""
-    ax, ay, az = _sheared_vertex(ray, triangles, triangle, 0)
-    bx, by, bz = _sheared_vertex(ray, triangles, triangle, 1)
-    cx, cy, cz = _sheared_vertex(ray, triangles, triangle, 2)
+    ax, ay, az = _shear_vertex(ray, a)
+    bx, by, bz = _shear_vertex(ray, b)
+    cx, cy, cz = _shear_vertex(ray, c)
     u = cx * by - cy * bx
     v = ax * cy - ay * cx
     w = bx * ay - by * ax
@@ -171,11 +184,19 @@ def hit_distance(ray: ShearedRay, edges: EdgeFunctions) -> Any:
 
 
 @inline
-def _sheared_vertex(ray: ShearedRay, triangles: Array, triangle: int, vertex: int) -> tuple[Any, Any, Any]:
+def _load_vertex(ray: ShearedRay, triangles: Array, triangle: int, vertex: int) -> Vertex:
     row = unsigned(triangle)
-    x = triangles[row, vertex, unsigned(ray.axes[0])] - ray.origin[0]
-    y = triangles[row, vertex, unsigned(ray.axes[1])] - ray.origin[1]
-    z = triangles[row, vertex, unsigned(ray.axes[2])] - ray.origin[2]
+    x = triangles[row, vertex, unsigned(ray.axes[0])]
+    y = triangles[row, vertex, unsigned(ray.axes[1])]
+    z = triangles[row, vertex, unsigned(ray.axes[2])]
+    return x, y, z
+
+
+@inline
+def _shear_vertex(ray: ShearedRay, vertex: Vertex) -> Vertex:
+    x = vertex[0] - ray.origin[0]
+    y = vertex[1] - ray.origin[1]
+    z = vertex[2] - ray.origin[2]
     return x - ray.shear[0] * z, y - ray.shear[1] * z, z
 
 

@@ -15,7 +15,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline
 from viewer.base.simd import store
 from viewer.base.tile_lanes import add_to_tile, load_tile, load_vector_tile, pixel_of_lane, store_tile
-from viewer.trees.records import Hits
+from viewer.trees.records import HitArrays
 from viewer.trees.trace.dispatch import TILE_SIDE, Rays
 from viewer.trees.trace.ray_packet import (
     NO_RAY,
@@ -40,14 +40,14 @@ class Tile(NamedTuple):
 
 
 @inline
-def tile_count(rays: Rays, hits: Hits) -> int:
+def tile_count(rays: Rays, hits: HitArrays) -> int:
     rays_in_band = TILE_SIDE * rays.row_length
     tiles_down = (len(hits.t) + rays_in_band - 1) // rays_in_band
     return tiles_down * _tiles_across(rays)
 
 
 @inline
-def tile_at(rays: Rays, hits: Hits, number: int) -> Tile:
+def tile_at(rays: Rays, hits: HitArrays, number: int) -> Tile:
     band, column = divmod(number, _tiles_across(rays))
     corner = TILE_SIDE * (band * rays.row_length + column)
     columns_left = rays.row_length - TILE_SIDE * column
@@ -61,7 +61,7 @@ def _tiles_across(rays: Rays) -> int:
 
 
 @inline
-def load_packet(packet: Packet, rays: Rays, hits: Hits, tile: Tile) -> int:
+def load_packet(packet: Packet, rays: Rays, hits: HitArrays, tile: Tile) -> int:
     """Load a tile's rays and their hits so far. Returns the mask of those that are valid and not yet finished."""
     if tile.is_whole:
         _load_whole_tile(packet, rays, hits, tile)
@@ -73,7 +73,7 @@ def load_packet(packet: Packet, rays: Rays, hits: Hits, tile: Tile) -> int:
 
 
 @inline
-def store_packet(packet: Packet, hits: Hits, tile: Tile) -> None:
+def store_packet(packet: Packet, hits: HitArrays, tile: Tile) -> None:
     """Store a tile's hits, and add to its counts."""
     if not tile.is_whole:
         scatter_hits(packet, hits)
@@ -86,7 +86,7 @@ def store_packet(packet: Packet, hits: Hits, tile: Tile) -> None:
 
 
 @inline
-def _load_whole_tile(packet: Packet, rays: Rays, hits: Hits, tile: Tile) -> None:
+def _load_whole_tile(packet: Packet, rays: Rays, hits: HitArrays, tile: Tile) -> None:
     _load_vectors(packet.origin, rays.origins, tile)
     _load_vectors(packet.direction, rays.directions, tile)
     if len(rays.t_min) == 1:

@@ -28,7 +28,7 @@ from viewer.base.simd import (
     minimum,
     store,
 )
-from viewer.trees.records import Hits
+from viewer.trees.records import HitArrays
 from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import MAX_ORIGIN, T_EXIT_MARGIN
 
@@ -77,7 +77,7 @@ def aligned_record(dtype: np.dtype[Any]) -> Any:
 
 
 @inline
-def gather_rays(packet: Packet, rays: Rays, hits: Hits) -> int:
+def gather_rays(packet: Packet, rays: Rays, hits: HitArrays) -> int:
     """Load the rays that `packet.ray_index` names, with their hits so far. Returns the mask of the occupied slots."""
     occupied = 0
     for slot in range(SLOTS):
@@ -95,7 +95,7 @@ def gather_rays(packet: Packet, rays: Rays, hits: Hits) -> int:
 
 
 @inline
-def scatter_hits(packet: Packet, hits: Hits) -> None:
+def scatter_hits(packet: Packet, hits: HitArrays) -> None:
     """Store the hits of the rays that `packet.ray_index` names, and add to their counts."""
     for slot in range(SLOTS):
         if packet.ray_index[slot] != NO_RAY:

@@ -150,7 +150,8 @@ def _trace(
         for batch in ray_generator.batches(tree, size, np.arange(width), np.arange(top, min(top + band, height))):
             if len(batch.origins):
                 started = time.perf_counter()
-                hits = tree.intersect(batch.origins, batch.directions, batch.reach, batch.reach < math.inf, work)
+                any_hit = batch.reach < math.inf
+                hits = tree.intersect(batch.origins, batch.directions, batch.reach, any_hit, work, counts=True)
                 seconds += time.perf_counter() - started
                 rays += len(hits.t)
                 nodes[top : top + band].reshape(-1)[batch.pixels] += hits.nodes

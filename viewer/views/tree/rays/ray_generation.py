@@ -47,7 +47,7 @@ class RayGenerator(NamedTuple):
             return [primary]
 
         # Shadow and occlusion rays start where the camera's rays hit.
-        hits = tree.intersect(primary.origins, primary.directions)
+        hits = tree.intersect(primary.origins, primary.directions, counts=True)
         pixels = np.flatnonzero(hits.triangle >= 0)
         origins = _of_pixels(primary.origins, pixels)
         directions = _of_pixels(primary.directions, pixels)
