@@ -194,6 +194,10 @@ def test_the_stored_tree_gives_the_hits_of_brute_force(tmp_path, plan):
     assert tree.validate() == []
 
 
+def test_the_stored_tree_is_named_after_the_game(rooms):
+    assert rooms.own_tree().full_title == "Quake's BSP"
+
+
 def test_leaves_are_solid_where_the_plan_is(plan, rooms):
     sets = rooms.visible_sets
     for (x, y), is_empty in np.ndenumerate(plan.empty):

@@ -143,6 +143,15 @@ def test_an_arrow_runs_between_its_points():
     assert np.allclose([columns.min(), columns.max(), rows.min(), rows.max()], [230, 410, 90, 180], atol=4)
 
 
+@pytest.mark.parametrize("inset", ["diagram", "map"])
+def test_an_inset_hides_no_part_of_a_pin(inset):
+    view = {"eye": (0, 0, 2), "target": (0, 0, 0), "fov": 90, "pins": "0,0,0 -> 2.5,1.2,0 #ff0000"}
+    alone, with_inset = (viewer.render(SQUARE, (640, 360), inset=each, **view) for each in (None, inset))
+    is_arrow = (alone[..., :3] == (255, 0, 0)).all(axis=2)
+    assert is_arrow[:, 450:].any()
+    assert (with_inset[is_arrow] == alone[is_arrow]).all()
+
+
 def test_wrapping_a_listing_loses_nothing():
     text = "float t = dot(normal, point_on_the_plane - origin) / dot(normal, direction);\n\n\treturn <b>t</b>;"
     runs = [run for row in rows_of(Listing(text, "glsl"), 24, False) for run in row.runs]

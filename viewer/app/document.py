@@ -188,8 +188,8 @@ class Document:
         whole_picture = replace(inputs, size=size)
         first_tree = tree_views[0] if tree_views else None
         node_numbers = self._code.node_numbers(inputs, first_tree, order.progress)
-        drawing += self._pinner.update(whole_picture, drawing.insets, node_numbers)
         drawing += self.insets.update(whole_picture, first_tree, first_viewport, order.progress)
+        drawing += self._pinner.update(whole_picture, drawing.insets, node_numbers)  # Pins lie over the insets.
         drawing += self._annotator.update(whole_picture, drawing.insets)
         code = self._code.moment(inputs, first_tree, order.progress, mesh.lesson.value)
         drawing += self._code.draw_panel(whole_picture, code)

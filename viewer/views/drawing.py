@@ -17,6 +17,7 @@ from viewer.rendering.frame import (
     Sprite,
     TransparentDrawList,
 )
+from viewer.rendering.hud.legend import beside_darkened_shapes, is_light
 from viewer.scene.material import Image
 
 
@@ -89,6 +90,11 @@ def make_frame(inputs: FrameInputs, drawing: Drawing) -> Frame:
         highlights = ()
         comparison = None
 
+    legends = drawing.legends if inputs.state.legend else ()
+    has_heatmap = drawing.fullscreen_image or any(frame.fullscreen_image for frame, _, _ in drawing.insets)
+    if is_light(inputs.state.background) and not has_heatmap:
+        legends = tuple(map(beside_darkened_shapes, legends))
+
     return Frame(
         **given,
         transparent=drawing.transparent or TransparentDrawList(),
@@ -99,7 +105,7 @@ def make_frame(inputs: FrameInputs, drawing: Drawing) -> Frame:
         dim_scene=drawing.dim_scene,
         fullscreen_image=drawing.fullscreen_image,
         shapes=drawing.shapes,
-        legends=drawing.legends if inputs.state.legend else (),
+        legends=legends,
         wipe_labels=drawing.wipe_labels,
         insets=drawing.insets,
         sprites=drawing.sprites,

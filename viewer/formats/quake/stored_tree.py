@@ -65,14 +65,15 @@ def stored_tree(sets: VisibleSets, triangles: Array) -> Any:
 
     The leaves' own lists would not do for rays. They have whole surfaces, and lack doors and whatever is inside a wall.
     """
-    from viewer.trees.io.imported_planes import PLANE_ROUNDING, ImportedPlaneTree  # these import Numba
+    from viewer.formats.quake.tree import QuakeTree  # these import Numba
+    from viewer.trees.io.imported_planes import PLANE_ROUNDING
 
     # An imported tree allows twice this much for the rounding of its planes.
     thickness = PLANE_ROUNDING / 2 * float(np.abs(triangles).max())
     leaves, items = _filter_triangles(sets, triangles, thickness)
     counts = np.bincount(leaves, minlength=len(sets.children))
     tables = {"planes": sets.planes, "children": sets.children, "first": offsets(counts)[:-1], "count": counts}
-    return ImportedPlaneTree(tables | {"triangles": triangles, "items": items})
+    return QuakeTree(tables | {"triangles": triangles, "items": items})
 
 
 def _filter_triangles(sets: VisibleSets, triangles: Array, thickness: float) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import printable
 from viewer.base.text import Font
-from viewer.rendering.hud.colormaps import from_hex, sample
+from viewer.rendering.hud.colormaps import for_light_background, from_hex, sample
 from viewer.rendering.hud.display_list import Box, DrawnImage, Group, Shape, Text
 from viewer.scene.material import Image
 
@@ -33,12 +33,22 @@ DARK = Theme((16, 18, 23), (232, 235, 240), (176, 183, 196), (240, 188, 100))
 LIGHT = Theme((226, 230, 236), (20, 23, 30), (70, 77, 90), (184, 60, 0))
 
 
+class _Contents(NamedTuple):
+    """The arguments of `draw_legend`."""
+
+    title: str
+    colors: tuple[Color, ...]
+    ticks: Ticks
+    scale: float
+    of_shapes: bool
+
+
 class Legend(DrawnImage):
     """A legend that can be drawn again in another theme."""
 
-    def __init__(self, pixels: Array, shapes: Group, contents: tuple[str, tuple[Color, ...], Ticks, float]) -> None:
+    def __init__(self, pixels: Array, shapes: Group, contents: _Contents) -> None:
         super().__init__(pixels, shapes)
-        self.contents = contents  # the arguments of `draw_legend`
+        self.contents = contents
 
 
 def is_light(background: str) -> bool:
@@ -49,9 +59,21 @@ def theme_for(background: str) -> Theme:
     return LIGHT if is_light(background) else DARK
 
 
-def draw_legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float) -> Image:
-    """A bar of colours under a title, with labels at positions from 0 to 1. Without colours, just the title."""
-    return _legend(title, colors, ticks, scale, DARK)
+def draw_legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, of_shapes: bool = False) -> Image:
+    """A bar of colours under a title, with labels at positions from 0 to 1. Without colours, just the title.
+
+    With `of_shapes`, the colours are those of a `DebugDraw`, which are darkened on a light background.
+    """
+    return _legend(_Contents(title, colors, ticks, scale, of_shapes), DARK)
+
+
+def beside_darkened_shapes(image: Image) -> Image:
+    """A legend of shapes, with the colours that they have on a light background. Any other picture stays as it is."""
+    if not isinstance(image, Legend) or not image.contents.of_shapes:
+        return image
+    title, colors, ticks, scale, _ = image.contents
+    darkened = for_light_background(np.reshape(colors, (-1, 3)) / 255)
+    return draw_legend(title, as_colors(darkened), ticks, scale)
 
 
 def draw_label(text: str, scale: float) -> Image:
@@ -60,7 +82,7 @@ def draw_label(text: str, scale: float) -> Image:
 
 def themed(image: Image, background: str) -> Image:
     """A legend or label to suit a background. Any other picture stays as it is."""
-    return _legend(*image.contents, theme_for(background)) if isinstance(image, Legend) else image
+    return _legend(image.contents, theme_for(background)) if isinstance(image, Legend) else image
 
 
 def as_colors(srgb: Array) -> tuple[Color, ...]:
@@ -73,10 +95,11 @@ def ramp(stops: Array, steps: int = 128) -> tuple[Color, ...]:
 
 
 @lru_cache(maxsize=96)
-def _legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, theme: Theme) -> Legend:
+def _legend(contents: _Contents, theme: Theme) -> Legend:
     import PIL.Image
     from PIL import ImageDraw
 
+    title, colors, ticks, scale, _ = contents
     font = Font(14 * scale)
     padding = PADDING * scale
     text = printable(title[:LONGEST_TITLE])
@@ -99,4 +122,4 @@ def _legend(title: str, colors: tuple[Color, ...], ticks: Ticks, scale: float, t
         left = min(max(padding + length * position - wide / 2, padding), width - padding - wide)
         font.write(draw, left, 64 * scale, label, theme.dim)
         shapes.append(Text((left, 64 * scale), label, font, theme.dim))
-    return Legend(np.asarray(canvas), Group(shapes, canvas.size), (title, colors, ticks, scale))
+    return Legend(np.asarray(canvas), Group(shapes, canvas.size), contents)

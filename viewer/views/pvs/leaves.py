@@ -31,7 +31,8 @@ def draw_leaves(tree: Tree, sets: VisibleSets, plane: Array, scale: float) -> Dr
 
     empty_count = int(sets.empty_leaves.sum())
     ticks = ((0.25, f"{len(leaves) - empty_count:,} solid"), (0.75, f"{empty_count:,} empty"))
-    legend = draw_legend("The level's leaves, in a slice", as_colors(np.array([SOLID, EMPTY])[:, :3]), ticks, scale)
+    swatches = as_colors(np.array([SOLID, EMPTY])[:, :3])
+    legend = draw_legend("The level's leaves, in a slice", swatches, ticks, scale, of_shapes=True)
     return Drawing(shapes=(shapes,), legends=(legend,))
 
 

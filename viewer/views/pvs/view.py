@@ -150,4 +150,5 @@ def _legends(eye_place: str, stages: tuple[Stage, ...], scale: float) -> tuple[I
     counts = [
         f"{each.name}: {each.leaves:,} leaves, {each.triangles:,} triangles" for each in reversed(stages)
     ]  # legends stack upwards
-    return (draw_legend(eye_place, swatches, ticks, scale), *(draw_label(line, scale) for line in counts))
+    legend = draw_legend(eye_place, swatches, ticks, scale, of_shapes=True)
+    return (legend, *(draw_label(line, scale) for line in counts))

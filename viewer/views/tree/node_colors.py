@@ -86,7 +86,9 @@ class Coloring:
         )
         return number if self.name == "visits" else f"{number}%"
 
-    def legend(self, subject: str, levels: tuple[int, int], scale: float, remark: str = "") -> Image:
+    def legend(
+        self, subject: str, levels: tuple[int, int], scale: float, remark: str = "", of_shapes: bool = False
+    ) -> Image:
         title = f"{subject}{' ' if self.name == 'depth' else ': '}{TITLES[self.name]}{remark}"
         if self.name in ("node", "object"):
             return draw_legend(title, (), (), scale)
@@ -94,13 +96,14 @@ class Coloring:
             depths = np.arange(levels[0], levels[1] + 1)
             labelled = _thinned(depths, 10).tolist()
             ticks = tuple(((depth - levels[0] + 0.5) / len(depths), str(depth)) for depth in labelled)
-            return draw_legend(title, as_colors(self._rgb_of_depths(_thinned(depths, 128), levels)), ticks, scale)
+            colors = as_colors(self._rgb_of_depths(_thinned(depths, 128), levels))
+            return draw_legend(title, colors, ticks, scale, of_shapes)
         marks = np.linspace(0, 1, 5)
         if self.name != "overlap":
             marks = 10 ** np.arange(np.log10(self.span[0]), np.log10(self.span[1]) + 0.5)
             marks = marks[:: -1 if len(marks) < 5 else -2]
         ticks = tuple(zip(self._positions(marks).tolist(), map(self.words, marks), strict=True))
-        return draw_legend(title, ramp(colormaps.GLOW), ticks, scale)
+        return draw_legend(title, ramp(colormaps.GLOW), ticks, scale, of_shapes)
 
     def _positions(self, values: Array) -> Array:
         """Where values lie on the scale, from 0 to 1. It is logarithmic, except for overlap."""

@@ -34,7 +34,7 @@ class Overlay(NamedTuple):
     remark: str
 
     def legend(self, scale: float) -> Image:
-        return self.coloring.legend(self.coloring.tree.title, self.depth, scale, self.remark)
+        return self.coloring.legend(self.coloring.tree.title, self.depth, scale, self.remark, of_shapes=True)
 
 
 def make_overlays(colorings: list[Coloring], extents: list[Extent], fade: float, fit: bool) -> list[Overlay]:

@@ -37,7 +37,9 @@ def sample_legend(check: RayCheck, scale: float) -> Image:
     if check.rays.reported_hit is not None:
         title += f", of which {len(check.wrong):,} wrong"
     colors = as_colors(np.array([RIGHT, COSTLY, WRONG])[:, :3])
-    return draw_legend(title, colors, ((1 / 6, "sample"), (3 / 6, "costliest"), (5 / 6, "wrong")), scale)
+    return draw_legend(
+        title, colors, ((1 / 6, "sample"), (3 / 6, "costliest"), (5 / 6, "wrong")), scale, of_shapes=True
+    )
 
 
 def hit_shapes(check: RayCheck, row: int) -> list[DebugDraw]:
