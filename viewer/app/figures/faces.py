@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.srgb import to_linear, to_srgb
 from viewer.rendering.debug_draw import SEGMENT, DebugDraw, segments
 from viewer.rendering.frame import FaceColorDraw, Frame, Order, Primitives
 from viewer.rendering.geometry.batches import WIDTHS
-from viewer.rendering.hud.colormaps import to_linear, to_srgb
 from viewer.rendering.hud.legend import is_light
 from viewer.rendering.passes.tonemap import DIMMING, PALE
 from viewer.scene.pose import Pose

@@ -13,8 +13,9 @@ from viewer.app.figures.faces import displayed, shaded_faces, shown_parts
 from viewer.app.figures.projection import as_spots, outlines_in_view, view_planes
 from viewer.base.arrays import Array, offsets, ranges
 from viewer.base.errors import SapwoodError
+from viewer.base.srgb import to_linear, to_srgb
 from viewer.rendering.frame import Frame, Order
-from viewer.rendering.hud.colormaps import from_hex, to_linear, to_srgb
+from viewer.rendering.hud.colormaps import from_hex
 from viewer.rendering.hud.display_list import Lines, Polygons, Shape
 from viewer.trees import registry
 from viewer.views.transparency.bsp_config import CONVEX_SET

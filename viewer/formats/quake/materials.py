@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.srgb import to_srgb
 from viewer.formats.maps import PLAIN_SKY, plain_color
 from viewer.formats.quake.files import Listing, normal_name
 from viewer.formats.quake.lumps import LIGHTMAP_SIDE, Lumps
@@ -58,7 +59,7 @@ class MaterialLibrary:
                 self._shaders[number] = shader
         self._pictures = read_pictures(files, (name for each in self._shaders.values() for name in _needs(each)))
 
-        tiles = [_rgba(_to_srgb(linear_light(lightmap))) for lightmap in lumps.lightmaps]
+        tiles = [_rgba(to_srgb(linear_light(lightmap))) for lightmap in lumps.lightmaps]
         atlas, corners = pack(tiles)
         self._lightmaps = TextureUse(Image(atlas), _SMOOTH, 1, _IDENTITY)
         self._lightmap_corners = np.array(corners, float).reshape(-1, 2)
@@ -143,10 +144,6 @@ def linear_light(stored: Array) -> Array:
     peak = np.maximum(np.maximum(stored[..., :1], stored[..., 1:2]), stored[..., 2:3])
     light = stored / np.maximum(peak, np.float32(255 / OVERBRIGHT))
     return np.asarray(np.maximum(light, LEAST_LIGHT) ** GAMMA)
-
-
-def _to_srgb(linear: Array) -> Array:
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def _needs(shader: Shader) -> list[str]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.convex_2d import split_polygon
 from viewer.base.errors import SapwoodError
 from viewer.formats.wad.level import Level, Line, Point, Sector, Side
 from viewer.formats.wad.partition import MAX_PIECES, ON_LINE, InnerNode, Partition, Seg, split_seg
@@ -69,7 +70,7 @@ def _cells(level: Level, partition: Partition) -> Iterator[tuple[int, list[Seg],
     for number, node in enumerate(partition):
         cell = cells.pop(number)
         if isinstance(node, InnerNode):
-            cells[node.child], cells[node.child + 1] = _split_polygon(cell, node.line)
+            cells[node.child], cells[node.child + 1] = split_polygon(cell, node.line.distances(cell), ON_LINE)
         elif node:
             yield number, node, cell
 
@@ -152,7 +153,7 @@ def _cut_by_walls(cell: list[Point], walls: list[Seg]) -> Iterator[Floor]:
                     sector_on[in_front] = piece.side.sector
                 else:
                     walls_on[in_front].append(piece)
-        stack += zip(_split_polygon(corners, line), walls_on, sector_on, strict=True)
+        stack += zip(split_polygon(corners, line.distances(corners), ON_LINE), walls_on, sector_on, strict=True)
 
 
 def _enclosing_sector(cell: list[Point], seg: Seg, sides: list[Side], lines: Array) -> Sector | None:
@@ -175,30 +176,6 @@ def _enclosing_sector(cell: list[Point], seg: Seg, sides: list[Side], lines: Arr
     # Both sides of a two-sided line are met at once.
     nearest = np.flatnonzero(met & (along_way <= along_way[met].min() + ON_LINE) & (facing > 0))
     return sides[nearest[0]].sector if len(nearest) else None
-
-
-def _split_polygon(corners: list[Point], line: Line) -> tuple[list[Point], list[Point]]:
-    """The parts of a convex polygon behind a line and in front of it, by Sutherland-Hodgman clipping."""
-    distances = line.distances(corners)
-    if min(distances, default=0) >= -ON_LINE:
-        return [], corners
-    if max(distances) <= ON_LINE:
-        return corners, []
-
-    behind, in_front = [], []
-    previous, previous_distance = corners[-1], distances[-1]
-    for corner, distance in zip(corners, distances, strict=True):
-        if previous_distance < -ON_LINE < ON_LINE < distance or distance < -ON_LINE < ON_LINE < previous_distance:
-            share = previous_distance / (previous_distance - distance)
-            crossing = previous[0] + (corner[0] - previous[0]) * share, previous[1] + (corner[1] - previous[1]) * share
-            behind.append(crossing)
-            in_front.append(crossing)
-        if distance <= ON_LINE:
-            behind.append(corner)
-        if distance >= -ON_LINE:
-            in_front.append(corner)
-        previous, previous_distance = corner, distance
-    return behind, in_front
 
 
 def _as_array(lines: list[Line]) -> Array:

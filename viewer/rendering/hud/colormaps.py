@@ -3,6 +3,7 @@
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.srgb import to_linear as to_linear
 
 #: The usual red, green and blue of the x, y and z axes.
 AXIS_COLORS = ("f0606a", "8ccf52", "5a9cf5")
@@ -10,14 +11,6 @@ AXIS_COLORS = ("f0606a", "8ccf52", "5a9cf5")
 
 def from_hex(code: str) -> Array:
     return np.frombuffer(bytes.fromhex(code.removeprefix("#")), np.uint8) / 255
-
-
-def to_linear(srgb: Array) -> Array:
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
-
-
-def to_srgb(linear: Array) -> Array:
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def for_light_background(srgb: Array) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
+from viewer.base.convex_2d import split_polygon
 from viewer.rendering.debug_draw import Rgba
 from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.canvas import Ink
@@ -26,6 +27,7 @@ FRONT_LENGTH = 0.65
 NAME_DISTANCE = 0.62
 WEDGE_LENGTH = 1.5
 BOX_PADDING = 0.11
+ON_LINE = 1e-9
 
 #: More names than this would hide the walls and each other, so only the longest pieces get theirs.
 MOST_NAMED = 100
@@ -52,7 +54,7 @@ class Plan:
         children = study.tree.children.tolist()
         equations = planes.tolist()
         lines: dict[int, list[Point]] = {}
-        cells: list[tuple[int, list[Point]]] = [(ROOT, PLAN_CORNERS.tolist())]
+        cells: list[tuple[int, list[Point]]] = [(ROOT, [(x, y) for x, y in PLAN_CORNERS.tolist()])]
         while cells:
             node, cell = cells.pop()
             if len(cell) < 3:
@@ -62,7 +64,8 @@ class Plan:
             if children[node][0] < 0:
                 continue
             a, _, c, d = equations[node]
-            behind, in_front, crossings = split_polygon(cell, [a * x - c * y + d for x, y in cell])
+            behind, in_front = split_polygon(cell, [a * x - c * y + d for x, y in cell], ON_LINE)
+            crossings = [corner for corner in behind if corner in in_front]
             if len(crossings) == 2:
                 lines[node] = crossings
             cells += zip(children[node], (behind, in_front), strict=True)
@@ -165,25 +168,6 @@ def floor_lines() -> Array:
     upright = [((x, 0), (x, height)) for x in np.arange(width + 1)]
     level = [((0, y), (width, y)) for y in np.arange(height + 1)]
     return np.array([*upright, *level])
-
-
-def split_polygon(corners: list[Point], distances: list[float]) -> tuple[list[Point], list[Point], list[Point]]:
-    """The parts of a convex polygon behind and in front of a line, and the points where the line crosses its edge."""
-    behind: list[Point] = []
-    in_front: list[Point] = []
-    crossings = []
-    for number, (x, y) in enumerate(corners):
-        before = distances[number - 1]
-        here = distances[number]
-        if (before > 0) != (here > 0):
-            last_x, last_y = corners[number - 1]
-            share = here / (here - before)
-            crossing = (x + share * (last_x - x), y + share * (last_y - y))
-            crossings.append(crossing)
-            behind.append(crossing)
-            in_front.append(crossing)
-        (in_front if here > 0 else behind).append((x, y))
-    return behind, in_front, crossings
 
 
 def dashes(lines: Array) -> tuple[Array, Array]:

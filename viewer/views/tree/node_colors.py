@@ -94,9 +94,9 @@ class Coloring:
             return draw_legend(title, (), (), scale)
         if self.values is None:
             depths = np.arange(levels[0], levels[1] + 1)
-            labelled = _thinned(depths, 10).tolist()
+            labelled = thinned(depths, 10).tolist()
             ticks = tuple(((depth - levels[0] + 0.5) / len(depths), str(depth)) for depth in labelled)
-            colors = as_colors(self._rgb_of_depths(_thinned(depths, 128), levels))
+            colors = as_colors(self._rgb_of_depths(thinned(depths, 128), levels))
             return draw_legend(title, colors, ticks, scale, of_shapes)
         marks = np.linspace(0, 1, 5)
         if self.name != "overlap":
@@ -118,9 +118,9 @@ class Coloring:
         return colormaps.sample(colormaps.DEPTH, (depths - levels[0]) / max(levels[1] - levels[0], 3))
 
 
-def _thinned(values: Array, most: int) -> Array:
+def thinned(values: Array, most: int) -> Array:
     """Evenly spaced values, and no more than `most` of them."""
-    return values[:: math.ceil(len(values) / most)]
+    return values[:: max(math.ceil(len(values) / most), 1)]
 
 
 def color_trees(name: NodeColor, trees: list[Tree], workloads: list[Workload | None]) -> list[Coloring]:

@@ -16,6 +16,7 @@ from viewer.trees.analysis.costs import Costs
 from viewer.trees.hierarchy import box_areas
 from viewer.trees.records import NodeWork
 from viewer.trees.tree import Tree
+from viewer.views.tree.node_colors import thinned
 
 #: Objects are ranked by the work of this many random rays.
 RANKING_RAYS = 1 << 17
@@ -82,7 +83,7 @@ class SceneObjects(NamedTuple):
 
     def names_below(self, tree: Tree, node: int) -> tuple[ObjectNames, int] | None:
         """The object with the most triangles below a node of the tree, and how many other objects have some."""
-        triangles = _thinned(tree.depth_first.triangles_below(node), SAMPLED_TRIANGLES)
+        triangles = thinned(tree.depth_first.triangles_below(node), SAMPLED_TRIANGLES)
         if not len(triangles):
             return None
         location = locate(self.draw_list, self.parts, triangles)
@@ -166,7 +167,7 @@ class SceneObjects(NamedTuple):
         sample = triangles[:: len(triangles) // SAMPLED_TRIANGLES + 1]
         if _are_thin(tree.soup.triangles[np.array(sample, int)]):
             return "long thin triangles"
-        if np.mean([self._neighbours(part) for part in _thinned(parts, SAMPLED_PARTS)]) >= CROWDED:
+        if np.mean([self._neighbours(part) for part in thinned(parts, SAMPLED_PARTS)]) >= CROWDED:
             return "overlapping instances"
         return "density" if self._is_dense(parts, len(triangles)) else "size"
 
@@ -251,8 +252,3 @@ def _are_thin(triangles: Array) -> bool:
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
     boxes = np.stack([triangles.min(axis=1), triangles.max(axis=1)], axis=1)
     return bool(np.nansum(box_areas(boxes)) > THIN * np.nansum(areas))
-
-
-def _thinned(values: Array, most: int) -> Array:
-    """Evenly spaced values, and no more than `most` of them."""
-    return values[:: len(values) // most + 1]
