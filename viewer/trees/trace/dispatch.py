@@ -20,6 +20,8 @@ MIN_RAYS_PER_TASK = 4096
 MAX_RAYS_PER_TASK = 65_536
 #: Work can be cancelled only between tasks, so where leaves are huge a task has fewer rays.
 TESTS_PER_TASK = 1 << 24
+#: Packets make their tests much more quickly.
+PACKET_TESTS_PER_TASK = 1 << 28
 #: The `row_length` of rays that are not coherent.
 INCOHERENT = 0
 #: Two rays are coherent if they differ by less than this, in radians plus a share of the scene's size.
@@ -142,7 +144,8 @@ def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: HitArrays, work: 
 def rays_per_task(total: int, row_length: int, largest_leaf: int, tile_side: int = TILE_SIDE) -> int:
     """Enough for about four tasks a core, and if possible a whole number of rows of tiles."""
     size = max(total // (4 * CORES), MIN_RAYS_PER_TASK)
-    size = min(size, MAX_RAYS_PER_TASK, TESTS_PER_TASK // (largest_leaf + 1) + 1)
+    tests = TESTS_PER_TASK if row_length == INCOHERENT else PACKET_TESTS_PER_TASK
+    size = min(size, MAX_RAYS_PER_TASK, tests // (largest_leaf + 1) + 1)
     row_of_tiles = tile_side * (row_length or tile_side)
     return size - size % row_of_tiles if size >= row_of_tiles else size
 

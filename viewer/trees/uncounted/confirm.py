@@ -30,11 +30,11 @@ from viewer.trees.trace.intersect import (
     edge_functions_of,
     hit_distance,
 )
+from viewer.trees.trace.ray_packet import ALL_LANES
 from viewer.trees.uncounted.layout import WideTree, prefetch_triangle
 
 #: Triangles are asked for this many rays before they are needed.
 LOOK_AHEAD = 4 * WIDTH
-ALL_LANES = (1 << WIDTH) - 1
 
 
 @kernel

@@ -12,10 +12,13 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
-from viewer.base.simd import WIDTH, aligned_rows
+from viewer.base.shuffles import gather_triangles
+from viewer.base.simd import WIDTH, aligned_rows, less_equal, load, store, to_float32, to_float64
 from viewer.base.threads import parallel_map
 from viewer.trees.boxtree.reference import BoxArrays
 from viewer.trees.records import ROOT
+from viewer.trees.trace.dispatch import task_spans
+from viewer.trees.trace.ray_packet import ALL_LANES
 from viewer.trees.uncounted.layout import (
     COUNT_BITS,
     HIGH_ROW,
@@ -36,7 +39,9 @@ from viewer.trees.uncounted.layout import (
 SMALLEST_SCENE = 1e-6
 LARGEST_SCENE = 1e9
 MAX_LINES = 1 << 31 - COUNT_BITS
-SPANS_PER_TASK = 16_384
+SPANS_PER_TASK = 4096
+#: Triangles are asked for this many spans before they are needed.
+LOOK_AHEAD = 6
 
 #: A run of the tree's items, and the binary node whose box is round them. It becomes one child of a wide node.
 _SPAN = np.dtype(
@@ -47,6 +52,7 @@ _SPAN = np.dtype(
         ("link", np.int32),  # to the node or the leaf that it becomes
         ("parent", np.int32),  # the link to the wide node that has it as a child
         ("lane", np.int32),  # its place among that node's children
+        ("siblings", np.int32),  # the number of those children
     ]
 )
 
@@ -75,10 +81,8 @@ def pack(binary: BoxArrays) -> WideTree | None:
     # Each level leaves all its children but one on a stack, and a push always writes a whole row of entries.
     tree = WideTree(rows, rows.view(np.int32).ravel(), binary.triangles, WIDTH * (depth + 2))
 
-    spans = spans[1:span_count]
-    _fill_nodes(tree, binary.bounds, spans)
-    tasks = [spans[start : start + SPANS_PER_TASK] for start in range(0, len(spans), SPANS_PER_TASK)]
-    enclosed = parallel_map(lambda task: _fill_leaves(tree, binary, subtrees.leaf_of_item, task), tasks)
+    tasks = [spans[1:span_count][task] for task in task_spans(span_count - 1, SPANS_PER_TASK)]
+    enclosed = parallel_map(lambda task: _fill(tree, binary, subtrees.leaf_of_item, task), tasks)
     return tree if all(enclosed) else None
 
 
@@ -126,10 +130,12 @@ def _collapse(binary: BoxArrays, subtrees: _Subtrees, spans: Array) -> tuple[int
         levels = max(levels, depth)
         children = spans[span_count : span_count + WIDTH]
         children[0] = spans[parent]
-        for lane in range(_divide(binary, subtrees, children)):
+        child_count = _divide(binary, subtrees, children)
+        for lane in range(child_count):
             child = children[lane]
             child["parent"] = spans[parent]["link"]
             child["lane"] = lane
+            child["siblings"] = child_count
             if child["count"] <= WIDTH:
                 child["link"] = make_link(line_count, child["count"])
                 line_count += LEAF_LINES
@@ -188,44 +194,57 @@ def _half_area(bounds: Array, node: int) -> float:
 
 
 @kernel
-def _fill_nodes(tree: WideTree, bounds: Array, spans: Array) -> None:
-    """Write each span's box and link into its parent. The first child of a node clears the node."""
-    for span in spans:
-        row = first_row(span["parent"])
-        lane = span["lane"]
-        for axis in range(3):
-            if lane == 0:
-                tree.rows[row + axis] = np.inf
-                tree.rows[row + HIGH_ROW + axis] = -np.inf
-            tree.rows[row + axis, lane] = bounds[span["node"], 0, axis]
-            tree.rows[row + HIGH_ROW + axis, lane] = bounds[span["node"], 1, axis]
-        tree.words[WIDTH * (row + LINK_ROW) + lane] = span["link"]
-
-
-@kernel
-def _fill_leaves(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, spans: Array) -> bool:
-    """Copy the triangles. Returns whether each lies within the box of its leaf in the binary tree."""
+def _fill(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, spans: Array) -> bool:
+    """Write the spans' rows. Returns whether each triangle lies within the box of its leaf in the binary tree."""
+    leaf_boxes = np.empty((6, WIDTH), np.float32)
     is_enclosed = True
     for index in range(len(spans)):
-        ahead = spans[min(index + 4, len(spans) - 1)]
+        ahead = spans[min(index + LOOK_AHEAD, len(spans) - 1)]
         for item in range(ahead["first"], ahead["first"] + triangle_count(ahead["link"])):
             prefetch_triangle(tree, widen(binary.items[unsigned(item)]))
 
         span = spans[index]
-        if not triangle_count(span["link"]):
-            continue
-        row = first_row(span["link"])
-        for lane in range(WIDTH):
-            # The spare lanes repeat the last triangle, so that they hold ordinary numbers.
-            item = unsigned(span["first"] + min(lane, span["count"] - 1))
-            triangle = unsigned(binary.items[item])
-            leaf = unsigned(leaf_of_item[item])
-            tree.words[np.uint64(WIDTH * (row + NUMBER_ROW) + lane)] = triangle
-            for axis in range(3):
-                low = binary.bounds[leaf, 0, axis]
-                high = binary.bounds[leaf, 1, axis]
-                for vertex in range(3):
-                    coordinate = binary.triangles[triangle, vertex, axis]
-                    tree.rows[unsigned(row + 3 * vertex + axis), lane] = coordinate
-                    is_enclosed &= (low <= coordinate) & (coordinate <= high)
+        _fill_child(tree, binary.bounds, span)
+        if triangle_count(span["link"]):
+            is_enclosed &= _fill_leaf(tree, binary, leaf_of_item, span, leaf_boxes)
     return is_enclosed
+
+
+@inline
+def _fill_child(tree: WideTree, bounds: Array, span: Array) -> None:
+    """Write a span's box and link into its parent. The last child also pads the spare lanes."""
+    row = first_row(span["parent"])
+    lane = unsigned(span["lane"])
+    node = unsigned(span["node"])
+    tree.words[np.uint64(WIDTH * (row + LINK_ROW) + lane)] = span["link"]
+    for axis in range(3):
+        tree.rows[unsigned(row + axis), lane] = bounds[node, 0, axis]
+        tree.rows[unsigned(row + HIGH_ROW + axis), lane] = bounds[node, 1, axis]
+    if lane + 1 == span["siblings"]:
+        for spare in range(lane + 1, WIDTH):
+            for axis in range(3):
+                tree.rows[unsigned(row + axis), spare] = np.inf
+                tree.rows[unsigned(row + HIGH_ROW + axis), spare] = -np.inf
+
+
+@inline
+def _fill_leaf(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, span: Array, leaf_boxes: Array) -> bool:
+    """Copy a span's triangles, and check them against their boxes. `leaf_boxes` is room for those."""
+    row = first_row(span["link"])
+    numbers = WIDTH * (row + NUMBER_ROW)
+    for lane in range(WIDTH):
+        # The spare lanes repeat the last triangle, so that they hold ordinary numbers.
+        item = unsigned(span["first"] + min(lane, span["count"] - 1))
+        leaf = unsigned(leaf_of_item[item])
+        tree.words[np.uint64(numbers + lane)] = binary.items[item]
+        for axis in range(3):
+            leaf_boxes[axis, lane] = binary.bounds[leaf, 0, axis]
+            leaf_boxes[HIGH_ROW + axis, lane] = binary.bounds[leaf, 1, axis]
+
+    inside = ALL_LANES
+    coordinates = gather_triangles(tree.triangles, tree.words, numbers)
+    for place in range(9):
+        store(tree.rows, row + place, to_float32(coordinates[place]))
+        inside &= less_equal(to_float64(load(leaf_boxes, place % 3)), coordinates[place])
+        inside &= less_equal(coordinates[place], to_float64(load(leaf_boxes, HIGH_ROW + place % 3)))
+    return inside == ALL_LANES
