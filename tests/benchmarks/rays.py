@@ -20,32 +20,33 @@ def rays(options):
         print(f"Embree 4 is not under {options.embree}. Install it, and give its folder with --embree.")
         return
     probe = embree.compile_probe(options.embree, options.folder)
-    peer = "Embree", "Ratio"
-    heading("Scene", "Build, ms", *peer, "SAH cost over a full sweep", "Camera rays", *peer, "Bounce rays", *peer)
+    build_rows, camera_rows, bounce_rows = [], [], []
     for name, path in options.scenes(mesh1m):
         scene = viewer.load(path)
         triangles = np.ascontiguousarray(scene.triangles(), np.float32)
-        ours, tree = options.timed(lambda: _build_ours(triangles))
+        built, tree = options.timed(lambda: viewer.build("bvh", triangles))
+        ready, _ = options.timed(lambda: viewer.build("bvh", triangles).wide_copy)
         theirs, their_scene = options.timed(lambda: embree.EmbreeScene(probe, triangles))
         sah_cost = tree.areas @ np.where(tree.count, tree.count, tree.parameters.node_cost)
-        best_cost = full_sweep_cost(triangles, tree.parameters.leaf_size)
+        excess = sah_cost / full_sweep_cost(triangles, tree.parameters.leaf_size) - 1
+        build_times = [cell for ours in (built, ready) for cell in (f"{1000 * ours:.0f}", f"{theirs / ours:.2f}×")]
+        build_rows.append([name, f"{len(triangles):,}", f"{1000 * theirs:.0f}", *build_times, f"{excess:+.1%}"])
+
         camera_rays = _camera_rays(options, scene)
-        row(
-            name,
-            f"{1000 * ours:.0f}",
-            f"{1000 * theirs:.0f}",
-            f"{theirs / ours:.2f}×",
-            f"{sah_cost / best_cost - 1:+.1%}",
-            *_ray_rates(options, tree, their_scene, *camera_rays),
-            *_ray_rates(options, tree, their_scene, *_bounce_rays(options, tree, *camera_rays)),
-        )
+        camera_rows.append([name, *_ray_rates(options, tree, their_scene, *camera_rays)])
+        bounce_rows.append([name, *_ray_rates(options, tree, their_scene, *_bounce_rays(options, tree, *camera_rays))])
+
+    builds = "Embree, ms", "Build", "Ratio", "With the 8-wide copy", "Ratio", "SAH cost over a full sweep"
+    rates = "Embree", "Sapwood", "Ratio", "With counts", "Ratio"
+    _table(("Scene", "Triangles", *builds), build_rows)
+    _table(("Camera rays", *rates), camera_rows)
+    _table(("Bounce rays", *rates), bounce_rows)
 
 
-def _build_ours(triangles):
-    """It includes a first ray, because a tree leaves some of its work until then."""
-    tree = viewer.build("bvh", triangles)
-    tree.intersect(np.zeros(3), np.ones(3))
-    return tree
+def _table(titles, rows):
+    heading(*titles)
+    for cells in rows:
+        row(*cells)
 
 
 def _camera_rays(options, scene):
@@ -68,11 +69,14 @@ def _bounce_rays(options, tree, origins, directions):
 
 
 def _ray_rates(options, tree, their_scene, origins, directions):
-    """Our millions of rays a second, theirs, and the ratio. Both are given the same arrays."""
+    """Embree's millions of rays a second, and ours and the ratio without and with counts. All get the same arrays."""
     origins = np.ascontiguousarray(origins, np.float32)
     directions = np.ascontiguousarray(directions, np.float32)
     theirs, their_t = options.timed(lambda: their_scene.intersect(origins, directions))
-    ours, hits = options.timed(lambda: tree.intersect(origins, directions))
-    assert (np.isfinite(hits.t) == np.isfinite(their_t)).mean() > 0.999
     millions = their_t.size / 1e6
-    return f"{millions / ours:.1f}", f"{millions / theirs:.1f}", f"{theirs / ours:.2f}×"
+    cells = [f"{millions / theirs:.1f}"]
+    for counts in (False, True):
+        ours, hits = options.timed(lambda: tree.intersect(origins, directions, counts=counts))
+        assert (np.isfinite(hits.t) == np.isfinite(their_t)).mean() > 0.999
+        cells += [f"{millions / ours:.1f}", f"{theirs / ours:.2f}×"]
+    return cells
