@@ -20,6 +20,7 @@ from viewer.base.simd import (
     less_than,
     load,
     lowest_bit,
+    magnitude,
     maximum,
     minimum,
     multiply_add,
@@ -249,8 +250,14 @@ def _find_candidates(tree: WideTree, state: RayState) -> None:
     lowest = minimum(minimum(u, v), w)
     highest = maximum(maximum(u, v), w)
     is_beside = less_than(tolerance, highest) & less_than(lowest, -tolerance)
-    is_before_start = less_than(high[2] + error, state.scaled_t_min)
-    is_behind_hit = less_than(state.scaled_t_max, low[2] - error)
+
+    # The hit's depth is interpolated, so it is as uncertain as the edge functions are beside their sum.
+    inv_sum = 1.0 / (u + v + w)
+    above_lowest = multiply_add(u, a[2] - low[2], multiply_add(v, b[2] - low[2], w * (c[2] - low[2])))
+    depth = multiply_add(above_lowest, inv_sum, low[2])
+    depth_error = multiply_add(tolerance * 4.0 * (high[2] - low[2]), magnitude(inv_sum), error * 2.0)
+    is_before_start = less_than(depth + depth_error, state.scaled_t_min)
+    is_behind_hit = less_than(state.scaled_t_max, depth - depth_error)
 
     occupied = (1 << triangle_count(state.link)) - 1
     state.candidates = occupied & ~(is_beside | is_before_start | is_behind_hit)
