@@ -6,7 +6,7 @@ The nodes are collapsed as in `wide_bvh.collapse`, but a subtree of up to eight 
 leaf is divided. Both cases are handled by working on *spans* of the tree's items.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,6 +55,8 @@ _SPAN = np.dtype(
         ("siblings", np.int32),  # the number of those children
     ]
 )
+#: A NumPy record of the type above.
+Span = Any
 
 
 class _Subtrees(NamedTuple):
@@ -179,7 +181,7 @@ def _divide(binary: BoxArrays, subtrees: _Subtrees, spans: Array) -> int:
 
 
 @inline
-def _set_span(span: Array, node: int, first: int, count: int) -> None:
+def _set_span(span: Span, node: int, first: int, count: int) -> None:
     span["node"] = node
     span["first"] = first
     span["count"] = count
@@ -211,7 +213,7 @@ def _fill(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, spans: Array) 
 
 
 @inline
-def _fill_child(tree: WideTree, bounds: Array, span: Array) -> None:
+def _fill_child(tree: WideTree, bounds: Array, span: Span) -> None:
     """Write a span's box and link into its parent. The last child also pads the spare lanes."""
     row = first_row(span["parent"])
     lane = unsigned(span["lane"])
@@ -228,7 +230,7 @@ def _fill_child(tree: WideTree, bounds: Array, span: Array) -> None:
 
 
 @inline
-def _fill_leaf(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, span: Array, leaf_boxes: Array) -> bool:
+def _fill_leaf(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, span: Span, leaf_boxes: Array) -> bool:
     """Copy a span's triangles, and check them against their boxes. `leaf_boxes` is room for those."""
     row = first_row(span["link"])
     numbers = WIDTH * (row + NUMBER_ROW)
