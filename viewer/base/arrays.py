@@ -13,6 +13,7 @@ _CORNER_BITS = np.array([[k >> axis & 1 for axis in range(3)] for k in range(8)]
 BOX_FACES = np.array([[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]])
 #: The two corners of each edge of a box.
 BOX_EDGES = np.array([(corner, corner | bit) for bit in (1, 2, 4) for corner in range(8) if not corner & bit])
+_POINTS_IN_A_ROW = 256
 
 
 def offsets(counts: Array | list[int]) -> Array:
@@ -54,8 +55,14 @@ def enclosing_box(points: Array) -> Array:
     """The AABB (2, 3) of any array of points; a point at the origin if there are none."""
     if not points.size:
         return np.zeros((2, 3))
-    columns = points.reshape(-1, 3).T  # NumPy reduces long columns far faster than short rows
-    return np.array([(column.min(), column.max()) for column in columns], float).T
+    points = points.reshape(-1, 3)
+    if len(points) > 4 * _POINTS_IN_A_ROW:
+        # NumPy reduces long rows with SIMD, so first narrow the points down to the extremes of each place in a row.
+        in_rows = len(points) - len(points) % _POINTS_IN_A_ROW
+        rows = points[:in_rows].reshape(-1, 3 * _POINTS_IN_A_ROW)
+        points = np.concatenate([rows.min(axis=0), rows.max(axis=0), points[in_rows:].ravel()]).reshape(-1, 3)
+    columns = np.ascontiguousarray(points.T)  # NumPy reduces a few long rows far faster than many short ones
+    return np.array([columns.min(axis=1), columns.max(axis=1)], float)
 
 
 def far_off_origin(boxes: Array) -> Array:

@@ -15,28 +15,14 @@ from numba import types
 from numba.extending import intrinsic
 
 from viewer.base.arrays import Array
+from viewer.base.halves import Four, emit_shuffle, emit_transpose
 from viewer.base.simd import SINGLES, WIDTH, Lanes, primitive
 
-Four = tuple[Lanes, Lanes, Lanes, Lanes]
 _INT = ir.IntType(32)
 _LONG = ir.IntType(64)
 _QUAD = ir.VectorType(ir.FloatType(), 4)
 _INTS = ir.VectorType(_INT, WIDTH)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
-
-
-def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(order))(order))
-
-
-def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
-    """Transpose four vectors as two matrices of 4 × 4, one in each half. Lanes 8 and up name the second operand."""
-
-    def mixed(pair: list[Any], order: list[int]) -> Any:
-        return _shuffle(builder, pair[0], pair[1], order + [lane + 4 for lane in order])
-
-    pairs = [[mixed(rows[k : k + 2], order) for k in (0, 2)] for order in ([0, 8, 1, 9], [2, 10, 3, 11])]
-    return [mixed(pair, order) for pair in pairs for order in ([0, 1, 8, 9], [2, 3, 10, 11])]
 
 
 def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -51,15 +37,15 @@ def _addresses(context: Any, builder: Any, signature: Any, values: Any) -> list[
 
 def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     quads = [builder.load(address, align=4) for address in _addresses(context, builder, signature, values)]
-    rows = [_shuffle(builder, quads[lane], quads[lane + 4], list(range(WIDTH))) for lane in range(4)]
-    return context.make_tuple(builder, signature.return_type, _transposed(builder, rows))
+    rows = [emit_shuffle(builder, quads[lane], quads[lane + 4], list(range(WIDTH))) for lane in range(4)]
+    return context.make_tuple(builder, signature.return_type, emit_transpose(builder, rows))
 
 
 def _scatter(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    rows = _transposed(builder, [builder.extract_value(values[5], k) for k in range(4)])
+    rows = emit_transpose(builder, [builder.extract_value(values[5], k) for k in range(4)])
     for lane, address in enumerate(_addresses(context, builder, signature, values)):
         half = [lane // 4 * 4 + k for k in range(4)]
-        builder.store(_shuffle(builder, rows[lane % 4], rows[lane % 4], half), address, align=4)
+        builder.store(emit_shuffle(builder, rows[lane % 4], rows[lane % 4], half), address, align=4)
     return context.get_dummy_value()
 
 
@@ -83,7 +69,7 @@ def _share_bits(context: Any, builder: Any, *operands: Any) -> Any:
         if kind == SINGLES:
             return builder.bitcast(value, _INTS)
         first = builder.insert_element(_INTS(None), context.cast(builder, value, kind, types.int32), _INT(0))
-        return _shuffle(builder, first, first, [0] * WIDTH)
+        return emit_shuffle(builder, first, first, [0] * WIDTH)
 
     shared = builder.icmp_unsigned("!=", builder.and_(*(bits(*each) for each in operands)), _INTS(None))
     return builder.zext(builder.bitcast(shared, ir.IntType(WIDTH)), _LONG)

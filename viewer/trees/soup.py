@@ -7,18 +7,43 @@ from numpy.typing import ArrayLike
 
 from viewer.base.arrays import Array, enclosing_box, far_off_origin
 from viewer.base.errors import SettingError
+from viewer.base.memory import aligned_empty
+from viewer.base.threads import parallel_map
 from viewer.trees.records import Objects
 
 #: Larger coordinates, like those that are not finite, keep a triangle out of every tree.
 MAX_COORDINATE = 1e37
+#: Few enough triangles that those just copied are still in the cache when their box is found.
+TRIANGLES_PER_TASK = 32_768
 
 
 def as_triangles(given: ArrayLike) -> Array:
     """A float64 copy, checked for shape."""
-    triangles = np.array(given, float, order="C")
+    return np.array(_checked_shape(given), float, order="C")
+
+
+def _checked_shape(given: ArrayLike) -> Array:
+    """An array of floats is taken as it is, and anything else is converted."""
+    is_float32 = isinstance(given, np.ndarray) and given.dtype == np.float32
+    triangles = np.asarray(given, np.float32 if is_float32 else float)
     if triangles.shape[1:] != (3, 3):
         raise SettingError(f"triangles must have the shape (n, 3, 3), not {triangles.shape}")
     return triangles
+
+
+def _copy_and_box(given: ArrayLike) -> tuple[Array, Array]:
+    """What `as_triangles` gives, and its AABB, in one pass on all cores."""
+    source = _checked_shape(given)
+    triangles = aligned_empty(source.shape, float)
+
+    def copy(start: int) -> Array:
+        chunk = slice(start, start + TRIANGLES_PER_TASK)
+        with np.errstate(invalid="ignore"):  # a file may hold signalling NaNs
+            triangles[chunk] = source[chunk]
+            return enclosing_box(source[chunk])
+
+    boxes = parallel_map(copy, range(0, len(source), TRIANGLES_PER_TASK))
+    return triangles, enclosing_box(np.array(boxes))
 
 
 class Soup(NamedTuple):
@@ -32,9 +57,8 @@ class Soup(NamedTuple):
 
     @classmethod
     def of(cls, given: ArrayLike, objects: Objects | None = None) -> "Soup":
-        triangles = as_triangles(given)
+        triangles, box = _copy_and_box(given)
         usable = np.arange(len(triangles), dtype=np.int32)
-        box = enclosing_box(triangles)
         if not (np.abs(box) < MAX_COORDINATE).all():
             usable = usable[(np.abs(triangles) < MAX_COORDINATE).all(axis=(1, 2))]
             box = enclosing_box(triangles[usable])

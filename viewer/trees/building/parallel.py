@@ -7,7 +7,7 @@ joined. Sizes alone decide all this, so the tree is the same on any number of th
 """
 
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from typing import Generic, NamedTuple, TypeVar
 
@@ -36,6 +36,27 @@ class Subtree(NamedTuple, Generic[Task, Tables]):
     pending: list[tuple[int, Task, int]]  # the leaves that are still to be built: node, task and size
 
 
+class PlacedSubtree(NamedTuple, Generic[Tables]):
+    """A subtree and its place in the whole tree. Its root replaces a leaf, and its other nodes are appended."""
+
+    nodes: Array
+    item_count: int
+    tables: Tables
+    root: int  # the leaf that it replaces
+    offset: int  # what to add to the numbers of its other nodes
+
+    @property
+    def end(self) -> int:
+        """The number of nodes in the whole tree, up to and including this subtree."""
+        return self.offset + len(self.nodes)
+
+    def places(self) -> Array:
+        """The numbers that its nodes have in the whole tree."""
+        places = np.arange(self.offset, self.end)
+        places[0] = self.root
+        return places
+
+
 class JoinedTree(NamedTuple, Generic[Tables]):
     """All the subtrees, joined into one tree."""
 
@@ -51,14 +72,27 @@ def build_top_down(
     small: int,
     check: Callable[[int], None] | None = None,
 ) -> JoinedTree[Tables]:
-    """Build a tree from a root task of `size` items.
+    """All the subtrees of `grow_subtrees`, joined into one tree."""
+    growing = grow_subtrees(root, size, step, small, check)
+    del root  # a task can be large, and is not needed once it has been split
+    subtrees = list(growing)
+    places = [subtree.places() for subtree in subtrees]
+    return JoinedTree(_joined_nodes(subtrees, places), [subtree.tables for subtree in subtrees], places)
+
+
+def grow_subtrees(
+    root: Task,
+    size: int,
+    step: Callable[[Task, bool], Subtree[Task, Tables]],
+    small: int,
+    check: Callable[[int], None] | None = None,
+) -> Iterator[PlacedSubtree[Tables]]:
+    """Build a tree from a root task of `size` items, and yield each subtree while the cores work on the next.
 
     `step(task, whole)` builds one subtree, and `whole` is true for tasks of up to `small` items. After each subtree,
     `check` is given the number of items so far, in subtrees and tasks together. It may raise an error to stop the
     build.
     """
-    subtrees: list[Subtree[Task, Tables]] = []
-    places: list[Array] = []
     large_tasks: deque[tuple[int, Task, int]] = deque()
     small_tasks: deque[tuple[int, Task, int]] = deque()
 
@@ -67,7 +101,7 @@ def build_top_down(
         queue.append((leaf, task, task_size))
 
     enqueue(0, root, size)
-    del root  # a task can be large, and is not needed once it has been split
+    del root
     node_count = 1
     item_count = size
     while large_tasks or small_tasks:
@@ -78,20 +112,16 @@ def build_top_down(
         with closing(_run(step, [task for _, task, _ in queue], whole)) as results:
             for done, subtree in enumerate(results):
                 leaf, _, task_size = queue.popleft()
-                # The subtree's root replaces the leaf that it was built for, and its other nodes are appended.
-                place = np.arange(node_count - 1, node_count - 1 + len(subtree.nodes))
-                place[0] = leaf
-                node_count += len(subtree.nodes) - 1
-                subtrees.append(subtree._replace(pending=[]))
-                places.append(place)
+                placed = PlacedSubtree(subtree.nodes, subtree.item_count, subtree.tables, leaf, node_count - 1)
+                node_count = placed.end
                 item_count += subtree.item_count - task_size
                 for node, task, task_size in subtree.pending:
-                    enqueue(int(place[node]), task, task_size)
+                    enqueue(placed.offset + int(node) if node else leaf, task, task_size)
                     item_count += task_size
                 if check:
                     check(item_count)
                 progress.report(done / batch_size if whole else None)
-    return JoinedTree(_joined_nodes(subtrees, places, node_count), [subtree.tables for subtree in subtrees], places)
+                yield placed
 
 
 def _run(
@@ -106,9 +136,9 @@ def _run(
         yield from results
 
 
-def _joined_nodes(subtrees: list[Subtree[Task, Tables]], places: list[Array], node_count: int) -> Array:
+def _joined_nodes(subtrees: list[PlacedSubtree[Tables]], places: list[Array]) -> Array:
     """The nodes of all the subtrees, with their children and items renumbered for the whole tree."""
-    nodes = np.empty(node_count, NODE)
+    nodes = np.empty(subtrees[-1].end, NODE)
     first_items = offsets([subtree.item_count for subtree in subtrees])
     for subtree, place, first_item in zip(subtrees, places, first_items, strict=False):
         renumbered = joined_rows([subtree.nodes])  # a fast copy

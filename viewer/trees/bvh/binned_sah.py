@@ -20,9 +20,23 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.jit import helper, inline, unsigned
-from viewer.base.simd import WIDTH, Lanes, load, minimum, splat, store
-from viewer.trees.geometry.aabb import centroid, empty_aabb, extent, half_area
+from viewer.base.halves import first_halves, second_halves, transposed
+from viewer.base.jit import inline
+from viewer.base.simd import (
+    Lanes,
+    blend,
+    less_equal,
+    less_than,
+    load,
+    minimum,
+    splat,
+    store,
+    swap_halves,
+    to_float64,
+)
+from viewer.trees.bvh.bins import ENTRIES, EXITS, Bins, bin_centroids, bin_row, empty_bin, merged
+from viewer.trees.geometry.aabb import extent, half_area, half_areas
+from viewer.trees.parameters import Parameters
 
 #: The kinds of split. An object split sends each triangle whole to one side; a spatial split (see `sbvh`) cuts them.
 OBJECT_SPLIT = 0
@@ -37,105 +51,98 @@ class BvhSplit(NamedTuple):
     cost: float  # half_area(left) * n_left + half_area(right) * n_right; infinite if no split was found
 
 
-class Bins(NamedTuple):
-    """Scratch space for one node at a time. Bin k of an axis is the row `axis * bin_count + k`."""
-
-    bounds: Array  # the box round what each bin holds
-    entries: Array  # how many triangles begin in each bin
-    exits: Array  # how many end in it. Only spatial splits need this, since only there can a triangle span bins
-    right_costs: Array  # for each edge of the axis being swept, the right side's term of the cost
-    #: The candidates last tried, for the debugger's plot of cost against position. Both have a row for each curve of
-    #: that plot, which is `3 * kind + axis`, and a column for each edge.
-    positions: Array
-    costs: Array  # NaN where there was no valid candidate
+@inline
+def bin_count_for(parameters: Parameters, count: int) -> int:
+    """A small node gets fewer bins. Sweeping more would take most of its time, and would hardly improve the split."""
+    return min(parameters.bins, 4 + count // 4)
 
 
-@helper
-def new_bins(bin_count: int) -> Bins:
-    bounds = np.empty((3 * bin_count, WIDTH), np.float32)
-    entries = np.empty(3 * bin_count, np.int32)
-    exits = np.empty(3 * bin_count, np.int32)
-    right_costs = np.empty(bin_count)
-    positions = np.empty((2 * 3, bin_count))
-    costs = np.empty((2 * 3, bin_count))
-    for curve in range(len(costs)):
-        for edge in range(bin_count):
-            costs[curve, edge] = np.nan
-    return Bins(bounds, entries, exits, right_costs, positions, costs)
+@inline
+def is_at_max_depth(parameters: Parameters, depth: int) -> bool:
+    return 0 < parameters.max_depth <= depth
+
+
+@inline
+def is_worth_splitting(parameters: Parameters, cost: float, bounds: Lanes, count: int) -> bool:
+    """Compares a split's cost with a leaf's, each times the node's half area. No leaf may exceed `leaf_size`."""
+    area = half_area(bounds)
+    split_cost = parameters.node_cost * area + cost
+    leaf_cost = count * area
+    return (count > parameters.leaf_size) | (split_cost < leaf_cost)
 
 
 @inline
 def find_object_split(
-    boxes: Array, start: int, end: int, centroid_bounds: Lanes, bins: Bins, bin_count: int
+    references: Array, start: int, end: int, centroid_bounds: Lanes, bins: Bins, bin_count: int
 ) -> BvhSplit:
-    """The cheapest split that sends each triangle to the side of its centroid. All three axes are binned at once."""
-    clear_bins(bins, bin_count)
-    bins_per_unit = splat(bin_count) / (extent(centroid_bounds) + 1e-35)  # the tiny term avoids dividing by zero
-    for row in range(start, end):
-        box = load(boxes, row)
-        offset = centroid(box) - centroid_bounds  # the first three lanes are measured from the low corner
-        bin_on_axis = minimum(offset * bins_per_unit, bin_count - 1)
-        for axis in range(3):
-            bin_row = unsigned(axis * bin_count + int(bin_on_axis[axis]))
-            extend_bin(bins, bin_row, box)
-            bins.entries[bin_row] += 1
-    exits = bins.entries  # each triangle ends in the bin where it begins
-    return sweep_bins(bins, exits, bin_count, centroid_bounds, OBJECT_SPLIT, end - start)
+    """The cheapest split that sends each triangle to the side of its centroid."""
+    bin_centroids(references, start, end, centroid_bounds, bins, bin_count)
+    return sweep_bins(bins, bin_count, centroid_bounds, OBJECT_SPLIT, np.inf)
 
 
 @inline
-def sweep_bins(
-    bins: Bins, exits: Array, bin_count: int, binned_bounds: Lanes, kind: int, max_references: int
-) -> BvhSplit:
+def sweep_bins(bins: Bins, bin_count: int, binned_bounds: Lanes, kind: int, max_references: float) -> BvhSplit:
     """The cheapest edge of bins that have been filled, and that divide `binned_bounds` evenly.
 
     An edge is passed over if its two sides together would have more than `max_references` triangles. So is one with
     an empty side: that side's cost is an infinite area times zero, which is NaN and never compares as cheaper.
     """
+    _sweep_from_both_ends(bins, bin_count)
+
+    # Lanes 0 to 2 each find the cheapest edge of one axis.
+    low = to_float64(binned_bounds)
+    bin_widths = to_float64(extent(binned_bounds) / bin_count)
+    best_costs = to_float64(splat(np.inf))
+    best_edges = to_float64(splat(0.0))
+    first_row = kind * bins.costs.shape[1]
+    for edge in range(1, bin_count):
+        bins_on_right = bin_count - edge
+        costs = load(bins.side_costs, edge) + swap_halves(load(bins.side_costs, bins_on_right))
+        if kind == SPATIAL_SPLIT:
+            counts = load(bins.side_counts, edge) + swap_halves(load(bins.side_counts, bins_on_right))
+            costs = blend(less_equal(counts, max_references), costs, np.nan)
+        best_edges = blend(less_than(costs, best_costs), edge, best_edges)
+        best_costs = minimum(costs, best_costs)
+        store(bins.costs, first_row + edge, costs)
+        store(bins.positions, first_row + edge, low + bin_widths * edge)
+
     best = BvhSplit(OBJECT_SPLIT, 0, 0, np.inf, np.inf)
-    bin_widths = extent(binned_bounds) / bin_count
+    best_positions = low + bin_widths * best_edges
     for axis in range(3):
-        first_bin = axis * bin_count
-        curve = unsigned(3 * kind + axis)
-        low = binned_bounds[axis]
-        bin_width = bin_widths[axis]
-
-        # Sweep from the right, and note the cost of all that lies to the right of each edge.
-        right_bounds = empty_aabb()
-        right_count = 0
-        for edge in range(bin_count - 1, 0, -1):
-            right_bounds = minimum(right_bounds, load(bins.bounds, first_bin + edge))
-            right_count += exits[unsigned(first_bin + edge)]
-            bins.right_costs[unsigned(edge)] = half_area(right_bounds) * right_count
-
-        # Sweep from the left, and add the cost of all that lies to the left.
-        left_bounds = empty_aabb()
-        left_count = 0
-        for edge in range(1, bin_count):
-            left_bounds = minimum(left_bounds, load(bins.bounds, first_bin + edge - 1))
-            left_count += bins.entries[unsigned(first_bin + edge - 1)]
-            cost = half_area(left_bounds) * left_count + bins.right_costs[unsigned(edge)]
-            if left_count + right_count > max_references:
-                cost = np.nan
-            right_count -= exits[unsigned(first_bin + edge)]  # it becomes the count to the right of the next edge
-
-            position = low + bin_width * edge
-            bins.positions[curve, unsigned(edge)] = position
-            bins.costs[curve, unsigned(edge)] = cost
-            if cost < best.cost:
-                best = BvhSplit(kind, axis, edge, position, cost)
+        if best_costs[axis] < best.cost:
+            best = BvhSplit(kind, axis, int(best_edges[axis]), best_positions[axis], best_costs[axis])
     return best
 
 
 @inline
-def clear_bins(bins: Bins, bin_count: int) -> None:
-    for bin_row in range(3 * bin_count):
-        store(bins.bounds, bin_row, empty_aabb())
-        bins.entries[bin_row] = 0
+def _sweep_from_both_ends(bins: Bins, bin_count: int) -> None:
+    """Grow a side from each end of each axis, a bin at a time, and note the six sides' counts and costs."""
+    left_x = empty_bin()
+    left_y = empty_bin()
+    left_z = empty_bin()
+    right_x = empty_bin()
+    right_y = empty_bin()
+    right_z = empty_bin()
+    for taken in range(1, bin_count):
+        left_bin = taken - 1
+        left_x = merged(left_x, load(bins.contents, bin_row(0, left_bin)), ENTRIES)
+        left_y = merged(left_y, load(bins.contents, bin_row(1, left_bin)), ENTRIES)
+        left_z = merged(left_z, load(bins.contents, bin_row(2, left_bin)), ENTRIES)
+
+        right_bin = bin_count - taken
+        right_x = merged(right_x, load(bins.contents, bin_row(0, right_bin)), EXITS)
+        right_y = merged(right_y, load(bins.contents, bin_row(1, right_bin)), EXITS)
+        right_z = merged(right_z, load(bins.contents, bin_row(2, right_bin)), EXITS)
+
+        on_x = _sizes_and_counts(left_x, right_x)
+        on_y = _sizes_and_counts(left_y, right_y)
+        on_z = _sizes_and_counts(left_z, right_z)
+        width, height, depth, counts = transposed(on_x, on_y, on_z, on_z)
+        store(bins.side_counts, taken, to_float64(counts))
+        store(bins.side_costs, taken, half_areas(width, height, depth) * to_float64(counts))
 
 
 @inline
-def extend_bin(bins: Bins, bin_row: int, box: Lanes) -> None:
-    union = minimum(load(bins.bounds, bin_row), box)
-    # Without the addition LLVM makes this a masked store, which takes AMD processors half of the whole build.
-    store(bins.bounds, bin_row, union + 0.0)
+def _sizes_and_counts(left: Lanes, right: Lanes) -> Lanes:
+    """A half for each side: its three sizes and its count. The sizes are negated, which does not change an area."""
+    return first_halves(left, right) + second_halves(left, right)

@@ -1,10 +1,13 @@
 """Builds a BVH by the chosen method, and puts its nodes into the arrays that a `Bvh` holds."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
-from viewer.base.jit import kernel
-from viewer.trees.building.parallel import build_top_down, child_pairs
+from viewer.base.jit import kernel, unsigned
+from viewer.base.memory import aligned_empty
+from viewer.trees.building.parallel import child_pairs, grow_subtrees
 from viewer.trees.bvh.lbvh import morton_order, split_by_codes
 from viewer.trees.bvh.refit import fitted_bounds
 from viewer.trees.bvh.reinsertion import optimized
@@ -20,6 +23,26 @@ WHOLE_SUBTREE = 16_384
 restore = Bvh.from_tables
 
 
+class NodeColumns(NamedTuple):
+    """The arrays of a `Bvh` that have a row for each node."""
+
+    bounds: Array
+    children: Array
+    first: Array
+    items_held: Array
+    axis: Array
+
+    @classmethod
+    def empty(cls, capacity: int) -> "NodeColumns":
+        return cls(
+            bounds=aligned_empty((capacity, 2, 3), np.float32),
+            children=aligned_empty((capacity, 2), np.int32),
+            first=aligned_empty((capacity,), np.int32),
+            items_held=aligned_empty((capacity,), np.int32),
+            axis=aligned_empty((capacity,), np.int32),
+        )
+
+
 def build(soup: Soup, method: str, parameters: Parameters) -> Bvh:
     if method == "morton":
         return _build_linear(soup, parameters)
@@ -31,28 +54,29 @@ def build(soup: Soup, method: str, parameters: Parameters) -> Bvh:
 def _build_linear(soup: Soup, parameters: Parameters) -> Bvh:
     order, codes = morton_order(soup, triangle_boxes(soup))
     items = soup.usable[order]
-    children, first, count, axis = _columns(split_by_codes(codes, parameters))
+    nodes = split_by_codes(codes, parameters)
+    children = child_pairs(nodes)
+    first = nodes["first"].copy()
+    count = nodes["count"].copy()
     bounds = fitted_bounds(soup.triangles, children, first, count, items)
-    return Bvh(soup, bounds, children, first, count, items, axis)
+    return Bvh(soup, bounds, children, first, count, items, nodes["split"].copy())
 
 
 def _build_top_down(soup: Soup, method: str, parameters: Parameters) -> Bvh:
     builder = BvhBuilder.of(soup, method, parameters)
-    joined = build_top_down(builder.root, len(soup.usable), builder.build_subtree, WHOLE_SUBTREE)
-    children, first, count, axis = _columns(joined.nodes)
     items = builder.items
-    bounds = np.zeros((len(joined.nodes), 2, 3), np.float32)
-    if len(items):  # the root of an empty tree keeps a box of no size
-        for subtree_bounds, places in zip(joined.tables, joined.places, strict=True):
-            _scatter_bounds(subtree_bounds, places, bounds)
+    # Each subtree is copied to its place as soon as it is built, so that the next can use the same memory.
+    # There is room for a leaf for every item. The rows that are never written take up no memory.
+    columns = NodeColumns.empty(2 * len(items) + 1)
+    for subtree in grow_subtrees(builder.root, len(soup.usable), builder.build_subtree, WHOLE_SUBTREE):
+        _copy_subtree(subtree.nodes, subtree.tables, subtree.root, subtree.offset, columns)
+        node_count = subtree.end
+    bounds, children, first, count, axis = (column[:node_count] for column in columns)
+    if not len(items):
+        bounds[:] = 0  # the root of an empty tree has a box of no size
     if len(items) > len(soup.usable):
         items, first = _without_spare_rows(items, first, count)
     return Bvh(soup, bounds, children, first, count, items, axis)
-
-
-def _columns(nodes: Array) -> tuple[Array, Array, Array, Array]:
-    """The children, first item, item count and split axis of each node, as separate arrays."""
-    return child_pairs(nodes), nodes["first"].copy(), nodes["count"].copy(), nodes["split"].copy()
 
 
 def _without_spare_rows(items: Array, first: Array, count: Array) -> tuple[Array, Array]:
@@ -64,10 +88,18 @@ def _without_spare_rows(items: Array, first: Array, count: Array) -> tuple[Array
 
 
 @kernel
-def _scatter_bounds(boxes: Array, places: Array, bounds: Array) -> None:
-    """Copy a subtree's boxes, which are rows of lanes, to its nodes' places in the whole tree."""
-    for row in range(len(places)):
-        node = places[row]
+def _copy_subtree(nodes: Array, boxes: Array, root: int, offset: int, columns: NodeColumns) -> None:
+    """Copy a subtree's nodes, and their boxes, which are rows of lanes. See `PlacedSubtree` for where they go."""
+    for row in range(len(nodes)):
+        node = nodes[row]
+        place = unsigned(offset + row if row else root)
+        is_inner = node["split"] >= 0
+        left = node["child"] + offset * is_inner  # a leaf's child stays -1
+        columns.children[place, 0] = left
+        columns.children[place, 1] = left + is_inner
+        columns.first[place] = node["first"]
+        columns.items_held[place] = node["count"]
+        columns.axis[place] = node["split"]
         for axis in range(3):
-            bounds[node, 0, axis] = boxes[row, axis]
-            bounds[node, 1, axis] = -boxes[row, HIGH + axis]
+            columns.bounds[place, 0, axis] = boxes[row, axis]
+            columns.bounds[place, 1, axis] = -boxes[row, HIGH + axis]

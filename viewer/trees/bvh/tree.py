@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.trees.boxtree.tree import BoxTree
-from viewer.trees.building.split_report import Candidate, CostCurve, axis_split
+from viewer.trees.building.split_report import Candidate, axis_split
 from viewer.trees.bvh.lbvh import MortonGrid
 from viewer.trees.bvh.refit import fitted_bounds
+from viewer.trees.bvh.replay import CURVE_NAMES, weigh_splits
 from viewer.trees.bvh.top_down import RULE_OF_METHOD, SAH, BvhBuilder, PrimRange
 from viewer.trees.hits import Hits
 from viewer.trees.parameters import Parameters
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
 #: Fewer rays than this are traced so soon that leaving out their counts would save nothing.
 MIN_UNCOUNTED_RAYS = 4096
 
-#: The names of the cost curves, in the order of the rows of `Bins.costs`.
-CURVE_NAMES = ("x", "y", "z", "spatial x", "spatial y", "spatial z")
 RULE_DESCRIPTIONS = {
     "sah": "The cheapest edge of the bins, with each triangle on the side of its centroid",
     "sbvh": "The cheapest edge of the bins; where the sides would overlap, triangles may be cut",
@@ -38,6 +37,7 @@ RULE_DESCRIPTIONS = {
     "midpoint": "The middle of the longest spread of the triangles' centroids",
     "morton": "Where the leading bit of the centroids' Morton codes changes",
 }
+FULL_SWEEP_DESCRIPTION = "With so few triangles, the cheapest of all the splits between neighbouring centroids"
 
 
 class Bvh(BoxTree):
@@ -96,21 +96,24 @@ class Bvh(BoxTree):
         if self.method not in RULE_DESCRIPTIONS:  # the nodes were moved after the build, so no split made them
             return None
         builder, task = self._before_split(node, self.parameters)
-        split, bins = builder.evaluate_split(task, SAH)
+        weighed = weigh_splits(builder, task, SAH)
         by_cost = RULE_OF_METHOD.get(self.method) == SAH
-        if by_cost and np.isfinite(split.position):
-            chosen = Candidate(CURVE_NAMES[3 * split.kind + split.axis], split.position, split.cost)
+        if by_cost and np.isfinite(weighed.chosen.position):
+            chosen = weighed.chosen
         else:
             chosen = self._split_as_built(node, builder, task)
 
         # Turn the builder's sums of areas times counts into whole SAH costs.
         half_area = self.areas[node] / 2
+        node_cost = self.parameters.node_cost
         with np.errstate(all="ignore"):
-            costs = self.parameters.node_cost + bins.costs / half_area
-            chosen = chosen._replace(cost=self.parameters.node_cost + chosen.cost / half_area)
-        curves = {name: CostCurve(row % 3, bins.positions[row], costs[row]) for row, name in enumerate(CURVE_NAMES)}
-        leaf_cost = task.end - task.start
-        return axis_split(self.soup, RULE_DESCRIPTIONS[self.method], by_cost, curves, chosen, leaf_cost)
+            curves = {
+                name: curve._replace(costs=node_cost + curve.costs / half_area)
+                for name, curve in weighed.curves.items()
+            }
+            chosen = chosen._replace(cost=node_cost + chosen.cost / half_area)
+        rule = FULL_SWEEP_DESCRIPTION if by_cost and weighed.is_full_sweep else RULE_DESCRIPTIONS[self.method]
+        return axis_split(self.soup, rule, by_cost, curves, chosen, leaf_cost=task.end - task.start)
 
     def _split_as_built(self, node: int, builder: BvhBuilder, task: PrimRange) -> Candidate:
         """A split that the SAH did not choose, with its cost worked out from the node's children."""
@@ -119,8 +122,7 @@ class Bvh(BoxTree):
         left, right = (self._items_below(child) for child in children)
         cost = self.areas[children] @ [len(left), len(right)] / 2
         if self.method in ("median", "midpoint"):
-            split, _ = builder.evaluate_split(task, RULE_OF_METHOD[self.method])
-            return Candidate(CURVE_NAMES[axis], split.position, cost)
+            return weigh_splits(builder, task, RULE_OF_METHOD[self.method]).chosen._replace(cost=cost)
         last_on_left = self._centroids(left, axis).max()
         first_on_right = self._centroids(right, axis).min()
         position = MortonGrid.of(self.soup).plane_between(axis, last_on_left, first_on_right)

@@ -10,7 +10,9 @@ A point is held as a box of no size, so the same `minimum` adds it to a box.
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.halves import first_halves, load_vertices, second_halves
 from viewer.base.jit import inline, kernel
+from viewer.base.memory import aligned_empty
 from viewer.base.simd import (
     WIDTH,
     Lanes,
@@ -33,6 +35,8 @@ HIGH = 4
 #: The set of lanes that hold the low corner, for `blend`.
 LOW_HALF = (1 << HIGH) - 1
 BOXES_PER_TASK = 65_536
+#: Multiplying by these turns a point, given in both halves, into a box of no size.
+_SIGNS = np.array([1, 1, 1, 0, -1, -1, -1, 0], float)
 
 #: A step of this fraction of a number, plus the tiny one for numbers near zero, always reaches another float32.
 _RELATIVE_STEP = 1.2e-7
@@ -41,7 +45,7 @@ _TINY_STEP = 1e-44
 
 def triangle_boxes(soup: Soup) -> Array:
     """The box of each usable triangle, as rows of float32 lanes."""
-    boxes = np.empty((len(soup.usable), WIDTH), np.float32)
+    boxes = aligned_empty((len(soup.usable), WIDTH), np.float32)
     chunks = [slice(start, start + BOXES_PER_TASK) for start in range(0, len(boxes), BOXES_PER_TASK)]
     parallel_map(lambda chunk: _fill_boxes(soup.triangles, soup.usable[chunk], boxes[chunk]), chunks)
     return boxes
@@ -50,15 +54,14 @@ def triangle_boxes(soup: Soup) -> Array:
 @kernel
 def _fill_boxes(triangles: Array, items: Array, boxes: Array) -> None:
     for row in range(len(items)):
-        triangle = items[row]
-        for axis in range(3):
-            a = triangles[triangle, 0, axis]
-            b = triangles[triangle, 1, axis]
-            c = triangles[triangle, 2, axis]
-            boxes[row, axis] = round_down(min(a, b, c))
-            boxes[row, HIGH + axis] = round_down(-max(a, b, c))
-        boxes[row, 3] = 0
-        boxes[row, HIGH + 3] = 0
+        store(boxes, row, triangle_box(triangles, items[row]))
+
+
+@inline
+def triangle_box(triangles: Array, triangle: int) -> Lanes:
+    a, b, c = load_vertices(triangles, triangle)
+    signs = load(_SIGNS, 0)
+    return round_outwards(minimum(minimum(a * signs, b * signs), c * signs))
 
 
 def low_and_high(boxes: Array) -> Array:
@@ -88,9 +91,9 @@ def round_down(value: float) -> float:
 
 @inline
 def round_outwards(box: Lanes) -> Lanes:
-    """A float32 box that contains a float64 one. Rounding every lane down moves both corners outwards."""
+    """A float32 box that contains a float64 one. `round_down` in every lane moves both corners outwards."""
     nearest = to_float32(box)
-    below = nearest - magnitude(nearest) * _RELATIVE_STEP - _TINY_STEP
+    below = to_float32(box - magnitude(box) * _RELATIVE_STEP - _TINY_STEP)
     rounded_up = less_than(box, to_float64(nearest))
     return blend(rounded_up, below, nearest)
 
@@ -111,6 +114,12 @@ def is_empty(box: Lanes) -> bool:
 def centroid(box: Lanes) -> Lanes:
     """The middle of a box, as a box of no size."""
     return (box - swap_halves(box)) * 0.5
+
+
+@inline
+def two_centroids(one: Lanes, other: Lanes) -> Lanes:
+    """The middles of two boxes as plain points, one in each half."""
+    return (first_halves(one, other) - second_halves(one, other)) * 0.5
 
 
 @inline
@@ -151,6 +160,15 @@ def half_area(box: Lanes) -> float:
     size = extent(box)
     x, y, z = np.float64(size[0]), np.float64(size[1]), np.float64(size[2])
     return x * (y + z) + y * z
+
+
+@inline
+def half_areas(x: Lanes, y: Lanes, z: Lanes) -> Lanes:
+    """`half_area` for a box in each lane, from its sizes. It is in float64, where no product can overflow."""
+    wide_x = to_float64(x)
+    wide_y = to_float64(y)
+    wide_z = to_float64(z)
+    return wide_x * (wide_y + wide_z) + wide_y * wide_z
 
 
 @inline
