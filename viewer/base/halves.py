@@ -5,12 +5,10 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from viewer.base.arrays import Array
-from viewer.base.simd import SINGLES, Lanes, primitive
-from viewer.base.simd import _LanesType as LanesType
+from viewer.base.simd import SINGLES, Lanes, LanesType, primitive
 
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -46,12 +44,6 @@ def _load_vertices(context: Any, builder: Any, signature: Any, values: Any) -> A
     return context.make_tuple(builder, signature.return_type, vertices)
 
 
-def _floor(_context: Any, builder: Any, lanes: Any) -> Any:
-    vector, _ = lanes
-    signature = ir.FunctionType(vector.type, [vector.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.floor.v8f32"), [vector])
-
-
 def _picking(order: list[int]) -> Callable[[Lanes, Lanes], Lanes]:
     def emit(_context: Any, builder: Any, a: Any, b: Any) -> Any:
         return emit_shuffle(builder, a[0], b[0], order)
@@ -62,8 +54,6 @@ def _picking(order: list[int]) -> Callable[[Lanes, Lanes], Lanes]:
 #: The first halves of two values, side by side.
 first_halves = _picking([0, 1, 2, 3, 8, 9, 10, 11])
 second_halves = _picking([4, 5, 6, 7, 12, 13, 14, 15])
-#: Each float32 lane rounded down to a whole number.
-floor = cast(Callable[[Lanes], Lanes], primitive(None, 1, _floor))
 #: A triangle's three vertices, each as (x, y, z, x) in both halves, from an array of the shape (n, 3, 3).
 load_vertices = cast(
     Callable[[Array, int], tuple[Lanes, Lanes, Lanes]],

@@ -16,7 +16,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol, cast
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -24,9 +23,9 @@ from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
 from viewer.base.arrays import Array
+from viewer.base.memory import aligned_empty
 
 WIDTH = 8
-CACHE_LINE = 64
 _INT = ir.IntType(32)
 
 
@@ -45,10 +44,7 @@ class Lanes(Protocol):
 
 def aligned_rows(count: int, dtype: DTypeLike) -> Array:
     """An empty (count, WIDTH) array that starts on a cache line."""
-    size = count * WIDTH * np.dtype(dtype).itemsize
-    memory = np.empty(size + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(count, WIDTH)
+    return aligned_empty((count, WIDTH), dtype)
 
 
 class LanesType(types.Type):  # type: ignore[misc]

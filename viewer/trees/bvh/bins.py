@@ -6,18 +6,8 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.gather import store_bits, to_int_bits
-from viewer.base.halves import floor
 from viewer.base.jit import helper, inline
-from viewer.base.simd import (
-    WIDTH,
-    Lanes,
-    blend,
-    load,
-    minimum,
-    multiply_add,
-    splat,
-    store,
-)
+from viewer.base.simd import WIDTH, Lanes, blend, floor, load, minimum, multiply_add, splat, store
 from viewer.trees.geometry.aabb import HIGH, empty_aabb, extent, low_corner, two_centroids
 
 #: A bin is a box whose two unused lanes count the triangles that begin in it and those that end in it. The two differ

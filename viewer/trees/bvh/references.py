@@ -8,8 +8,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned
-from viewer.base.memory import aligned_empty
-from viewer.base.simd import WIDTH, Lanes, blend, load, minimum, store
+from viewer.base.simd import Lanes, aligned_rows, blend, load, minimum, store
 from viewer.base.threads import parallel_map
 from viewer.trees.geometry.aabb import BOXES_PER_TASK, HIGH, centroid, empty_aabb, triangle_box
 from viewer.trees.soup import Soup
@@ -22,7 +21,7 @@ _LOWER_BITS = 16
 
 def new_references(soup: Soup, capacity: int) -> Array:
     """A reference to each usable triangle, in the first rows of an array with room for `capacity`."""
-    references = aligned_empty((capacity, WIDTH), np.float32)
+    references = aligned_rows(capacity, np.float32)
     chunks = [slice(start, start + BOXES_PER_TASK) for start in range(0, len(soup.usable), BOXES_PER_TASK)]
     parallel_map(lambda chunk: _fill_references(soup.triangles, soup.usable[chunk], references[chunk]), chunks)
     return references

@@ -12,10 +12,10 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.halves import first_halves, load_vertices, second_halves
 from viewer.base.jit import inline, kernel
-from viewer.base.memory import aligned_empty
 from viewer.base.simd import (
     WIDTH,
     Lanes,
+    aligned_rows,
     blend,
     less_than,
     load,
@@ -45,7 +45,7 @@ _TINY_STEP = 1e-44
 
 def triangle_boxes(soup: Soup) -> Array:
     """The box of each usable triangle, as rows of float32 lanes."""
-    boxes = aligned_empty((len(soup.usable), WIDTH), np.float32)
+    boxes = aligned_rows(len(soup.usable), np.float32)
     chunks = [slice(start, start + BOXES_PER_TASK) for start in range(0, len(boxes), BOXES_PER_TASK)]
     parallel_map(lambda chunk: _fill_boxes(soup.triangles, soup.usable[chunk], boxes[chunk]), chunks)
     return boxes
