@@ -146,11 +146,9 @@ class Camera:
         column_offsets = np.outer((xs - centre_x) * self.picture_slope * aspect, right)
         row_offsets = np.outer((ys - centre_y) * self.picture_slope, up)
         if self.orthographic:
-            starts = (
-                column_offsets * self.distance + (row_offsets * self.distance + self.eye + forward * self.near)[:, None]
-            )
-            return starts.reshape(-1, 3), forward[None]
-        return self.eye[None], (column_offsets + (row_offsets + forward)[:, None]).reshape(-1, 3)
+            row_starts = row_offsets * self.distance + self.eye + forward * self.near
+            return _sums_by_row(row_starts, column_offsets * self.distance), forward[None]
+        return self.eye[None], _sums_by_row(row_offsets + forward, column_offsets)
 
     def on_screen(self, points: Array, aspect: float) -> Array:
         """Where points (n, 3) show, from 0 to 1 from the top left. Not a number for those behind the eye."""
@@ -244,3 +242,10 @@ def in_frustum(boxes: Array, projection: Array) -> Array:
 def _diagonal(box: Array) -> float:
     """The size of a box, taking a point as one unit. It is never lost in the rounding of the box's place."""
     return max(float(np.linalg.norm(box[1] - box[0])) or 1.0, 1e-9 * float(np.abs(box).max()))
+
+
+def _sums_by_row(row_vectors: Array, column_vectors: Array) -> Array:
+    """Each row's vector plus each column's, row by row. Broadcasting is slower, as it adds only three at a time."""
+    sums = np.tile(row_vectors, len(column_vectors))
+    sums += column_vectors.ravel()
+    return sums.reshape(-1, 3)
