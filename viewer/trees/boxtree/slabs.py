@@ -8,7 +8,7 @@ that is given in float64:
 - A direction may be too long or too short for float32. So it is scaled to make its largest component 1. The result is
   called the *slope*, and a distance along it a *scaled* t.
 
-`ray_packet` does the same arithmetic, to the last bit, for eight rays at a time.
+`packet_slabs` does the same arithmetic, to the last bit, for the rays of a packet.
 """
 
 from collections.abc import Callable

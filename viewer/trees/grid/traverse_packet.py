@@ -62,7 +62,7 @@ class _Axis(NamedTuple):
     inv_direction: Lanes
     step: Lanes  # 1 or -1
     wall_ahead: Lanes  # 1 for a ray that leaves a cell by its high wall, and 0 for one that leaves by its low wall
-    moving: int  # the mask of the rays that are not parallel to the walls
+    beyond: Lanes  # the first cell outside the grid in the ray's direction
 
 
 def trace_grid_packets(grid: GridArrays, rays: Rays, hits: HitArrays, work: NodeWork | None) -> None:
@@ -95,9 +95,9 @@ def _traverse(
 ) -> None:
     """Trace the rays of a group that are in the mask `active`."""
     lattice = grid.lattice
-    along_x = _load_axis(packet, group, X)
-    along_y = _load_axis(packet, group, Y)
-    along_z = _load_axis(packet, group, Z)
+    along_x = _load_axis(lattice, packet, group, X)
+    along_y = _load_axis(lattice, packet, group, Y)
+    along_z = _load_axis(lattice, packet, group, Z)
     x = _first_cells(lattice, packet, group, X)
     y = _first_cells(lattice, packet, group, Y)
     z = _first_cells(lattice, packet, group, Z)
@@ -130,17 +130,22 @@ def _traverse(
         x = blend(by_x, x + blend(started, along_x.step, 0.0), x)
         y = blend(by_x, y, blend(by_y, y + blend(started, along_y.step, 0.0), y))
         z = blend(by_x, z, blend(by_y, z, z + blend(started, along_z.step, 0.0)))
-        finished |= _are_outside(lattice, X, x) | _are_outside(lattice, Y, y) | _are_outside(lattice, Z, z)
+        finished |= _equal(x, along_x.beyond) | _equal(y, along_y.beyond) | _equal(z, along_z.beyond)
         active &= ~(started & finished)
     store(packet.visits, group, visits)
 
 
 @inline
-def _load_axis(packet: Packet, group: int, axis: int) -> _Axis:
+def _load_axis(lattice: Lattice, packet: Packet, group: int, axis: int) -> _Axis:
     inv_direction = load(packet.inv_direction[axis], group)
     wall_ahead = exceeds(inv_direction, 0.0)
-    moving = less_than(magnitude(inv_direction), np.inf)
-    return _Axis(load(packet.origin[axis], group), inv_direction, wall_ahead * 2.0 - 1.0, wall_ahead, moving)
+    step = wall_ahead * 2.0 - 1.0
+    beyond = wall_ahead * (lattice.shape[axis] + 1) - 1.0
+
+    # A ray that is parallel to the walls is moved infinitely far from them, so that it never reaches one.
+    is_moving = less_than(magnitude(inv_direction), np.inf)
+    origin = blend(is_moving, load(packet.origin[axis], group), step * -np.inf)
+    return _Axis(origin, inv_direction, step, wall_ahead, beyond)
 
 
 @inline
@@ -155,12 +160,12 @@ def _first_cells(lattice: Lattice, packet: Packet, group: int, axis: int) -> Lan
 def _t_next_wall(lattice: Lattice, rays: _Axis, axis: int, cell: Lanes) -> Lanes:
     """`reference.t_next_wall` for eight rays."""
     wall = _walls_at(lattice, axis, cell + rays.wall_ahead)
-    return blend(rays.moving, (wall - rays.origin) * rays.inv_direction, np.inf)
+    return (wall - rays.origin) * rays.inv_direction
 
 
 @inline
-def _are_outside(lattice: Lattice, axis: int, cell: Lanes) -> int:
-    return less_than(cell, 0.0) | less_equal(lattice.shape[axis], cell)
+def _equal(a: Lanes, b: Lanes | float) -> int:
+    return less_equal(a, b) & less_equal(b, a)
 
 
 @inline
@@ -178,15 +183,15 @@ def _intersect_cells(
     cells = blend(lanes, cells, 0.0)  # the other rays may have left the grid
     occupied = 0
     for lane in range(WIDTH):
-        cell = unsigned(cells[lane])
+        cell = unsigned(int(cells[lane]))
         occupied |= (grid.starts[cell + 1] > grid.starts[cell]) << lane
         count_work(work, grid.first_cell_node + cell, lanes >> lane & 1, 0)
 
     untested = lanes & occupied
     found = 0
     while untested:
-        cell = unsigned(cells[lowest_bit(untested)])
-        together = untested & less_equal(cells, cell) & less_equal(cell, cells)
+        cell = unsigned(int(cells[lowest_bit(untested)]))
+        together = untested & _equal(cells, cell)
         untested ^= together
         first = grid.starts[cell]
         count = grid.starts[cell + 1] - first

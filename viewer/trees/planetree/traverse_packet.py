@@ -246,12 +246,11 @@ def _intersect_node(
     tree: PlaneArrays, node: int, packet: Packet, mask: int, major_axis: int, any_hit: bool, work: NodeWork | None
 ) -> int:
     """Test the triangles that a node holds. Returns the mask of the rays that `any_hit` has finished."""
-    holder = tree.nodes[unsigned(node)]
-    if holder["count"] == 0:
+    first = widen(tree.nodes[unsigned(node)]["first"])
+    count = widen(tree.nodes[unsigned(node)]["count"])
+    if count == 0:
         return 0
-    found, tests = intersect_leaf_culled(
-        tree, widen(holder["first"]), widen(holder["count"]), packet, mask, major_axis, any_hit
-    )
+    found, tests = intersect_leaf_culled(tree, first, count, packet, mask, major_axis, any_hit)
     count_work(work, node, 0, tests)
     return found if any_hit else 0
 

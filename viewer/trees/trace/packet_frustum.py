@@ -1,10 +1,8 @@
-"""Frustum culling for a long list of triangles: one test of four *corner rays* shows that a whole packet misses.
+"""Frustum culling for a long list of triangles: eight triangles at a time are tested against a whole packet.
 
-After Dmitriev, Havran and Seidel, "Faster Ray Tracing with SIMD Shaft Culling" (2004). If rays share an origin, an edge
-function is linear in their shear. If they share a direction, it is linear in their origin. Either way, where it has one
-sign for the rays at the four corners of the range, it has that sign for all.
-
-A culled triangle is one that every ray would have tested and missed, so it is counted as tested.
+The edge functions of `intersect` are computed for the packet's central ray, with a bound on how much those of any other
+ray can differ. If one of them is negative for all the rays and another is positive for all, then every ray would test
+the triangle and miss it. So it is culled, and counted as tested.
 """
 
 from typing import Any, NamedTuple
@@ -13,30 +11,43 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, unsigned
-from viewer.base.simd import Lanes, bit_count, blend, greatest, least, less_than, loader, lowest_bit, magnitude
-from viewer.trees.trace.intersect import ShearedRay, axes_ending_in, edge_functions
+from viewer.base.shuffles import gather_triangles
+from viewer.base.simd import WIDTH, Lanes, bit_count, blend, greatest, least, less_than, lowest_bit, magnitude
+from viewer.trees.trace.intersect import axes_ending_in
 from viewer.trees.trace.packet_triangles import count_tests, intersect_leaf_packet
-from viewer.trees.trace.ray_packet import Packet, load_all
+from viewer.trees.trace.ray_packet import ALL_LANES, Packet, load_all
 
 #: With fewer rays or fewer triangles than these, a frustum costs more than it saves.
-MIN_RAYS = 12
-MIN_TRIANGLES = 10
-#: More than twice the rounding error of an edge function, as a share of the square of the largest coordinate.
+MIN_RAYS = 8
+MIN_TRIANGLES = 12
+#: Well over the rounding errors of an edge function and its bound, as a share of the largest coordinate squared.
 _EDGE_ERROR = 1e-13
 _LEAST_ERROR = 1e-300
 
-#: A mask has a bit for each corner ray. These are the rays at the high end of the range in x, and in y.
-_HIGH_X = 0b1010
-_HIGH_Y = 0b1100
-_ALL_CORNERS = 0b1111
-_load_corners = loader(4)
-_ZEROS = np.zeros(4)
+
+class _Range(NamedTuple):
+    middle: float
+    radius: float
 
 
 class _Frustum(NamedTuple):
-    corner_rays: ShearedRay
-    error: float  # an edge function that is further from zero than this has a certain sign
-    is_valid: bool  # whether the rays share an origin or a direction
+    """The ranges of the numbers in a packet's `ShearedRay`s, with all their origins at one z."""
+
+    axes: tuple[int, int, int]
+    origin_x: _Range
+    origin_y: _Range
+    origin_z: float
+    shear_x: _Range
+    shear_y: _Range
+    error: float  # of an edge function
+
+
+class _Vertices(NamedTuple):
+    """One vertex of each of eight triangles, in the sheared space of the central ray."""
+
+    x: Lanes
+    y: Lanes
+    z: Lanes
 
 
 @inline
@@ -44,81 +55,94 @@ def intersect_leaf_culled(
     tree: Any, first: int, count: int, packet: Packet, mask: int, major_axis: int, any_hit: bool
 ) -> tuple[int, int]:
     """`intersect_leaf_packet`, but quicker for many triangles. They must all lie in `tree.box`."""
-    if count >= MIN_TRIANGLES and bit_count(mask) >= MIN_RAYS:
-        frustum = _frustum_of(packet, mask, major_axis, tree.box)
-        if frustum.is_valid:
-            return _intersect_unculled(tree, first, count, frustum, packet, mask, major_axis, any_hit)
-    return intersect_leaf_packet(tree, first, count, packet, mask, major_axis, any_hit)
+    if count < MIN_TRIANGLES or bit_count(mask) < MIN_RAYS:
+        return intersect_leaf_packet(tree, first, count, packet, mask, major_axis, any_hit)
 
-
-@inline
-def _intersect_unculled(
-    tree: Any, first: int, count: int, frustum: _Frustum, packet: Packet, mask: int, major_axis: int, any_hit: bool
-) -> tuple[int, int]:
+    frustum = _frustum_of(packet, mask, major_axis, tree.box)
+    end = first + count
     found = 0
     total_tests = 0
-    item = first
-    end = first + count
-    while item < end and mask:
-        # Pass over the triangles that every ray misses.
-        run_start = item
-        while item < end and _misses(frustum, tree.triangles, tree.items[unsigned(item)]):
-            item += 1
-        count_tests(packet, mask, item - run_start)
-        total_tests += bit_count(mask) * (item - run_start)
-
-        if item < end:
+    tested = 0  # the number of triangles that were not culled
+    for batch_start in range(first, end, WIDTH):
+        # The last batch is moved back so that it ends with the list.
+        overhang = max(batch_start + WIDTH - end, 0)
+        unculled = (ALL_LANES ^ _culled(frustum, tree, batch_start - overhang)) >> overhang
+        while unculled:
+            item = batch_start + lowest_bit(unculled)
+            unculled &= unculled - 1  # this clears the lowest bit
             found_here, tests = intersect_leaf_packet(tree, item, 1, packet, mask, major_axis, any_hit)
             found |= found_here
             total_tests += tests
-            item += 1
-            if any_hit:
+            if any_hit and found_here:
+                # These rays stop here, so they count only the triangles that were culled before this one.
+                total_tests += count_tests(packet, found_here, item - first - tested)
                 mask ^= found_here
+            tested += 1
+        if not mask:
+            break
+    total_tests += count_tests(packet, mask, count - tested)
     return found, total_tests
 
 
 @inline
 def _frustum_of(packet: Packet, mask: int, major_axis: int, box: Array) -> _Frustum:
     x, y, z = axes_ending_in(major_axis)
-    leader = unsigned(lowest_bit(mask))
+    shears_x = load_all(packet.slope, x)
+    shears_y = load_all(packet.slope, y)
+    shear_x = _range_of(shears_x, mask)
+    shear_y = _range_of(shears_y, mask)
 
-    # Slide each origin along its ray until it is level with the leader's, so that it has only an x and a y of its own.
-    level = packet.origin[z, leader]
-    slides = level - load_all(packet.origin, z)
-    slopes_x = load_all(packet.slope, x)
-    slopes_y = load_all(packet.slope, y)
-    origin_x, origin_x_varies = _at_corners(load_all(packet.origin, x) + slopes_x * slides, mask, _HIGH_X)
-    origin_y, origin_y_varies = _at_corners(load_all(packet.origin, y) + slopes_y * slides, mask, _HIGH_Y)
-    shear_x, shear_x_varies = _at_corners(slopes_x, mask, _HIGH_X)
-    shear_y, shear_y_varies = _at_corners(slopes_y, mask, _HIGH_Y)
-    is_valid = not ((origin_x_varies or origin_y_varies) and (shear_x_varies or shear_y_varies))
+    # Slide each origin along its ray until it is level with the first ray's, which changes no edge function.
+    origin_z = packet.origin[unsigned(z), unsigned(lowest_bit(mask))]
+    slides = origin_z - load_all(packet.origin, z)
+    origin_x = _range_of(load_all(packet.origin, x) + shears_x * slides, mask)
+    origin_y = _range_of(load_all(packet.origin, y) + shears_y * slides, mask)
 
-    # No coordinate of a triangle, measured from any of the origins, is larger than this.
-    size = 2 * greatest(blend(mask, magnitude(slides), 0.0)) + abs(level)
-    size += greatest(magnitude(origin_x) + magnitude(origin_y))
-    size += max(abs(box[0, 0]), abs(box[0, 1]), abs(box[0, 2]), abs(box[1, 0]), abs(box[1, 1]), abs(box[1, 2]))
-    corner_rays = ShearedRay((x, y, z), (origin_x, origin_y, level), (shear_x, shear_y, 1.0), 0.0)
-    return _Frustum(corner_rays, _EDGE_ERROR * size * size + _LEAST_ERROR, is_valid)
+    # No coordinate of a triangle, measured from any of these origins, is larger than this.
+    size = max(abs(box[0, 0]), abs(box[0, 1]), abs(box[0, 2]), abs(box[1, 0]), abs(box[1, 1]), abs(box[1, 2]))
+    size += abs(origin_x.middle) + origin_x.radius + abs(origin_y.middle) + origin_y.radius + abs(origin_z)
+    size += greatest(blend(mask, magnitude(slides), 0.0))
+    error = _EDGE_ERROR * size * size + _LEAST_ERROR
+    return _Frustum((x, y, z), origin_x, origin_y, origin_z, shear_x, shear_y, error)
 
 
 @inline
-def _at_corners(values: Lanes, mask: int, high_corners: int) -> tuple[Lanes, bool]:
-    """The range of some rays' values, with one of its ends for each corner ray, and whether the two ends differ."""
+def _range_of(values: Lanes, mask: int) -> _Range:
     low = least(blend(mask, values, np.inf))
     high = greatest(blend(mask, values, -np.inf))
-    return blend(high_corners, _load_corners(_ZEROS, 0) + high, low), low < high
+    return _Range((low + high) / 2, (high - low) / 2)
 
 
 @inline
-def _misses(frustum: _Frustum, triangles: Array, triangle: int) -> bool:
-    """Whether one edge function is certain to be negative for every ray, and another positive."""
-    u, v, w, _ = edge_functions(frustum.corner_rays, triangles, triangle)
-    error = frustum.error
-    has_negative = _all_below(u, -error) | _all_below(v, -error) | _all_below(w, -error)
-    has_positive = _all_below(error, u) | _all_below(error, v) | _all_below(error, w)
-    return has_negative & has_positive
+def _culled(frustum: _Frustum, tree: Any, first: int) -> int:
+    """The mask of the triangles that every ray misses, among the eight that `tree.items` lists from `first`."""
+    ax, ay, az, bx, by, bz, cx, cy, cz = gather_triangles(tree.triangles, tree.items, first)
+    a = _sheared(frustum, (ax, ay, az))
+    b = _sheared(frustum, (bx, by, bz))
+    c = _sheared(frustum, (cx, cy, cz))
+    u_is_negative, u_is_positive = _certain_signs(frustum, b, c)
+    v_is_negative, v_is_positive = _certain_signs(frustum, c, a)
+    w_is_negative, w_is_positive = _certain_signs(frustum, a, b)
+    return (u_is_negative | v_is_negative | w_is_negative) & (u_is_positive | v_is_positive | w_is_positive)
 
 
 @inline
-def _all_below(lower: Lanes | float, upper: Lanes | float) -> bool:
-    return less_than(lower, upper) == _ALL_CORNERS
+def _sheared(frustum: _Frustum, vertices: tuple[Lanes, Lanes, Lanes]) -> _Vertices:
+    x = vertices[frustum.axes[0]] - frustum.origin_x.middle
+    y = vertices[frustum.axes[1]] - frustum.origin_y.middle
+    z = vertices[frustum.axes[2]] - frustum.origin_z
+    return _Vertices(x - z * frustum.shear_x.middle, y - z * frustum.shear_y.middle, z)
+
+
+@inline
+def _certain_signs(frustum: _Frustum, p: _Vertices, q: _Vertices) -> tuple[int, int]:
+    """The masks of the edges from p to q whose function is negative for every ray, and positive for every ray."""
+    central = q.x * p.y - q.y * p.x
+
+    # The function is linear in each of a ray's four numbers. The last term is for a change of origin and shear at once.
+    by_origin = magnitude(p.y - q.y) * frustum.origin_x.radius + magnitude(p.x - q.x) * frustum.origin_y.radius
+    by_shear_x = magnitude(q.z * p.y - p.z * q.y) * frustum.shear_x.radius
+    by_shear_y = magnitude(q.z * p.x - p.z * q.x) * frustum.shear_y.radius
+    twist = frustum.origin_x.radius * frustum.shear_y.radius + frustum.origin_y.radius * frustum.shear_x.radius
+    bound = by_origin + by_shear_x + by_shear_y + magnitude(p.z - q.z) * twist + frustum.error
+    return less_than(central, -bound), less_than(bound, central)

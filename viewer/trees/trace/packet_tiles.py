@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline
-from viewer.base.simd import store
+from viewer.base.simd import CACHE_LINE, prefetch, store
 from viewer.base.tile_lanes import add_to_tile, load_tile, load_vector_tile, pixel_of_lane, store_tile
 from viewer.trees.records import HitArrays
 from viewer.trees.trace.dispatch import TILE_SIDE, Rays
@@ -29,6 +29,7 @@ from viewer.trees.trace.ray_packet import (
 )
 
 _ALL_SLOTS = -1
+_DOUBLES_IN_LINE = CACHE_LINE // 8
 _pixel_of_slot = inline(pixel_of_lane)
 
 
@@ -107,6 +108,12 @@ def _load_vectors(field: Array, vectors: Array, tile: Tile) -> None:
     store(field, 0, x)
     store(field, 1, y)
     store(field, 2, z)
+
+    # The rows of a tile are far apart in memory, and the processor would not foresee the next tile's.
+    for row in range(TILE_SIDE):
+        next_start = 3 * (tile.corner + row * tile.row_length + TILE_SIDE)
+        for line in range(1, 4):
+            prefetch(vectors, next_start + line * _DOUBLES_IN_LINE - 1)
 
 
 @inline

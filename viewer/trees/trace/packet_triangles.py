@@ -62,8 +62,9 @@ def intersect_leaf_packet(
 
 
 @inline
-def count_tests(packet: Packet, mask: int, count: int) -> None:
-    """Count some tests for each ray of a mask, without making them."""
+def count_tests(packet: Packet, mask: int, count: int) -> int:
+    """Count some tests for each ray of a mask, without making them. Returns the number for all those rays."""
     for group in range(GROUPS):
         lanes = mask >> WIDTH * group & ALL_LANES
         store(packet.tests, group, load(packet.tests, group) + to_float64(ones_in(lanes)) * count)
+    return bit_count(mask) * count
