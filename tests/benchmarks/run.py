@@ -30,6 +30,7 @@ SECTIONS = {
     "trees": "trees:trees",
     "tree_scaling": "trees:tree_scaling",
     "window": "window:window",
+    "heatmaps": "window:heatmaps",
     "tenfold": "tenfold:tenfold",
     "tours": "tours:tours",
     "ordering": "ordering:ordering",

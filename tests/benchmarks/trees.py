@@ -14,29 +14,38 @@ from viewer.views.tree.rays.ray_generation import RayGenerator
 
 def trees(options):
     """Every kind by its default method on each scene, and the other methods on the first real file."""
-    heading("Scene", "Tree", "Build, s", "References a triangle", "Memory, MB", "Visits", "Tests", "Exact heatmap, ms")
+    size_columns = "Build, s", "References a triangle", "Memory, MB"
+    ray_columns = "Visits", "Tests", "Camera rays, ms", "Counted, ms", "Over the BVH's", "Exact heatmap, ms"
+    heading("Scene", "Tree", *size_columns, *ray_columns)
     for name, path in options.scenes(mesh1m):
         scene = viewer.load(path)
         camera = opening_camera(scene, options.aspect)
-        for kind in ("bvh", "kd", "bsp", "grid", "octree", "hybrid"):
+        bvh = viewer.build("bvh", scene)
+        for kind in KINDS:
             every_method = (name, path) in options.files[:1] and kind in ("bvh", "kd")
             for method in KINDS[kind].methods if every_method else KINDS[kind].methods[:1]:
-                row(name, f"{kind} {method}", *_measure(options, scene, camera, kind, method))
+                row(name, f"{kind} {method}", *_measure(options, scene, camera, kind, method, bvh))
 
 
-def _measure(options, scene, camera, kind, method):
-    source = scene if KINDS[kind].uses_objects else scene.triangles()
+def _measure(options, scene, camera, kind, method, bvh):
+    source = scene if KINDS[kind].uses_objects or KINDS[kind].uses_instances else scene.triangles()
     building, tree = options.timed(lambda: viewer.build(kind, source, method), 1)
     generator = RayGenerator(camera, options.aspect)
     tracing, _ = options.timed(lambda: trace_heatmap([tree], generator, options.size, HeatmapOptions("nodes")), 3)
-    coarse_grid = [np.linspace(-1, 1, side // 4) for side in options.size]
-    hits = tree.intersect(*camera.rays(*coarse_grid, options.aspect))
+    width, height = options.size
+    origins, directions, *_ = generator.from_eye(options.size, np.arange(width), np.arange(height))
+    finding, _ = options.timed(lambda: tree.intersect(origins, directions), 3)
+    counting, hits = options.timed(lambda: tree.intersect(origins, directions, counts=True), 3)
+    counting_in_bvh, _ = options.timed(lambda: bvh.intersect(origins, directions, counts=True), 3)
     return [
         f"{building:.2f}",
         f"{len(tree.items) / len(tree.soup.triangles):.2f}",
         f"{tree.memory_bytes / 1e6:.0f}",
         f"{hits.nodes.mean():.1f}",
         f"{hits.tests.mean():.1f}",
+        f"{1000 * finding:.0f}",
+        f"{1000 * counting:.0f}",
+        f"{counting / counting_in_bvh:.1f}×",
         f"{1000 * tracing:.0f}",
     ]
 

@@ -22,6 +22,7 @@ from viewer.app.output.headless import ORBIT_STEP, headless_renderer
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.hud import colormaps
 from viewer.settings.view_state import ViewState
+from viewer.trees.kinds import KINDS
 from viewer.ui import workspaces
 from viewer.ui.context import UiContext
 from viewer.ui.interface import draw_interface, imgui_context
@@ -43,19 +44,21 @@ def window(options):
     row("First tree on screen, after that", f"{statistics.median(later):.2f} s")
     row("CPU while idle", f"{statistics.median(idle):.1f}%")
 
+    panels = _panel_seconds(viewer.load(options.generate(mesh1m)))
+    row("Panels and overlays at two million nodes", f"{1000 * panels:.1f} ms of Python a frame")
+
+
+def heatmaps(options):
+    """Each kind's heatmap as the window keeps it, on the first real file or else on 200,000 generated triangles."""
+    heading("Tree", "New pictures a second while orbiting", "Exact picture once the view rests, ms")
     real_files = [path for _, path in options.files]
     scene = viewer.load(real_files[0] if real_files else options.generate(mesh1m, 0.2))
     with headless_renderer() as renderer:
-        session = new_session(renderer, Document(scene, Jobs()), ViewState().edit(heatmap="nodes"))
-        rate = _heatmaps_a_second(session, options.size)
-        exact = _seconds_to_exact_heatmap(session, options.size)
-    row(
-        f"Heatmap of {len(scene.triangles()) / 1000:.0f}k triangles while orbiting", f"{rate:.0f} new pictures a second"
-    )
-    row("The same, exact, once the view rests", f"{1000 * exact:.0f} ms")
-
-    panels = _panel_seconds(viewer.load(options.generate(mesh1m)))
-    row("Panels and overlays at two million nodes", f"{1000 * panels:.1f} ms of Python a frame")
+        for kind in filter(options.wants, KINDS):
+            session = new_session(renderer, Document(scene, Jobs()), ViewState().edit(tree=kind, heatmap="nodes"))
+            rate = _heatmaps_a_second(session, options.size, seconds=0.1 if options.quick else 3.0)
+            exact = _seconds_to_exact_heatmap(session, options.size)
+            row(kind, f"{rate:.0f}", f"{1000 * exact:.0f}")
 
 
 @contextmanager
@@ -120,7 +123,7 @@ def _orbit(session, angle):
     session.state = with_camera(session.state, session.camera.orbited(angle, 0))
 
 
-def _heatmaps_a_second(session, size, seconds=3.0):
+def _heatmaps_a_second(session, size, seconds):
     _settle(session, size)
     count = 0
     last_image = None
