@@ -41,7 +41,8 @@ def unpacked(path: Path) -> Path:
                 if not (folder / tour_name).is_file():
                     _extract(archive, tour_name, folder)
         except _DAMAGE as error:
-            raise SapwoodError(f"the archive cannot be read: {error}") from None
+            # The library's message may quote kilobytes of a damaged name.
+            raise SapwoodError(f"the archive cannot be read: {str(error)[:200]}") from None
         except OSError as error:
             raise SapwoodError(error.strerror or str(error)) from None
     return folder / tour_name

@@ -94,8 +94,9 @@ def _in_bottom(levels: Levels, faults: Iterable[Fault]) -> list[Fault]:
         matrix = placed.matrices[first_instances[mesh]]
         ray = None
         if fault.ray:
-            origin, direction = np.reshape(fault.ray, (2, 3)) @ matrix[:3]
-            ray = (*(origin + matrix[3]).tolist(), *direction.tolist())
+            with np.errstate(all="ignore"):
+                origin, direction = np.reshape(fault.ray, (2, 3)) @ matrix[:3]
+                ray = (*(origin + matrix[3]).tolist(), *direction.tolist())
         found.append(fault._replace(triangle=int(copies[mesh]), ray=ray))
     return found
 

@@ -44,7 +44,8 @@ def measure_and_retime(tree: Tree, costs: Costs = EQUAL_COSTS) -> Report:
     """The window builds a tree while it draws and loads kernels. A short build is timed again, and the best counts."""
     figures = measure(tree, costs)
     if tree.parameters and tree.source is Source.BUILT and tree.build_seconds < RETIMED_SECONDS:
-        again = registry.build(tree.kind, tree.triangles, tree.method, tree.soup.objects, **tree.parameters._asdict())
+        geometry = tree.triangles if tree.placed is None else tree.placed
+        again = registry.build(tree.kind, geometry, tree.method, tree.soup.objects, **tree.parameters._asdict())
         figures["build_seconds"] = min(tree.build_seconds, again.build_seconds)
     return figures
 
