@@ -32,6 +32,7 @@ SECTIONS = {
     "window": "window:window",
     "heatmaps": "window:heatmaps",
     "tenfold": "tenfold:tenfold",
+    "imports": "imports:imports",
     "tours": "tours:tours",
     "ordering": "ordering:ordering",
     "vertex_cache": "meshes:vertex_cache",
@@ -42,7 +43,7 @@ SECTIONS = {
     "handouts": "features:handouts",
     "quake": "features:quake",
 }
-ON_REQUEST = {"abuse": "abuse:abuse"}
+ON_REQUEST = {"imports_tenfold": "imports:ten_times", "abuse": "abuse:abuse"}
 
 
 def existing_path(text):
@@ -67,7 +68,8 @@ def parse_arguments():
     known = ["dense", *SECTIONS, *ON_REQUEST]
     parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
     add = parser.add_argument
-    add("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(known)}; by default all but abuse")
+    section_help = f"any of {', '.join(known)}; by default all but {' and '.join(ON_REQUEST)}"
+    add("sections", nargs="*", metavar="SECTION", help=section_help)
     add("--files", nargs="+", type=named_model, default=[], metavar="FILE", help="real models to measure as well")
     add("--against", type=existing_path, metavar="PATH", help="time this checkout beside the one at PATH")
     add("--embree", type=existing_path, default="/usr", metavar="PREFIX", help="where Embree 4 is installed")

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,3 +99,21 @@ def test_the_command_fails_if_a_ray_is_wrong(tmp_path, text, wrong):
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     report = json.loads(done.stdout)["rays"]
     assert (report["count"], report["wrong"], done.returncode) == (2, wrong, wrong)
+
+
+@pytest.mark.parametrize("block_lines", [1, 7, 1000])
+def test_a_long_csv_is_read_in_blocks(monkeypatch, block_lines):
+    monkeypatch.setattr("viewer.formats.ray_files.LINES_A_BLOCK", block_lines)
+    rows = [f"{n},0,0,0,0,1,{n if n % 3 else ''},{n % 2 == 0},ray {n}\n" for n in range(80)]
+    rows[60] = "\n# the second bounce\n" + rows[60]
+    text = "ox,oy,oz,dx,dy,dz,triangle,any_hit,label\n" + "".join(rows)
+    Path("rays.csv").write_text(text)
+    rays = open_rays(Path("rays.csv"))
+    assert rays.origins[:, 0].tolist() == list(range(80))
+    assert rays.triangle.tolist() == [n if n % 3 else -1 for n in range(80)]
+    assert rays.any_hit.tolist() == [True, False] * 40
+    assert rays.label.tolist() == [f"ray {n}" for n in range(80)]
+
+    Path("rays.csv").write_text(text.replace("\n70,0", "\n70,x"))
+    with pytest.raises(viewer.SapwoodError, match="line 74: `oy` must be a number"):
+        open_rays(Path("rays.csv"))

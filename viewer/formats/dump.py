@@ -74,13 +74,6 @@ class _Part(NamedTuple):
     items: Array
 
 
-def is_dump(path: Path) -> bool:
-    try:
-        return path.is_file() and np.fromfile(path, "u1", len(MAGIC)).tobytes() == MAGIC
-    except OSError:
-        return False
-
-
 def read_tree(path: Path, _triangles: Array | None = None) -> dict[str, Array]:
     memory_bytes, tables = _read(path, *(name for name in _TABLES if name != "rays"))
     meshes, tops = _split(tables)

@@ -2,8 +2,13 @@
 
 import csv
 import re
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +21,7 @@ from viewer.trees.io.npz import read_arrays
 MAX_CSV_BYTES = 2 << 30
 #: The heading may stand below a title or some comments, within this many lines of the top.
 LINES_BEFORE_HEADING = 50
+LINES_A_BLOCK = 1 << 14
 DELIMITERS = (",", ";", "\t", " ")
 #: What the columns of a vector may be called, before their x, y or z. Case, spaces and punctuation do not count.
 _VECTOR_NAMES = {
@@ -38,6 +44,12 @@ _TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 DEFAULT_DIGITS = 6
 
 
+class _Heading(NamedTuple):
+    delimiter: str
+    names: list[str]
+    places: dict[tuple[str, int], int]  # of the columns that are used, by their key and their place in its vector
+
+
 def open_rays(path: Path) -> CapturedRays:
     """Whatever is wrong with the file becomes one line that names it."""
     try:
@@ -53,7 +65,7 @@ def open_rays(path: Path) -> CapturedRays:
     except MemoryError:
         raise
     except Exception as error:  # zipfile, csv and NumPy share no exception type
-        raise SapwoodError(f"{path}: not a readable file of rays: {error}") from None
+        raise SapwoodError(f"{path}: not a readable file of rays: {str(error)[:200]}") from None
 
 
 def _read_npz(path: Path) -> CapturedRays:
@@ -67,34 +79,48 @@ def _read_dump(path: Path) -> CapturedRays:
 def _read_csv(path: Path) -> CapturedRays:
     if path.stat().st_size > MAX_CSV_BYTES:
         raise SapwoodError(f"it is past the limit of {MAX_CSV_BYTES:,} bytes for CSV; use .npz")
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    heading_line, delimiter, names = _find_heading(lines)
-    places = _places_of_columns(names)
-    body = lines[heading_line + 1 :]
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        top = list(islice(file, LINES_BEFORE_HEADING))
+        heading_line, delimiter, names = _find_heading(top)
+        heading = _Heading(delimiter, names, _places_of_columns(names))
+        lines = chain(top[heading_line + 1 :], file)
+        # A block at a time, so that the text is never all in memory, and an odd line slows only its own block.
+        blocks = []
+        first_line = heading_line + 2
+        while block := list(islice(lines, LINES_A_BLOCK)):
+            if any(line.strip() for line in block):
+                blocks.append(_tables_of(block, first_line, heading))
+            first_line += len(block)
+    if not blocks:
+        raise SapwoodError("it has a heading and no rays")
+    tables = {key: np.concatenate([block.pop(key) for block in blocks]) for key in list(blocks[0])}
+    return CapturedRays.of(tables, _rounding(tables["origins"], tables["directions"]))
 
-    numeric = {column: place for column, place in places.items() if column[0] != "label"}
-    try:
-        numbers = _load(body, delimiter, list(numeric.values()))
-    except ValueError:
-        numbers = _parse_cell_by_cell(body, heading_line + 2, delimiter, numeric, names)
+
+def _tables_of(lines: list[str], first_line: int, heading: _Heading) -> dict[str, Array]:
+    """The arrays of `CapturedRays.of` for some of the lines."""
+    numeric = {column: place for column, place in heading.places.items() if column[0] != "label"}
+    numbers = _load(lines, heading.delimiter, numeric)
+    if numbers is None:
+        numbers = _parse_cell_by_cell(lines, first_line, heading.delimiter, numeric, heading.names)
     columns = dict(zip(numeric, numbers.T, strict=True))
 
     tables = {}
     for key in {key for key, _ in columns}:
         parts = [columns[column] for column in sorted(columns) if column[0] == key]
-        tables[key] = np.stack(parts, axis=1) if key in _VECTOR_NAMES else parts[0]
-    if ("label", 0) in places:
-        label_place = places["label", 0]
-        rows = _rows(body, 0, delimiter)
-        tables["label"] = np.array(["".join(cells[label_place : label_place + 1]) for _, cells in rows], object)
-    return CapturedRays.of(tables, _rounding(tables["origins"], tables["directions"]))
+        tables[key] = np.stack(parts, axis=1) if key in _VECTOR_NAMES else parts[0].copy()
+    if ("label", 0) in heading.places:
+        place = heading.places["label", 0]
+        labels = ["".join(cells[place : place + 1]) for _, cells in _rows(lines, first_line, heading.delimiter)]
+        tables["label"] = np.array([sys.intern(label) for label in labels], object)
+    return tables
 
 
 def _find_heading(lines: list[str]) -> tuple[int, str, list[str]]:
     """The first line that names a column of the origins. Returns its index, its delimiter and its names."""
-    for index, line in enumerate(lines[:LINES_BEFORE_HEADING]):
+    for index, line in enumerate(lines):
         for delimiter in DELIMITERS:
-            names = next(csv.reader([line.lstrip("# ")], delimiter=delimiter, skipinitialspace=True))
+            names = next(csv.reader([line.lstrip("# ").rstrip("\n")], delimiter=delimiter, skipinitialspace=True))
             if ("origins", 0) in map(_column_named, names):
                 return index, delimiter, names
     raise SapwoodError("it needs a heading that names its columns, such as ox,oy,oz,dx,dy,dz, and must be UTF-8 text")
@@ -124,12 +150,25 @@ def _places_of_columns(names: list[str]) -> dict[tuple[str, int], int]:
     return places
 
 
-def _load(body: list[str], delimiter: str, places: list[int]) -> Array:
-    """The quick way, for a table that has a plain number in every cell that is wanted."""
-    if not any(line.strip() for line in body):
-        raise SapwoodError("it has a heading and no rays")
+def _load(lines: list[str], delimiter: str, places: dict[tuple[str, int], int]) -> Array | None:
+    """The quick way, or None if it cannot read the lines. It needs plain numbers in the origins and directions."""
     separator = None if delimiter == " " else delimiter
-    return np.loadtxt(body, delimiter=separator, usecols=places, quotechar='"', ndmin=2, comments=None)
+    columns = list(places.values())
+    optional: dict[int, Callable[[str], float]] = {
+        place: partial(_number, key, delimiter != ",") for (key, _), place in places.items() if key in _IF_EMPTY
+    }
+    for converters in (None, optional):
+        with suppress(ValueError):
+            return np.loadtxt(
+                lines,
+                delimiter=separator,
+                usecols=columns,
+                converters=converters,
+                quotechar='"',
+                ndmin=2,
+                comments=None,
+            )
+    return None
 
 
 def _rows(body: list[str], first_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -143,7 +182,7 @@ def _rows(body: list[str], first_line: int, delimiter: str) -> Iterator[tuple[in
 def _parse_cell_by_cell(
     body: list[str], first_line: int, delimiter: str, places: dict[tuple[str, int], int], names: list[str]
 ) -> Array:
-    """The slow way, which takes empty cells, true and false, and decimal commas, and can name a bad cell."""
+    """The slow way, which takes comments and decimal commas too, and can name a bad cell."""
     rows = []
     for line, cells in _rows(body, first_line, delimiter):
         if len(cells) <= max(places.values()):
@@ -151,7 +190,7 @@ def _parse_cell_by_cell(
         row = []
         for (key, _), place in places.items():
             try:
-                row.append(_number(cells[place].strip().lower(), key, decimal_comma=delimiter != ","))
+                row.append(_number(key, delimiter != ",", cells[place]))
             except ValueError:
                 raise SapwoodError(
                     f"line {line}: `{names[place]}` must be a number, not {cells[place][:40]!r}"
@@ -160,7 +199,8 @@ def _parse_cell_by_cell(
     return np.array(rows).reshape(-1, len(places))
 
 
-def _number(text: str, key: str, decimal_comma: bool) -> float:
+def _number(key: str, decimal_comma: bool, cell: str) -> float:
+    text = cell.strip().lower()
     if not text and key in _IF_EMPTY:
         return _IF_EMPTY[key]
     if key == "any_hit" and text in _TRUTH_VALUES:

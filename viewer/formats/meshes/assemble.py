@@ -9,6 +9,7 @@ import numpy as np
 from viewer.base.arrays import Array, enclosing_box, far_off_origin, finite
 from viewer.base.errors import SapwoodError
 from viewer.base.progress import Cancelled
+from viewer.base.srgb import to_linear
 from viewer.formats.gltf import limits
 from viewer.scene.components import Mesh, Node, Primitive, SceneRoots
 from viewer.scene.graph import Graph
@@ -29,7 +30,7 @@ def reading(path: Path) -> Iterator[None]:
     except (Cancelled, MemoryError):
         raise
     except Exception as error:  # the libraries share no exception type
-        raise SapwoodError(f"{path}: it cannot be decoded: {error}") from None
+        raise SapwoodError(f"{path}: it cannot be decoded: {str(error)[:200]}") from None
 
 
 def plain_material(has_vertex_colors: bool) -> Material:
@@ -79,8 +80,7 @@ def used_vertices(elements: Array, vertex_count: int) -> tuple[Array | slice, Ar
 
 def linear_colors(srgb: Array) -> Array:
     """RGBA from vertex colours, which scanners and modellers save as they are displayed."""
-    srgb = srgb.clip(0, 1)
-    linear = np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+    linear = to_linear(srgb.clip(0, 1))
     return np.column_stack([linear, np.ones(len(linear))])
 
 

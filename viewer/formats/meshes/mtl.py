@@ -16,6 +16,7 @@ from viewer.scene.material import Image, Material, Sampler, TextureUse
 
 _TRILINEAR_REPEAT = Sampler(mag_filter=9729, min_filter=9987, wrap_s=10497, wrap_t=10497)
 _IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
+_LARGEST_VALUE = 1e30  # so that it is finite in float32
 _COLOR_MAP = "color_map"
 #: The options before a texture's name, such as "-bm 0.5" or "-clamp on".
 _TEXTURE_OPTIONS = re.compile(r"^(?:-(?:type|imfchan|colorspace)\s+\S+\s+|-[a-z]+\s+(?:(?:[-+.\de]+|on|off)\s+)+)*")
@@ -107,7 +108,7 @@ class MaterialLibraries:
         if len(given):
             with self.faults.costing("material value"), decoding(f"{key} of {name}"):
                 values[:] = given[:count].astype(float)
-        return [float(value) for value in np.nan_to_num(values).clip(0)]
+        return [float(value) for value in np.nan_to_num(values).clip(0, _LARGEST_VALUE)]
 
     def _add_texture(self, material: Material, slot: str, name: str, alpha_name: str = "") -> None:
         key = (name.strip(), alpha_name.strip())

@@ -64,6 +64,7 @@ class _Names:
 def parse_obj(data: memoryview) -> ParsedObj:
     names = _Names()
     text = _NOT_FOR_THE_PARSER.sub(names.replace, _with_plain_lines(data))
+    del data  # a large file's memory is better left to the parser
     text = re.sub(rb"#[^\n]*", b"", text)  # only now, because names such as "Material #25" are common
     if _has_dangling_slash(text):
         text = re.sub(rb"//?(?=\s)", b"", text)
@@ -86,14 +87,15 @@ def parse_obj(data: memoryview) -> ParsedObj:
 
 def _with_plain_lines(data: memoryview) -> bytes:
     """The text with each statement on one line, and a line feed before and after each."""
-    text = b"\n%b\n" % bytes(data).removeprefix(codecs.BOM_UTF8)
+    start = len(codecs.BOM_UTF8) if data[:3] == codecs.BOM_UTF8 else 0
+    text = b"".join([b"\n", data[start:], b"\n"])
     text = re.sub(rb"\r(?!\n)", b"\n", text)
     return re.sub(rb"\\\r?\n(?=[ \t]*[-+.\d])", b" ", text)  # Rhino continues long lines so
 
 
 def _has_dangling_slash(text: bytes) -> bool:
     """Some exporters write a corner as 1/ or 1//. This test is much quicker than mending them."""
-    return b"/" in text and any(ending in text for ending in (b"/ ", b"/\t"))
+    return b"/" in text and any(space in text and b"/" + space in text for space in (b" ", b"\t"))
 
 
 def _with_whole_vertices(text: bytes) -> bytes:

@@ -45,6 +45,8 @@ def with_miniply(name: str) -> dict[str, Any]:
     import pyvista_miniply
 
     positions, triangles, normals, _, colors = pyvista_miniply.read(name, read_uv=False)
+    if positions is None:
+        raise ValueError("miniply found no vertices")
     return {
         "positions": positions,
         "corners": triangles.ravel(),

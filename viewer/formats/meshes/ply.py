@@ -95,6 +95,8 @@ def _tidy(data: memoryview) -> _Tidied:
     body = data[found.end() :]
     if not counts.get(b"vertex"):
         raise SapwoodError("it has no vertices")
+    if not all(b" %b\n" % axis in header for axis in (b"x", b"y", b"z")):
+        raise SapwoodError("its vertices need the properties x, y and z")
     if b"format ascii" not in header:
         if rows > len(body):
             raise SapwoodError(_CUT_SHORT)

@@ -5,6 +5,7 @@ import numpy as np
 
 from viewer.base.arrays import Array, offsets, ranges
 
+_CORNERS_A_BLOCK = 1 << 15  # so that the arrays of a block fit in the cache
 _ALONG_FIRST_DIAGONAL = np.array([[0, 1, 2], [0, 2, 3]])
 _ALONG_SECOND_DIAGONAL = np.array([[0, 1, 3], [1, 2, 3]])
 
@@ -22,16 +23,17 @@ def triangulate(positions: Array, corners: Array, sides: Array) -> Array:
     first_corners = offsets(sides)[:-1]
     first_triangles = offsets(counts)[:-1]
     triangles = np.empty((counts.sum(), 3), corners.dtype)
-    for size in np.unique(sides[sides >= 3]).tolist():
-        chosen = sides == size
-        starts = first_corners[chosen]
-        if size == 3:
-            cuts = np.arange(3)
-        else:
-            outlines = positions[corners[starts[:, None] + np.arange(size)]]
-            cuts = _cut_quads(outlines) if size == 4 else _cut_polygons(outlines)
-        rows = ranges(first_triangles[chosen], counts[chosen])
-        triangles[rows] = corners[starts[:, None, None] + cuts].reshape(-1, 3)
+    for size in np.flatnonzero(np.bincount(sides[sides >= 3])).tolist():
+        polygons = np.flatnonzero(sides == size)
+        for block in np.array_split(polygons, min(len(polygons), len(polygons) * size // _CORNERS_A_BLOCK + 1)):
+            starts = first_corners[block]
+            if size == 3:
+                cuts = np.arange(3)
+            else:
+                outlines = positions[corners[starts[:, None] + np.arange(size)]]
+                cuts = _cut_quads(outlines) if size == 4 else _cut_polygons(outlines)
+            rows = ranges(first_triangles[block], counts[block])
+            triangles[rows] = corners[starts[:, None, None] + cuts].reshape(-1, 3)
     return triangles
 
 

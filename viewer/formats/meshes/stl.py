@@ -73,7 +73,14 @@ def _solids_of_text(data: memoryview) -> list[_Solid]:
         closing = "\nendsolid" if cut else ""
         if not cut and piece.lower().rfind("endsolid") <= piece.lower().rfind("endloop"):
             return []  # the last solid does not end
-        for solid in _solids_of(load_stl_ascii(io.BytesIO(f"{opening}{piece}{closing}".encode()))):
+        try:
+            loaded = load_stl_ascii(io.BytesIO(f"{opening}{piece}{closing}".encode()))
+        except ValueError:
+            raise SapwoodError(
+                "it is damaged: each facet must lie in a solid and have three vertices of three numbers, "
+                "with points for decimals"
+            ) from None
+        for solid in _solids_of(loaded):
             if solids and solid.name == _CONTINUED:
                 solids[-1].corners.extend(solid.corners)
             else:

@@ -33,7 +33,7 @@ class GameFile(NamedTuple):
         try:
             return self.load()
         except _ZIP_ERRORS as error:
-            raise SapwoodError(f"{self.name} cannot be read: {error}") from None
+            raise SapwoodError(f"{self.name[:200]} cannot be read: {str(error)[:200]}") from None
 
 
 #: Files by their `normal_name`.

@@ -130,7 +130,10 @@ def _origins_and_directions(tables: Mapping[str, Any]) -> tuple[Array, Array, tu
 
 def _numbers(key: str, given: Any) -> Array:
     try:
-        return np.asarray(given, float)
+        if np.iscomplexobj(given):
+            raise TypeError("complex numbers")
+        with np.errstate(invalid="ignore"):  # memory that was never written may hold signalling NaNs
+            return np.asarray(given, float)
     except (TypeError, ValueError):
         raise SapwoodError(f"`{key}` must hold numbers") from None
 

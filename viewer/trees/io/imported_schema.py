@@ -52,7 +52,7 @@ def checked_tables(tables: Mapping[str, Any]) -> dict[str, Any]:
             checked[name] = np.arange(len(checked["triangles"]), dtype=np.int64)
             continue
         table = _shaped(tables, name, lengths)
-        checked[name] = table.astype(float) if name in _COORDINATE_KEYS else _indices(table, name == "children")
+        checked[name] = _as_float64(table) if name in _COORDINATE_KEYS else _indices(table, name == "children")
         is_typed = isinstance(tables[name], np.ndarray)
         sizes[name] = table.nbytes if is_typed else table.size * _BYTES_OF_A_LISTED_NUMBER
     checked["memory_bytes"] = _byte_count(tables.get("memory_bytes", sum(sizes.values())))
@@ -90,10 +90,10 @@ def tables_to_save(checked: Mapping[str, Array]) -> dict[str, Array]:
 
 def _triangles(tables: Mapping[str, Any]) -> Array:
     if "triangles" in tables:
-        return _shaped(tables, "triangles", {}).astype(float)
+        return _as_float64(_shaped(tables, "triangles", {}))
     if "vertices" not in tables and "faces" not in tables:
         raise SettingError("the tree has no `triangles`, nor `vertices` and `faces`")
-    vertices = _shaped(tables, "vertices", {}).astype(float)
+    vertices = _as_float64(_shaped(tables, "vertices", {}))
     given_faces = _shaped(tables, "faces", {})
     faces = _indices(given_faces, are_links=False)
     astray = np.argwhere((faces < 0) | (faces >= len(vertices)))
@@ -143,15 +143,23 @@ def _numbers(name: str, given: Any) -> Array:
             width = min(max(map(len, given), default=0), MAX_CHILDREN + 1)
             given = [row if len(row) == width else row + [-1] * (width - len(row)) for row in given]
         table = np.asarray(given)
+        if table.dtype.kind == "c":
+            raise TypeError("complex numbers")
         return table if table.dtype.kind in "iuf" else np.asarray(given, float)  # JSON's null becomes NaN
     except (ValueError, TypeError, OverflowError):
         raise SettingError(f"`{name}` is not an array of numbers with rows of one length") from None
 
 
+def _as_float64(table: Array) -> Array:
+    """Memory that was never written may hold signalling NaNs. They are for validation to report, not for NumPy."""
+    with np.errstate(invalid="ignore"):
+        return table.astype(float)
+
+
 def _indices(table: Array, are_links: bool) -> Array:
     if table.dtype.kind == "i" and table.itemsize < 8:
         return table.astype(np.int64, order="C")
-    wide = table.astype(float)
+    wide = _as_float64(table)
     is_index = (np.abs(wide) < _ABSURD) & (wide == np.floor(wide))
     indices = np.where(is_index, wide, _ABSURD).astype(np.int64, order="C")
     if are_links:

@@ -75,4 +75,4 @@ def naming_faults(path: Path) -> Iterator[None]:
     except SapwoodError as error:
         raise SapwoodError(f"{path}: {error}") from None
     except Exception as error:  # zipfile, json and NumPy share no exception type
-        raise SapwoodError(f"{path}: not a readable tree: {error}") from None
+        raise SapwoodError(f"{path}: not a readable tree: {str(error)[:200]}") from None
