@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline
-from viewer.base.simd import CACHE_LINE, prefetch, store
+from viewer.base.memory import CACHE_LINE
+from viewer.base.simd import prefetch, store
 from viewer.base.tile_lanes import add_to_tile, load_tile, load_vector_tile, pixel_of_lane, store_tile
 from viewer.trees.records import HitArrays
 from viewer.trees.trace.dispatch import TILE_SIDE, Rays
