@@ -15,6 +15,8 @@ from support import builders
 import viewer
 from viewer.app.compile_ahead import all_batches
 from viewer.app.document import Document
+from viewer.app.figures.overlays import overlay_shapes
+from viewer.app.figures.surfaces import scene_polygons
 from viewer.app.output.headless import settled_view
 from viewer.app.precompile_worker import run_sample
 from viewer.base.locality import compare_with_row_major
@@ -135,6 +137,11 @@ def use_every_feature():
         if builder["tree"] in PAD_TREES:
             show(small, [{"weigh": "B"}, {"painter": 0.5}, {"step": 1}], sketch="example", **builder)
     compare_with_row_major(3, 2)
+
+    figure = show(viewer.load(TOURS / "panes.glb"), [{"tree": "kd", "overlay": True, "section": "x"}]).frame
+    scene_polygons(figure)
+    for shapes in figure.shapes:
+        overlay_shapes(figure, shapes, np.zeros(SIZE[::-1], np.float32))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from viewer.app.figure_kernels import FIGURE_KERNELS
 from viewer.base.threads import CORES
 from viewer.jobs.precompile import Batch, KernelGroup, compile_ahead
 from viewer.jobs.scheduler import Jobs
@@ -48,23 +49,20 @@ class AheadCompiler:
 def all_batches(likeliest_kind: str) -> list[Batch]:
     """Every group of kernels, likeliest first. A new kind of tree, or a new method, is found in the table of kinds."""
     kinds = sorted(KINDS, key=lambda kind: kind != likeliest_kind)
-    first_tree, *other_trees = (_tree_batch(kind) for kind in kinds)
+    first_tree, *other_trees = (Batch(kind, _tree_groups([Builder.default_of(kind)])) for kind in kinds)
+    ordering = [BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS, PAINTER_KERNELS, WALK_KERNELS, QUANTISED_ORDER_KERNELS]
+    # Several kinds share their methods. In one batch, no child stands waiting for another to compile a method.
+    other_builders = [Builder(kind, method) for kind in kinds for method in KINDS[kind].methods[1:]]
     return [
         first_tree,
-        Batch(
-            "ordering",
-            [BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS, PAINTER_KERNELS, WALK_KERNELS, QUANTISED_ORDER_KERNELS],
-        ),
+        Batch("ordering", ordering),
         Batch("meshes", [BUFFER_KERNELS, TOPOLOGY_KERNELS, TRIANGLE_ORDER_KERNELS, TILE_KERNELS]),
         *other_trees,
+        Batch("methods", _tree_groups(other_builders)),
+        Batch("figures", [FIGURE_KERNELS]),
         Batch("imported", _tree_groups([None])),
         Batch("sketches", [sketch_kernels(kind, method) for kind in PAD_TREES for method in KINDS[kind].methods]),
     ]
-
-
-def _tree_batch(kind: str) -> Batch:
-    """The kind's default method comes first."""
-    return Batch(kind, _tree_groups(Builder(kind, method) for method in KINDS[kind].methods))
 
 
 def _tree_groups(builders: Iterable[Builder | None]) -> list[KernelGroup]:
