@@ -1,13 +1,13 @@
 """Builds a BVH for each mesh, and then a BVH over the boxes of the instances."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from viewer.base.arrays import Array, offsets
+from viewer.base.arrays import Array, enclosing_box, offsets
 from viewer.base.errors import SettingError
 from viewer.trees.boxtree.tree import BoxTree
 from viewer.trees.bvh import build as bvh
@@ -72,10 +72,10 @@ def _build(
         forest = earlier.two_levels.forest
     else:
         reusable = earlier.bottoms if earlier else ()
-        bottoms = tuple(
-            _bottom_tree(placed, mesh, method, parameters, reusable) for mesh in range(len(placed.mesh_boxes))
-        )
-        forest = _forest_of(placed, bottoms)
+        stored = _in_object_space(placed.stored)
+        soups = enumerate(_soups_of_meshes(placed, stored))
+        bottoms = tuple(_bottom_tree(soup, method, parameters, reusable[mesh : mesh + 1]) for mesh, soup in soups)
+        forest = _forest_of(stored, bottoms)
     tree = BuiltTwoLevelTree(Levels(placed, build_top(placed), forest))
     tree.bottoms = bottoms
     return tree
@@ -87,19 +87,31 @@ def _have_same_meshes(one: PlacedTriangles, other: PlacedTriangles) -> bool:
     )
 
 
-def _bottom_tree(
-    placed: PlacedTriangles, mesh: int, method: str, parameters: Parameters, reusable: tuple[BoxTree, ...]
-) -> BoxTree:
-    triangles = placed.stored[placed.members_of(mesh)]
-    if mesh < len(reusable) and np.array_equal(reusable[mesh].soup.triangles, triangles):
-        return reusable[mesh]
-    return bvh.build(_in_object_space(triangles), method, parameters)
+def _soups_of_meshes(placed: PlacedTriangles, stored: Soup) -> Iterator[Soup]:
+    """Each has all the stored triangles, of which only the mesh's are usable. So its tree holds stored numbers."""
+    is_usable = np.zeros(len(stored.triangles), bool)
+    is_usable[stored.usable] = True
+    are_all_usable = is_usable.all()
+    for mesh, box in enumerate(placed.mesh_boxes):
+        members = placed.members_of(mesh).astype(np.int32)
+        if not are_all_usable:
+            members = members[is_usable[members]]
+            box = enclosing_box(stored.triangles[members])
+        yield Soup(stored.triangles, stored.origin, members, box)
+
+
+def _bottom_tree(soup: Soup, method: str, parameters: Parameters, reusable: tuple[BoxTree, ...]) -> BoxTree:
+    for tree in reusable:
+        is_same_mesh = np.array_equal(tree.soup.usable, soup.usable)
+        if is_same_mesh and np.array_equal(tree.soup.triangles[soup.usable], soup.triangles[soup.usable]):
+            return tree
+    return bvh.build(soup, method, parameters)
 
 
 def _in_object_space(triangles: Array) -> Soup:
     """All the bottom trees share one array of boxes, so none has an origin of its own."""
     soup = Soup.of(triangles)
-    return Soup(triangles, np.zeros(3), soup.usable, soup.box + soup.origin)
+    return Soup(np.require(triangles, float, "CW"), np.zeros(3), soup.usable, soup.box + soup.origin)
 
 
 def _as_one_instance(soup: Soup) -> PlacedTriangles:
@@ -115,27 +127,21 @@ def _as_one_instance(soup: Soup) -> PlacedTriangles:
     )
 
 
-def _forest_of(placed: PlacedTriangles, bottoms: tuple[BoxTree, ...]) -> Forest:
+def _forest_of(stored: Soup, bottoms: tuple[BoxTree, ...]) -> Forest:
     """Lay the bottom trees end to end, shifting the numbers in each past those before it."""
-    roots = offsets([len(each.children) for each in bottoms])[:-1]
-    first_items = offsets([len(each.items) for each in bottoms])
-    shifted = []
-    for mesh, each in enumerate(bottoms):
-        numbers = {
-            "children": np.where(each.children >= 0, each.children + roots[mesh], -1),
-            "first": each.first + first_items[mesh],
-            "items": placed.members_of(mesh)[each.items],
-        }
-        shifted.append(each.tables() | {name: values.astype(np.int32) for name, values in numbers.items()})
-    tables = {name: np.concatenate([each[name] for each in shifted]) for name in _NODE_TABLES}
-    return _joined_forest(placed.stored, tables, roots)
+    tables = {name: np.concatenate([getattr(each, name) for each in bottoms]) for name in _NODE_TABLES}
+    node_counts = [len(each.children) for each in bottoms]
+    roots = offsets(node_counts)[:-1]
+    first_items = offsets([len(each.items) for each in bottoms])[:-1]
+    tables["children"] += np.where(tables["children"] >= 0, roots.repeat(node_counts)[:, None], 0)
+    tables["first"] += first_items.repeat(node_counts)
+    return _joined_forest(stored, tables, roots)
 
 
-def _joined_forest(stored: Array, tables: Mapping[str, Array], roots: Array) -> Forest:
+def _joined_forest(soup: Soup, tables: Mapping[str, Array], roots: Array) -> Forest:
     size = len(tables["children"])
     nodes = joined(tables, roots)
     children = nodes["children"].astype(np.int32)
-    soup = _in_object_space(stored)
     tree = BoxTree(soup, nodes["bounds"], children, nodes["first"], nodes["count"], tables["items"], nodes["axis"])
     return Forest(tree, size, renumbered(roots, size))
 
@@ -155,7 +161,8 @@ def restore(soup: Soup, tables: Mapping[str, Any]) -> BuiltTwoLevelTree:
         return found
 
     placed = levels.placed
-    forest = _joined_forest(placed.stored, node_tables("", np.float32), levels.forest.roots % levels.forest.size)
+    roots = levels.forest.roots % levels.forest.size
+    forest = _joined_forest(_in_object_space(placed.stored), node_tables("", np.float32), roots)
     top_soup = Soup.of(stand_ins(placed))
     top_tables = node_tables("top_", float)
     top_tables["bounds"] = (top_tables["bounds"] - top_soup.origin).astype(np.float32)
