@@ -3,9 +3,13 @@
 const float PI = 3.14159265;
 
 uniform sampler2D u_environment;  // latitude and longitude; each mip level is blurred for a greater roughness
+#ifdef FIXED_IRRADIANCE
+const vec3 u_irradiance[9] = vec3[](FIXED_IRRADIANCE);
+const float u_environment_turn = 0.0;
+#else
 uniform vec3 u_irradiance[9];  // a quadratic in the normal
-uniform float u_environment_strength;
 uniform float u_environment_turn;  // in whole turns; the irradiance is turned already
+#endif
 
 #include "include/shadows.glsl"
 
@@ -28,7 +32,7 @@ vec3 irradiance(vec3 n) {
     vec3 sum = u_irradiance[0] + u_irradiance[1] * n.x + u_irradiance[2] * n.y + u_irradiance[3] * n.z
         + u_irradiance[4] * (n.x * n.y) + u_irradiance[5] * (n.y * n.z) + u_irradiance[6] * (n.z * n.x)
         + u_irradiance[7] * (n.x * n.x) + u_irradiance[8] * (n.y * n.y);
-    return max(sum, 0.0) * u_environment_strength;
+    return max(sum, 0.0) * ENVIRONMENT_STRENGTH;
 }
 
 // atan(y, x) in half turns, to a hundredth of a texel. The built-in one is slower, for digits that no texture has.
@@ -42,7 +46,7 @@ float half_turns(float y, float x) {
 vec3 reflection(vec3 view, vec3 normal, float roughness) {
     vec3 way = mix(reflect(-view, normal), normal, roughness * roughness * roughness);  // rough lobes lean inwards
     vec2 uv = vec2(0.5 * half_turns(way.x, -way.z) + (0.5 + u_environment_turn), half_turns(length(way.xz), way.y));
-    return textureLod(u_environment, uv, roughness * float(ENVIRONMENT_LEVELS - 1)).rgb * u_environment_strength;
+    return textureLod(u_environment, uv, roughness * float(ENVIRONMENT_LEVELS - 1)).rgb * ENVIRONMENT_STRENGTH;
 }
 
 // The weights of F0 and F90 in the light that GGX reflects, by Karis's fit ("Physically Based Shading on Mobile").

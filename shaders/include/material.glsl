@@ -6,7 +6,11 @@
 #include "include/material_table.glsl"
 #include "include/mask.glsl"
 
+#ifdef EYE_AT_ORIGIN
+const vec4 u_viewpoint = vec4(0.0, 0.0, 0.0, 1.0);
+#else
 uniform vec4 u_viewpoint;  // the origin, or for an orthographic camera the direction towards it
+#endif
 
 struct Surface {
     bool visible, unlit;

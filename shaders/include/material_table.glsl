@@ -4,7 +4,10 @@
 
 uniform vec4 u_material[FIELD_COUNT];  // the fields on which all of the draw's materials agree
 
+#define RETURN_IF_FIXED(NUMBER, VALUE) if (number == NUMBER) return VALUE;
+
 vec4 field(int number) {
+    EACH_FIXED_FIELD(RETURN_IF_FIXED)
     int group = number < FIRST_SLOT_FIELD ? number : (number + FIRST_SLOT_FIELD) / 2;
     if ((VARIED_FIELDS >> min(group, LAST_BIT) & 1) == 0) return u_material[number];
     return number == FIELD_BASE_COLOR ? v_base_color : stored_field(v_material, number);

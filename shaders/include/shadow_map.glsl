@@ -28,20 +28,21 @@ mat3 light_axes(vec3 forward) {
     return mat3(right, cross(right, forward), forward);
 }
 
-// A tap of a spiral that fills the unit disc evenly (Vogel's). Each pixel turns it, which trades bands for fine grain.
-vec2 spiral_tap(int tap, int taps, float turn) {
-    const float GOLDEN_ANGLE = 2.3999632;
-    float angle = float(tap) * GOLDEN_ANGLE + turn;
-    return sqrt((float(tap) + 0.5) / float(taps)) * vec2(cos(angle), sin(angle));
+// The taps lie on a spiral that fills the unit disc evenly (Vogel's). Each is turned from the last by the golden angle.
+const float GOLDEN_ANGLE = 2.3999632;
+const mat2 NEXT_TAP = mat2(cos(GOLDEN_ANGLE), sin(GOLDEN_ANGLE), -sin(GOLDEN_ANGLE), cos(GOLDEN_ANGLE));
+
+float spiral_radius(int tap, int taps) {
+    return sqrt((float(tap) + 0.5) / float(taps));
 }
 
-// The share of light that is blocked at an offset in texels, and by how much the blocker is nearer than the receiver.
-vec2 blocker_at(ShadowQuery query, vec2 offset) {
-    vec2 texel = clamp(floor(query.texel + offset), query.bounds.xy, query.bounds.zw);
+// The share of light that is blocked so many texels away, and by how much the blocker is nearer than the receiver.
+vec2 blocker_at(ShadowQuery query, vec2 direction, float texels) {
+    vec2 texel = clamp(floor(query.texel + direction * texels), query.bounds.xy, query.bounds.zw);
     vec4 stored = texelFetch(u_shadow_atlas, ivec2(texel), 0);
     // The receiver's own plane must not count as a blocker. The margin grows outwards, since surfaces curve.
     float on_plane = query.nearness + dot(query.slope, texel + 0.5 - query.texel);
-    float margin = query.texel_nearness * (0.5 + 0.3 * length(offset)) + 2.0 / 65535.0;
+    float margin = query.texel_nearness * (0.5 + 0.3 * texels) + 2.0 / 65535.0;
     float receiver = max(max(on_plane, query.nearness) + margin, 0.0);
     if (stored.r > receiver) return vec2(1.0, stored.r - query.nearness);
     if (stored.g > receiver) return vec2(1.0 - stored.a, stored.g - query.nearness);
@@ -55,14 +56,21 @@ float soft_visibility(ShadowQuery query) {
     const float WIDEST = 0.025;  // as a share of the map
     float side = query.bounds.z - query.bounds.x;
     float widest = max(min(query.softness / query.texel_nearness, WIDEST * side), NARROWEST);
+    // Each pixel turns the spiral, which trades bands for fine grain.
     float turn = 6.2831853 * fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
+    vec2 first_direction = vec2(cos(turn), sin(turn));
 
     // First find how far away the blockers are. The taps crowd the middle, so that a thin one is not missed.
     float blocked = 0.0;
     float gap = 0.0;
-    for (int tap = 0; tap < SEARCH_TAPS; tap++) {
-        vec2 offset = spiral_tap(tap, SEARCH_TAPS, turn);
-        vec2 blocker = blocker_at(query, offset * dot(offset, offset) * widest);
+    vec2 direction = first_direction;
+    // This is always SEARCH_TAPS. With a constant count llvmpipe would unroll the loop, and then run all of it even in
+    // a branch that no fragment takes.
+    int search_taps = query.texel_nearness > 0.0 ? SEARCH_TAPS : 0;
+    for (int tap = 0; tap < search_taps; tap++) {
+        float share = spiral_radius(tap, SEARCH_TAPS);
+        vec2 blocker = blocker_at(query, direction, share * share * share * widest);
+        direction = NEXT_TAP * direction;
         blocked += blocker.x;
         gap += blocker.x * blocker.y;
     }
@@ -71,8 +79,10 @@ float soft_visibility(ShadowQuery query) {
     // The farther they are, the wider the penumbra.
     float radius = clamp(query.softness * gap / blocked / query.texel_nearness, NARROWEST, widest);
     blocked = 0.0;
+    direction = first_direction;
     for (int tap = 0; tap < FILTER_TAPS; tap++) {
-        blocked += blocker_at(query, spiral_tap(tap, FILTER_TAPS, turn) * radius).x;
+        blocked += blocker_at(query, direction, spiral_radius(tap, FILTER_TAPS) * radius).x;
+        direction = NEXT_TAP * direction;
     }
     return 1.0 - blocked / float(FILTER_TAPS);
 }

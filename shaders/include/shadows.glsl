@@ -31,7 +31,7 @@ float punctual_visibility(int light, vec3 arriving, vec3 face_normal) {
 vec3 shadowed_irradiance(vec3 whole, vec3 normal, float key_visible) {
 #if SHADOW_CELLS > 0
     const float LEAST_LEFT = 0.12;  // `whole` is only a fit, and may be less than the key light's part
-    vec3 key = u_key_irradiance * u_environment_strength * max(dot(normal, u_key_direction), 0.0);
+    vec3 key = u_key_irradiance * ENVIRONMENT_STRENGTH * max(dot(normal, u_key_direction), 0.0);
     return whole - min(key, (1.0 - LEAST_LEFT) * whole) * (1.0 - key_visible);
 #else
     return whole;

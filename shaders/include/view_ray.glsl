@@ -13,13 +13,13 @@ vec3 point_at(vec2 pixel, float depth) {
     return offset * (u_orthographic ? 1.0 : depth) + u_forward * depth;
 }
 
-// The position in pixels at which a point shows.
-vec2 pixel_of(vec3 point) {
+// The position in pixels at which a point shows is xy / z of this, which is linear in the point. Behind the eye, z < 0.
+vec3 homogeneous_pixel(vec3 point) {
     vec2 screen = vec2(
         dot(point, u_half_width) / dot(u_half_width, u_half_width),
         dot(point, u_half_height) / dot(u_half_height, u_half_height));
-    if (!u_orthographic) screen /= dot(point, u_forward);
-    return (0.5 * (screen + u_lens_shift) + 0.5) * u_viewport;
+    float w = u_orthographic ? 1.0 : dot(point, u_forward);
+    return vec3(0.5 * (screen + (u_lens_shift + 1.0) * w) * u_viewport, w);
 }
 
 // The height of the view at a depth.

@@ -6,7 +6,8 @@
 
 #include "include/view_ray.glsl"
 
-uniform sampler2D u_picture;  // normals and depths; the normal is zero where there is no surface
+uniform sampler2D u_picture;  // normals and depths
+uniform sampler2D u_opaque_depth;  // the depths alone, which are quicker to fetch, or NO_DEPTH where there is no surface
 uniform float u_radius;  // how far away a surface can still occlude
 out vec2 o_occlusion;
 
@@ -18,32 +19,30 @@ const int BAYER[16] = int[](0, 8, 2, 10, 12, 4, 14, 6, 3, 11, 1, 9, 15, 7, 13, 5
 // The sine of the horizon's angle above the surface, along a line. Far occluders count for less.
 float horizon(vec3 point, vec3 normal, vec3 along, float radius, float jitter) {
     const float LOWEST = 0.08;  // so that the facets of a smooth hollow do not show
+    vec3 start = homogeneous_pixel(point);
+    vec3 span = homogeneous_pixel(point + along * radius) - start;
+    float per_radius = 1.0 / radius;
     float highest = 0.0;
     for (int number = 0; number < STEPS; number++) {
         float share = (float(number) + jitter) / float(STEPS);
-        vec3 probe = point + along * radius * share * share;
-        vec2 pixel = floor(pixel_of(probe));
-        bool behind_eye = !u_orthographic && dot(probe, u_forward) <= 0.0;
-        if (behind_eye || any(lessThan(pixel, vec2(0.0))) || any(greaterThanEqual(pixel, u_viewport))) break;
-        vec4 seen = texelFetch(u_picture, ivec2(pixel), 0);
-        if (seen.xyz == vec3(0.0)) continue;
-        vec3 offset = (point_at(pixel + 0.5, seen.w) - point) / radius;
+        vec3 probe = start + span * (share * share);
+        vec2 pixel = floor(probe.xy * (1.0 / probe.z));
+        vec2 clamped = clamp(pixel, vec2(0.0), u_viewport - 1.0);
+        float depth = texelFetch(u_opaque_depth, ivec2(clamped), 0).r;
+        bool shows_surface = probe.z > 0.0 && pixel == clamped && depth != NO_DEPTH;
+        vec3 offset = (point_at(pixel + 0.5, depth) - point) * per_radius;
         float reach = length(offset);
         float sine = (dot(offset, normal) / max(reach, 1e-3) - LOWEST) / (1.0 - LOWEST);
-        highest = max(highest, sine * (1.0 - smoothstep(0.4, 1.4, reach)));
+        if (shows_surface) highest = max(highest, sine * (1.0 - smoothstep(0.4, 1.4, reach)));
     }
     return highest;
 }
 
 void main() {
-    const float NO_DEPTH = 1e30;
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     vec4 surface = texelFetch(u_picture, pixel, 0);
     vec3 normal = surface.xyz;
-    if (normal == vec3(0.0)) {
-        o_occlusion = vec2(1.0, NO_DEPTH);
-        return;
-    }
+    if (normal == vec3(0.0)) normal = -u_forward;  // a face may be too small to have one
     vec3 point = point_at(gl_FragCoord.xy, surface.w);
     float radius = min(u_radius, LARGEST_RADIUS * view_height(surface.w));
     vec3 tangent = normalize(cross(normal, abs(normal.y) < 0.9 ? vec3(0.0, 1.0, 0.0) : vec3(1.0, 0.0, 0.0)));

@@ -12,6 +12,7 @@ from support import truth, wads
 
 import viewer
 from viewer.app import geometry
+from viewer.app.output.headless import headless_renderer
 
 SIZE = (48, 36)
 CHANGES = [
@@ -104,3 +105,13 @@ def test_threads_can_draw_one_scene(scene):
     times = np.linspace(0, 1, 12)
     with ThreadPoolExecutor(3) as pool:
         assert_array_equal(list(pool.map(draw, times)), [draw(time) for time in times])
+
+
+def test_face_colors_follow_a_change_in_how_depth_is_written(scene, monkeypatch):
+    """Without clip control, the shaders change when the eye comes near the scene."""
+    with headless_renderer() as renderer:
+        monkeypatch.setattr(renderer.device.gl, "has_clip_control", False)
+    view = {"size": SIZE, "overlay": True, "leaf_colors": True, "target": (0, 0, 0)}
+    viewer.render(scene, eye=(0, 0, 40), **view)
+    near = viewer.render(scene, eye=(0, 0.5, 1), **view)
+    assert_array_equal(near, viewer.render(replace(scene), eye=(0, 0.5, 1), **view))

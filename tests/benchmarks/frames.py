@@ -33,16 +33,28 @@ def anti_aliased(options):
             row(name, f"{ours:.0f}", *cells)
 
 
+def shadows(options):
+    """What shadows and ambient occlusion add to a frame with one sample a pixel, while the scene stands still."""
+    heading("Scene", "Frame, ms", "With shadows", "With ambient occlusion")
+    frames = options.repeats(5)
+    for name, path in options.scenes(nodes10k, mesh1m):
+        with row_on_failure(name):
+            effects = ((), ("--shadows",), ("--ambient-occlusion",))
+            reports = [sapwood_bench(path, options.size, frames, "--samples", 1, *flags) for flags in effects]
+            row(name, *(f"{report['frame_ms']:.0f}" for report in reports))
+
+
 def render_loop(options):
     """`viewer.render` in a loop, beside `sapwood bench` on the same orbit."""
-    heading("Scene", "Samples", "`viewer.render`, ms", "`sapwood bench`", "Cost")
+    heading("Scene", "Samples", "`viewer.render`, ms", "`sapwood bench`", "Cost", "Hiding a node in each, ms")
     frames = options.repeats(20)
     for name, path in options.scenes(nodes10k):
         for samples in options.samples:
             with row_on_failure(name, samples):
-                looped = python_json(RENDER_PROBE, path, *options.size, frames, samples)["frame_ms"]
+                looped = python_json(RENDER_PROBE, path, *options.size, frames, samples)
                 benched = sapwood_bench(path, options.size, frames, "--samples", samples)["frame_ms"]
-                row(name, samples, f"{looped:.0f}", f"{benched:.0f}", f"{looped / benched:.2f}×")
+                cost = f"{looped['frame_ms'] / benched:.2f}×"
+                row(name, samples, f"{looped['frame_ms']:.0f}", f"{benched:.0f}", cost, f"{looped['hiding_ms']:.0f}")
 
 
 def _table(options, scenes):

@@ -24,6 +24,7 @@ DENSE = {
 SECTIONS = {
     "frames": "frames:frames",
     "frames_msaa": "frames:anti_aliased",
+    "frames_shadows": "frames:shadows",
     "render_loop": "frames:render_loop",
     **DENSE,
     "rays": "rays:rays",

@@ -7,14 +7,12 @@ from support import truth
 
 import viewer
 from viewer.app.document import Document
-from viewer.app.output.headless import headless_renderer, render
+from viewer.app.output.headless import render
 from viewer.base.arrays import offsets
 from viewer.jobs.scheduler import Jobs
 from viewer.mesh.cache_model import simulate
 from viewer.mesh.optimize import ORDERS, order_triangles, reorder
 from viewer.rendering.geometry.batches import make_batches, optimized
-from viewer.rendering.gpu import cluster_culling
-from viewer.rendering.gpu.context import Gl
 from viewer.settings.view_state import ViewState
 
 
@@ -99,7 +97,7 @@ def test_optimised_buffers_draw_the_same_picture_with_vertices_in_order_of_use()
 @pytest.mark.parametrize("orthographic", [False, True])
 @pytest.mark.parametrize("scale", [[1, 1, 1], [-2, 1, 0.3], [1, 1, 0]])
 def test_culling_clusters_leaves_the_picture_alone(model, orthographic, scale, monkeypatch):
-    monkeypatch.setattr(cluster_culling, "OCCLUDED_CLUSTERS", 0)
+    monkeypatch.setattr("viewer.rendering.geometry.batches.OCCLUSION_CULLED_TRIANGLES", np.inf)
     points, faces = np.unique(truth.torus(150, 80).reshape(-1, 3), axis=0, return_inverse=True)
     model.node(
         mesh=model.mesh(points, faces, material=model.material((0.8, 0.5, 0.2))), scale=scale, rotation=[1, 2, 3, 4]
@@ -112,30 +110,6 @@ def test_culling_clusters_leaves_the_picture_alone(model, orthographic, scale, m
         state = ViewState().edit(eye=eye, target=(0.5, 0, 0), orthographic=orthographic, samples=1, channel="base")
         differ = (render(culled, state, (120, 90)) != render(plain, state, (120, 90))).any(axis=2)
         assert differ.sum() <= 1  # the driver may round a sliver on the outline either way
-
-
-@pytest.mark.parametrize("orthographic", [False, True])
-@pytest.mark.parametrize("holes", [False, True])
-def test_what_is_hidden_is_not_drawn_but_what_shows_through_a_mask_is(model, monkeypatch, orthographic, holes):
-    faces, (u, v) = truth.grid_faces(60, 60), np.mgrid[-1:1:60j, -1:1:60j].reshape(2, -1)
-    points = np.vstack([np.stack([u, v, 0 * u], 1), np.stack([u / 2, v / 2, 0 * u - 1], 1)])
-    colors = np.repeat([[1.0, 0, 0, 1], [0, 1, 0, 1]], len(u), axis=0)
-    colors[: len(u), 3] = ~(holes & (np.hypot(u - 0.2, v - 0.3) < 0.05))
-    model.node(
-        mesh=model.mesh(
-            points, np.vstack([faces, faces + len(u)]), COLOR_0=colors, material=model.paint(1, 1, 1, alphaMode="MASK")
-        )
-    )
-    document, drawn, draw = Document(model.load(), Jobs(wait=True)), [], Gl.draw_elements
-    state = ViewState().edit(eye=(0, 0, 4), target=(0, 0, 0), orthographic=orthographic, samples=1)
-    expected = render(document, state, (300, 300))
-    document.geometry.optimize(state)
-    monkeypatch.setattr(cluster_culling, "OCCLUDED_CLUSTERS", 0)
-    monkeypatch.setattr(Gl, "draw_elements", lambda *given: (drawn.append(given[-1].sum()), draw(*given)))
-    assert_array_equal(render(document, state, (300, 300)), expected)
-    assert (expected == (0, 255, 0)).all(axis=2).any() == holes
-    with headless_renderer() as renderer:
-        assert sum(drawn) < 1.5 * faces.size or not renderer.device.in_software
 
 
 def test_a_soup_is_welded_so_that_the_cache_can_work():

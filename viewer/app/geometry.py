@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.jobs.scheduler import JobResult, Jobs, Memo
-from viewer.rendering.geometry.batches import Batches, make_batches, optimized, submitted
+from viewer.rendering.geometry.batches import Batches, make_batches, optimized, submitted, with_occlusion_culling
 from viewer.rendering.geometry.submission import Submission
 from viewer.scene.animation import Channel, Clip
 from viewer.scene.draw_list import DrawList
@@ -96,7 +96,9 @@ class Geometry:
             if latest.acmr:
                 # These have been reordered, so start again. Keeping the transparent batch keeps its BSP.
                 in_file_order = make_batches(draw_list)._replace(transparent=latest.transparent)
-            return submitted(optimized(in_file_order, options.order), options.submission)
+            batches = submitted(optimized(in_file_order, options.order), options.submission)
+            # Other options are there to be seen and timed, so their buffers are drawn as they are.
+            return with_occlusion_culling(batches) if options == _DEFAULT_OPTIONS else batches
 
         kernels = BUFFER_KERNELS if options == _DEFAULT_OPTIONS else TRIANGLE_ORDER_KERNELS
         return self._jobs.request("batches", draw_list, work, "Optimising buffers", revision=options, kernels=kernels)

@@ -27,6 +27,23 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_restart_pool)
 
 
+def urgent_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`map` for a frame, which must not queue behind a job. This thread works, and those that are idle join in."""
+    results: dict[int, Result] = {}
+    waiting = iter(list(enumerate(tasks)))
+
+    def take_tasks() -> None:
+        for number, task in waiting:
+            results[number] = work(task)
+
+    helpers = [pool.submit(take_tasks) for _ in range(min(CORES, len(tasks)) - 1)]
+    take_tasks()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[number] for number in range(len(tasks))]
+
+
 def parallel_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     """`map` on all cores, with progress. Not for use from inside the pool."""
     if len(tasks) <= 1:

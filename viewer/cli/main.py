@@ -1,6 +1,8 @@
 """The `sapwood` command: its subcommands, and how an error becomes one line of text and an exit status."""
 
+import gc
 import io
+import pkgutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,13 +15,8 @@ from viewer.app.output.inputs import input_files
 from viewer.app.output.screenshot import save_png
 from viewer.base.errors import NoDisplay, SapwoodError, SettingError, printable
 from viewer.base.files import new_path, refuse_to_overwrite
-from viewer.cli.header import header
-from viewer.cli.info import info
 from viewer.cli.options import given, size_option, view_options
 from viewer.cli.shared import FILE, json_option, load_with_notes, print_report
-from viewer.cli.sketch import sketch
-from viewer.cli.tour import tour
-from viewer.cli.tree import tree
 from viewer.formats.registry import is_tour
 from viewer.settings.view_state import ViewState
 
@@ -28,13 +25,25 @@ BAD_FILE = 1
 BAD_ARGUMENTS = 2
 INTERRUPTED = 130
 
+#: The subcommands that have a module of their own name. Each is imported only when it is asked for.
+COMMAND_MODULES = ("header", "info", "sketch", "tour", "tree")
+
 
 class _WindowByDefault(click.Group):
     """Runs `view` when the first argument is not the name of a subcommand."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
-        named = arguments and arguments[0] in (*self.commands, "-h", "--help", "--version")
+        named = arguments and arguments[0] in (*self.list_commands(context), "-h", "--help", "--version")
         return super().parse_args(context, arguments if named else ["view", *arguments])
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return sorted([*self.commands, *COMMAND_MODULES])
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in COMMAND_MODULES:
+            return super().get_command(context, name)
+        command: click.Command = pkgutil.resolve_name(f"viewer.cli.{name}:{name}")
+        return command
 
 
 @click.group(cls=_WindowByDefault, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -103,11 +112,8 @@ def bench(file: Path, frames: int, as_json: bool, size: tuple[int, int], **setti
     print_report(headless.bench(load_with_notes(file, settings["map"]), state, size, frames), as_json)
 
 
-for command in (info, tree, tour, sketch, header):
-    sapwood.add_command(command)
-
-
 def main() -> None:
+    gc.freeze()  # All that is imported stays to the end, so the cycle collector need never search it.
     _allow_any_character()
     _hide_scipy()
     try:

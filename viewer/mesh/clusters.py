@@ -1,7 +1,7 @@
 """Short runs of an index buffer, each with a sphere round it and a cone round its normals, to be culled whole.
 
-A cluster is culled when it is outside the frustum, when all its faces point away from the eye, or when it lies behind
-what is already in the depth buffer. A *piece* is a range of the index buffer that has a transform of its own.
+A cluster is culled when it is outside the frustum, or when all its faces point away from the eye. A *piece* is a range
+of the index buffer that has a transform of its own.
 """
 
 from typing import NamedTuple
@@ -9,13 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array, ranges
-from viewer.base.jit import inline, kernel, unsigned
+from viewer.base.jit import inline, kernel
 
 TRIANGLES_PER_CLUSTER = 64
 #: Neighbouring clusters are drawn as one range, up to this many, so that the ranges can still be sorted by depth.
 CLUSTERS_PER_RUN = 32
-TILE = 8  # pixels along a side, for occlusion
-DEPTH_SLACK = 1e-6
 #: Bounds are made this much too large, so that rounding never culls what is visible.
 _MARGIN = 1.001
 _X, _Y, _Z, _W = range(4)
@@ -36,18 +34,18 @@ class Clusters(NamedTuple):
         return _depths(self, wanted, frusta, eyes, cull_backs)
 
     def runs(self, depths: Array) -> tuple[Array, Array]:
-        """The starts and lengths of the indices to draw: near ones first, so that they hide the rest unshaded."""
+        """The starts and lengths of the indices to draw: near ones first, so that they hide the rest unshaded.
+
+        Each run lies within one piece.
+        """
         shown = np.flatnonzero(depths != np.inf)
         after_gap = np.diff(shown, prepend=-2) > 1
-        opens_run = after_gap | (shown % CLUSTERS_PER_RUN == 0)
+        opens_piece = np.diff(self.pieces[shown], prepend=-1) != 0
+        opens_run = after_gap | (shown % CLUSTERS_PER_RUN == 0) | opens_piece
         first = shown[opens_run]
         last = shown[np.roll(opens_run, -1)]
         order = np.argsort(depths[first])
         return self.starts[first[order]], (self.starts[last + 1] - self.starts[first])[order]
-
-    def hidden(self, among: Array, to_clip: Array, depth_buffer: Array) -> Array:
-        """Which of some lie wholly behind what is drawn. Each piece has its matrix, and depth is reversed."""
-        return _hidden(self, among, to_clip, _farthest_in_tiles(depth_buffer), *depth_buffer.shape)
 
 
 def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clusters:
@@ -59,10 +57,9 @@ def make_clusters(vertices: Array, indices: Array, piece_starts: Array) -> Clust
     starts = np.append(piece_starts[pieces] + cluster_indices * place_in_piece, len(indices))
     clusters = Clusters(starts, pieces, _bound(vertices, indices, starts))
 
-    # Culling nothing loads the kernels now, and not during a frame.
+    # Culling nothing loads the kernel now, and not during a frame.
     none = np.zeros(len(counts), bool)
     clusters.depths(none, np.zeros((len(counts), 6, 4)), np.zeros((len(counts), 4)), cull_backs=True)
-    clusters.hidden(np.flatnonzero(none), np.zeros((len(counts), 4, 4)), np.zeros((1, 1), np.float32))
     return clusters
 
 
@@ -165,66 +162,3 @@ def _depths(clusters: Clusters, wanted: Array, frusta: Array, eyes: Array, cull_
         depth = distance if distance < np.inf else 0.0  # an overflow must not read as culled
         depths[cluster] = np.inf if culled else depth
     return depths
-
-
-@kernel
-def _farthest_in_tiles(depth_buffer: Array) -> Array:
-    """One coarse level of a hierarchical Z buffer. Depth is reversed, so the farthest is the least."""
-    height, width = depth_buffer.shape
-    tiles = np.ones((-(-height // TILE), -(-width // TILE)), np.float32)
-    column_minima = np.empty(width, np.float32)
-    for row in range(len(tiles)):
-        column_minima[:] = 1
-        for y in range(TILE * row, min(TILE * (row + 1), height)):
-            for x in range(width):
-                column_minima[x] = min(column_minima[x], depth_buffer[y, x])
-        for x in range(width):
-            tiles[row, x // TILE] = min(tiles[row, x // TILE], column_minima[x])
-    return tiles
-
-
-@kernel
-def _hidden(clusters: Clusters, among: Array, to_clip: Array, farthest: Array, height: int, width: int) -> Array:
-    hidden = np.zeros(len(among), np.bool_)
-    for place, cluster in enumerate(among):
-        w_min, w_max = _clip_range(clusters, to_clip, cluster, _W)
-        if not w_min > 0:  # the sphere reaches behind the eye
-            continue
-        left, right = _tile_range(_clip_range(clusters, to_clip, cluster, _X), w_min, w_max, width)
-        bottom, top = _tile_range(_clip_range(clusters, to_clip, cluster, _Y), w_min, w_max, height)
-        _, z_max = _clip_range(clusters, to_clip, cluster, _Z)
-        nearest_depth = z_max / w_min + DEPTH_SLACK
-
-        behind = True
-        row = bottom
-        while behind and row <= top:
-            for column in range(left, right + 1):
-                behind &= nearest_depth < farthest[unsigned(row), unsigned(column)]
-            row += 1
-        hidden[place] = behind
-    return hidden
-
-
-@inline
-def _clip_range(clusters: Clusters, to_clip: Array, cluster: int, coordinate: int) -> tuple[float, float]:
-    """The least and the most that x, y, z or w can be in a cluster's sphere."""
-    bound = clusters.bounds[cluster]
-    piece = clusters.pieces[cluster]
-    middle = to_clip[piece, _W, coordinate]
-    gradient_squared = 0.0
-    for axis in range(3):
-        middle += bound["centre"][axis] * to_clip[piece, axis, coordinate]
-        gradient_squared += to_clip[piece, axis, coordinate] ** 2
-    half_range = bound["radius"] * np.sqrt(gradient_squared)
-    return middle - half_range, middle + half_range
-
-
-@inline
-def _tile_range(clip_range: tuple[float, float], w_min: float, w_max: float, pixels: int) -> tuple[int, int]:
-    """The first and the last tile that a range of clip-space x or y can touch, with a pixel to spare."""
-    clip_min, clip_max = clip_range
-    ndc_min = min(clip_min / w_min, clip_min / w_max)
-    ndc_max = max(clip_max / w_min, clip_max / w_max)
-    first = (ndc_min + 1) / 2 * pixels - 1
-    last = (ndc_max + 1) / 2 * pixels + 1
-    return int(min(max(first, 0), pixels - 1)) // TILE, int(min(max(last, 0), pixels - 1)) // TILE

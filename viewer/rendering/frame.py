@@ -204,6 +204,11 @@ class Frame(FrameInputs):
         return max(2.0 * self.scale, 1.0)
 
     @property
+    def draws_only_parts(self) -> bool:
+        """Whether the scene's passes draw nothing beyond the pose's boxes. A pass that does has to be named here."""
+        return not (self.state.show_environment or self.shadowing.has_shadows or self.grid or self.face_colors)
+
+    @property
     def wants_shadowing(self) -> bool:
         """Whether shadows or ambient occlusion are asked for, and would show."""
         state = self.state

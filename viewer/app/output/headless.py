@@ -125,10 +125,12 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
         live = LivePicture(renderer)
         live.draw(document.view(state, size).frame, time.perf_counter(), view_changed=True, same_picture=False)
         renderer.device.context.finish()
-        first_frame = seconds_since_start()
+        first_frame = time.perf_counter()
         while live.unfinished:
             live.resume()
-        first_exact_frame = seconds_since_start()
+        first_exact_frame = time.perf_counter()
+        # Asking for the age of the process imports a module, which must not count towards either of those.
+        process_start = time.perf_counter() - seconds_since_start()
         settled_view(document, state, size)
         view = draw(state)
         document.jobs.wait = True  # from here on, a frame includes all the work that its view needs
@@ -138,8 +140,8 @@ def bench(scene: Scene, state: ViewState, size: tuple[int, int], frames: int) ->
             view = draw(with_camera(state, view.frame.camera.orbited(ORBIT_STEP, 0)))
             times.append(time.perf_counter() - started)
         return {
-            "first_frame_s": round(first_frame, 3),
-            "first_exact_frame_s": round(first_exact_frame, 3),
+            "first_frame_s": round(first_frame - process_start, 3),
+            "first_exact_frame_s": round(first_exact_frame - process_start, 3),
             "frame_ms": round(1000 * statistics.median(times), 2),
             "peak_rss_mb": round(_peak_memory() / 2**20),
             "draw_calls": renderer.device.draw_calls,

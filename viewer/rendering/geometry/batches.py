@@ -24,6 +24,8 @@ MAX_MERGED_COPIES = 16_384
 #: Clusters pay in batches with more triangles than this, and this many to a part.
 CLUSTERED_TRIANGLES = 8192
 CLUSTERED_PART = 256
+#: With fewer opaque triangles than this, looking for hidden ones costs about as much as it saves.
+OCCLUSION_CULLED_TRIANGLES = 1000
 #: The floats that each attribute takes in a vertex.
 WIDTHS = {name: len(blank) for name, blank in ATTRIBUTES.items()} | {"PART": 1, "MATERIAL": 1}
 
@@ -59,10 +61,22 @@ class Batch:
         restarts = len(self.runs.lengths) if self.runs else 0
         return (len(self.stream) - restarts) * self.vertices[0].nbytes, 0
 
+    @property
+    def is_rigid_mesh(self) -> bool:
+        """Whether it is merged triangles that only their parts' matrices move."""
+        return self.corners == 3 and self.index_starts is not None and self.sources is None
+
     @cached_property
     def faces(self) -> Array:
         """The indices, with a row for each primitive."""
         return self.indices.reshape(-1, self.corners)
+
+    @cached_property
+    def part_spans(self) -> Array:
+        """A row for each part of a merged batch: the first of its faces, their end, and the part's number."""
+        assert self.index_starts is not None
+        face_starts = self.index_starts // self.corners
+        return np.stack([face_starts[:-1], face_starts[1:], self.parts], axis=1, dtype=np.int64)
 
     def column(self, name: str) -> Array:
         """An attribute that has one number for each vertex."""
@@ -101,6 +115,7 @@ class Batches(NamedTuple):
     blended_points_and_lines: tuple[Batch, ...] = ()
     acmr: tuple[float, float] | None = None  # average cache miss ratio, before and after optimising
     shown: Array | None = None  # for each part, unless all are
+    occlusion_culled: bool = False  # whether a software renderer should leave out the triangles that are hidden
 
     @property
     def all(self) -> list[Batch]:
@@ -139,9 +154,12 @@ def _group_solid_parts(draw_list: DrawList, parts: Array, instanced: Array, defo
         return []
     pool = draw_list.pool
     own_number = np.where(instanced, np.arange(len(instanced)), -1)
-    traits = np.stack([own_number, deforms, pool.corners, *pool.has.values()], axis=1)
-    _, shape_kind = np.unique(traits, axis=0, return_inverse=True)
-    keys = shape_kind.ravel()[draw_list.part_shape[parts]] * len(draw_list.materials) + draw_list.part_material[parts]
+    # One number for all of a shape's traits. Sorting rows of them would take many times as long.
+    traits = 4 * own_number + pool.corners
+    for flag in (deforms, *pool.has.values()):
+        traits = 2 * traits + flag
+    _, shape_kind = np.unique(traits, return_inverse=True)
+    keys = shape_kind[draw_list.part_shape[parts]] * len(draw_list.materials) + draw_list.part_material[parts]
     order = np.argsort(keys, kind="stable")
     groups = np.split(parts[order], np.flatnonzero(np.diff(keys[order])) + 1)
     return sorted(groups, key=lambda group: group[0])
@@ -158,6 +176,16 @@ def optimized(batches: Batches, order: str = "best") -> Batches:
 
     better = batches if order == "file" else _each_solid(batches, lambda batch: _reordered(batch, order))
     return better._replace(acmr=(acmr(batches), acmr(better)))
+
+
+def with_occlusion_culling(batches: Batches) -> Batches:
+    """The same batches, marked for it if it pays. This loads the kernel, so that no frame has to."""
+    if sum(len(batch.faces) for batch in batches.solid if batch.is_rigid_mesh) < OCCLUSION_CULLED_TRIANGLES:
+        return batches
+    from viewer.mesh.occlusion import load_kernels
+
+    load_kernels()
+    return batches._replace(occlusion_culled=True)
 
 
 def submitted(batches: Batches, submission: Submission) -> Batches:

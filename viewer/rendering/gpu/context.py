@@ -130,6 +130,9 @@ class Gl:
         self._function("glDeleteQueries", "ip")(1, ctypes.byref(name))
         return clock.value
 
+    def flush(self) -> None:
+        self._function("glFlush", "")()
+
     def clip(self, enabled: bool) -> None:
         """It must be off for any program that writes no clip distance."""
         (self._context.enable_direct if enabled else self._context.disable_direct)(_CLIP_DISTANCE0)

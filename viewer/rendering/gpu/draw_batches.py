@@ -15,8 +15,8 @@ from viewer.rendering.gpu.cluster_culling import CullingView, cluster_runs
 from viewer.rendering.gpu.depth import depth_defines
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.material_table import TABLE_LAYOUT, MaterialSet, make_material_sets
-from viewer.rendering.gpu.programs import Defines, Shader, SurfaceShader
-from viewer.rendering.lighting.ibl import LEVELS, Environment, turned_irradiance
+from viewer.rendering.gpu.programs import Defines, Shader, SurfaceShader, glsl_vector
+from viewer.rendering.lighting.ibl import LEVELS, Environment, studio, turned_irradiance
 from viewer.rendering.lighting.shadowing import UNSHADOWED
 from viewer.scene.camera import in_frustum
 from viewer.settings.view_state import Channel
@@ -45,9 +45,12 @@ class BatchRenderer:
             "u_exposure": 2.0**frame.state.exposure,
             "u_irradiance": turned_irradiance(frame.environment, frame.state.environment_turn),
             "u_environment_turn": frame.state.environment_turn / 360,
-            "u_environment_strength": ENVIRONMENT_BESIDE_LIGHTS if len(frame.lights) else 1.0,
             **frame.shadowing.uniforms,
         }
+        # Some versions of llvmpipe read a uniform once for each fragment, so there the usual values are compiled in.
+        is_studio = frame.environment is studio() and frame.state.environment_turn == 0
+        self._fixed_studio = device.in_software and is_studio
+        self._fixed_viewpoint = device.in_software and not camera.orthographic
         self._programs_with_uniforms: set[int] = set()
         self._depth_defines: dict[int, Defines] = {}  # by samples a pixel
         self.bind()
@@ -79,6 +82,14 @@ class BatchRenderer:
         is_animated = bool(changed) and not changed.keys().isdisjoint(batch.materials)
         return self._device.cached_resource(pose if is_animated else pose.draw_list, (batch.materials, units), make)
 
+    def cluster_runs(self, batch: Batch, chosen: Array, single_sided: bool) -> tuple[Array, Array]:
+        """The starts and lengths of the indices of a batch's clusters that may show. `chosen` masks its own parts."""
+        assert batch.clusters
+        matrices = self._frame.pose.matrices[batch.parts]
+        matrices[:, 3, :3] -= self._frame.camera.eye
+        view = CullingView(matrices, self._projection, self._uniforms["u_viewpoint"])
+        return cluster_runs(batch.clusters, view, chosen, single_sided)
+
     def draw(self, batch: Batch, shader: SurfaceShader, wanted: Array, **uniforms: Any) -> None:
         """Draw those of a batch's parts that a mask over all parts wants."""
         chosen = wanted[batch.parts]
@@ -97,7 +108,7 @@ class BatchRenderer:
             for winding, parts in (("cw", in_set & mirrored), ("ccw", in_set & ~mirrored)):
                 self._device.context.front_face = winding
                 if parts.any():
-                    self._draw_parts(batch, array, parts, material_set.single_sided, shader.reads_lighting)
+                    self._draw_parts(batch, array, parts, material_set.single_sided)
 
     def draw_in_order(
         self, primitives: Primitives, shader: SurfaceShader, first_number: int = 0, **uniforms: Any
@@ -132,29 +143,19 @@ class BatchRenderer:
         for start, end in zip(starts, [*starts[1:], len(faces)], strict=True):
             yield material_sets[set_of_face[start]], start, end
 
-    def _draw_parts(
-        self, batch: Batch, array: moderngl.VertexArray, chosen: Array, single_sided: bool, costly: bool
-    ) -> None:
-        """`costly` says that shading is dear enough to be worth looking for hidden clusters."""
+    def _draw_parts(self, batch: Batch, array: moderngl.VertexArray, chosen: Array, single_sided: bool) -> None:
         device = self._device
         device.draw_calls += 1
         buffers = self._buffers(batch)
         if batch.index_starts is None:
             buffers.draw_instances(device.gl, array, len(batch.indices), batch.parts[chosen])
         elif batch.clusters:
-            view = self._culling_view(batch.parts)
-            for starts, counts in cluster_runs(device, batch.clusters, view, chosen, single_sided, costly):
-                buffers.draw_ranges(device.gl, array, starts, counts)
+            buffers.draw_ranges(device.gl, array, *self.cluster_runs(batch, chosen, single_sided))
         else:
             # Neighbouring parts are neighbours in the index buffer, so each run of chosen parts is one range.
             edges = batch.index_starts[np.flatnonzero(np.diff(chosen, prepend=False, append=False))]
             starts, ends = edges[::2], edges[1::2]
             buffers.draw_ranges(device.gl, array, starts, ends - starts)
-
-    def _culling_view(self, parts: Array) -> CullingView:
-        matrices = self._frame.pose.matrices[parts]
-        matrices[:, 3, :3] -= self._frame.camera.eye
-        return CullingView(matrices, self._projection, self._uniforms["u_viewpoint"])
 
     def _buffers(self, batch: Batch) -> Buffers:
         buffers = self._device.cached_resource(batch, "buffers", lambda: Buffers(self._device.context, batch))
@@ -174,6 +175,7 @@ class BatchRenderer:
         depth = self._depth_defines[samples]
 
         lighting = frame.state.channel, len(frame.lights), *frame.shadowing.defines.items()
+        lighting += self._fixed_studio, self._fixed_viewpoint
         variant = material_set.key, shader, lighting, sectioned, samples, *depth.values()
         program = device.cached_resource(batch, variant, lambda: self._compile(batch, material_set, shader, samples))
         if program.glo not in self._programs_with_uniforms:
@@ -211,6 +213,11 @@ class BatchRenderer:
             defines |= CHANNELS
             defines["CHANNEL"] = CHANNELS[f"CHANNEL_{frame.state.channel.upper()}"]
             defines |= {"LIGHT_COUNT": len(frame.lights), "ENVIRONMENT_LEVELS": LEVELS}
+            defines["ENVIRONMENT_STRENGTH"] = str(ENVIRONMENT_BESIDE_LIGHTS if len(frame.lights) else 1.0)
+            if self._fixed_studio:
+                defines["FIXED_IRRADIANCE"] = ", ".join(glsl_vector(weights) for weights in studio().irradiance)
+            if self._fixed_viewpoint:
+                defines["EYE_AT_ORIGIN"] = 1
             defines |= UNSHADOWED
             defines |= frame.shadowing.defines
         stages = Shader("surface/surface.vert", shader.fragment, shader.geometry, shader.version)

@@ -9,7 +9,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
-from viewer.rendering.gpu.programs import Defines
+from viewer.rendering.gpu.programs import Defines, glsl_vector
 from viewer.rendering.gpu.textures import Binding, has_mipmaps, lowest_alpha, texture_for
 from viewer.rendering.lighting.spectrum import spectrum_define
 from viewer.scene.material import (
@@ -47,6 +47,8 @@ NO_UNIT = -1
 LAST_BIT = 30
 #: Looking through all the groups for each material would take quadratic time.
 GROUPS_SEARCHED = 16
+#: What nearly all materials have in some fields: no emission, and glTF's index of refraction and specular colour.
+USUAL_FIELDS = {"EMISSIVE": (0.0, 0.0, 0.0, 1.5), "SPECULAR": (1.0, 1.0, 1.0, 1.0)}
 
 
 def _fields(m: Material, bindings: dict[str, Binding]) -> list[tuple[float, ...]]:
@@ -127,6 +129,7 @@ class MaterialSet:
 
         self.single_sided = not any(material.double_sided for material in materials)
         self.refracts = any(material.refracts for material in materials)
+        self.masked = any(material.alpha_mode == "MASK" for material in materials)
         self.textured = bool(units)
         self.has_coverage = bool(slot_units["coverage"])
         self.defines: Defines = {
@@ -134,6 +137,7 @@ class MaterialSet:
             **_features(materials),
             **{f"UNITS_{slot.upper()}": mask for slot, mask in slot_units.items()},
             "EACH_UNIT(DO)": " ".join(f"DO({unit})" for unit in range(len(units))),
+            "EACH_FIXED_FIELD(DO)": _fixed_fields(self.rows, slot_units),
             **_iridescence_defines(materials),
             "HAS_COVERAGE": int(self.has_coverage),
             "VARIED_FIELDS": sum({1 << min(group, LAST_BIT) for group, differs in enumerate(varied_groups) if differs}),
@@ -228,6 +232,21 @@ TABLE_LAYOUT = {
     "CUBE_FACE_SIDE": CUBE_FACE_SIDE,
     "MATERIALS_PER_ROW": MATERIALS_PER_ROW,
 }
+
+
+def _fixed_fields(rows: Array, slot_units: dict[str, int]) -> str:
+    """The fields that have their usual value in all of some materials. As constants, much of their work compiles away.
+
+    Other values stay uniforms, so that the number of programs does not grow with the number of materials.
+    """
+    usual = [{FIELDS.index(name): value} for name, value in USUAL_FIELDS.items()]
+    for number, slot in enumerate(SLOTS):
+        if slot_units[slot]:  # It usually reads the first UV set as it is.
+            first = len(FIELDS) + 2 * number
+            unit = slot_units[slot].bit_length() - 1
+            usual.append({first: (1.0, 0.0, 0.0, 0.0), first + 1: (0.0, 1.0, 0.0, unit)})
+    fixed = [group for group in usual if (rows[:, list(group)] == list(group.values())).all()]
+    return " ".join(f"DO({field}, {glsl_vector(value)})" for group in fixed for field, value in group.items())
 
 
 def _iridescence_defines(materials: list[Material]) -> Defines:

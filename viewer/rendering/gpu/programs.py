@@ -1,7 +1,7 @@
 """The text of a shader program: its files with their includes, and the constants that specialise it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from viewer.base.files import resource
@@ -32,6 +32,12 @@ class SurfaceShader(NamedTuple):
 def fullscreen(fragment: str, version: int = 330) -> Shader:
     """A program that runs once for each pixel of the viewport."""
     return Shader("post/fullscreen.vert", fragment, version=version)
+
+
+def glsl_vector(values: Collection[float]) -> str:
+    """Nine digits give every float32 back exactly."""
+    numbers = ", ".join(f"{value:.8e}" for value in values)
+    return f"vec{len(values)}({numbers})"
 
 
 def program_sources(shader: Shader, defines: Defines) -> dict[str, str]:

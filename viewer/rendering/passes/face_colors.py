@@ -40,5 +40,5 @@ def draw_face_colors(device: Device, frame: Frame, draw: FaceColorDraw) -> None:
     offset = (-1.0, 0.0) if frame.hide_scene else (1.0, 16.0)  # behind lines, and before surfaces
     with device.offsetting(*offset):
         set_uniforms(program, {"u_polygon_offset": offset})
-        device.cached_resource(mesh, "array", vertex_array).render(moderngl.TRIANGLES, vertices=3 * count)
+        device.cached_resource(mesh, program.glo, vertex_array).render(moderngl.TRIANGLES, vertices=3 * count)
     device.draw_calls += 1

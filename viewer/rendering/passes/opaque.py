@@ -6,6 +6,7 @@ from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.draw_batches import SHADE, BatchRenderer
 from viewer.rendering.gpu.framebuffers import Target
+from viewer.rendering.gpu.occlusion_culling import draw_unhidden
 from viewer.rendering.hud import colormaps
 from viewer.rendering.passes.environment import draw_environment
 from viewer.rendering.shadows.ground import ground_shadow
@@ -21,5 +22,4 @@ def draw_opaque(device: Device, frame: Frame, batches: BatchRenderer, target: Ta
         ground_shadow(device).draw(frame)
     device.context.enable_only(moderngl.DEPTH_TEST)
     if not frame.hide_scene:
-        for batch in frame.batches.solid:
-            batches.draw(batch, SHADE, batches.in_view)
+        draw_unhidden(device, frame, batches, SHADE, frame.batches.solid)

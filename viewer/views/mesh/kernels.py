@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewer.rendering.geometry.batches import CLUSTERED_TRIANGLES, make_batches, optimized
+from viewer.rendering.geometry.batches import CLUSTERED_TRIANGLES, make_batches, optimized, with_occlusion_culling
 from viewer.scene.model import Scene
 from viewer.scene.pose import Pose
 from viewer.trees.tree import Tree
@@ -15,7 +15,7 @@ def _optimize_a_large_mesh(_pose: Pose, _tree: Tree | None) -> None:
 
     triangle_count = max(2 * CLUSTERED_TRIANGLES, THREADED_TRIANGLES)
     large = Scene.from_triangles(np.random.default_rng(0).random((triangle_count, 3, 3)))
-    optimized(make_batches(large.draw_list()))
+    with_occlusion_culling(optimized(make_batches(large.draw_list())))
 
 
 def _time_a_tiled_array(_pose: Pose, _tree: Tree | None) -> None:
