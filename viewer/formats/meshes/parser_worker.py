@@ -13,7 +13,7 @@ import numpy as np
 RESULT = "result.pickle"
 #: The memory that the parser may take, for the libraries themselves and for each byte of the file.
 _BASE_BYTES = 1 << 30
-_BYTES_A_BYTE = 64
+_BYTES_A_BYTE = 256
 
 
 def with_lagrange(name: str) -> dict[str, Any]:

@@ -91,4 +91,4 @@ def _wait_for(child: "subprocess.Popen[bytes]", deadline: float) -> str:
         except subprocess.TimeoutExpired:
             continue
         return output.decode(errors="replace")
-    raise SapwoodError("its parser did not finish, so it is probably damaged")
+    raise ParserFailed("the parser did not finish")

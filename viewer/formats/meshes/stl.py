@@ -18,7 +18,7 @@ from viewer.scene.model import Scene
 
 _HEADER_BYTES = 84  # the last four are the number of triangles
 _BYTES_A_TRIANGLE = 50
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 16
 _END_OF_FACET = re.compile(rb"endfacet(?=\s)", re.IGNORECASE)
 _CONTINUED = "(continued)"  # the name for the rest of a solid that began in the piece before
 

@@ -28,9 +28,10 @@ class ImportedTree(BoxTree):
         given = checked_tables(tables)
         soup = Soup.of(given["triangles"])
         links = safe_links(given)
+        is_far_off = soup.origin.any()
         with np.errstate(all="ignore"):
-            bounds = _rounded_outwards(given["bounds"] - soup.origin)
-            self.slack = _rounding_at(soup.origin, given["bounds"][links.reached])
+            bounds = _rounded_outwards(given["bounds"] - soup.origin if is_far_off else given["bounds"])
+            self.slack = _rounding_at(soup.origin, given["bounds"][links.reached]) if is_far_off else 0.0
         no_axis = np.full(len(bounds), -1, np.int32)
         super().__init__(soup, bounds, links.children, links.first, links.counts, links.items, no_axis)
         self._given = without_unused_memory(given, links.reached)
@@ -61,6 +62,8 @@ def _rounding_at(origin: Array, bounds: Array) -> float:
 def _rounded_outwards(bounds: Array) -> Array:
     """The boxes as float32, none of them smaller than before."""
     single = bounds.astype(np.float32)
-    outwards = np.array([[-np.inf], [np.inf]], np.float32)
-    moved_inwards = (single - bounds) * outwards < 0
-    return np.where(moved_inwards, np.nextafter(single, outwards), single)
+    lows = single[:, 0]
+    highs = single[:, 1]
+    np.nextafter(lows, np.float32(-np.inf), out=lows, where=lows > bounds[:, 0])
+    np.nextafter(highs, np.float32(np.inf), out=highs, where=highs < bounds[:, 1])
+    return single
