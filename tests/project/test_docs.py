@@ -5,6 +5,7 @@ from viewer.formats.gltf.container import SUPPORTED
 from viewer.settings.view_state import SETTINGS
 
 ROOT = Path(__file__).parents[2]
+LOCAL_LINK = r"\]\((?!https://)([^)#]+)"
 PAGES = {path: path.read_text("utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
 
 
@@ -26,6 +27,6 @@ def test_the_support_table_has_every_extension_that_is_drawn():
 
 
 def test_links_lead_somewhere():
-    links = [page.parent / link for page, text in PAGES.items() for link in re.findall(r"\]\(([^)#]+)", text)]
+    links = [page.parent / link for page, text in PAGES.items() for link in re.findall(LOCAL_LINK, text)]
     assert links
     assert not [link for link in links if not link.exists()]

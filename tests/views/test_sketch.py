@@ -155,3 +155,10 @@ def test_a_crowded_plan_is_drawn_in_a_few_calls():
     assert len(view.pad.findings.study.pieces) > 500
     assert len(view.frame.shapes) < 10
     assert len(view.frame.sprites) < 150
+
+
+def test_the_sides_of_a_shape_count_towards_the_limit_on_walls():
+    sketch = random_sketch(np.random.default_rng(5), 97).with_figure(((1, 1), (3, 1), (2, 3)))
+    assert len(parse_sketch(sketch.text).walls) == 100
+    with pytest.raises(SettingError, match="at most 100 walls"):
+        parse_sketch(sketch.with_figure(((0, 0), (1, 1))).text)

@@ -88,7 +88,7 @@ class SketchEditor:
         try:
             self.sketch = parse_sketch(sketch.text)
         except SettingError as error:
-            return str(error).partition(": ")[2]
+            return str(error).split(": ", 1)[-1]  # without the number of the line
         self._source = sketch.text
         self._session.edit(sketch=self._source)
         return None

@@ -52,10 +52,6 @@ class Figure(NamedTuple):
         return COLORS[sum(map(ascii_uppercase.index, self.name)) % len(COLORS)]
 
     @property
-    def wall_count(self) -> int:
-        return 1 if len(self.corners) == 2 else len(self.corners)
-
-    @property
     def walls(self) -> list["Wall"]:
         """The sides of a shape F are named Fa, Fb and so on."""
         if len(self.corners) == 2:
@@ -119,7 +115,10 @@ def parse_sketch(text: str) -> Sketch:
             sketch = _with_line(sketch, line.partition("#")[0].split())
         except ValueError as error:
             raise SettingError(f"line {number} of the sketch: {error}") from None
-    if unknown := set(sketch.splitters) - {wall.name for wall in sketch.walls}:
+    walls = sketch.walls
+    if len(walls) > MAX_WALLS:
+        raise SettingError(f"a sketch holds at most {MAX_WALLS} walls")
+    if unknown := set(sketch.splitters) - {wall.name for wall in walls}:
         raise SettingError(f"the sketch has no wall {min(unknown)!r} to split by")
     return sketch
 
@@ -164,10 +163,7 @@ def _with_named_figure(sketch: Sketch, name: str, corners: tuple[Point, ...]) ->
         raise ValueError("a name is one or two capital letters")
     if any(figure.name == name for figure in sketch.figures):
         raise ValueError(f"the name {name} is taken")
-    larger = sketch._replace(figures=(*sketch.figures, Figure(name, corners)))
-    if sum(figure.wall_count for figure in larger.figures) > MAX_WALLS:
-        raise ValueError(f"a sketch holds at most {MAX_WALLS} walls")
-    return larger
+    return sketch._replace(figures=(*sketch.figures, Figure(name, corners)))
 
 
 def _points(words: list[str]) -> tuple[Point, ...]:

@@ -111,7 +111,7 @@ def _bottom_tree(soup: Soup, method: str, parameters: Parameters, reusable: tupl
 def _in_object_space(triangles: Array) -> Soup:
     """All the bottom trees share one array of boxes, so none has an origin of its own."""
     soup = Soup.of(triangles)
-    return Soup(np.require(triangles, float, "CW"), np.zeros(3), soup.usable, soup.box + soup.origin)
+    return Soup(np.require(triangles, float, ["C", "W"]), np.zeros(3), soup.usable, soup.box + soup.origin)
 
 
 def _as_one_instance(soup: Soup) -> PlacedTriangles:

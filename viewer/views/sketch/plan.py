@@ -71,7 +71,7 @@ class Plan:
             cells += zip(children[node], (behind, in_front), strict=True)
 
         colors = np.tile(as_rgba(self._theme.dim, 0.8), (len(children), 1))
-        colors[[piece.node for piece in study.pieces], :3] = colors_of(study.pieces)
+        colors[np.array([piece.node for piece in study.pieces]), :3] = colors_of(study.pieces)
         ends, counts = dashes(np.reshape(list(lines.values()), (-1, 2, 2)))
         self._board.lines(self._pixels(ends), colors[list(lines)].repeat(counts, axis=0), 2.5 * self._zoom)
 
