@@ -14,8 +14,9 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from viewer.base import progress
-from viewer.base.arrays import Array, offsets
-from viewer.base.jit import inline
+from viewer.base.arrays import Array
+from viewer.base.jit import inline, kernel
+from viewer.base.memory import aligned_empty
 from viewer.base.threads import pool
 
 Task = TypeVar("Task")
@@ -52,7 +53,7 @@ class PlacedSubtree(NamedTuple, Generic[Tables]):
 
     def places(self) -> Array:
         """The numbers that its nodes have in the whole tree."""
-        places = np.arange(self.offset, self.end)
+        places = np.arange(self.offset, self.end, dtype=np.int32)
         places[0] = self.root
         return places
 
@@ -77,7 +78,7 @@ def build_top_down(
     del root  # a task can be large, and is not needed once it has been split
     subtrees = list(growing)
     places = [subtree.places() for subtree in subtrees]
-    return JoinedTree(_joined_nodes(subtrees, places), [subtree.tables for subtree in subtrees], places)
+    return JoinedTree(_joined_nodes(subtrees), [subtree.tables for subtree in subtrees], places)
 
 
 def grow_subtrees(
@@ -136,19 +137,22 @@ def _run(
         yield from results
 
 
-def _joined_nodes(subtrees: list[PlacedSubtree[Tables]], places: list[Array]) -> Array:
+def _joined_nodes(subtrees: list[PlacedSubtree[Tables]]) -> Array:
     """The nodes of all the subtrees, with their children and items renumbered for the whole tree."""
-    nodes = np.empty(subtrees[-1].end, NODE)
-    first_items = offsets([subtree.item_count for subtree in subtrees])
-    for subtree, place, first_item in zip(subtrees, places, first_items, strict=False):
-        renumbered = joined_rows([subtree.nodes])  # a fast copy
-        is_inner = renumbered["split"] >= 0
-        renumbered["child"] = np.where(is_inner, place.take(renumbered["child"], mode="clip"), -1)
-        renumbered["first"] += first_item
-        nodes[place[0]] = renumbered[0]
-        if len(place) > 1:
-            nodes[place[1] : place[-1] + 1] = renumbered[1:]
+    nodes = aligned_empty((subtrees[-1].end,), NODE)
+    first_item = 0
+    for subtree in subtrees:
+        _place_nodes(subtree.nodes, subtree.root, subtree.offset, first_item, nodes)
+        first_item += subtree.item_count
     return nodes
+
+
+@kernel
+def _place_nodes(own_nodes: Array, root: int, offset: int, first_item: int, nodes: Array) -> None:
+    for row in range(len(own_nodes)):
+        node = own_nodes[row]
+        child = node["child"] + offset if node["split"] >= 0 else -1
+        set_node(nodes, offset + row if row else root, node["split"], child, node["first"] + first_item, node["count"])
 
 
 def child_pairs(nodes: Array) -> Array:

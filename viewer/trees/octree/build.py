@@ -9,12 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.jit import inline, kernel
+from viewer.base.memory import aligned_empty
 from viewer.trees.boxtree import packed_nodes
 from viewer.trees.boxtree.tree import BoxTree
 from viewer.trees.geometry.aabb import HIGH, low_and_high, triangle_boxes, union_of
 from viewer.trees.kd.top_down import OCTANTS, KdBuilder
 from viewer.trees.parameters import Parameters
-from viewer.trees.planetree.cells import cell_boxes
+from viewer.trees.records import ROOT
 from viewer.trees.soup import Soup
 from viewer.trees.tree import READABLE_CELLS
 
@@ -45,38 +47,55 @@ def build(soup: Soup, method: str, parameters: Parameters) -> Octree:
     kd_parameters = parameters._replace(max_depth=3 * levels)
     kd_nodes, planes, items = KdBuilder.of(soup.triangles, boxes, soup.usable, OCTANTS, kd_parameters, cube).build()
 
-    kept, children = _collapse(kd_nodes)
-    root_box = low_and_high(cube)[0].astype(float)
-    bounds = cell_boxes(kd_nodes, planes, root_box)[kept].astype(np.float32)
-    axis = np.full(len(kept), packed_nodes.OCTANTS, np.int32)
-    return Octree(soup, bounds, children, kd_nodes["first"][kept], kd_nodes["count"][kept], items, axis)
+    # There is room for every node of the kd-tree. The rows that are never written take up no memory.
+    kept = aligned_empty((len(kd_nodes),), np.int32)
+    children = aligned_empty((len(kd_nodes), 8), np.int32)
+    bounds = aligned_empty((len(kd_nodes), 2, 3), np.float32)
+    bounds[ROOT] = low_and_high(cube)[0]
+    node_count = _collapse(kd_nodes, planes, kept, children, bounds)
+    first = kd_nodes["first"][kept[:node_count]]
+    count = kd_nodes["count"][kept[:node_count]]
+    axis = np.full(node_count, packed_nodes.OCTANTS, np.int32)
+    return Octree(soup, bounds[:node_count], children[:node_count], first, count, items, axis)
 
 
-def _collapse(kd_nodes: Array) -> tuple[Array, Array]:
-    """For each node of the octree, in breadth-first order: the kd-tree's node that it is, and its eight children."""
-    # Both arrays get one more entry, so that the index -1, which means no node, has no child and is not occupied.
-    first_child = np.append(kd_nodes["child"], -1)
-    is_occupied = np.append((kd_nodes["child"] >= 0) | (kd_nodes["count"] > 0), False)
-    kept = []
-    children = []
-    level = np.zeros(1, np.int32)
+@kernel
+def _collapse(kd_nodes: Array, planes: Array, kept: Array, children: Array, bounds: Array) -> int:
+    """Write the octree's nodes in breadth-first order, and return their number. The root's box must be there already.
+
+    `kept` gets the kd-tree's node that each one is.
+    """
+    kept[ROOT] = ROOT
     node_count = 1
-    while len(level):
-        is_inner = first_child[level] >= 0
-        octants = level[is_inner, None]
-        for _axis in range(3):
-            below = first_child[octants]
-            above = np.where(below >= 0, below + 1, -1)
-            octants = np.hstack([below, above])
-        present = is_occupied[octants]
-        new_numbers = node_count - 1 + np.cumsum(present).reshape(-1, 8)
-        level_children = np.full((len(level), 8), -1, np.int32)
-        level_children[is_inner] = np.where(present, new_numbers, -1)
-        kept.append(level)
-        children.append(level_children)
-        level = octants[present]
-        node_count += len(level)
-    return np.concatenate(kept), np.concatenate(children)
+    node = 0
+    while node < node_count:
+        children[node] = -1
+        if kd_nodes[kept[node]]["child"] >= 0:
+            for octant in range(8):
+                kd_node = _find_octant(kd_nodes, planes, kept[node], bounds[node], octant, bounds[node_count])
+                if kd_nodes[kd_node]["child"] >= 0 or kd_nodes[kd_node]["count"] > 0:
+                    kept[node_count] = kd_node
+                    children[node, octant] = node_count
+                    node_count += 1
+        node += 1
+    return node_count
+
+
+@inline
+def _find_octant(kd_nodes: Array, planes: Array, kd_node: int, cube: Array, octant: int, box: Array) -> int:
+    """The kd-tree's node for an octant of a cube, or the empty leaf on the way there. It also fills the octant's box.
+
+    Bit k of the octant's number is set if it is the upper half on axis k.
+    """
+    for axis in range(3):
+        if kd_nodes[kd_node]["child"] < 0:
+            break
+        is_upper = (octant >> axis) & 1
+        middle = -planes[kd_nodes[kd_node]["split"]]["w"]
+        box[0, axis] = middle if is_upper else cube[0, axis]
+        box[1, axis] = cube[1, axis] if is_upper else middle
+        kd_node = kd_nodes[kd_node]["child"] + is_upper
+    return kd_node
 
 
 def _bounding_cube(box: Array) -> Array:
