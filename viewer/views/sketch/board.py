@@ -78,7 +78,9 @@ class Board:
 
 def draw_label(text: str, size: int, ink: Ink, paper: Ink) -> Image:
     height = 1.35 * size
-    width = max(Font(size).width(text) + 0.5 * size, height)
+    # The canvas draws larger and shrinks, and a small font's own widths are rounded to whole pixels.
+    text_width = Font(3 * size).width(text) / 3
+    width = max(text_width + 0.5 * size, height)
     # A canvas rounds its corners by a fixed number of points, so the points are made to grow with the text.
     scale = size / 20
     canvas = Canvas((width / scale, height / scale), scale, (*ink[:3], 0) if paper == CLEAR else paper)
