@@ -1,7 +1,7 @@
 """Compiles every kernel that the window can need, likeliest first, so that no feature has to wait for the compiler."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from viewer.app.figure_kernels import FIGURE_KERNELS
 from viewer.base.threads import CORES
@@ -14,7 +14,17 @@ from viewer.views.painter.view import PAINTER_KERNELS
 from viewer.views.sketch.view import PAD_TREES
 from viewer.views.transparency.kernels import BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS, QUANTISED_ORDER_KERNELS
 from viewer.views.tree.captured.view import CHECK_RAYS
-from viewer.views.tree.kernels import FOLLOW_RAY, MEASURE, SELECT, SHOW, TRACE, Builder, TreeKernels, sketch_kernels
+from viewer.views.tree.kernels import (
+    FOLLOW_RAY,
+    MEASURE,
+    SELECT,
+    SHOW,
+    TRACE,
+    Builder,
+    TreeJob,
+    TreeKernels,
+    sketch_kernels,
+)
 from viewer.views.walk import WALK_KERNELS
 
 #: With this environment variable set to 0, a kernel is compiled only when it is first needed.
@@ -25,7 +35,9 @@ MAX_CHILDREN = 4
 BYTES_PER_CHILD = 600 << 20
 
 #: All that the window does to a tree, in the order in which people come to it.
-TREE_JOBS = (SHOW, TRACE, SELECT, MEASURE, FOLLOW_RAY, CHECK_RAYS)
+SHOWING_JOBS = (SHOW, SELECT)
+TRACING_JOBS = (TRACE, MEASURE, FOLLOW_RAY, CHECK_RAYS)
+ALL_JOBS = SHOWING_JOBS + TRACING_JOBS
 
 
 class AheadCompiler:
@@ -47,26 +59,29 @@ class AheadCompiler:
 
 
 def all_batches(likeliest_kind: str) -> list[Batch]:
-    """Every group of kernels, likeliest first. A new kind of tree, or a new method, is found in the table of kinds."""
+    """Every group of kernels, likeliest first. A new kind of tree, or a new method, is found in the table of kinds.
+
+    Builders share helpers with each other, and so do traversals. So the other kinds are batched by job.
+    """
     kinds = sorted(KINDS, key=lambda kind: kind != likeliest_kind)
-    first_tree, *other_trees = (Batch(kind, _tree_groups([Builder.default_of(kind)])) for kind in kinds)
+    first_kind, *other_kinds = (Builder.default_of(kind) for kind in kinds)
+    other_methods = [Builder(kind, method) for kind in kinds for method in KINDS[kind].methods[1:]]
     ordering = [BSP_ORDER_KERNELS, MOVING_ORDER_KERNELS, PAINTER_KERNELS, WALK_KERNELS, QUANTISED_ORDER_KERNELS]
-    # Several kinds share their methods. In one batch, no child stands waiting for another to compile a method.
-    other_builders = [Builder(kind, method) for kind in kinds for method in KINDS[kind].methods[1:]]
     return [
-        first_tree,
+        Batch(f"first-{first_kind.kind}", _tree_groups([first_kind], ALL_JOBS)),
         Batch("ordering", ordering),
+        Batch("building", _tree_groups(other_kinds, SHOWING_JOBS)),
+        Batch("tracing", _tree_groups(other_kinds, TRACING_JOBS)),
         Batch("meshes", [BUFFER_KERNELS, TOPOLOGY_KERNELS, TRIANGLE_ORDER_KERNELS, TILE_KERNELS]),
-        *other_trees,
-        Batch("methods", _tree_groups(other_builders)),
         Batch("figures", [FIGURE_KERNELS]),
-        Batch("imported", _tree_groups([None])),
+        Batch("methods", _tree_groups(other_methods, ALL_JOBS)),
+        Batch("imported", _tree_groups([None], ALL_JOBS)),
         Batch("sketches", [sketch_kernels(kind, method) for kind in PAD_TREES for method in KINDS[kind].methods]),
     ]
 
 
-def _tree_groups(builders: Iterable[Builder | None]) -> list[KernelGroup]:
-    return [TreeKernels(job, builder) for builder in builders for job in TREE_JOBS]
+def _tree_groups(builders: Sequence[Builder | None], jobs: Sequence[TreeJob]) -> list[KernelGroup]:
+    return [TreeKernels(job, builder) for job in jobs for builder in builders]
 
 
 def _child_count() -> int:
