@@ -154,7 +154,7 @@ def _load(lines: list[str], delimiter: str, places: dict[tuple[str, int], int]) 
     """The quick way, or None if it cannot read the lines. It needs plain numbers in the origins and directions."""
     separator = None if delimiter == " " else delimiter
     columns = list(places.values())
-    optional: dict[int, Callable[[str], float]] = {
+    optional: dict[int | str, Callable[[str], float]] = {
         place: partial(_number, key, delimiter != ",") for (key, _), place in places.items() if key in _IF_EMPTY
     }
     for converters in (None, optional):

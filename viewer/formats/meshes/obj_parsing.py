@@ -87,7 +87,7 @@ def parse_obj(data: memoryview) -> ParsedObj:
 
 def _with_plain_lines(data: memoryview) -> bytes:
     """The text with each statement on one line, and a line feed before and after each."""
-    start = len(codecs.BOM_UTF8) if data[:3] == codecs.BOM_UTF8 else 0
+    start = len(codecs.BOM_UTF8) if bytes(data[:3]) == codecs.BOM_UTF8 else 0
     text = b"".join([b"\n", data[start:], b"\n"])
     text = re.sub(rb"\r(?!\n)", b"\n", text)
     return re.sub(rb"\\\r?\n(?=[ \t]*[-+.\d])", b" ", text)  # Rhino continues long lines so

@@ -88,6 +88,13 @@ def tables_to_save(checked: Mapping[str, Array]) -> dict[str, Array]:
     return {name: checked[name] for name in (*region_keys(checked), *_LINK_KEYS, "memory_bytes")}
 
 
+def float_table(tables: Mapping[str, Any], name: str) -> Array:
+    """A copy of one of the arrays, of any shape, as float64."""
+    if name not in tables:
+        raise SettingError(f"the tree has no `{name}`")
+    return _as_float64(_numbers(name, tables[name]))
+
+
 def _triangles(tables: Mapping[str, Any]) -> Array:
     if "triangles" in tables:
         return _as_float64(_shaped(tables, "triangles", {}))

@@ -14,7 +14,7 @@ from viewer.trees.analysis.faults import Fault, listed
 from viewer.trees.boxtree.tree import BoxTree
 from viewer.trees.io.imported import ImportedTree
 from viewer.trees.io.imported_links import REFERENCES_A_TRIANGLE, SPARE_REFERENCES
-from viewer.trees.io.imported_schema import checked_tables, tables_to_save, without_unused_memory
+from viewer.trees.io.imported_schema import checked_tables, float_table, tables_to_save, without_unused_memory
 from viewer.trees.kinds import FILE_KIND
 from viewer.trees.placed import PlacedTriangles
 from viewer.trees.soup import MAX_COORDINATE
@@ -86,16 +86,7 @@ class ImportedTwoLevelTree(TwoLevelTree):
 
 def _checked_instances(tables: Mapping[str, Any], node_count: int) -> tuple[Array, Array, list[str]]:
     """The root, the matrix for column vectors, and the name of each instance."""
-
-    def numbers(name: str) -> Array:
-        if name not in tables:
-            raise SettingError(f"the tree has no `{name}`")
-        try:
-            return np.array(tables[name], float)
-        except (ValueError, TypeError, OverflowError):
-            raise SettingError(f"`{name}` is not an array of numbers with rows of one length") from None
-
-    roots = numbers("instance_root")
+    roots = float_table(tables, "instance_root")
     if roots.ndim != 1 or not len(roots):
         raise SettingError(f"`instance_root` must list a node for each of one or more instances, not {roots.shape}")
     astray = np.flatnonzero(~((roots >= 0) & (roots < node_count) & (roots == np.floor(roots))))
@@ -104,7 +95,7 @@ def _checked_instances(tables: Mapping[str, Any], node_count: int) -> tuple[Arra
         raise SettingError(f"row {row} of `instance_root` is {roots[row]:.12g}, and there are {node_count:,} nodes")
 
     count = len(roots)
-    matrices = numbers("instance_matrix")
+    matrices = float_table(tables, "instance_matrix")
     if matrices.shape not in ((count, 3, 4), (count, 4, 4)):
         raise SettingError(
             f"`instance_matrix` must have the shape ({count}, 3, 4) or ({count}, 4, 4), not {matrices.shape}"
