@@ -10,8 +10,9 @@ from viewer.views.tree.kernels import TRACE, kernels_of
 from viewer.views.tree.rays.heatmap import Heatmap, HeatmapOptions, trace_heatmap
 from viewer.views.tree.rays.ray_generation import RayGenerator
 
-#: A coarse heatmap has as many rays as can be traced in this time.
-COARSE_SECONDS = 0.02
+#: A coarse heatmap has as many rays as can be traced in this time. It is under one frame at 60 Hz, because a picture
+#: that is just too late for a frame has to wait for the whole of the next.
+COARSE_SECONDS = 0.014
 #: In traversal steps a second: the speed that is assumed before any is measured, and the least that is believed.
 INITIAL_SPEED = 1e8
 LOWEST_SPEED = 1e7
