@@ -12,7 +12,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from viewer.base.arrays import Array
-from viewer.base.simd import Lanes, LanesType
+from viewer.base.halves import emit_shuffle
+from viewer.base.simd import Lanes, LanesType, shuffled
 
 SIDE = 8
 PIXELS = SIDE * SIDE
@@ -29,10 +30,6 @@ def pixel_of_lane(lane: int) -> tuple[int, int]:
 
 #: For each lane, the place of its pixel when the tile is read row by row.
 _PLACES = [SIDE * y + x for x, y in map(pixel_of_lane, range(PIXELS))]
-
-
-def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
 def _row_addresses(context: Any, builder: Any, signature: Any, values: Any, channels: int) -> list[Any]:
@@ -54,8 +51,8 @@ def _as_lanes(builder: Any, rows: list[Any]) -> Any:
     """Join the rows of a tile, and put their numbers in the order of the lanes, as float64."""
     while len(rows) > 1:
         both = list(range(2 * rows[0].type.count))
-        rows = [_shuffle(builder, upper, lower, both) for upper, lower in zip(rows[::2], rows[1::2], strict=True)]
-    lanes = _shuffle(builder, rows[0], rows[0], _PLACES)
+        rows = [emit_shuffle(builder, upper, lower, both) for upper, lower in zip(rows[::2], rows[1::2], strict=True)]
+    lanes = shuffled(builder, rows[0], _PLACES)
     if isinstance(lanes.type.element, ir.IntType):
         return builder.sitofp(lanes, ir.VectorType(ir.DoubleType(), PIXELS))
     return lanes
@@ -66,7 +63,7 @@ def _as_rows(builder: Any, lanes: Any, number: Any) -> list[Any]:
     if isinstance(number, ir.IntType):
         lanes = builder.fptosi(lanes, ir.VectorType(number, PIXELS))
     order = [_PLACES.index(place) for place in range(PIXELS)]
-    return [_shuffle(builder, lanes, lanes, order[SIDE * y : SIDE * y + SIDE]) for y in range(SIDE)]
+    return [shuffled(builder, lanes, order[SIDE * y : SIDE * y + SIDE]) for y in range(SIDE)]
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -80,7 +77,7 @@ def _load_vectors(context: Any, builder: Any, signature: Any, values: Any) -> An
     coordinates = []
     for axis in range(3):
         every_third = list(range(axis, 3 * SIDE, 3))
-        coordinates.append(_as_lanes(builder, [_shuffle(builder, row, row, every_third) for row in rows]))
+        coordinates.append(_as_lanes(builder, [shuffled(builder, row, every_third) for row in rows]))
     return context.make_tuple(builder, signature.return_type, coordinates)
 
 
