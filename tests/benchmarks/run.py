@@ -30,6 +30,7 @@ SECTIONS = {
     "rays": "rays:rays",
     "trees": "trees:trees",
     "tree_scaling": "trees:tree_scaling",
+    "starting": "starting:starting",
     "window": "window:window",
     "heatmaps": "window:heatmaps",
     "tenfold": "tenfold:tenfold",

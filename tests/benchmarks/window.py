@@ -2,13 +2,10 @@
 
 import os
 import statistics
-import tempfile
 import time
 from contextlib import contextmanager
-from pathlib import Path
 from unittest import mock
 
-import psutil
 from imgui_bundle import ImVec2, imgui
 from measure import heading, row, stopwatch
 from scenes import mesh1m
@@ -16,11 +13,9 @@ from sessions import new_session
 from support import screen
 
 import viewer
-from viewer.app.compile_ahead import all_batches
 from viewer.app.document import Document
 from viewer.app.output.headless import ORBIT_STEP, headless_renderer
 from viewer.jobs.scheduler import Jobs
-from viewer.rendering.hud import colormaps
 from viewer.settings.view_state import ViewState
 from viewer.trees.kinds import KINDS
 from viewer.ui import workspaces
@@ -31,26 +26,6 @@ from viewer.views.cameras import with_camera
 
 def window(options):
     heading("In the window", "Measured")
-    if not options.quick:
-        seconds, cpu_seconds = _compile_everything()
-        row("Every kernel compiled, on the very first start", f"{seconds:.0f} s, using {cpu_seconds:.0f} s of CPU")
-    with tempfile.TemporaryDirectory() as home:
-        # An empty cache makes the first start compile its kernels, which a quick run has no time for.
-        cache = {} if options.quick else {"XDG_CACHE_HOME": home}
-        with virtual_display(XDG_CONFIG_HOME=home, **cache) as display:
-            very_first, _ = _start_demo(display)
-            later, idle = zip(*(_start_demo(display) for _ in range(options.repeats(3))), strict=True)
-    row("First tree on screen, on the very first start", f"{very_first:.1f} s")
-    row("First tree on screen, after that", f"{statistics.median(later):.2f} s")
-    row("CPU while idle", f"{statistics.median(idle):.1f}%")
-
-    panels = _panel_seconds(viewer.load(options.generate(mesh1m)))
-    row("Panels and overlays at two million nodes", f"{1000 * panels:.1f} ms of Python a frame")
-
-
-def heatmaps(options):
-    """Each kind's heatmap as the window keeps it, on the first real file or else on 200,000 generated triangles."""
-    heading("Tree", "New pictures a second while orbiting", "Exact picture once the view rests, ms")
     real_files = [path for _, path in options.files]
     scene = viewer.load(real_files[0] if real_files else options.generate(mesh1m, 0.2))
     with headless_renderer() as renderer:
@@ -70,42 +45,6 @@ def virtual_display(**environment):
             yield display
     finally:
         server.terminate()
-
-
-def _compile_everything():
-    """The seconds from starting the demo until its children have compiled all kernels, and the CPU time of those."""
-    with (
-        tempfile.TemporaryDirectory() as home,
-        virtual_display(XDG_CONFIG_HOME=home, XDG_CACHE_HOME=home, SAPWOOD_COMPILE_AHEAD="1") as display,
-    ):
-        group_count = sum(len(batch.groups) for batch in all_batches("bvh"))
-        started = time.perf_counter()
-        shown = screen.Window(display)
-        process = psutil.Process(shown.process.pid)
-        while len(list(Path(home).glob("sapwood/kernels/all/*/*.ready"))) < group_count or process.children():
-            if time.perf_counter() - started > screen.PATIENCE:
-                break
-            time.sleep(0.25)
-        seconds = time.perf_counter() - started
-        times = process.cpu_times()
-        shown.quit()
-    return seconds, times.children_user + times.children_system
-
-
-def _start_demo(display):
-    """The seconds from starting the demo to seeing the legend of its BVH, and the percent of a core used at rest."""
-    legend_color = 255 * colormaps.DEPTH[-1]
-    started = time.perf_counter()
-    shown = screen.Window(display, "--overlay")
-    shown.until(lambda pixels: screen.amount(pixels[::4, ::4], legend_color, 2) > 15)
-    seconds = time.perf_counter() - started
-
-    process = psutil.Process(shown.process.pid)
-    while process.cpu_percent(interval=2) > 20 or process.children():
-        pass  # kernels are still being compiled
-    idle = process.cpu_percent(interval=4)
-    shown.quit()
-    return seconds, idle
 
 
 def _update_until(session, size, condition):

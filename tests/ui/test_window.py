@@ -239,3 +239,26 @@ def test_a_window_that_opens_on_a_heatmap_shows_it(open_window, card):
     window.until(showing(np.rint(255 * HEAT[-1]), 20_000))
     time.sleep(1)  # the finished frame, which follows the draft, is drawn into other targets
     assert amount(window.pixels(), np.rint(255 * HEAT[-1])) > 20_000
+
+
+def test_it_compiles_ahead_on_the_first_start_and_its_children_end_with_it(open_window, card, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.delenv("SAPWOOD_COMPILE_AHEAD")
+    window = open_window(card, *FRONT)
+    window.until(showing(RED))
+    window.until(lambda _: any(tmp_path.glob("cache/sapwood/kernels/all/*/first-bvh.batch.lock")))
+    children = psutil.Process(window.process.pid).children()
+    assert children
+    window.quit()
+    assert not any(child.is_running() for child in children)
+
+
+def test_it_works_when_the_cache_cannot_be_written(open_window, card, tmp_path, monkeypatch):
+    (tmp_path / "not a folder").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "not a folder"))
+    monkeypatch.setenv("MESA_SHADER_CACHE_DISABLE", "true")  # or Mesa complains about its own cache
+    monkeypatch.delenv("SAPWOOD_COMPILE_AHEAD")
+    window = open_window(card, *FRONT)
+    window.until(showing(RED))
+    assert not psutil.Process(window.process.pid).children()
+    window.quit()

@@ -88,7 +88,7 @@ def _lock_each_kernel() -> None:
         with global_compiler_lock, FileLock(Path(cache_path) / f"{dispatcher.__name__}.lock"):
             return load_or_compile(dispatcher, signature)
 
-    Dispatcher.compile = with_lock
+    Dispatcher.compile = with_lock  # type: ignore[method-assign, assignment]
 
 
 def _lower_priority(is_urgent: bool) -> None:

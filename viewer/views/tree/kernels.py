@@ -58,7 +58,7 @@ def _import_misplaced_instance(tree: Tree) -> Tree:
         count=[SAMPLE_TRIANGLES],
         instance_root=[0],
         instance_matrix=[np.eye(4)],
-        top_bounds=[[[0, 0, 0], [0.5, 0.5, 0.5]]],
+        top_bounds=[[[0.0, 0.0, 0.0], [0.5, 0.5, 0.5]]],
         top_children=[[-1, -1]],
         top_first=[0],
         top_count=[1],
