@@ -62,7 +62,7 @@ def _environment(home):
 
 
 def _write_inputs(home, options):
-    """Files of every sort that the window opens, by their paths from `home`. Its `rays.npz` fits any of them."""
+    """Fill a folder with files of every sort that the window opens, and list them. `rays.npz` suits any scene."""
     shutil.copytree(DEMO.parent / "tours", home)  # with a Doom level, a Quake level and the tours themselves
     shutil.copy(DEMO, home)
     for _, path in options.generated(nodes10k, mesh1m, blend20k):
