@@ -9,6 +9,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from viewer.base.arrays import Array
+from viewer.base.halves import emit_shuffle
 from viewer.base.simd import SINGLES, WIDTH, Lanes, LanesType, address_of, larger, primitive, shuffled, smaller
 
 _INT = ir.IntType(32)
@@ -22,11 +23,6 @@ _LANES = list(range(WIDTH))
 _SORTING_NETWORK = (1, 3, 1, 7, 2, 1)
 #: `least_of_runs` and `greatest_of_runs` work on eight runs of this many numbers.
 RUN_LENGTH = 32
-
-
-def _mixed(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    """A shuffle of two vectors. The lanes of the second are numbered after those of the first."""
-    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(order))(order))
 
 
 def _load_run(context: Any, builder: Any, array: Any, start: Any, length: int) -> Any:
@@ -56,7 +52,7 @@ def _push_sorted(context: Any, builder: Any, signature: Any, values: Any) -> Any
     stack, top, mask, distances, payloads = zip(values, signature.args, strict=True)
     # Floats that are not negative have the same order as their bits, so an entry can be sorted as one integer.
     in_turn = [half + lane for lane in _LANES for half in (0, WIDTH)]
-    entries = builder.bitcast(_mixed(builder, payloads[0], distances[0], in_turn), _LONGS)
+    entries = builder.bitcast(emit_shuffle(builder, payloads[0], distances[0], in_turn), _LONGS)
     is_wanted = builder.bitcast(builder.trunc(mask[0], ir.IntType(WIDTH)), _BITS)
     entries = _sorted_descending(builder, builder.select(is_wanted, entries, _LONGS(None)))
     place = address_of(context, builder, stack, top)
@@ -85,8 +81,8 @@ def _transposed(builder: Any, rows: list[Any]) -> list[Any]:
         for row in _LANES:
             if not row & block:
                 pair = rows[row], rows[row + block]
-                rows[row] = _mixed(builder, *pair, upper)
-                rows[row + block] = _mixed(builder, *pair, lower)
+                rows[row] = emit_shuffle(builder, *pair, upper)
+                rows[row + block] = emit_shuffle(builder, *pair, lower)
     return rows
 
 

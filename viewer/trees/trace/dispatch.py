@@ -69,7 +69,10 @@ def make_rays(
     row_length = INCOHERENT
     with np.errstate(all="ignore"):
         scene_size = float(np.linalg.norm(soup.box[1] - soup.box[0]))
-        if _are_coherent(origin_rows, direction_rows, scene_size):
+        are_coherent = _are_coherent(origin_rows, direction_rows, scene_size)
+        if are_coherent and len(shape) == 2 and min(shape) >= 2 * TILE_SIDE:
+            row_length = shape[1]  # the rays came in the shape of their picture
+        elif are_coherent:
             row_length = _guess_row_length(direction_rows if len(direction_rows) > 1 else origin_rows)
     return Rays(origin_rows, direction_rows, bool(any_hit), row_length, _make_t_min(tmin, shape)), shape
 

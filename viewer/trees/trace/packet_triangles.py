@@ -4,7 +4,7 @@ from typing import Any
 
 from viewer.base.jit import inline, unsigned
 from viewer.base.simd import WIDTH, bit_count, blend, less_equal, less_than, load, maximum, minimum, store, to_float64
-from viewer.trees.trace.intersect import ShearedRay, axes_ending_in, edge_functions, hit_distance
+from viewer.trees.trace.intersect import EdgeFunctions, ShearedRay, axes_ending_in, edge_functions, hit_distance
 from viewer.trees.trace.ray_packet import ALL_LANES, GROUPS, Packet, ones_in, take_group
 
 
@@ -36,9 +36,7 @@ def intersect_leaf_packet(
 
             # This is `intersect.intersect_triangle`, with masks in place of branches.
             edges = edge_functions(rays, tree.triangles, triangle)
-            lowest = minimum(minimum(edges.u, edges.v), edges.w)
-            highest = maximum(maximum(edges.u, edges.v), edges.w)
-            inside = lanes & less_equal(minimum(-lowest, highest), 0.0)
+            inside = lanes & passes_through(edges)
             if not inside:
                 continue
             t = hit_distance(rays, edges)
@@ -59,6 +57,14 @@ def intersect_leaf_packet(
         store(packet.triangle, group, nearest_triangle)
         store(packet.tests, group, tests)
     return found, total_tests
+
+
+@inline
+def passes_through(edges: EdgeFunctions) -> int:
+    """The mask of the lanes whose edge functions do not differ in sign."""
+    lowest = minimum(minimum(edges.u, edges.v), edges.w)
+    highest = maximum(maximum(edges.u, edges.v), edges.w)
+    return less_equal(minimum(-lowest, highest), 0.0)
 
 
 @inline

@@ -113,8 +113,7 @@ def prepare_rays(packet: Packet, any_hit: bool) -> int:
     dx = load_all(packet.direction, 0)
     dy = load_all(packet.direction, 1)
     dz = load_all(packet.direction, 2)
-    x_is_major = less_than(magnitude(dy), magnitude(dx)) & less_than(magnitude(dz), magnitude(dx))
-    y_is_major = less_than(magnitude(dz), magnitude(dy)) & ~x_is_major
+    x_is_major, y_is_major = major_masks(dx, dy, dz)
     packet.major_mask[0] = x_is_major
     packet.major_mask[1] = y_is_major
     packet.major_mask[2] = ~(x_is_major | y_is_major)
@@ -134,6 +133,14 @@ def prepare_rays(packet: Packet, any_hit: bool) -> int:
     if any_hit:
         return valid & less_than(load_all(packet.triangle, 0), 0.0)
     return valid
+
+
+@inline
+def major_masks(dx: Lanes, dy: Lanes, dz: Lanes) -> tuple[int, int]:
+    """The masks of the directions whose major axis is x, and of those whose major axis is y."""
+    x_is_major = less_than(magnitude(dy), magnitude(dx)) & less_than(magnitude(dz), magnitude(dx))
+    y_is_major = less_than(magnitude(dz), magnitude(dy)) & ~x_is_major
+    return x_is_major, y_is_major
 
 
 @inline

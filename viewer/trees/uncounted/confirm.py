@@ -1,4 +1,4 @@
-"""Gives the candidates of `tiles` the exact test, eight rays at a time.
+"""Gives the candidates of `traverse_tiles` the exact test, eight rays at a time.
 
 A candidate is the ray's nearest hit if the ray truly hits it, in front of every rival. That settles all the rays but
 those that pass very close to an edge, or that meet two surfaces at almost the same depth.
@@ -14,13 +14,9 @@ from viewer.base.simd import (
     WIDTH,
     Lanes,
     blend,
-    less_equal,
     less_than,
     load,
     lowest_bit,
-    magnitude,
-    maximum,
-    minimum,
     store,
     to_float64,
 )
@@ -30,7 +26,8 @@ from viewer.trees.trace.intersect import (
     edge_functions_of,
     hit_distance,
 )
-from viewer.trees.trace.ray_packet import ALL_LANES
+from viewer.trees.trace.packet_triangles import passes_through
+from viewer.trees.trace.ray_packet import ALL_LANES, major_masks
 from viewer.trees.uncounted.layout import WideTree, prefetch_triangle
 
 #: Triangles are asked for this many rays before they are needed.
@@ -90,8 +87,7 @@ def _intersect_candidates(
     x = to_float64(components[0])
     y = to_float64(components[1])
     z = to_float64(components[2])
-    x_is_major = less_than(magnitude(y), magnitude(x)) & less_than(magnitude(z), magnitude(x))
-    y_is_major = less_than(magnitude(z), magnitude(y)) & ~x_is_major
+    x_is_major, y_is_major = major_masks(x, y, z)
     dx, dy, dz = _major_last(x_is_major, y_is_major, x, y, z)
     inv_major = 1.0 / dz
     # The origin is subtracted first, and the axes are chosen for each ray, so the ray itself needs neither.
@@ -102,11 +98,8 @@ def _intersect_candidates(
     b = _major_last(x_is_major, y_is_major, bx - origin[0], by - origin[1], bz - origin[2])
     c = _major_last(x_is_major, y_is_major, cx - origin[0], cy - origin[1], cz - origin[2])
     edges = edge_functions_of(ray, a, b, c)
-    lowest = minimum(minimum(edges.u, edges.v), edges.w)
-    highest = maximum(maximum(edges.u, edges.v), edges.w)
-    is_inside = less_equal(minimum(-lowest, highest), 0.0)
     t = hit_distance(ray, edges)
-    return t, is_inside & less_than(0.0, t)
+    return t, passes_through(edges) & less_than(0.0, t)
 
 
 @inline
