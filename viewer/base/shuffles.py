@@ -1,4 +1,4 @@
-"""Operations that move numbers between lanes: sorting, repeating, reducing, and loading arrays of structures."""
+"""Operations that move numbers between lanes: sorting, reducing, and loading arrays of structures."""
 
 from collections.abc import Callable
 from functools import partial
@@ -111,13 +111,6 @@ def _reduce_runs(context: Any, builder: Any, array: Any, combine: Callable[[Any,
     return numbers
 
 
-def _widening(order: list[int]) -> Callable[[Lanes], Lanes]:
-    def emit(_context: Any, builder: Any, lanes: Any) -> Any:
-        return shuffled(builder, lanes[0], order)
-
-    return cast(Callable[[Lanes], Lanes], primitive(lambda lanes: LanesType(lanes.number, len(order)), 1, emit))
-
-
 #: `push_sorted(stack, top, mask, distances, payloads)` writes eight entries from `top` on. An entry is the bits of a
 #: lane's payload, and then its distance. Those of the mask come first, from far to near. No
 #: distance may be NaN or have a minus sign.
@@ -139,6 +132,3 @@ gather_triangles = cast(
 #: Lane k is the least or the greatest number in the kth run of an array.
 least_of_runs = cast(Callable[[Array], Lanes], primitive(None, 1, partial(_reduce_runs, combine=smaller)))
 greatest_of_runs = cast(Callable[[Array], Lanes], primitive(None, 1, partial(_reduce_runs, combine=larger)))
-#: These two make 64 lanes of eight, as NumPy's `tile` and `repeat` do: 0 1 2 ... 0 1 2 ..., and 0 0 0 ... 1 1 1 ...
-tile_lanes = _widening(_LANES * WIDTH)
-repeat_lanes = _widening(sorted(_LANES * WIDTH))

@@ -1,4 +1,4 @@
-"""The nearest hits of rays that have nothing in common. Each ray is tested against eight boxes or triangles at once.
+"""The nearest hits of rays that have nothing in common. Each ray is tested against a whole node or leaf at once.
 
 On its own, such a ray spends most of its time on cache misses and mispredicted branches. So 64 rays are in flight, each
 in a *slot* with its own stack. In a round, every ray takes one step, and then asks for the memory that its next step
@@ -33,12 +33,14 @@ from viewer.trees.trace.dispatch import Rays
 from viewer.trees.trace.intersect import Ray, ShearedRay, intersect_triangle, is_valid, ray_of
 from viewer.trees.uncounted.layout import (
     HIGH_ROW,
+    LEAF_LINES,
     LINK_ROW,
+    NODE_LINES,
     ROOT_LINK,
     WideTree,
     child_link,
     first_row,
-    prefetch_link,
+    prefetch_lines,
     prefetch_triangle,
     triangle_count,
     triangle_number,
@@ -144,11 +146,16 @@ def _trace(tree: WideTree, states: Array, stacks: Array, rays: Rays, triangle: A
         while due:
             slot = lowest_bit(due)
             link = _pop(states[slot], stacks)
-            prefetch_link(tree, link)
+            prefetch_lines(tree, link, 0, NODE_LINES)
             at_leaf |= (triangle_count(link) != 0) << slot
             finished |= (link == ROOT_LINK) << slot
             due &= due - 1
         at_node = moving ^ at_leaf ^ finished
+
+        due = at_leaf
+        while due:
+            prefetch_lines(tree, states[lowest_bit(due)]["link"], NODE_LINES, LEAF_LINES)
+            due &= due - 1
 
         active ^= finished
         while finished:

@@ -1,10 +1,10 @@
-"""An 8-wide BVH in one array of float32 *rows*. A row has eight numbers, one for each child or triangle.
+"""An 8-wide BVH in one array of float32.
 
-A node is eight rows, which are four cache lines:
+A node is eight *rows* of eight numbers, one for each child. It fills four cache lines:
 
     low x, low y, low z, high x, high y, high z, the children's links, padding
 
-A leaf holds up to eight triangles in ten rows, which are five cache lines:
+A leaf holds up to 16 triangles, in ten cache lines of 16 numbers:
 
     x, y and z of the first vertex, of the second and of the third, then the triangles' numbers
 
@@ -18,17 +18,20 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.jit import inline, widen
-from viewer.base.simd import WIDTH, prefetch
+from viewer.base.simd import WIDTH, loader, prefetch
 
 ROWS_PER_LINE = 2
+LEAF_SIZE = ROWS_PER_LINE * WIDTH
 NODE_LINES = 4
-LEAF_LINES = 5
+LEAF_LINES = 10
 HIGH_ROW = 3
 LINK_ROW = 6
-NUMBER_ROW = 9
+NUMBER_LINE = 9
 
-COUNT_BITS = 4
+COUNT_BITS = 5
 ROOT_LINK = 0
+
+load_line = loader(LEAF_SIZE)
 
 
 class WideTree(NamedTuple):
@@ -44,8 +47,13 @@ def make_link(line: int, triangle_count: int) -> int:
 
 
 @inline
+def first_line(link: int) -> int:
+    return widen(link) >> COUNT_BITS
+
+
+@inline
 def first_row(link: int) -> int:
-    return (widen(link) >> COUNT_BITS) * ROWS_PER_LINE
+    return first_line(link) * ROWS_PER_LINE
 
 
 @inline
@@ -61,18 +69,14 @@ def child_link(tree: WideTree, node: int, lane: int) -> int:
 
 @inline
 def triangle_number(tree: WideTree, leaf: int, lane: int) -> int:
-    return widen(tree.words[np.uint64(WIDTH * (first_row(leaf) + NUMBER_ROW) + lane)])
+    return widen(tree.words[np.uint64(LEAF_SIZE * (first_line(leaf) + NUMBER_LINE) + lane)])
 
 
 @inline
-def prefetch_link(tree: WideTree, link: int) -> None:
-    """Start to load a node or a leaf. A node asks for its last line twice, which is cheaper than a branch."""
-    start = WIDTH * first_row(link)
-    line_size = WIDTH * ROWS_PER_LINE
-    for line in range(NODE_LINES):
-        prefetch(tree.rows, start + line * line_size)
-    last_line = LEAF_LINES - 1 if triangle_count(link) else NODE_LINES - 1
-    prefetch(tree.rows, start + last_line * line_size)
+def prefetch_lines(tree: WideTree, link: int, start: int, end: int) -> None:
+    """Start to load some of the cache lines of a node or a leaf."""
+    for line in range(start, end):
+        prefetch(tree.rows, LEAF_SIZE * (first_line(link) + line))
 
 
 @inline

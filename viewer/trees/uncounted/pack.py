@@ -2,7 +2,7 @@
 
 That holds when every box encloses all that is below it. A broken tree gets no copy, so it still shows its wrong hits.
 
-The nodes are collapsed as in `wide_bvh.collapse`, but a subtree of up to eight triangles becomes one leaf, and a larger
+The nodes are collapsed as in `wide_bvh.collapse`, but a subtree of up to 16 triangles becomes one leaf, and a larger
 leaf is divided. Both cases are handled by working on *spans* of the tree's items.
 """
 
@@ -23,12 +23,14 @@ from viewer.trees.uncounted.layout import (
     COUNT_BITS,
     HIGH_ROW,
     LEAF_LINES,
+    LEAF_SIZE,
     LINK_ROW,
     NODE_LINES,
-    NUMBER_ROW,
+    NUMBER_LINE,
     ROOT_LINK,
     ROWS_PER_LINE,
     WideTree,
+    first_line,
     first_row,
     make_link,
     prefetch_triangle,
@@ -39,9 +41,9 @@ from viewer.trees.uncounted.layout import (
 SMALLEST_SCENE = 1e-6
 LARGEST_SCENE = 1e9
 MAX_LINES = 1 << 31 - COUNT_BITS
-SPANS_PER_TASK = 4096
+SPANS_PER_TASK = 2048
 #: Triangles are asked for this many spans before they are needed.
-LOOK_AHEAD = 6
+LOOK_AHEAD = 3
 
 #: A run of the tree's items, and the binary node whose box is round them. It becomes one child of a wide node.
 _SPAN = np.dtype(
@@ -138,7 +140,7 @@ def _collapse(binary: BoxArrays, subtrees: _Subtrees, spans: Array) -> tuple[int
             child["parent"] = spans[parent]["link"]
             child["lane"] = lane
             child["siblings"] = child_count
-            if child["count"] <= WIDTH:
+            if child["count"] <= LEAF_SIZE:
                 child["link"] = make_link(line_count, child["count"])
                 line_count += LEAF_LINES
             else:
@@ -156,7 +158,7 @@ def _divide(binary: BoxArrays, subtrees: _Subtrees, spans: Array) -> int:
         largest = -1
         largest_area = -1.0
         for lane in range(filled):
-            if spans[lane]["count"] > WIDTH:
+            if spans[lane]["count"] > LEAF_SIZE:
                 area = _half_area(binary.bounds, spans[lane]["node"])
                 if area > largest_area:
                     largest = lane
@@ -208,7 +210,8 @@ def _fill(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, spans: Array) 
         span = spans[index]
         _fill_child(tree, binary.bounds, span)
         if triangle_count(span["link"]):
-            is_enclosed &= _fill_leaf(tree, binary, leaf_of_item, span, leaf_boxes)
+            for half in range(ROWS_PER_LINE):
+                is_enclosed &= _fill_half_leaf(tree, binary, leaf_of_item, span, half, leaf_boxes)
     return is_enclosed
 
 
@@ -230,13 +233,15 @@ def _fill_child(tree: WideTree, bounds: Array, span: Span) -> None:
 
 
 @inline
-def _fill_leaf(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, span: Span, leaf_boxes: Array) -> bool:
-    """Copy a span's triangles, and check them against their boxes. `leaf_boxes` is room for those."""
-    row = first_row(span["link"])
-    numbers = WIDTH * (row + NUMBER_ROW)
+def _fill_half_leaf(
+    tree: WideTree, binary: BoxArrays, leaf_of_item: Array, span: Span, half: int, leaf_boxes: Array
+) -> bool:
+    """Copy eight of a span's triangles, and check them against their boxes. `leaf_boxes` is room for those."""
+    line = first_line(span["link"])
+    numbers = LEAF_SIZE * (line + NUMBER_LINE) + WIDTH * half
     for lane in range(WIDTH):
         # The spare lanes repeat the last triangle, so that they hold ordinary numbers.
-        item = unsigned(span["first"] + min(lane, span["count"] - 1))
+        item = unsigned(span["first"] + min(WIDTH * half + lane, span["count"] - 1))
         leaf = unsigned(leaf_of_item[item])
         tree.words[np.uint64(numbers + lane)] = binary.items[item]
         for axis in range(3):
@@ -246,7 +251,7 @@ def _fill_leaf(tree: WideTree, binary: BoxArrays, leaf_of_item: Array, span: Spa
     inside = ALL_LANES
     coordinates = gather_triangles(tree.triangles, tree.words, numbers)
     for place in range(9):
-        store(tree.rows, row + place, to_float32(coordinates[place]))
+        store(tree.rows, ROWS_PER_LINE * (line + place) + half, to_float32(coordinates[place]))
         inside &= less_equal(to_float64(load(leaf_boxes, place % 3)), coordinates[place])
         inside &= less_equal(coordinates[place], to_float64(load(leaf_boxes, HIGH_ROW + place % 3)))
     return inside == ALL_LANES

@@ -8,9 +8,7 @@ triangles, find the patches that each may cover, and evaluate four linear functi
 from typing import NamedTuple
 
 from viewer.base.jit import inline, unsigned
-from viewer.base.shuffles import repeat_lanes, tile_lanes
 from viewer.base.simd import (
-    WIDTH,
     Lanes,
     blend,
     less_equal,
@@ -20,18 +18,18 @@ from viewer.base.simd import (
     maximum,
     minimum,
     multiply_add,
-    splat,
     splatter,
     store,
 )
-from viewer.trees.uncounted.layout import NUMBER_ROW, WideTree, first_row, triangle_count
+from viewer.trees.uncounted.layout import LEAF_SIZE, NUMBER_LINE, WideTree, first_line, load_line, triangle_count
 from viewer.trees.uncounted.sheared_leaf import UNDERFLOW, Points, ShearedLeaf, shear_leaf
 from viewer.trees.uncounted.tile import LEAST_NUDGE, PATCH_RAYS, Tile, TileRays, load_patch
 
-#: Multiplying a mask of triangles by this repeats it for each patch.
-_EVERY_PATCH = 0x0101010101010101
+#: A mask of *pairs* has a bit for each triangle of a leaf in each of this many patches.
+_PATCHES_PER_MASK = 64 // LEAF_SIZE
 
 _splat_patch = splatter(PATCH_RAYS)
+_splat_leaf = splatter(LEAF_SIZE)
 
 
 class _Linear(NamedTuple):
@@ -42,35 +40,68 @@ class _Linear(NamedTuple):
     at_centre: Lanes
 
 
+class _Coverage(NamedTuple):
+    """For each triangle of a leaf, what the centre of a patch must satisfy if a ray of the patch can hit it."""
+
+    least_offsets: tuple[Lanes, Lanes]
+    greatest_offsets: tuple[Lanes, Lanes]
+    edges: tuple[_Linear, _Linear, _Linear]  # none may be negative there
+    inv_depth: _Linear  # it must reach the patch's `hidden`
+
+
 @inline
-def rasterise_leaf(tree: WideTree, leaf: int, tile: Tile, rays: TileRays, hidden: Lanes) -> None:
-    """Update the rays' candidates. In each patch, what has less inverse depth than `hidden` does not matter."""
+def rasterise_leaf(tree: WideTree, leaf: int, tile: Tile, rays: TileRays) -> None:
+    """Update the rays' candidates."""
     triangles = shear_leaf(tree, leaf, tile.centre)
     tolerance = multiply_add(_longest_edge(triangles, tile) + triangles.error, triangles.error, UNDERFLOW)
     inv_depth, side, tolerance = _inverse_depth(triangles, tile, tolerance)
     u = _edge_function(triangles.a, triangles.b, side, tolerance)
     v = _edge_function(triangles.b, triangles.c, side, tolerance)
     w = _edge_function(triangles.c, triangles.a, side, tolerance)
-
-    # A mask of pairs has a byte for each patch, and in it a bit for each triangle.
-    occupied = ((1 << triangle_count(leaf)) - 1) * _EVERY_PATCH
-    least_edge = minimum(minimum(_most_in_patches(u, tile), _most_in_patches(v, tile)), _most_in_patches(w, tile))
-    is_visible = less_equal(repeat_lanes(hidden), _most_in_patches(inv_depth, tile))
-    pairs = occupied & _boxes_in_patches(triangles, tile) & less_equal(0.0, least_edge) & is_visible
-
     _keep(rays, 0, u)
     _keep(rays, 1, v)
     _keep(rays, 2, w)
     _keep(rays, 3, inv_depth)
-    numbers = tree.rows[unsigned(first_row(leaf) + NUMBER_ROW)]
+    store(rays.numbers, 0, load_line(tree.rows, first_line(leaf) + NUMBER_LINE))
+
+    least_x, greatest_x = _offset_range(triangles, tile, 0)
+    least_y, greatest_y = _offset_range(triangles, tile, 1)
+    edges = _most_in_patch(u, tile), _most_in_patch(v, tile), _most_in_patch(w, tile)
+    coverage = _Coverage((least_x, least_y), (greatest_x, greatest_y), edges, _most_in_patch(inv_depth, tile))
+    occupied = (1 << triangle_count(leaf)) - 1
+    upper_pairs = _find_pairs(coverage, occupied, rays, 0)
+    lower_pairs = _find_pairs(coverage, occupied, rays, _PATCHES_PER_MASK)
+    _rasterise_pairs(rays, upper_pairs, 0)
+    _rasterise_pairs(rays, lower_pairs, _PATCHES_PER_MASK)
+
+
+@inline
+def _find_pairs(coverage: _Coverage, occupied: int, rays: TileRays, first_patch: int) -> int:
+    """The mask of the pairs in which the triangle may show in the patch."""
+    pairs = 0
+    for place in range(_PATCHES_PER_MASK):
+        patch = first_patch + place
+        x = rays.patch_offset[0, patch]
+        y = rays.patch_offset[1, patch]
+        u, v, w = coverage.edges
+        shows = less_equal(0.0, minimum(minimum(_at(u, x, y), _at(v, x, y)), _at(w, x, y)))
+        shows &= less_equal(rays.hidden[patch], _at(coverage.inv_depth, x, y))
+        shows &= less_equal(coverage.least_offsets[0], x) & less_equal(x, coverage.greatest_offsets[0])
+        shows &= less_equal(coverage.least_offsets[1], y) & less_equal(y, coverage.greatest_offsets[1])
+        pairs |= (shows & occupied) << LEAF_SIZE * place
+    return pairs
+
+
+@inline
+def _rasterise_pairs(rays: TileRays, pairs: int, first_patch: int) -> None:
     while pairs:
-        patch, lane = divmod(unsigned(lowest_bit(pairs)), unsigned(WIDTH))
-        _rasterise_patch(rays, patch, lane, numbers[lane])
+        place, lane = divmod(unsigned(lowest_bit(pairs)), unsigned(LEAF_SIZE))
+        _rasterise_patch(rays, first_patch + place, lane)
         pairs &= pairs - 1  # this clears the lowest bit
 
 
 @inline
-def _rasterise_patch(rays: TileRays, patch: int, lane: int, number: float) -> None:
+def _rasterise_patch(rays: TileRays, patch: int, lane: int) -> None:
     """Test one triangle against the rays of one patch."""
     x = load_patch(rays.offset[0], patch)
     y = load_patch(rays.offset[1], patch)
@@ -81,29 +112,23 @@ def _rasterise_patch(rays: TileRays, patch: int, lane: int, number: float) -> No
     found = blend(is_inside, _evaluate(rays, 3, lane, x, y), 0.0)
 
     best = load_patch(rays.best, patch)
-    triangle = blend(less_than(best, found), _splat_patch(number), load_patch(rays.triangle, patch))
+    triangle = blend(less_than(best, found), _splat_patch(rays.numbers[lane]), load_patch(rays.triangle, patch))
     store(rays.runner_up, patch, maximum(minimum(found, best), load_patch(rays.runner_up, patch)))
     store(rays.best, patch, maximum(found, best))
     store(rays.triangle, patch, triangle)
 
 
 @inline
-def _boxes_in_patches(triangles: ShearedLeaf, tile: Tile) -> int:
-    """The mask of the pairs in which the triangle's box may reach into the patch's frustum."""
-    shallowest = maximum(triangles.low[2] - triangles.error, LEAST_NUDGE)
-    deepest = maximum(triangles.high[2] + triangles.error, LEAST_NUDGE)
-    inv_shallowest = 1.0 / shallowest
-    inv_deepest = 1.0 / deepest
-    overlaps = -1
-    for axis in range(2):
-        across = tile.across[axis]
-        low = triangles.low[axis] - triangles.error
-        high = triangles.high[axis] + triangles.error
-        least_offset = minimum(low * inv_shallowest, low * inv_deepest) - across.patch_spread
-        greatest_offset = maximum(high * inv_shallowest, high * inv_deepest) + across.patch_spread
-        centres = repeat_lanes(across.patch_offsets)
-        overlaps &= less_equal(tile_lanes(least_offset), centres) & less_equal(centres, tile_lanes(greatest_offset))
-    return overlaps
+def _offset_range(triangles: ShearedLeaf, tile: Tile, axis: int) -> tuple[Lanes, Lanes]:
+    """The offsets on one axis between which the centre of a patch lies, if the patch meets a triangle's box."""
+    inv_shallowest = 1.0 / maximum(triangles.low[2] - triangles.error, LEAST_NUDGE)
+    inv_deepest = 1.0 / maximum(triangles.high[2] + triangles.error, LEAST_NUDGE)
+    low = triangles.low[axis] - triangles.error
+    high = triangles.high[axis] + triangles.error
+    spread = tile.across[axis].patch_spread
+    least_offset = minimum(low * inv_shallowest, low * inv_deepest)
+    greatest_offset = maximum(high * inv_shallowest, high * inv_deepest)
+    return least_offset - spread, greatest_offset + spread
 
 
 @inline
@@ -122,7 +147,7 @@ def _inverse_depth(triangles: ShearedLeaf, tile: Tile, tolerance: Lanes) -> tupl
     """
     a, b, c = triangles.a, triangles.b, triangles.c
     normal = _cross(_difference(b, a), _difference(c, a))
-    side = blend(less_than(_dot(normal, a), 0.0), -1.0, splat(1.0))
+    side = blend(less_than(_dot(normal, a), 0.0), -1.0, _splat_leaf(1.0))
     normal = normal[0] * side, normal[1] * side, normal[2] * side
     size = magnitude(normal[0]) + magnitude(normal[1]) + magnitude(normal[2])
     slack = multiply_add(size, triangles.error * 2.0, UNDERFLOW)
@@ -157,12 +182,16 @@ def _most_within(function: _Linear, x: float, y: float) -> Lanes:
 
 
 @inline
-def _most_in_patches(function: _Linear, tile: Tile) -> Lanes:
-    """A function's greatest value for each pair of a patch and a triangle."""
+def _most_in_patch(function: _Linear, tile: Tile) -> _Linear:
+    """A function's greatest value in a patch, as a function of the patch's centre."""
     x, y = tile.across
-    most = tile_lanes(_most_within(function, x.patch_spread, y.patch_spread))
-    most = multiply_add(tile_lanes(function.per_x), repeat_lanes(x.patch_offsets), most)
-    return multiply_add(tile_lanes(function.per_y), repeat_lanes(y.patch_offsets), most)
+    return _Linear(function.per_x, function.per_y, _most_within(function, x.patch_spread, y.patch_spread))
+
+
+@inline
+def _at(function: _Linear, x: float, y: float) -> Lanes:
+    """Every triangle's function, at one point."""
+    return multiply_add(function.per_x, x, multiply_add(function.per_y, y, function.at_centre))
 
 
 @inline

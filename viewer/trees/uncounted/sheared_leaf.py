@@ -1,4 +1,4 @@
-"""A leaf's eight triangles in the sheared space of a ray, in float32, with a bound on the rounding error.
+"""A leaf's triangles in the sheared space of a ray, in float32, with a bound on the rounding error.
 
 The space is that of `trace.intersect`: the ray starts at (0, 0, 0) and runs along z. Here z is also mirrored if need
 be, so that the ray runs up it, and a point's z is then its scaled t, as in `boxtree.slabs`.
@@ -13,9 +13,9 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from viewer.base.jit import inline
-from viewer.base.simd import Lanes, load, maximum, minimum, multiply_add
+from viewer.base.simd import Lanes, maximum, minimum, multiply_add
 from viewer.trees.trace.intersect import Vector
-from viewer.trees.uncounted.layout import WideTree, first_row
+from viewer.trees.uncounted.layout import WideTree, first_line, load_line
 
 single = cast(Callable[[float], float], np.float32)
 
@@ -50,10 +50,10 @@ class ShearedLeaf(NamedTuple):
 
 @inline
 def shear_leaf(tree: WideTree, leaf: int, shear: Shear) -> ShearedLeaf:
-    row = first_row(leaf)
-    a = _shear_vertices(tree, row, shear)
-    b = _shear_vertices(tree, row + 3, shear)
-    c = _shear_vertices(tree, row + 6, shear)
+    line = first_line(leaf)
+    a = _shear_vertices(tree, line, shear)
+    b = _shear_vertices(tree, line + 3, shear)
+    c = _shear_vertices(tree, line + 6, shear)
     low = _least(a[0], b[0], c[0]), _least(a[1], b[1], c[1]), _least(a[2], b[2], c[2])
     high = _greatest(a[0], b[0], c[0]), _greatest(a[1], b[1], c[1]), _greatest(a[2], b[2], c[2])
 
@@ -64,10 +64,10 @@ def shear_leaf(tree: WideTree, leaf: int, shear: Shear) -> ShearedLeaf:
 
 
 @inline
-def _shear_vertices(tree: WideTree, row: int, shear: Shear) -> Points:
-    x = load(tree.rows, row + shear.axes[0]) - shear.origin[0]
-    y = load(tree.rows, row + shear.axes[1]) - shear.origin[1]
-    z = (load(tree.rows, row + shear.axes[2]) - shear.origin[2]) * shear.z_sign
+def _shear_vertices(tree: WideTree, line: int, shear: Shear) -> Points:
+    x = load_line(tree.rows, line + shear.axes[0]) - shear.origin[0]
+    y = load_line(tree.rows, line + shear.axes[1]) - shear.origin[1]
+    z = (load_line(tree.rows, line + shear.axes[2]) - shear.origin[2]) * shear.z_sign
     return multiply_add(z, -shear.slope_x, x), multiply_add(z, -shear.slope_y, y), z
 
 

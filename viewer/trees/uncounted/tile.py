@@ -31,7 +31,7 @@ from viewer.base.simd import (
 )
 from viewer.trees.boxtree.slabs import RELATIVE_NUDGE
 from viewer.trees.trace.intersect import Vector, axes_ending_in, major_axis_of
-from viewer.trees.uncounted.layout import HIGH_ROW
+from viewer.trees.uncounted.layout import HIGH_ROW, LEAF_SIZE
 from viewer.trees.uncounted.sheared_leaf import Shear, single
 
 SIDE = 16
@@ -59,7 +59,10 @@ TILE_RAYS_RECORD = np.dtype(
         ("triangle", np.float32, (TILE_RAYS,)),  # the bits of an int32: the one that may be the nearest so far
         ("best", np.float32, (TILE_RAYS,)),  # the greatest inverse depth that a hit on it may have, or zero
         ("runner_up", np.float32, (TILE_RAYS,)),  # the same for any other triangle
-        ("functions", np.float32, (4, 3, WIDTH)),  # room for `rasterise` to keep its linear functions
+        ("functions", np.float32, (4, 3, LEAF_SIZE)),  # room for `rasterise` to keep its linear functions
+        ("numbers", np.float32, (LEAF_SIZE,)),  # and the bits of its triangles' numbers
+        ("patch_offset", np.float32, (2, PATCHES)),  # the offset of each patch's centre
+        ("hidden", np.float32, (PATCHES,)),  # what has less inverse depth than this is hidden from a whole patch
     ],
     align=True,
 )
@@ -81,7 +84,6 @@ class Across(NamedTuple):
     """A tile's extent on one of the two axes across it."""
 
     spread: float  # the most by which a ray's slope differs from the centre's
-    patch_offsets: Lanes  # the slope of each patch's centre, minus the tile's
     patch_spread: float  # the most by which a ray's slope differs from that of its patch's centre
     whole: Wedge  # the same in every lane
     patches: Wedge
@@ -119,8 +121,8 @@ def make_tile(rays: TileRays, origin: Vector) -> tuple[Tile, bool]:
     x, y, z = axes_ending_in(major_axis_of((rays.direction[0, 0], rays.direction[1, 0], rays.direction[2, 0])))
     z_sign = np.copysign(single(1), rays.direction[unsigned(z), 0])
     is_usable = _find_slopes(rays, x, y, z, z_sign)
-    centre_x, across_x = _measure_across(rays.offset[0])
-    centre_y, across_y = _measure_across(rays.offset[1])
+    centre_x, across_x = _measure_across(rays.offset[0], rays.patch_offset[0])
+    centre_y, across_y = _measure_across(rays.offset[1], rays.patch_offset[1])
 
     ox, oy, oz = single(origin[x]), single(origin[y]), single(origin[z])
     centre = Shear((x, y, z), (ox, oy, oz), z_sign, centre_x, centre_y, max(abs(ox), abs(oy), abs(oz)))
@@ -155,8 +157,8 @@ def _find_slopes(rays: TileRays, x: int, y: int, z: int, z_sign: float) -> bool:
 
 
 @inline
-def _measure_across(slopes: Array) -> tuple[float, Across]:
-    """Returns the slope of the tile's centre too, and subtracts it from every ray's."""
+def _measure_across(slopes: Array, patch_centres: Array) -> tuple[float, Across]:
+    """Returns the slope of the tile's centre too, and subtracts it from every ray's and patch's."""
     lows = least_of_runs(slopes)
     highs = greatest_of_runs(slopes)
     low = least(lows)
@@ -168,9 +170,10 @@ def _measure_across(slopes: Array) -> tuple[float, Across]:
     low_offsets = lows - centre
     high_offsets = highs - centre
     patch_offsets = (low_offsets + high_offsets) * 0.5
+    store(patch_centres, 0, patch_offsets)
     patch_spread = greatest(maximum(high_offsets - patch_offsets, patch_offsets - low_offsets))
     spread = max(high - centre, centre - low)
-    return centre, Across(spread, patch_offsets, patch_spread, _wedge(splat(low), splat(high)), _wedge(lows, highs))
+    return centre, Across(spread, patch_spread, _wedge(splat(low), splat(high)), _wedge(lows, highs))
 
 
 @inline

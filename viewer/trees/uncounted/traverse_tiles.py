@@ -15,11 +15,13 @@ from viewer.trees.records import NO_TRIANGLE
 from viewer.trees.trace.intersect import Vector
 from viewer.trees.trace.ray_packet import aligned_record
 from viewer.trees.uncounted.layout import (
+    LEAF_LINES,
+    NODE_LINES,
     ROOT_LINK,
     WideTree,
     child_link,
     first_row,
-    prefetch_link,
+    prefetch_lines,
     triangle_count,
 )
 from viewer.trees.uncounted.rasterise import rasterise_leaf
@@ -108,10 +110,10 @@ def _traverse(tree: WideTree, tile: Tile, rays: TileRays, stack: Array) -> None:
             continue
         link = child_link(tree, parent, lane)
         if triangle_count(link):
-            # These are renewed before a leaf and not after it, so that the next boxes need not wait for its results.
+            store(rays.hidden, 0, hidden)
+            rasterise_leaf(tree, link, tile, rays)
             hidden = least_of_runs(rays.best) * SEARCHED_SHARE
             hidden_in_tile = least(hidden)
-            rasterise_leaf(tree, link, tile, rays, hidden)
         else:
             stack_size = _push_children(tree, link, tile, hidden_in_tile, stack, stack_size)
 
@@ -124,7 +126,10 @@ def _push_children(tree: WideTree, node: int, tile: Tile, hidden: float, stack: 
     push_sorted(stack, stack_size, met, depths, counting_from(node))
     waiting = met
     while waiting:
-        prefetch_link(tree, child_link(tree, node, lowest_bit(waiting)))
+        link = child_link(tree, node, lowest_bit(waiting))
+        prefetch_lines(tree, link, 0, NODE_LINES)
+        if triangle_count(link):
+            prefetch_lines(tree, link, NODE_LINES, LEAF_LINES)
         waiting &= waiting - 1  # this clears the lowest bit
     return stack_size + bit_count(met)
 
