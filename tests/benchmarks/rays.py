@@ -10,6 +10,8 @@ from sessions import opening_camera
 
 import viewer
 
+#: Each run takes only milliseconds, so one slow wake-up of a thread would show in the median of a few.
+REPEATS = 21
 BOUNCE_RAYS = 500_000
 #: A bounce starts this share of the camera ray's length before its hit, so that it does not meet the same triangle.
 STAND_OFF = 1e-3
@@ -24,9 +26,9 @@ def rays(options):
     for name, path in options.scenes(mesh1m):
         scene = viewer.load(path)
         triangles = np.ascontiguousarray(scene.triangles(), np.float32)
-        built, tree = options.timed(lambda: viewer.build("bvh", triangles))
-        ready, _ = options.timed(lambda: viewer.build("bvh", triangles).wide_copy)
-        theirs, their_scene = options.timed(lambda: embree.EmbreeScene(probe, triangles))
+        built, tree = options.timed(lambda: viewer.build("bvh", triangles), REPEATS)
+        ready, _ = options.timed(lambda: viewer.build("bvh", triangles).wide_copy, REPEATS)
+        theirs, their_scene = options.timed(lambda: embree.EmbreeScene(probe, triangles), REPEATS)
         sah_cost = tree.areas @ np.where(tree.count, tree.count, tree.parameters.node_cost)
         excess = sah_cost / full_sweep_cost(triangles, tree.parameters.leaf_size) - 1
         build_times = [cell for ours in (built, ready) for cell in (f"{1000 * ours:.0f}", f"{theirs / ours:.2f}×")]
@@ -72,11 +74,11 @@ def _ray_rates(options, tree, their_scene, origins, directions):
     """Embree's millions of rays a second, and ours and the ratio without and with counts. All get the same arrays."""
     origins = np.ascontiguousarray(origins, np.float32)
     directions = np.ascontiguousarray(directions, np.float32)
-    theirs, their_t = options.timed(lambda: their_scene.intersect(origins, directions))
+    theirs, their_t = options.timed(lambda: their_scene.intersect(origins, directions), REPEATS)
     millions = their_t.size / 1e6
     cells = [f"{millions / theirs:.1f}"]
     for counts in (False, True):
-        ours, hits = options.timed(lambda: tree.intersect(origins, directions, counts=counts))
+        ours, hits = options.timed(lambda: tree.intersect(origins, directions, counts=counts), REPEATS)
         assert (np.isfinite(hits.t) == np.isfinite(their_t)).mean() > 0.999
         cells += [f"{millions / ours:.1f}", f"{theirs / ours:.2f}×"]
     return cells

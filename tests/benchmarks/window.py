@@ -26,6 +26,13 @@ from viewer.views.cameras import with_camera
 
 def window(options):
     heading("In the window", "Measured")
+    panels = _panel_seconds(viewer.load(options.generate(mesh1m)))
+    row("Panels and overlays at two million nodes", f"{1000 * panels:.1f} ms of Python a frame")
+
+
+def heatmaps(options):
+    """Each kind's heatmap as the window keeps it, on the first real file or else on 200,000 generated triangles."""
+    heading("Tree", "New pictures a second while orbiting", "Exact picture once the view rests, ms")
     real_files = [path for _, path in options.files]
     scene = viewer.load(real_files[0] if real_files else options.generate(mesh1m, 0.2))
     with headless_renderer() as renderer:
