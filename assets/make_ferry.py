@@ -13,7 +13,8 @@ from shapes import Shape, Triple, join, quaternion
 
 import viewer
 from viewer.base.arrays import Array, unit
-from viewer.rendering.hud.colormaps import from_hex, to_linear
+from viewer.base.srgb import to_linear
+from viewer.rendering.hud.colormaps import from_hex
 
 #: sRGB colour, metallic, roughness, alpha.
 MATERIALS = {

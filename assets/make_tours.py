@@ -11,7 +11,8 @@ from glb_writer import GlbWriter
 from shapes import Shape, Triple, ball, join, lathe, sheet, surface
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners, unit
-from viewer.rendering.hud.colormaps import from_hex, to_linear
+from viewer.base.srgb import to_linear
+from viewer.rendering.hud.colormaps import from_hex
 
 #: After Okabe and Ito, whose colours stay apart for colour-blind eyes.
 ORANGE, SKY, GREEN, YELLOW, BLUE, RED, PINK = "f0a000", "56b4e9", "10b084", "f0e442", "2080e0", "e8501a", "dd88b5"

@@ -9,6 +9,7 @@ from support.models import HEAD_ON, SQUARE, SQUARE_FACES, picture
 import viewer
 from viewer.app.document import Document
 from viewer.app.output.headless import headless_renderer
+from viewer.base.srgb import to_linear
 from viewer.jobs.scheduler import Jobs
 from viewer.rendering.hud import colormaps
 from viewer.settings.view_state import ViewState
@@ -70,7 +71,7 @@ def test_a_heatmap_shows_the_counts_of_each_pixels_ray(kind, orthographic):
 
 
 def test_the_heat_scale_rises_in_lightness():
-    lightness = colormaps.to_linear(colormaps.sample(colormaps.HEAT, np.linspace(0, 1, 40))) @ (0.2126, 0.7152, 0.0722)
+    lightness = to_linear(colormaps.sample(colormaps.HEAT, np.linspace(0, 1, 40))) @ (0.2126, 0.7152, 0.0722)
     assert (np.diff(lightness) > 0).all()
 
 

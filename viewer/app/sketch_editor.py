@@ -54,9 +54,8 @@ class SketchEditor:
         if source is not None and source != self._source:
             with suppress(SapwoodError):  # the view reports a file that cannot be read
                 self._begin(source, open_sketch(source))
-                if (
-                    self.path
-                ):  # A step that is recorded now must hold the walls, and not the name of a file that may change.
+                # A step that is recorded now must hold the walls, and not the name of a file that may change.
+                if self.path:
                     self.show(self.sketch)
 
     def toggle_pad(self) -> None:

@@ -5,9 +5,14 @@ import numpy as np
 from viewer.base.arrays import Array, unit
 
 
+def area_normals(triangles: Array) -> Array:
+    """The normals of triangles (..., 3, 3), each as long as twice its triangle's area."""
+    return np.cross(triangles[..., 1, :] - triangles[..., 0, :], triangles[..., 2, :] - triangles[..., 0, :])
+
+
 def face_normals(triangles: Array) -> Array:
     """Of triangles (n, 3, 3) that are counter-clockwise from the front. One with no area gets zero."""
-    return unit(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
+    return unit(area_normals(triangles))
 
 
 def smooth_normals(points: Array, faces: Array) -> Array:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.corner_lanes import greatest_of, least_of
 from viewer.base.jit import inline, kernel, unsigned
 from viewer.base.simd import (
     WIDTH,
@@ -157,16 +158,6 @@ def _projected(matrices: Array, part: int, corners: Array, corner: int) -> tuple
 
 
 @inline
-def _least(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    return minimum(minimum(a, b), c)
-
-
-@inline
-def _greatest(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    return maximum(maximum(a, b), c)
-
-
-@inline
 def _set_up(
     buffer: DepthBuffer, placement: Placement, part: int, corners: Array, front: int, set_up: Array
 ) -> tuple[int, int]:
@@ -174,15 +165,15 @@ def _set_up(
     x0, y0, z0, per_w0 = _projected(placement.matrices, part, corners, 0)
     x1, y1, z1, per_w1 = _projected(placement.matrices, part, corners, 1)
     x2, y2, z2, per_w2 = _projected(placement.matrices, part, corners, 2)
-    nearest = _greatest(z0, z1, z2)
-    per_w = _greatest(per_w0, per_w1, per_w2)
-    projects = less_than(0.0, _least(per_w0, per_w1, per_w2)) & less_than(nearest, 1 - NEAR_MARGIN)
+    nearest = greatest_of(z0, z1, z2)
+    per_w = greatest_of(per_w0, per_w1, per_w2)
+    projects = less_than(0.0, least_of(per_w0, per_w1, per_w2)) & less_than(nearest, 1 - NEAR_MARGIN)
     clipped = ~projects & ~less_than(per_w, 0.0)  # what is wholly behind the eye is in neither mask
 
-    left = _least(x0, x1, x2)
-    right = _greatest(x0, x1, x2)
-    bottom = _least(y0, y1, y2)
-    top = _greatest(y0, y1, y2)
+    left = least_of(x0, x1, x2)
+    right = greatest_of(x0, x1, x2)
+    bottom = least_of(y0, y1, y2)
+    top = greatest_of(y0, y1, y2)
     errors = placement.errors
     reach = maximum(maximum(right, top), -minimum(left, bottom))
     margin = (reach * errors[part, _W] + max(errors[part, _X], errors[part, _Y])) * per_w + SNAPPING
@@ -261,7 +252,7 @@ def _rasterize(buffer: DepthBuffer, set_up: Array, signed_lane: int, occludes: b
         first, last = (left, right) if right - left < WIDE_BLOCKS else _narrowed(buffer, set_up, lane, row)
         for column in range(first, last + 1):
             x = load(buffer.offsets, _X) + column * buffer.block_width
-            inside = _least(
+            inside = least_of(
                 _evaluate(set_up, _EDGES[0], lane, x, y),
                 _evaluate(set_up, _EDGES[1], lane, x, y),
                 _evaluate(set_up, _EDGES[2], lane, x, y),

@@ -10,6 +10,7 @@ from viewer.base.arrays import Array, enclosing_box
 from viewer.base.sorting import stable_argsort
 from viewer.rendering.debug_draw import DebugDraw
 from viewer.rendering.geometry.batches import Batch, Batches
+from viewer.rendering.hud.legend import is_light
 from viewer.rendering.lighting.ibl import Environment
 from viewer.rendering.lighting.shadowing import Shadowing
 from viewer.scene.camera import Camera
@@ -202,6 +203,10 @@ class Frame(FrameInputs):
     def point_size(self) -> float:
         """In pixels."""
         return max(2.0 * self.scale, 1.0)
+
+    def darkens(self, shapes: DebugDraw) -> bool:
+        """Whether some shapes' colours are changed to suit a light background."""
+        return is_light(self.state.background) and not (self.fullscreen_image or shapes.keeps_colors)
 
     @property
     def draws_only_parts(self) -> bool:

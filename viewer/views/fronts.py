@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.jobs.scheduler import Jobs, Memo
+from viewer.mesh.normals import area_normals
 from viewer.rendering.debug_draw import DebugDraw, line_shapes
 from viewer.rendering.frame import FrameInputs
 from viewer.rendering.hud.legend import draw_label, theme_for
@@ -43,7 +44,7 @@ def wall_fronts(pose: Pose) -> tuple[Array, Array]:
     parts = pose.draw_list.triangle_parts
     triangles = pose.triangles(parts)
     owners = np.repeat(parts, pose.draw_list.face_counts(parts))
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = area_normals(triangles)
     areas = np.linalg.norm(normals, axis=1)
     has_area = np.isfinite(areas) & (areas > 0)
     areas = areas[has_area]

@@ -6,6 +6,7 @@ import numpy as np
 
 from viewer.base.arrays import Array
 from viewer.base.srgb import to_linear, to_srgb
+from viewer.mesh.normals import area_normals
 from viewer.rendering.debug_draw import SEGMENT, DebugDraw, segments
 from viewer.rendering.frame import FaceColorDraw, Frame, Order, Primitives
 from viewer.rendering.geometry.batches import WIDTHS
@@ -131,7 +132,7 @@ def _shaded(frame: Frame, triangles: Array, parts: Array, corner_colors: Array) 
     faces = Faces(triangles, emitted, 1 - alpha + alpha * transmission * tint)
 
     to_eye = -frame.camera.axes[2] if frame.camera.orthographic else -triangles[:, 0]
-    faces_eye = (_normals(triangles) * to_eye).sum(axis=1) > 0
+    faces_eye = (area_normals(triangles) * to_eye).sum(axis=1) > 0
     is_cut_out = (alpha_mode == "MASK") & (base_color[:, 3] < of_faces("alpha_cutoff"))
     return faces.only((faces_eye | of_faces("double_sided")) & ~is_cut_out & (alpha[:, 0] > 0))
 
@@ -147,12 +148,8 @@ def _colored_faces(frame: Frame, draw: FaceColorDraw) -> Faces:
     return Faces(triangles, emitted, np.zeros_like(emitted)).only(colors[:, 3] > 0)
 
 
-def _normals(triangles: Array) -> Array:
-    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-
-
 def _lighting(frame: Frame, triangles: Array) -> Array:
-    normals = _normals(triangles)
+    normals = area_normals(triangles)
     lengths = np.maximum(np.linalg.norm(normals, axis=1), np.finfo(float).tiny)
     facing = np.abs(normals @ (TO_LIGHT @ frame.camera.axes)) / lengths
     return np.asarray(AMBIENT + (1 - AMBIENT) * facing[:, None])

@@ -11,7 +11,6 @@ from viewer.rendering.debug_draw import DebugDraw
 from viewer.rendering.frame import Frame
 from viewer.rendering.hud.colormaps import for_light_background
 from viewer.rendering.hud.display_list import Ink, Lines, Polygons, Shape, Spot
-from viewer.rendering.hud.legend import is_light
 
 #: Boxes touch what they hold and planes contain faces, so depths are multiplied by these to lean towards visible.
 LINE_BIAS = 1.002
@@ -25,7 +24,7 @@ Window = tuple[slice, slice]
 
 def overlay_shapes(frame: Frame, draw: DebugDraw, scene_depth: Array) -> list[Shape]:
     """`scene_depth` has the reversed depth of the opaque surfaces at each pixel."""
-    on_light = is_light(frame.state.background) and not (frame.fullscreen_image or draw.keeps_colors)
+    on_light = frame.darkens(draw)
     shapes: list[Shape] = [*_fills(frame, draw, scene_depth, on_light)]
     for (ink, width), run in groupby(_strokes(frame, draw, scene_depth, on_light), lambda line: (line.ink, line.width)):
         if ink[3]:

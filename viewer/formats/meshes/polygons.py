@@ -4,6 +4,7 @@ import mapbox_earcut
 import numpy as np
 
 from viewer.base.arrays import Array, offsets, ranges
+from viewer.mesh.normals import area_normals
 
 _CORNERS_A_BLOCK = 1 << 15  # so that the arrays of a block fit in the cache
 _ALONG_FIRST_DIAGONAL = np.array([[0, 1, 2], [0, 2, 3]])
@@ -37,13 +38,9 @@ def triangulate(positions: Array, corners: Array, sides: Array) -> Array:
     return triangles
 
 
-def _normals(triangles: Array) -> Array:
-    return np.cross(triangles[..., 1, :] - triangles[..., 0, :], triangles[..., 2, :] - triangles[..., 0, :])
-
-
 def _is_folded(outlines: Array, cut: Array) -> Array:
     """For each polygon, whether this cut gives a triangle that faces the other way than another."""
-    normals = _normals(outlines[:, cut])
+    normals = area_normals(outlines[:, cut])
     largest = np.square(normals).sum(axis=2).argmax(axis=1)
     facing = normals[np.arange(len(normals)), largest]
     return np.asarray((np.einsum("ptk,pk->pt", normals, facing) < 0).any(axis=1))
@@ -66,11 +63,11 @@ def _cut_polygons(outlines: Array) -> Array:
     cuts = np.tile(fan, (len(outlines), 1, 1))
     for polygon in np.flatnonzero(_is_folded(outlines, fan)):
         outline = outlines[polygon]
-        normal = _normals(outline[fan]).sum(axis=0)
+        normal = area_normals(outline[fan]).sum(axis=0)
         flat = np.delete(outline, np.abs(normal).argmax(), axis=1)
         rings = np.array([len(flat)], np.uint32)
         ears = mapbox_earcut.triangulate_float64(np.ascontiguousarray(flat, float), rings).reshape(-1, 3)
-        if _normals(outline[ears]).sum(axis=0) @ normal < 0:
+        if area_normals(outline[ears]).sum(axis=0) @ normal < 0:
             ears = ears[:, ::-1]
         cuts[polygon] = 0  # earcut drops triangles of no area, so some rows may stay degenerate
         cuts[polygon, : len(ears)] = ears

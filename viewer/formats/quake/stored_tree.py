@@ -7,6 +7,7 @@ import numpy as np
 from viewer.base.arrays import Array, offsets, ranges
 from viewer.base.errors import SapwoodError
 from viewer.formats.quake.lumps import METRES, Lumps, require, to_world
+from viewer.mesh.normals import area_normals
 from viewer.scene.pvs import VisibleSets
 
 MAX_DEPTH = 1000
@@ -81,7 +82,7 @@ def _filter_triangles(sets: VisibleSets, triangles: Array, thickness: float) -> 
     fragments = triangles
     sources = np.arange(len(triangles))
     nodes = np.zeros(len(triangles), np.int64)
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = area_normals(triangles)
     pairs = []
     fragment_count = len(triangles)
     while len(nodes):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from viewer.base.arrays import Array
-from viewer.base.srgb import to_linear as to_linear
 
 #: The usual red, green and blue of the x, y and z axes.
 AXIS_COLORS = ("f0606a", "8ccf52", "5a9cf5")

@@ -9,7 +9,6 @@ from viewer.rendering.gpu.depth import depth_defines
 from viewer.rendering.gpu.device import Device, Unit, set_uniforms
 from viewer.rendering.gpu.framebuffers import Target
 from viewer.rendering.gpu.programs import Shader
-from viewer.rendering.hud.legend import is_light
 
 DEBUG_DRAW = Shader("debug/debug_draw.vert", "debug/debug_draw.frag")
 
@@ -17,7 +16,7 @@ DEBUG_DRAW = Shader("debug/debug_draw.vert", "debug/debug_draw.frag")
 def draw_debug(device: Device, frame: Frame, shapes: DebugDraw, scene: Target) -> None:
     context = device.context
     projection = frame.camera.projection(frame.aspect)
-    on_light = is_light(frame.state.background) and not (frame.fullscreen_image or shapes.keeps_colors)
+    on_light = frame.darkens(shapes)
     scene.depth.use(Unit.DEPTH)
     device.gl.clip(False)
 

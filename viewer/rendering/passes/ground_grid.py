@@ -2,10 +2,11 @@
 
 import moderngl
 
+from viewer.base.srgb import to_linear
 from viewer.rendering.frame import Frame, GroundGrid
 from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.programs import fullscreen
-from viewer.rendering.hud.colormaps import AXIS_COLORS, from_hex, to_linear
+from viewer.rendering.hud.colormaps import AXIS_COLORS, from_hex
 from viewer.rendering.hud.legend import is_light
 from viewer.rendering.passes.hud import OVER
 

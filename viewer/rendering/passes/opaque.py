@@ -2,6 +2,7 @@
 
 import moderngl
 
+from viewer.base.srgb import to_linear
 from viewer.rendering.frame import Frame
 from viewer.rendering.gpu.device import Device
 from viewer.rendering.gpu.draw_batches import SHADE, BatchRenderer
@@ -14,7 +15,7 @@ from viewer.rendering.shadows.ground import ground_shadow
 
 def draw_opaque(device: Device, frame: Frame, batches: BatchRenderer, target: Target) -> None:
     target.framebuffer.use()
-    red, green, blue = colormaps.to_linear(colormaps.from_hex(frame.clear_color or frame.state.background))
+    red, green, blue = to_linear(colormaps.from_hex(frame.clear_color or frame.state.background))
     target.framebuffer.clear(red, green, blue, 1.0, depth=0.0)
     if frame.state.show_environment and not frame.clear_color:
         draw_environment(device, frame)

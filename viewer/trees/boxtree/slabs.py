@@ -19,13 +19,14 @@ import numpy as np
 from viewer.base.jit import inline
 from viewer.trees.trace.intersect import Ray, Vector
 
-_float32 = cast(Callable[[float], float], np.float32)
+#: A number rounded to float32, as the type checker should see it.
+single = cast(Callable[[float], float], np.float32)
 
 #: The nudge is this share of a coordinate, a little over the rounding error of a float32, plus the least nudge.
-RELATIVE_NUDGE = _float32(1.3e-7)
-LEAST_NUDGE = _float32(1e-36)
+RELATIVE_NUDGE = single(1.3e-7)
+LEAST_NUDGE = single(1e-36)
 #: `t_exit` is multiplied by this, which is more than the rounding error of the test itself.
-SLAB_MARGIN = _float32(1 + 1e-6)
+SLAB_MARGIN = single(1 + 1e-6)
 
 
 class SlabAxis(NamedTuple):
@@ -51,21 +52,21 @@ def make_slab_ray(ray: Ray) -> SlabRay:
     y = _make_slab_axis(ray.origin[1], dy, t_scale)
     z = _make_slab_axis(ray.origin[2], dz, t_scale)
     octant = (dx < 0) + 2 * (dy < 0) + 4 * (dz < 0)
-    return SlabRay((x, y, z), octant, t_scale, _float32(ray.sheared.t_min / t_scale))
+    return SlabRay((x, y, z), octant, t_scale, single(ray.sheared.t_min / t_scale))
 
 
 @inline
 def _make_slab_axis(origin: float, direction: float, t_scale: float) -> SlabAxis:
-    sign = _float32(1 - 2 * (direction < 0))
-    rounded_origin = _float32(origin)
+    sign = single(1 - 2 * (direction < 0))
+    rounded_origin = single(origin)
     nudge = sign * (abs(rounded_origin) * RELATIVE_NUDGE + LEAST_NUDGE)
-    inv_slope = sign / abs(_float32(direction * t_scale))
+    inv_slope = sign / abs(single(direction * t_scale))
     return SlabAxis(rounded_origin + nudge, rounded_origin - nudge, inv_slope)
 
 
 @inline
 def scaled_t(ray: SlabRay, t: float) -> float:
-    return _float32(t / ray.t_scale)
+    return single(t / ray.t_scale)
 
 
 @inline

@@ -140,8 +140,13 @@ def _trace_batch(trace: Trace, rays: Rays, t_max: Array, hits: HitArrays, work: 
     hits.tests[:] = 0
     hits.boxes[:] = 0
     trace(rays, hits, work)
-    if t_max.min() < np.inf:  # a ray that missed still holds its t_max
-        hits.t[hits.triangle < 0] = np.inf
+    mark_misses(hits.triangle, hits.t, t_max)
+
+
+def mark_misses(triangle: Array, t: Array, t_max: Array) -> None:
+    """After a traversal, a ray that missed still holds its `t_max`. This makes its `t` infinite."""
+    if (t_max < np.inf).any():
+        t[triangle < 0] = np.inf
 
 
 def rays_per_task(total: int, row_length: int, largest_leaf: int, tile_side: int = TILE_SIDE) -> int:

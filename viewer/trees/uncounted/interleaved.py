@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from viewer.base.arrays import Array
+from viewer.base.corner_lanes import greatest_of, least_of
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.base.shuffles import push_sorted
 from viewer.base.simd import (
@@ -254,8 +255,8 @@ def _find_candidates(tree: WideTree, state: RayState) -> None:
     w = b[0] * a[1] - b[1] * a[0]
     longest_edge = (high[0] - low[0]) + (high[1] - low[1])
     tolerance = multiply_add(longest_edge + error, error, UNDERFLOW)
-    lowest = minimum(minimum(u, v), w)
-    highest = maximum(maximum(u, v), w)
+    lowest = least_of(u, v, w)
+    highest = greatest_of(u, v, w)
     is_beside = less_than(tolerance, highest) & less_than(lowest, -tolerance)
 
     # The hit's depth is interpolated, so it is as uncertain as the edge functions are beside their sum.

@@ -7,6 +7,7 @@ triangles, find the patches that each may cover, and evaluate four linear functi
 
 from typing import NamedTuple
 
+from viewer.base.corner_lanes import least_of
 from viewer.base.jit import inline, unsigned
 from viewer.base.simd import (
     Lanes,
@@ -84,7 +85,7 @@ def _find_pairs(coverage: _Coverage, occupied: int, rays: TileRays, first_patch:
         x = rays.patch_offset[0, patch]
         y = rays.patch_offset[1, patch]
         u, v, w = coverage.edges
-        shows = less_equal(0.0, minimum(minimum(_at(u, x, y), _at(v, x, y)), _at(w, x, y)))
+        shows = less_equal(0.0, least_of(_at(u, x, y), _at(v, x, y), _at(w, x, y)))
         shows &= less_equal(rays.hidden[patch], _at(coverage.inv_depth, x, y))
         shows &= less_equal(coverage.least_offsets[0], x) & less_equal(x, coverage.greatest_offsets[0])
         shows &= less_equal(coverage.least_offsets[1], y) & less_equal(y, coverage.greatest_offsets[1])
@@ -108,7 +109,7 @@ def _rasterise_patch(rays: TileRays, patch: int, lane: int) -> None:
     u = _evaluate(rays, 0, lane, x, y)
     v = _evaluate(rays, 1, lane, x, y)
     w = _evaluate(rays, 2, lane, x, y)
-    is_inside = less_equal(0.0, minimum(minimum(u, v), w))
+    is_inside = less_equal(0.0, least_of(u, v, w))
     found = blend(is_inside, _evaluate(rays, 3, lane, x, y), 0.0)
 
     best = load_patch(rays.best, patch)
@@ -151,7 +152,7 @@ def _inverse_depth(triangles: ShearedLeaf, tile: Tile, tolerance: Lanes) -> tupl
     normal = normal[0] * side, normal[1] * side, normal[2] * side
     size = magnitude(normal[0]) + magnitude(normal[1]) + magnitude(normal[2])
     slack = multiply_add(size, triangles.error * 2.0, UNDERFLOW)
-    distance = minimum(minimum(_dot(normal, a), _dot(normal, b)), _dot(normal, c)) - slack
+    distance = least_of(_dot(normal, a), _dot(normal, b), _dot(normal, c)) - slack
 
     # If the eye is between the planes or close to them, the nearest vertex gives the bound, and the side is unsure.
     is_edge_on = less_equal(distance, slack)

@@ -7,7 +7,7 @@ from viewer.base.jit import kernel
 from viewer.base.threads import parallel_map
 from viewer.trees.records import NO_TRIANGLE
 from viewer.trees.soup import Soup
-from viewer.trees.trace.dispatch import INCOHERENT, Rays, local_rays, rays_per_task, rows_in, task_spans
+from viewer.trees.trace.dispatch import INCOHERENT, Rays, local_rays, mark_misses, rays_per_task, rows_in, task_spans
 from viewer.trees.uncounted.confirm import confirm_candidates
 from viewer.trees.uncounted.interleaved import trace_interleaved
 from viewer.trees.uncounted.layout import WideTree
@@ -98,5 +98,4 @@ def _search(tree: WideTree, soup: Soup, rays: Rays, t_max: Array, triangle: Arra
 def _search_singly(tree: WideTree, soup: Soup, rays: Rays, t_max: Array, triangle: Array, t: Array) -> None:
     t[:] = t_max
     trace_interleaved(tree, local_rays(soup, rays), triangle, t)
-    if (t_max < np.inf).any():  # a ray that missed still holds its t_max
-        t[triangle < 0] = np.inf
+    mark_misses(triangle, t, t_max)

@@ -7,17 +7,14 @@ Rounding moves each vertex by less than `error`. So if the ray truly hits a tria
 rounded one, and no edge function is on the wrong side of zero by more than `error` times the edge's length.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import numpy as np
-
+from viewer.base.corner_lanes import greatest_of, least_of
 from viewer.base.jit import inline
 from viewer.base.simd import Lanes, maximum, minimum, multiply_add
+from viewer.trees.boxtree.slabs import single
 from viewer.trees.trace.intersect import Vector
 from viewer.trees.uncounted.layout import WideTree, first_line, load_line
-
-single = cast(Callable[[float], float], np.float32)
 
 #: The error as a share of the coordinates' size. One rounding is 6e-8 of it, and fewer than twenty add up in a result:
 #: those of the vertex, the origin, the slopes, the shear and the products that follow.
@@ -54,8 +51,8 @@ def shear_leaf(tree: WideTree, leaf: int, shear: Shear) -> ShearedLeaf:
     a = _shear_vertices(tree, line, shear)
     b = _shear_vertices(tree, line + 3, shear)
     c = _shear_vertices(tree, line + 6, shear)
-    low = _least(a[0], b[0], c[0]), _least(a[1], b[1], c[1]), _least(a[2], b[2], c[2])
-    high = _greatest(a[0], b[0], c[0]), _greatest(a[1], b[1], c[1]), _greatest(a[2], b[2], c[2])
+    low = least_of(a[0], b[0], c[0]), least_of(a[1], b[1], c[1]), least_of(a[2], b[2], c[2])
+    high = greatest_of(a[0], b[0], c[0]), greatest_of(a[1], b[1], c[1]), greatest_of(a[2], b[2], c[2])
 
     sideways = maximum(maximum(high[0], high[1]), -minimum(low[0], low[1]))
     along = maximum(high[2], -low[2])
@@ -69,13 +66,3 @@ def _shear_vertices(tree: WideTree, line: int, shear: Shear) -> Points:
     y = load_line(tree.rows, line + shear.axes[1]) - shear.origin[1]
     z = (load_line(tree.rows, line + shear.axes[2]) - shear.origin[2]) * shear.z_sign
     return multiply_add(z, -shear.slope_x, x), multiply_add(z, -shear.slope_y, y), z
-
-
-@inline
-def _least(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    return minimum(minimum(a, b), c)
-
-
-@inline
-def _greatest(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
-    return maximum(maximum(a, b), c)

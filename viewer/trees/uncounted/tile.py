@@ -29,10 +29,10 @@ from viewer.base.simd import (
     store,
     to_float32,
 )
-from viewer.trees.boxtree.slabs import RELATIVE_NUDGE
+from viewer.trees.boxtree.slabs import RELATIVE_NUDGE, single
 from viewer.trees.trace.intersect import Vector, axes_ending_in, major_axis_of
 from viewer.trees.uncounted.layout import HIGH_ROW, LEAF_SIZE
-from viewer.trees.uncounted.sheared_leaf import Shear, single
+from viewer.trees.uncounted.sheared_leaf import Shear
 
 SIDE = 16
 PATCHES = WIDTH

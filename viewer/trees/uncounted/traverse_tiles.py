@@ -11,6 +11,7 @@ from viewer.base.arrays import Array
 from viewer.base.jit import inline, kernel, unsigned, widen
 from viewer.base.shuffles import counting_from, least_of_runs, push_sorted
 from viewer.base.simd import WIDTH, bit_count, least, less_equal, load, lowest_bit, maximum, splat, store
+from viewer.trees.boxtree.slabs import single
 from viewer.trees.records import NO_TRIANGLE
 from viewer.trees.trace.intersect import Vector
 from viewer.trees.trace.ray_packet import aligned_record
@@ -25,7 +26,6 @@ from viewer.trees.uncounted.layout import (
     triangle_count,
 )
 from viewer.trees.uncounted.rasterise import rasterise_leaf
-from viewer.trees.uncounted.sheared_leaf import single
 from viewer.trees.uncounted.tile import (
     BOX_MARGIN,
     SIDE,

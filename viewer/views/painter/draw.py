@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from viewer.base.arrays import BOX_FACES, Array, box_corners
+from viewer.base.srgb import to_linear
 from viewer.rendering.debug_draw import DebugDraw, Rgba, line_shapes, polygon_shapes
 from viewer.rendering.frame import FrameInputs, GradientHighlight, Order, Primitives, TransparentDrawList
-from viewer.rendering.hud import colormaps
 from viewer.rendering.hud.legend import as_colors, draw_legend, is_light, ramp
 from viewer.scene.camera import Camera
 from viewer.scene.material import Material
@@ -195,5 +195,5 @@ def _culling_counts(culled: culling.Culled) -> dict[str, object]:
 
 
 def _linear(srgb: Rgb, alpha: float) -> Rgba:
-    red, green, blue = colormaps.to_linear(np.array(srgb)).tolist()
+    red, green, blue = to_linear(np.array(srgb)).tolist()
     return red, green, blue, alpha

@@ -7,6 +7,7 @@ import numpy as np
 from viewer.base.arrays import Array
 from viewer.base.errors import SettingError
 from viewer.jobs.scheduler import Jobs, Memo
+from viewer.mesh.normals import area_normals
 from viewer.rendering.debug_draw import FILL_VERTEX, SEGMENT, DebugDraw, Rgba, polygon_shapes
 from viewer.rendering.frame import FrameInputs
 from viewer.rendering.hud.legend import as_colors, draw_label, draw_legend
@@ -134,7 +135,7 @@ def _culled_shapes(pose: Pose, in_set: Array, in_view: Array) -> DebugDraw:
     vertices["position"] = triangles.reshape(-1, 3)
     vertices["color"] = np.where(corner_in_set[:, None], OUT_OF_VIEW, NOT_IN_SET)
     faces = np.arange(len(vertices), dtype=np.uint32).reshape(-1, 3)
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    normals = area_normals(triangles)
     planes = np.column_stack([normals, -np.einsum("ti,ti->t", normals, triangles[:, 0] + origin)])
 
     def front_faces(viewpoint: Array) -> Array:
